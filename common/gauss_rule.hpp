@@ -1,0 +1,36 @@
+// Gauss rules: n weighted points that sum every polynomial of degree below 2n as a measure does.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace mws {
+
+struct WeightedPoint {
+    double position = 0;
+    double weight = 0;
+};
+
+/// The Gauss-Legendre rule on [-1, 1], ascending and exactly symmetric.
+std::vector<WeightedPoint> gauss_legendre(std::size_t order);
+
+/// The three-term recurrence of a discrete measure's orthogonal polynomials, from which its Gauss
+/// rule of any order up to the recurrence's follows.
+class Recurrence {
+public:
+    /// `points` ascend, and their weights have one sign.
+    Recurrence(std::span<const WeightedPoint> points, std::size_t order);
+
+    /// Ascending. It has fewer points where the measure has too few distinct ones.
+    [[nodiscard]] std::vector<WeightedPoint> gauss_rule(std::size_t order) const;
+
+private:
+    double middle_;
+    double half_width_;
+    double total_ = 0;
+    std::vector<double> diagonal_;
+    std::vector<double> off_diagonal_;
+};
+
+}  // namespace mws

@@ -1,0 +1,118 @@
+#include "common/thread_pool.hpp"
+
+#include <sched.h>
+
+#include <csignal>
+#include <utility>
+
+namespace mws {
+namespace {
+
+/// Threads started during its life inherit a mask that blocks every signal.
+class SignalsBlocked {
+public:
+    SignalsBlocked() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &before_);
+    }
+    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
+};
+
+}  // namespace
+
+unsigned available_cores() {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+ThreadPool::ThreadPool(unsigned threads) {
+    const SignalsBlocked blocked;
+    try {
+        while (size() < threads) {
+            workers_.emplace_back([this] { serve(); });
+        }
+    } catch (...) {
+        stop_workers();
+        throw;
+    }
+}
+
+ThreadPool::~ThreadPool() { stop_workers(); }
+
+void ThreadPool::stop_workers() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    opened_.notify_all();
+    for (std::thread& worker : workers_) {
+        worker.join();
+    }
+}
+
+void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
+    if (workers_.empty() || count < 2 || busy_.exchange(true)) {
+        for (std::size_t index = 0; index < count; ++index) {
+            body(index);
+        }
+        return;
+    }
+    std::unique_lock lock(mutex_);
+    body_ = &body;
+    count_ = count;
+    next_ = 0;
+    ++loop_number_;
+    lock.unlock();
+    opened_.notify_all();
+    take_indices(body);
+
+    lock.lock();
+    // Closing the loop first means that nobody waits for a worker that has yet to wake.
+    body_ = nullptr;
+    left_.wait(lock, [this] { return working_ == 0; });
+    const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    busy_ = false;
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+void ThreadPool::serve() {
+    std::uint64_t served = 0;
+    std::unique_lock lock(mutex_);
+    while (true) {
+        opened_.wait(lock, [&] { return stopping_ || (body_ && loop_number_ != served); });
+        if (stopping_) {
+            return;
+        }
+        served = loop_number_;
+        ++working_;
+        const auto& body = *body_;
+        lock.unlock();
+        take_indices(body);
+        lock.lock();
+        if (--working_ == 0) {
+            left_.notify_one();
+        }
+    }
+}
+
+void ThreadPool::take_indices(const std::function<void(std::size_t)>& body) {
+    try {
+        for (std::size_t index = next_++; index < count_; index = next_++) {
+            body(index);
+        }
+    } catch (...) {
+        const std::lock_guard lock(mutex_);
+        next_ = count_;
+        if (!failure_) {
+            failure_ = std::current_exception();
+        }
+    }
+}
+
+}  // namespace mws

@@ -1,0 +1,2 @@
+add_library(mws_kernels INTERFACE)
+target_link_libraries(mws_kernels INTERFACE mws_common)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "common/thread_pool.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/cpu_paths.hpp"
+
+namespace mws::kernels {
+
+/// Spreads one path's kernels over threads. Work is cut, and its parts are added, in a way that
+/// does not depend on their number. Gradients and each star's shares are computed only here.
+class CpuBackend final : public Backend {
+public:
+    explicit CpuBackend(const CpuPath& path = choose_cpu_path(),
+                        unsigned threads = available_cores());
+
+    [[nodiscard]] const CpuPath& path() const { return path_; }
+    [[nodiscard]] ThreadPool& pool() { return pool_; }
+
+    [[nodiscard]] std::size_t batch_size() const override;
+    std::vector<double> sum_strips(const StripeFrame& frame, const Patch& grid,
+                                   const Densities& densities, std::uint64_t first,
+                                   std::size_t count) override;
+    std::vector<double> sum_plans(const StripeFrame& frame, std::span<const Density> densities,
+                                  const Planner& planner) override;
+    std::vector<StarSums> score_stars(const std::shared_ptr<const StarField>& stars,
+                                      std::span<const Mixture> mixtures,
+                                      const StarRequest& request) override;
+
+    /// As sum_plans, with every moment.
+    std::vector<Moments> plan_moments(const StripeFrame& frame, std::span<const Density> densities,
+                                      const Planner& planner);
+
+    struct StarMoments {
+        /// As StarSums::total.
+        double total = 0;
+        /// As StarOutput::moments.
+        std::vector<Moments> components;
+    };
+    StarMoments star_moments(const StarField& stars, const Mixture& mixture, double tolerance);
+
+    /// As StarOutput::shares, from every node.
+    std::vector<double> star_shares(const StarField& stars, const Mixture& mixture);
+
+private:
+    std::vector<Moments> run_plans(const StripeFrame& frame, std::span<const Density> densities,
+                                   const Planner& planner, bool gradient);
+
+    CpuPath path_;
+    ThreadPool pool_;
+};
+
+}  // namespace mws::kernels

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/error.hpp"
+#include "separation/model/model.hpp"
+
+namespace mws {
+
+/// Throws InputError, with the file, the line and the cause.
+std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn);
+
+/// A count, then rows of l, b and r, as the original reads them.
+std::string format_star_file(std::span<const Star> stars);
+
+/// Warns if the catalogue called `name` lies largely outside the model's area, and says how.
+void warn_if_outside_area(const std::string& name, std::span<const Star> stars, const Model& model,
+                          const Warn& warn);
+
+}  // namespace mws

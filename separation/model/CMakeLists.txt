@@ -1,0 +1,3 @@
+mws_library(model
+    SOURCES coordinates.cpp densities.cpp model.cpp selection.cpp
+    PUBLIC mws_common mws_kernels)

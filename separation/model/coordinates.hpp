@@ -1,0 +1,39 @@
+// Directions on the sky and distances along them. Angles are in degrees.
+#pragma once
+
+#include <numbers>
+
+#include "common/vec3.hpp"
+#include "kernels/patch.hpp"
+
+namespace mws {
+
+constexpr double radians(double angle) { return angle * (std::numbers::pi / 180); }
+constexpr double degrees(double angle) { return angle * (180 / std::numbers::pi); }
+
+/// Where a turnoff star of that apparent magnitude lies, in kpc, and the reverse.
+double distance_at(double magnitude);
+double magnitude_at(double distance);
+
+struct GalacticAngles {
+    double l;
+    double b;
+};
+
+struct StripeAngles {
+    double mu;
+    double nu;
+};
+
+Vec3 galactic_direction(double l, double b);
+/// l is from 0 to 360.
+GalacticAngles galactic_angles(Vec3 direction);
+/// The direction, in Galactic axes, of a right ascension and declination (J2000).
+Vec3 equatorial_direction(double right_ascension, double declination);
+
+kernels::StripeFrame stripe_frame(int wedge);
+Vec3 stripe_direction(const kernels::StripeFrame& frame, double mu, double nu);
+/// mu is within 180 degrees of `near_mu`.
+StripeAngles stripe_angles(const kernels::StripeFrame& frame, Vec3 direction, double near_mu = 180);
+
+}  // namespace mws

@@ -1,0 +1,220 @@
+#include "separation/model/model.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "common/error.hpp"
+#include "kernels/density.hpp"
+
+namespace mws {
+namespace {
+
+static_assert(limits::streams <= kernels::max_streams);
+
+template <class Owner>
+struct Field {
+    std::string_view name;
+    double Owner::*member;
+};
+
+constexpr std::array<Field<Stream>, stream_values> stream_fields{{{"epsilon", &Stream::epsilon},
+                                                                  {"mu", &Stream::mu},
+                                                                  {"r", &Stream::r},
+                                                                  {"theta", &Stream::theta},
+                                                                  {"phi", &Stream::phi},
+                                                                  {"sigma", &Stream::sigma}}};
+
+std::array<Field<Background>, background_values> background_fields(Generation generation) {
+    if (generation == Generation::disk) {
+        return {{{"h", &Background::weight}, {"q", &Background::q}}};
+    }
+    return {{{"q", &Background::q}, {"r0", &Background::r0}}};
+}
+
+Fault range_fault(std::string_view name, const Range& range, double reach) {
+    if (range.steps < 1 || range.steps > limits::steps) {
+        return fmt::format("{} has {} steps; it needs from 1 to {}", name, range.steps,
+                           limits::steps);
+    }
+    if (!(std::abs(range.min) <= reach && std::abs(range.max) <= reach)) {
+        return fmt::format("{} runs from {} to {}; it must stay between -{} and {}", name,
+                           range.min, range.max, reach, reach);
+    }
+    if (range.min >= range.max) {
+        return fmt::format("{} runs from {} to {}; its minimum must be below its maximum", name,
+                           range.min, range.max);
+    }
+    return {};
+}
+
+Fault area_fault(const Area& area) {
+    for (const Fault& fault : {magnitude_range_fault(area.magnitude), mu_range_fault(area.mu),
+                               nu_range_fault(area.nu)}) {
+        if (fault) {
+            return fault;
+        }
+    }
+    return {};
+}
+
+}  // namespace
+
+std::string_view name_of(Generation generation) {
+    return generation == Generation::disk ? "disk" : "classic";
+}
+
+Generation generation_named(std::string_view name) {
+    for (const Generation generation : {Generation::disk, Generation::classic}) {
+        if (name == name_of(generation)) {
+            return generation;
+        }
+    }
+    throw InputError(fmt::format("unknown model '{}': choose disk or classic", name));
+}
+
+std::size_t vector_size(const Model& model) {
+    return background_values + stream_values * model.streams.size();
+}
+
+Vector vector_of(const Model& model) {
+    Vector vector;
+    for (const auto& field : background_fields(model.generation)) {
+        vector.push_back(model.background.*field.member);
+    }
+    for (const Stream& stream : model.streams) {
+        for (const auto& field : stream_fields) {
+            vector.push_back(stream.*field.member);
+        }
+    }
+    return vector;
+}
+
+Model with_vector(Model model, std::span<const double> vector) {
+    if (vector.size() != vector_size(model)) {
+        throw InputError(fmt::format("a vector for {} streams has {} values, not {}",
+                                     model.streams.size(), vector_size(model), vector.size()));
+    }
+    auto value = vector.begin();
+    for (const auto& field : background_fields(model.generation)) {
+        model.background.*field.member = *value++;
+    }
+    for (Stream& stream : model.streams) {
+        for (const auto& field : stream_fields) {
+            stream.*field.member = *value++;
+        }
+    }
+    return model;
+}
+
+std::vector<std::string> parameter_names(const Model& model) {
+    std::vector<std::string> names;
+    for (const auto& field : background_fields(model.generation)) {
+        names.emplace_back(field.name);
+    }
+    for (std::size_t stream = 1; stream <= model.streams.size(); ++stream) {
+        for (const auto& field : stream_fields) {
+            names.push_back(fmt::format("stream{}.{}", stream, field.name));
+        }
+    }
+    return names;
+}
+
+Fault magnitude_range_fault(const Range& range) {
+    return range_fault("r (a magnitude)", range, limits::magnitude);
+}
+
+Fault mu_range_fault(const Range& range) { return range_fault("mu", range, limits::mu); }
+
+Fault nu_range_fault(const Range& range) { return range_fault("nu", range, 90); }
+
+Fault background_fault(const Background& background, Generation generation) {
+    for (const double value : {background.weight, background.q, background.r0, background.inner,
+                               background.outer, background.a, background.b, background.c}) {
+        if (!std::isfinite(value)) {
+            return fmt::format("the background has the value {}", value);
+        }
+    }
+    if (background.q == 0) {
+        return "q is 0";
+    }
+    if (generation == Generation::disk && (background.weight < 0 || background.weight > 1)) {
+        return fmt::format("the halo fraction h is {}; it must be from 0 to 1", background.weight);
+    }
+    return {};
+}
+
+Fault stream_fault(const Stream& stream) {
+    for (const auto& field : stream_fields) {
+        if (!std::isfinite(stream.*field.member)) {
+            return fmt::format("{} is {}", field.name, stream.*field.member);
+        }
+    }
+    if (stream.sigma == 0) {
+        return "sigma is 0";
+    }
+    return {};
+}
+
+Fault star_fault(const Star& star) {
+    if (!std::isfinite(star.l)) {
+        return fmt::format("the longitude l is {}", star.l);
+    }
+    if (!(std::abs(star.b) <= 90)) {
+        return fmt::format("the latitude b is {}; it must be from -90 to 90", star.b);
+    }
+    if (!(star.r > 0 && std::isfinite(star.r))) {
+        return fmt::format("the distance r is {}; it must be positive and finite", star.r);
+    }
+    return {};
+}
+
+Fault values_fault(const Model& model) {
+    if (Fault fault = background_fault(model.background, model.generation)) {
+        return fault;
+    }
+    for (std::size_t index = 0; index < model.streams.size(); ++index) {
+        if (const Fault fault = stream_fault(model.streams[index])) {
+            return fmt::format("stream {}: {}", index + 1, *fault);
+        }
+    }
+    return {};
+}
+
+Fault structure_fault(const Model& model) {
+    if (model.wedge < 0 || model.wedge > limits::wedge) {
+        return fmt::format("wedge is {}; it must be from 0 to {}", model.wedge, limits::wedge);
+    }
+    if (model.convolve < 1 || model.convolve > limits::convolve) {
+        return fmt::format("convolve is {}; it must be from 1 to {}", model.convolve,
+                           limits::convolve);
+    }
+    if (model.streams.size() > limits::streams) {
+        return fmt::format("there are {} streams; the limit is {}", model.streams.size(),
+                           limits::streams);
+    }
+    if (model.areas.empty()) {
+        return "there is no area";
+    }
+    if (model.areas.size() - 1 > limits::cuts) {
+        return fmt::format("there are {} cuts; the limit is {}", model.areas.size() - 1,
+                           limits::cuts);
+    }
+    std::size_t radial_nodes = 0;
+    for (std::size_t index = 0; index < model.areas.size(); ++index) {
+        if (const Fault fault = area_fault(model.areas[index])) {
+            return fmt::format("area {}: {}", index + 1, *fault);
+        }
+        radial_nodes += static_cast<std::size_t>(model.areas[index].magnitude.steps) *
+                        static_cast<std::size_t>(model.convolve);
+    }
+    if (radial_nodes > limits::radial_nodes) {
+        return fmt::format("r steps times convolve come to {} over all areas; the limit is {}",
+                           radial_nodes, limits::radial_nodes);
+    }
+    return {};
+}
+
+}  // namespace mws

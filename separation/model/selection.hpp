@@ -1,0 +1,51 @@
+// How the survey sees a density: turnoff stars spread in brightness, and faint ones are missed.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "separation/model/model.hpp"
+
+namespace mws {
+
+/// seen(u, d) is the sum over nodes of weight(node, at(d)) * density(sun + node.ratio * d * u).
+class Selection {
+public:
+    /// One point of the convolution: a star that appears `t` magnitudes fainter than it should.
+    struct Node {
+        double t;
+        /// True distance over apparent distance.
+        double ratio;
+        /// The part of the weight that is the same at every distance.
+        double weight;
+    };
+
+    /// The rest of the weight, at one apparent distance: norm * exp(-falloff * t^2) where t > 0,
+    /// and norm elsewhere.
+    struct AtDistance {
+        double norm;
+        double falloff;
+    };
+
+    explicit Selection(const Model& model);
+
+    /// By ascending ratio.
+    [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
+    [[nodiscard]] AtDistance at(double distance) const;
+    [[nodiscard]] static double weight(const Node& node, const AtDistance& at);
+
+    /// What the coefficients a, b and c add to the background's `seen`, before the factor h.
+    [[nodiscard]] double quadratic_term(double distance) const;
+
+    [[nodiscard]] static double ratio_at(double t);
+    [[nodiscard]] static double t_at(double ratio);
+
+private:
+    bool modfit_;
+    bool classic_;
+    bool has_quadratic_term_;
+    Background background_;
+    std::vector<Node> nodes_;
+};
+
+}  // namespace mws
