@@ -1,0 +1,85 @@
+// What a fit found, and its stored form.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "separation/fit/search_state.hpp"
+#include "separation/model/model.hpp"
+
+namespace mws {
+
+enum class ParameterStatus {
+    fitted,
+    fixed,          ///< its error is 0
+    on_bound,       ///< its error is NaN, and the others' errors take it as fixed
+    unconstrained,  ///< likewise: the stars do not confine it within its bounds
+};
+
+enum class Ending { converged, time_limit, evaluation_limit, stopped };
+
+std::string_view name_of(ParameterStatus status);
+std::string_view name_of(Ending ending);
+
+/// One of the fits that a merged report was chosen from.
+struct MergedFit {
+    std::string source;
+    std::uint64_t seed = 0;
+    double search_likelihood = failed_likelihood;
+};
+
+struct FitReport {
+    /// A digest of the stars, the model's structure and the bounds. Only equal ones merge.
+    std::string workunit;
+    std::size_t star_count = 0;
+
+    double search_likelihood = failed_likelihood;
+    /// The natural logarithm of the whole catalogue's likelihood.
+    double log_likelihood = 0;
+    /// free values * ln(stars) - 2 log_likelihood. Lower is better.
+    double bic = 0;
+
+    // By value of the vector. Streams with the same bounds are ordered by mu, and an axis that is
+    // free to point anywhere has theta and phi from 0 to pi.
+    std::vector<std::string> names;
+    Vector vector;
+    Vector errors;
+    std::vector<ParameterStatus> status;
+    /// The inverse of the Hessian of -log_likelihood, by rows. 0 and NaN stand as in `errors`.
+    std::vector<Vector> covariance;
+
+    /// By component, the background first: the sum of the stars' probabilities.
+    std::vector<double> star_counts;
+    std::vector<std::string> warnings;
+
+    std::string strategy;
+    std::uint64_t seed = 0;
+    Ending ending = Ending::converged;
+    std::uint64_t evaluations = 0;
+    double seconds = 0;
+    std::vector<Milestone> history;
+
+    /// Empty unless merge_reports made the report. The best comes first.
+    std::vector<MergedFit> merged;
+};
+
+/// For people.
+std::string format_report_table(const FitReport& report);
+/// With a format version. NaN becomes null.
+std::string format_report_json(const FitReport& report);
+/// Throws InputError, which names `source`.
+FitReport parse_report_json(std::string_view text, const std::string& source);
+
+struct NamedReport {
+    std::string source;
+    FitReport report;
+};
+
+/// The best report, with the list of all. Merged reports may be merged again.
+/// Throws InputError if there is none, or they are of different workunits.
+FitReport merge_reports(const std::vector<NamedReport>& reports);
+
+}  // namespace mws

@@ -1,0 +1,39 @@
+// The likelihood along one value of the vector, or over two, with the others held.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "separation/likelihood/evaluator.hpp"
+
+namespace mws {
+
+namespace limits {
+inline constexpr std::size_t sweep_points = 4'000'000;
+}
+
+struct SweepAxis {
+    /// One of parameter_names.
+    std::string name;
+    double min = 0;
+    double max = 0;
+    /// At least 2: both ends are among them.
+    std::size_t points = 0;
+};
+
+struct Sweep {
+    /// For each axis.
+    std::vector<std::vector<double>> values;
+    /// The last axis varies fastest. Unusable vectors have failed_likelihood.
+    std::vector<double> search_likelihoods;
+};
+
+/// `progress` receives the share that is done, and may throw.
+/// Throws InputError unless there are one or two usable axes.
+Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {});
+
+}  // namespace mws
