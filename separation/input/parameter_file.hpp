@@ -12,6 +12,10 @@
 
 namespace mws {
 
+namespace limits {
+inline constexpr std::size_t parameter_bytes = std::size_t{1} << 20;
+}
+
 /// What the command line adds to a parameter file.
 struct ModelOptions {
     /// Overrides what the file implies.

@@ -1,0 +1,163 @@
+#include "separation/input/fields.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace mws {
+namespace {
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+/// True of all that a number holds, and of no separator, quote or comment mark.
+constexpr bool is_plain(char c) { return (c > ',' && c != ';') || c == '+'; }
+
+/// The usual row, of plain words and blanks. Returns false at anything else.
+bool split_plain(std::string_view row, Fields& fields) {
+    const char* at = row.data();
+    const char* const end = at + row.size();
+    while (at != end) {
+        const char* const start = at;
+        while (at != end && is_plain(*at)) {
+            ++at;
+        }
+        if (at != start) {
+            fields.emplace_back(start, at);
+        }
+        if (at != end && !is_blank(*at++)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::string_view without_comment(std::string_view row) {
+    bool in_quotes = false;
+    for (std::size_t at = 0; at < row.size(); ++at) {
+        in_quotes ^= row[at] == '"';
+        if (row[at] == '#' && !in_quotes) {
+            return row.substr(0, at);
+        }
+    }
+    return row;
+}
+
+/// Whether blanks separate several words, each with at most one comma, between two digits.
+bool commas_are_decimal(std::string_view row) {
+    bool several_words = false;
+    bool word_has_comma = false;
+    for (std::size_t at = 0; at < row.size(); ++at) {
+        if (is_blank(row[at])) {
+            several_words = true;
+            word_has_comma = false;
+        } else if (row[at] == ',') {
+            if (word_has_comma || at == 0 || at + 1 == row.size() || !is_digit(row[at - 1]) ||
+                !is_digit(row[at + 1])) {
+                return false;
+            }
+            word_has_comma = true;
+        }
+    }
+    return several_words;
+}
+
+/// What ends a cell: a semicolon, a comma, a tab, or a space where the row has none of those.
+char cell_separator(std::string_view row) {
+    const auto has = [&](char c) { return row.find(c) != std::string_view::npos; };
+    if (has(';')) {
+        return ';';
+    }
+    if (has(',') && !commas_are_decimal(row)) {
+        return ',';
+    }
+    return has('\t') ? '\t' : ' ';
+}
+
+/// Removes the field at the start of `row`, and returns it.
+std::string_view take_field(std::string_view& row, char separator) {
+    if (row.front() == '"') {
+        if (const std::size_t close = row.find('"', 1); close != std::string_view::npos) {
+            const std::string_view field = row.substr(1, close - 1);
+            row.remove_prefix(close + 1);
+            return trimmed(field);
+        }
+    }
+    // A blank ends a number, but text such as "l (deg)" runs to the end of its cell.
+    const bool numeric = is_digit(row.front()) || (row.front() >= '+' && row.front() <= '.');
+    std::size_t end = 0;
+    while (end < row.size() && row[end] != separator && !(numeric && is_blank(row[end]))) {
+        ++end;
+    }
+    const std::string_view field = row.substr(0, end);
+    row.remove_prefix(end);
+    return trimmed(field);
+}
+
+bool parse_exactly(std::string_view text, double& value) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size();
+}
+
+}  // namespace
+
+void split_fields(std::string_view row, Fields& fields) {
+    fields.clear();
+    if (split_plain(row, fields)) {
+        return;
+    }
+    fields.clear();
+    row = trimmed(without_comment(row));
+    const char separator = cell_separator(row);
+    while (!row.empty()) {
+        fields.push_back(take_field(row, separator));
+        row = trimmed(row);
+        if (row.starts_with(separator)) {
+            row = trimmed(row.substr(1));
+        }
+    }
+    while (!fields.empty() && fields.back().empty()) {
+        fields.pop_back();
+    }
+}
+
+bool parse_number(std::string_view field, double& value) {
+    if (field.starts_with('+') && !field.starts_with("+-")) {
+        field.remove_prefix(1);
+    }
+    if (parse_exactly(field, value)) {
+        return true;
+    }
+    std::array<char, 64> respelt{};
+    if (field.size() > respelt.size()) {
+        return false;
+    }
+    std::transform(field.begin(), field.end(), respelt.begin(), [](char c) {
+        return c == ',' ? '.' : c == 'D' || c == 'd' ? 'e' : c;
+    });
+    return parse_exactly({respelt.data(), field.size()}, value);
+}
+
+bool is_number(std::string_view field) {
+    double value = 0;
+    return parse_number(field, value);
+}
+
+std::string_view trimmed(std::string_view text) {
+    while (!text.empty() && is_blank(text.front())) {
+        text.remove_prefix(1);
+    }
+    while (!text.empty() && is_blank(text.back())) {
+        text.remove_suffix(1);
+    }
+    return text;
+}
+
+std::string excerpt(std::string_view text) {
+    constexpr std::size_t longest = 40;
+    std::string shown(text.substr(0, longest));
+    std::replace_if(
+        shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+    return "'" + shown + (text.size() > longest ? "...'" : "'");
+}
+
+}  // namespace mws

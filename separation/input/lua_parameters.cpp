@@ -1,0 +1,251 @@
+#include "separation/input/lua_parameters.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "separation/input/lua_names.hpp"
+#include "separation/input/lua_script.hpp"
+#include "separation/input/row_reader.hpp"
+
+namespace mws {
+namespace {
+
+/// A script's table, with the name that messages give it.
+class NamedTable {
+public:
+    NamedTable(std::string_view file, std::string path, const ScriptValue& value)
+        : file_(file), path_(std::move(path)), value_(&value) {}
+
+    [[noreturn]] void refuse(std::string_view cause) const {
+        refuse_input(file_, static_cast<std::uint64_t>(value_->line), cause);
+    }
+
+    void check(const Fault& fault) const {
+        if (fault) {
+            refuse(fmt::format("{}: {}", path_, *fault));
+        }
+    }
+
+    [[nodiscard]] bool has(std::string_view key) const { return value_->fields.contains(key); }
+    [[nodiscard]] bool has_table(std::string_view key) const {
+        return has(key) && field(key).type == "table";
+    }
+
+    void allow_only(std::span<const std::string_view> keys) const {
+        std::string choices;
+        for (const std::string_view key : keys) {
+            choices.append(choices.empty() ? "" : ", ").append(key);
+        }
+        for (const auto& entry : value_->fields) {
+            if (std::find(keys.begin(), keys.end(), entry.first) == keys.end()) {
+                check(
+                    fmt::format("unknown key {}; the keys are {}", excerpt(entry.first), choices));
+            }
+        }
+        if (!value_->items.empty()) {
+            check(fmt::format("a value has no key; the keys are {}", choices));
+        }
+    }
+
+    [[nodiscard]] double number(std::string_view key) const {
+        const ScriptValue& value = field(key);
+        if (!value.number) {
+            refuse(fmt::format("{} is a {}; it must be a number", path_of(key), value.type));
+        }
+        return *value.number;
+    }
+
+    [[nodiscard]] double number_or(std::string_view key, double absent) const {
+        return has(key) ? number(key) : absent;
+    }
+
+    [[nodiscard]] int whole(std::string_view key, int least, int most) const {
+        const double value = number(key);
+        if (!(value == std::floor(value) && value >= least && value <= most)) {
+            refuse(fmt::format("{} is {}; it must be a whole number from {} to {}", path_of(key),
+                               value, least, most));
+        }
+        return static_cast<int>(value);
+    }
+
+    [[nodiscard]] NamedTable table(std::string_view key) const {
+        return child(path_of(key), field(key));
+    }
+
+    /// The tables in the list at `key`.
+    [[nodiscard]] std::vector<NamedTable> list(std::string_view key, std::size_t most) const {
+        const NamedTable outer = table(key);
+        const ScriptValue& value = *outer.value_;
+        if (!value.fields.empty()) {
+            outer.check(fmt::format("has the key {}; it must be a list of tables, with no gaps",
+                                    excerpt(value.fields.begin()->first)));
+        }
+        if (value.items.size() > most) {
+            outer.check(fmt::format("has {} entries; the limit is {}", value.items.size(), most));
+        }
+        std::vector<NamedTable> tables;
+        tables.reserve(value.items.size());
+        for (const ScriptValue& item : value.items) {
+            tables.push_back(
+                outer.child(fmt::format("{}[{}]", outer.path_, tables.size() + 1), item));
+        }
+        return tables;
+    }
+
+private:
+    [[nodiscard]] std::string path_of(std::string_view key) const {
+        return fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key);
+    }
+
+    [[nodiscard]] const ScriptValue& field(std::string_view key) const {
+        const auto found = value_->fields.find(key);
+        if (found == value_->fields.end()) {
+            refuse(fmt::format("{} is not set", path_of(key)));
+        }
+        return found->second;
+    }
+
+    [[nodiscard]] NamedTable child(std::string path, const ScriptValue& value) const {
+        if (value.type != "table") {
+            refuse(fmt::format("{} is a {}; it must be a table", path, value.type));
+        }
+        return {file_, std::move(path), value};
+    }
+
+    std::string_view file_;
+    std::string path_;
+    const ScriptValue* value_;
+};
+
+Generation implied_generation(const NamedTable& background) {
+    const bool disk =
+        background.has("epsilon") && !background.has("alpha") && !background.has("delta");
+    return disk ? Generation::disk : Generation::classic;
+}
+
+Background background_from(const NamedTable& table, Generation generation) {
+    // The file's own generation spells the exponents, also where --model chooses the other.
+    const bool disk_names = implied_generation(table) == Generation::disk;
+    const std::string_view inner = disk_names ? "innerPower" : "alpha";
+    const std::string_view outer = disk_names ? "outerPower" : "delta";
+    const std::string_view keys[] = {"epsilon", "q", "r0", inner, outer, "a", "b", "c"};
+    table.allow_only(keys);
+    const bool disk = generation == Generation::disk;
+    return {disk ? table.number("epsilon") : table.number_or("epsilon", 0),
+            table.number("q"),
+            disk ? table.number_or("r0", Background{}.r0) : table.number("r0"),
+            table.number_or(inner, 1),
+            table.number_or(outer, 1),
+            table.number_or("a", 0),
+            table.number_or("b", 0),
+            table.number_or("c", 0)};
+}
+
+Stream stream_from(const NamedTable& table) {
+    table.allow_only(lua_stream_keys);
+    const auto value = [&](std::size_t index) { return table.number(lua_stream_keys[index]); };
+    return {value(0), value(1), value(2), value(3), value(4), value(5)};
+}
+
+Area area_from(const NamedTable& table) {
+    constexpr std::string_view keys[] = {"r_min",    "r_max",  "r_steps", "mu_min",  "mu_max",
+                                         "mu_steps", "nu_min", "nu_max",  "nu_steps"};
+    table.allow_only(keys);
+    const auto range = [&](const std::string& axis, Fault (*fault)(const Range&)) {
+        const Range read{table.number(axis + "_min"), table.number(axis + "_max"),
+                         table.whole(axis + "_steps", 1, limits::steps)};
+        table.check(fault(read));
+        return read;
+    };
+    return {range("r", magnitude_range_fault), range("mu", mu_range_fault),
+            range("nu", nu_range_fault)};
+}
+
+/// Fills one member of every range from a search file's `min`, `max` or `step`.
+void read_search_table(const NamedTable& table, std::optional<double> SearchRange::*member,
+                       ParameterFile& file) {
+    constexpr std::string_view parts[] = {"background", "streams"};
+    table.allow_only(parts);
+    auto range = file.search.begin();
+    const auto read = [&](const NamedTable& part, std::span<const std::string_view> keys) {
+        for (const std::string_view key : keys) {
+            if (part.has(key)) {
+                (*range).*member = part.number(key);
+                if (!std::isfinite(part.number(key))) {
+                    part.check(fmt::format("{} is {}", key, part.number(key)));
+                }
+            }
+            ++range;
+        }
+    };
+    constexpr std::string_view background_keys[] = {"epsilon", "q", "r0"};
+    table.table("background").allow_only(background_keys);
+    read(table.table("background"), lua_background_keys(file.model.generation));
+    const auto streams = table.list("streams", limits::streams);
+    if (streams.size() != file.model.streams.size()) {
+        table.check(fmt::format("has {} streams, but the model has {}", streams.size(),
+                                file.model.streams.size()));
+    }
+    for (const NamedTable& stream : streams) {
+        stream.allow_only(lua_stream_keys);
+        read(stream, lua_stream_keys);
+    }
+}
+
+void read_search_space(const NamedTable& globals, ParameterFile& file) {
+    for (const auto& [key, member] : {std::pair{"min", &SearchRange::min},
+                                      {"max", &SearchRange::max},
+                                      {"step", &SearchRange::step}}) {
+        if (globals.has(key)) {
+            read_search_table(globals.table(key), member, file);
+        }
+    }
+    for (SearchRange& range : file.search) {
+        range.free = !range.min || range.min != range.max;
+    }
+}
+
+}  // namespace
+
+ParameterFile parse_lua_parameters(const std::string& name, std::string_view text,
+                                   const ModelOptions& options, const Warn& warn) {
+    constexpr std::string_view wanted[] = {"wedge", "convolve", "sun_r0", "background", "streams",
+                                           "area",  "start",    "min",    "max",        "step"};
+    const ScriptResult script = run_script(name, text, wanted, options, warn);
+    const NamedTable globals(name, "", script.globals);
+    const bool is_search = globals.has_table("start") && globals.table("start").has("background");
+    const NamedTable values =
+        is_search && !globals.has("background") ? globals.table("start") : globals;
+
+    ParameterFile file;
+    Model& model = file.model;
+    model.wedge = globals.whole("wedge", 0, limits::wedge);
+    if (globals.has("convolve")) {
+        model.convolve = globals.whole("convolve", 1, limits::convolve);
+    }
+    if (constexpr double sun = 8.5; globals.number_or("sun_r0", sun) != sun) {
+        warn(fmt::format("{}: sun_r0 is ignored; the Sun is always at {} kpc", name, sun));
+    }
+    // A bad vector in a bundle must not stop the others, even if it is the first.
+    const bool check_values = !script.mapped_bundle;
+    const NamedTable background = values.table("background");
+    model.generation = options.generation.value_or(implied_generation(background));
+    model.background = background_from(background, model.generation);
+    background.check(check_values ? background_fault(model.background, model.generation) : Fault());
+    for (const NamedTable& stream : values.list("streams", limits::streams)) {
+        model.streams.push_back(stream_from(stream));
+        stream.check(check_values ? stream_fault(model.streams.back()) : Fault());
+    }
+    for (const NamedTable& area : globals.list("area", 1 + limits::cuts)) {
+        model.areas.push_back(area_from(area));
+    }
+    file.search.resize(vector_size(model));
+    if (is_search) {
+        read_search_space(globals, file);
+    }
+    return file;
+}
+
+}  // namespace mws

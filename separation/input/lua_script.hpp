@@ -1,0 +1,46 @@
+// Runs a parameter script within limits, and copies out what it sets.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "separation/input/parameter_file.hpp"
+
+namespace mws {
+
+namespace limits {
+/// Of the processor, so that a suspended task or a busy machine does not count.
+inline constexpr double script_seconds = 2;
+inline constexpr std::size_t script_memory = std::size_t{16} << 20;
+}  // namespace limits
+
+struct ScriptValue {
+    /// Lua's name for the type.
+    std::string type;
+    /// Also for a string that holds a number.
+    std::optional<double> number;
+    /// Where a table was made.
+    int line = 0;
+    /// A table's entries 1, 2, 3 and so on, and all its others.
+    std::vector<ScriptValue> items;
+    std::map<std::string, ScriptValue, std::less<>> fields;
+};
+
+struct ScriptResult {
+    ScriptValue globals;
+    /// defaultArgMapping took the first vector of a bundle.
+    bool mapped_bundle = false;
+};
+
+bool compiles_as_lua(std::string_view text);
+
+/// Returns those of the globals in `wanted` that the script set. Throws InputError.
+ScriptResult run_script(const std::string& name, std::string_view text,
+                        std::span<const std::string_view> wanted, const ModelOptions& options,
+                        const Warn& warn);
+
+}  // namespace mws

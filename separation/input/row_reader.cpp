@@ -1,0 +1,105 @@
+#include "separation/input/row_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "common/error.hpp"
+
+namespace mws {
+namespace {
+
+/// The position of the first CR or LF, or the size.
+std::size_t line_end(std::string_view text) {
+    // In windows, so that a file with one kind of line end is not searched far for the other.
+    constexpr std::size_t window = 256;
+    for (std::size_t start = 0; start < text.size(); start += window) {
+        const std::string_view part = text.substr(start, window);
+        const std::size_t feed = part.find('\n');
+        const std::size_t end = std::min(feed, part.substr(0, feed).find('\r'));
+        if (end != std::string_view::npos) {
+            return start + end;
+        }
+    }
+    return text.size();
+}
+
+}  // namespace
+
+void refuse_input(std::string_view file, std::uint64_t line, std::string_view cause) {
+    throw InputError(line == 0 ? fmt::format("{}: {}", file, cause)
+                               : fmt::format("{}:{}: {}", file, line, cause));
+}
+
+RowReader::RowReader(const std::filesystem::path& path)
+    : name_(path.string()), buffer_(limits::line_bytes + 2) {
+    file_.open(path, std::ios::binary);
+    if (!file_) {
+        refuse(fmt::format("cannot open the file: {}", std::strerror(errno)));
+    }
+    refill();
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (unread_.starts_with(byte_order_mark)) {
+        unread_.remove_prefix(byte_order_mark.size());
+    }
+}
+
+void RowReader::refill() {
+    const std::size_t kept = unread_.size();
+    if (kept > 0) {
+        std::memmove(buffer_.data(), unread_.data(), kept);
+    }
+    file_.read(buffer_.data() + kept, static_cast<std::streamsize>(buffer_.size() - kept));
+    if (file_.bad()) {
+        refuse(fmt::format("cannot read the file: {}", std::strerror(errno)));
+    }
+    unread_ = {buffer_.data(), kept + static_cast<std::size_t>(file_.gcount())};
+}
+
+bool RowReader::next_line() {
+    std::size_t end = line_end(unread_);
+    // The byte after a CR is needed too, since it may be an LF.
+    if (end + 1 >= unread_.size() && !file_.eof()) {
+        refill();
+        end = line_end(unread_);
+    }
+    if (unread_.empty()) {
+        return false;
+    }
+    ++line_;
+    text_ = unread_.substr(0, end);
+    unread_.remove_prefix(end);
+    unread_.remove_prefix(unread_.starts_with("\r\n") ? 2 : unread_.empty() ? 0 : 1);
+    if (text_.find('\0') != std::string_view::npos) {
+        refuse("this is not plain text; save the file as UTF-8 or ASCII");
+    }
+    if (text_.size() > limits::line_bytes) {
+        refuse(fmt::format("the line is longer than the limit of {} bytes", limits::line_bytes));
+    }
+    split_fields(text_, fields_);
+    return true;
+}
+
+bool RowReader::next_row() {
+    while (next_line()) {
+        if (!fields_.empty()) {
+            return true;
+        }
+    }
+    return false;
+}
+
+double RowReader::number(std::size_t column, std::string_view what) const {
+    if (column >= fields_.size() || fields_[column].empty()) {
+        refuse(fmt::format("{} is missing from column {}", what, column + 1));
+    }
+    double value = 0;
+    if (!parse_number(fields_[column], value)) {
+        refuse(fmt::format("{} is {}, which is not a number", what, excerpt(fields_[column])));
+    }
+    return value;
+}
+
+}  // namespace mws
