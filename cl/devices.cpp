@@ -48,6 +48,8 @@ Device query_device(cl_device_id id) {
         device.megahertz = query_value<cl_uint>(info, id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
         device.memory = query_value<cl_ulong>(info, id, CL_DEVICE_GLOBAL_MEM_SIZE);
         device.largest_group = query_value<std::size_t>(info, id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+        device.shares_host_memory =
+            query_value<cl_bool>(info, id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
         device.available = query_value<cl_bool>(info, id, CL_DEVICE_AVAILABLE) != 0;
         device.has_compiler = query_value<cl_bool>(info, id, CL_DEVICE_COMPILER_AVAILABLE) != 0;
     } catch (const kernels::BackendError& error) {

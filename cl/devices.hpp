@@ -28,6 +28,8 @@ struct Device {
     unsigned megahertz = 0;
     std::uint64_t memory = 0;
     std::size_t largest_group = 0;
+    /// As a GPU that is part of the processor does.
+    bool shares_host_memory = false;
     bool available = true;
     bool has_compiler = true;
     /// Why the driver could not describe the device; otherwise empty.

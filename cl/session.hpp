@@ -65,8 +65,10 @@ public:
     cl_mem fill(const Session& session, const Range& values) {
         const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
         session.write(reserve(session, bytes.size()), bytes);
-        return buffer_.get();
+        return get();
     }
+
+    [[nodiscard]] cl_mem get() const { return buffer_.get(); }
 
 private:
     Buffer buffer_;

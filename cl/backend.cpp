@@ -1,0 +1,145 @@
+#include "cl/backend.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "cl/binary_cache.hpp"
+#include "cl/grid_pass.hpp"
+#include "cl/plan_pass.hpp"
+#include "cl/records.hpp"
+#include "cl/star_pass.hpp"
+#include "common/compensated_sum.hpp"
+
+namespace mws::cl {
+namespace {
+
+Program load_program(const Session& session, const Device& device,
+                     const BackendSettings& settings) {
+    const std::string options = kernel_options();
+    if (settings.cache_folder.empty()) {
+        return session.build_source(kernel_source(), options);
+    }
+    const CachedBinary cached(settings.cache_folder,
+                              fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device.vendor, device.name,
+                                          device.version, device.driver, options, kernel_source()));
+    if (const std::optional<std::string> binary = cached.load()) {
+        try {
+            Program program = session.build_binary(*binary, options);
+            settings.detail("Loaded the kernels from " + cached.path().string());
+            return program;
+        } catch (const kernels::BackendError& error) {
+            settings.detail(fmt::format("The cached kernels were refused: {}", error.what()));
+        }
+    }
+    Program program = session.build_source(kernel_source(), options);
+    settings.detail(fmt::format("Compiled the kernels, and {} them in {}",
+                                cached.store(binary_of(program)) ? "kept" : "could not keep",
+                                cached.path().string()));
+    return program;
+}
+
+void add_parts(const PlanBatch& batch, std::span<const double> parts,
+               std::span<CompensatedSum> sums) {
+    std::size_t group = 0;
+    for (std::size_t parcel = 0; parcel < batch.parcels.size(); ++parcel) {
+        CompensatedSum sum = sums[batch.plans[parcel]];
+        for (; group < batch.parcels[parcel].end_group; ++group) {
+            sum.add(parts[group]);
+        }
+        sums[batch.plans[parcel]] = sum;
+    }
+}
+
+class OpenClBackend final : public kernels::Backend {
+public:
+    OpenClBackend(const Device& device, std::shared_ptr<kernels::CpuBackend> host,
+                  BackendSettings settings)
+        : host_(std::move(host)),
+          settings_(std::move(settings)),
+          compute_units_(device.compute_units),
+          session_(device, settings_.pacing),
+          program_(load_program(session_, device, settings_)),
+          grid_(session_, program_),
+          plans_(session_, program_),
+          stars_(session_, program_) {}
+
+    ~OpenClBackend() override {
+        const Usage& usage = session_.usage();
+        settings_.detail(
+            fmt::format("The device ran {} launches in {:.4f} s; the longest took {:.2f} ms",
+                        usage.launches, usage.seconds, 1e3 * usage.longest_launch));
+    }
+
+    [[nodiscard]] std::size_t batch_size() const override {
+        return std::clamp<std::size_t>(8 * std::size_t{compute_units_}, 8, 1024);
+    }
+
+    std::vector<double> sum_strips(const kernels::StripeFrame& frame, const kernels::Patch& grid,
+                                   const kernels::Densities& densities, std::uint64_t first,
+                                   std::size_t count) override {
+        const std::lock_guard lock(device_mutex_);
+        return grid_.run(frame, grid, densities, first, count);
+    }
+
+    /// Each thread packs plans and runs its own batches, so the device works while others plan.
+    std::vector<double> sum_plans(const kernels::StripeFrame& frame,
+                                  std::span<const kernels::Density> densities,
+                                  const kernels::Planner& planner) override {
+        std::vector<CompensatedSum> sums(densities.size());
+        std::atomic<std::size_t> next = 0;
+        ThreadPool& pool = host_->pool();
+        pool.for_each(std::min<std::size_t>(pool.size(), densities.size()), [&](std::size_t) {
+            PlanPacker packer(
+                [&](const PlanBatch& batch) { add_parts(batch, run_batch(frame, batch), sums); });
+            for (std::size_t plan = next++; plan < densities.size(); plan = next++) {
+                packer.begin_plan(plan, densities[plan]);
+                planner(plan, [&](const kernels::Patch& patch) { packer.add(patch); });
+            }
+            packer.finish();
+        });
+        std::vector<double> values(sums.size());
+        std::ranges::transform(sums, values.begin(), &CompensatedSum::value);
+        return values;
+    }
+
+    std::vector<kernels::StarSums> score_stars(
+        const std::shared_ptr<const kernels::StarField>& stars,
+        std::span<const kernels::Mixture> mixtures, const kernels::StarRequest& request) override {
+        const std::lock_guard lock(device_mutex_);
+        return stars_.run(stars, mixtures, request);
+    }
+
+private:
+    std::vector<double> run_batch(const kernels::StripeFrame& frame, const PlanBatch& batch) {
+        const std::lock_guard lock(device_mutex_);
+        return plans_.run(frame, batch);
+    }
+
+    std::shared_ptr<kernels::CpuBackend> host_;
+    BackendSettings settings_;
+    unsigned compute_units_;
+
+    /// Guards all below.
+    std::mutex device_mutex_;
+    Session session_;
+    Program program_;
+    GridPass grid_;
+    PlanPass plans_;
+    StarPass stars_;
+};
+
+}  // namespace
+
+std::shared_ptr<kernels::Backend> open_backend(const Device& device,
+                                               std::shared_ptr<kernels::CpuBackend> host,
+                                               BackendSettings settings) {
+    if (!settings.detail) {
+        settings.detail = [](const std::string&) {};
+    }
+    return std::make_shared<OpenClBackend>(device, std::move(host), std::move(settings));
+}
+
+}  // namespace mws::cl

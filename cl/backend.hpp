@@ -1,0 +1,29 @@
+// The OpenCL back end.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cl/devices.hpp"
+#include "cl/pacing.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/cpu_backend.hpp"
+
+namespace mws::cl {
+
+struct BackendSettings {
+    Pacing pacing;
+    /// Where compiled kernels are kept. Empty for nowhere.
+    std::filesystem::path cache_folder;
+    /// If set, hears how the kernels were built and, when the back end goes, what the device did.
+    std::function<void(const std::string& line)> detail;
+};
+
+/// Builds the kernels for the device, or throws BackendError. Plans are made on `host`'s threads.
+std::shared_ptr<kernels::Backend> open_backend(const Device& device,
+                                               std::shared_ptr<kernels::CpuBackend> host,
+                                               BackendSettings settings = {});
+
+}  // namespace mws::cl

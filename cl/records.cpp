@@ -1,0 +1,76 @@
+#include "cl/records.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "cl/devices.hpp"
+#include "kernels/patch.hpp"
+#include "kernels/stars.hpp"
+
+namespace mws::cl {
+namespace {
+
+// These are copied to the device as they are.
+static_assert(sizeof(kernels::StripeFrame) == sizeof(records::FrameRecord));
+static_assert(sizeof(kernels::AngleNode) == sizeof(records::AngleRecord));
+static_assert(sizeof(kernels::RadialNode) == 2 * sizeof(double));
+static_assert(sizeof(kernels::SpreadNode) == sizeof(records::SpreadRecord));
+static_assert(sizeof(kernels::StarBlock) == sizeof(records::BlockRecord));
+static_assert(records::lanes == group_size);
+static_assert(records::row_length == kernels::strip_size);
+static_assert(records::row_length == kernels::StarBlock::size);
+
+unsigned kind_of(kernels::Profile profile) {
+    switch (profile) {
+        case kernels::Profile::hernquist:
+            return records::kind_hernquist;
+        case kernels::Profile::general_hernquist:
+            return records::kind_general_hernquist;
+        default:
+            return records::kind_broken_power_law;
+    }
+}
+
+records::DensityRecord stream_record(const kernels::Stream& stream) {
+    const double scale = std::sqrt(std::numbers::log2e / 2) / stream.sigma;
+    const Vec3 x = scale * stream.across_x;
+    const Vec3 y = scale * stream.across_y;
+    const Vec3 sun = kernels::sun - stream.centre;
+    return {.across_x = {x.x, x.y, x.z},
+            .across_y = {y.x, y.y, y.z},
+            .sun_x = dot(sun, x),
+            .sun_y = dot(sun, y),
+            .kind = records::kind_stream};
+}
+
+}  // namespace
+
+records::DensityRecord record_of(const kernels::Density& density) {
+    if (const auto* stream = std::get_if<kernels::Stream>(&density)) {
+        return stream_record(*stream);
+    }
+    const auto& background = std::get<kernels::Background>(density);
+    return {.halo_fraction = background.halo_fraction,
+            .inverse_q = 1 / background.q,
+            .r0 = background.r0,
+            .inner = background.inner,
+            .outer = background.outer,
+            .kind = kind_of(background.profile)};
+}
+
+std::string_view kernel_source() {
+    return
+#include "embedded/kernels.inc"
+        ;
+}
+
+std::string kernel_options() {
+    return fmt::format(
+        "-DSUN_DISTANCE={:a} -DRADIAL_DECAY={:a} -DVERTICAL_DECAY={:a} -DVANISHED_LOG10={}",
+        kernels::sun_distance, kernels::disk_radial_decay * std::numbers::log2e,
+        kernels::disk_vertical_decay * std::numbers::log2e, kernels::vanished_log10);
+}
+
+}  // namespace mws::cl
