@@ -9,6 +9,7 @@
 #include <lua.hpp>
 #include <memory>
 #include <unordered_map>
+#include <utility>
 
 #include "separation/input/lua_library.hpp"
 #include "separation/input/row_reader.hpp"
@@ -31,7 +32,8 @@ public:
         if (!lua_) {
             throw std::bad_alloc();
         }
-        lua_sethook(lua(), hook, LUA_MASKCALL | LUA_MASKLINE | LUA_MASKCOUNT, 16);
+        // Once time is up, every call and instruction fails, so that no pcall can carry on.
+        lua_sethook(lua(), hook, LUA_MASKCALL | LUA_MASKCOUNT, 1);
     }
 
     [[nodiscard]] lua_State* lua() const { return lua_.get(); }
@@ -62,6 +64,7 @@ private:
             self.memory_ = others + size;
             if (is_table) {
                 self.table_lines_[moved] = self.line_;
+                self.new_table_ = moved;
             }
         }
         return moved;
@@ -72,14 +75,16 @@ private:
         lua_getallocf(lua, &sandbox);
         Sandbox& self = *static_cast<Sandbox*>(sandbox);
         if (self.time_is_up()) {
-            // From now on every instruction fails, so that no pcall can carry on.
-            lua_sethook(lua, hook, LUA_MASKCALL | LUA_MASKCOUNT, 1);
             lua_pushnil(lua);
             lua_error(lua);
         }
-        if (event->event == LUA_HOOKLINE && lua_getinfo(lua, "S", event) != 0 &&
-            event->short_src == script_chunk) {
+        if (lua_getinfo(lua, "Sl", event) != 0 && event->short_src == script_chunk) {
             self.line_ = event->currentline;
+            // Lua dates a table by the token before it, so its first field gives the better line.
+            if (const auto table = self.table_lines_.find(std::exchange(self.new_table_, nullptr));
+                table != self.table_lines_.end()) {
+                table->second = self.line_;
+            }
         }
     }
 
@@ -100,6 +105,7 @@ private:
     bool out_of_time_ = false;
     std::size_t memory_ = 0;
     int line_ = 0;
+    const void* new_table_ = nullptr;
     std::unordered_map<const void*, int> table_lines_;
     std::unique_ptr<lua_State, void (*)(lua_State*)> lua_;
 };

@@ -127,6 +127,11 @@ private:
         if (!fields.empty() && fields.front().empty()) {
             fields.erase(fields.begin());
         }
+        // No other key has two values, so a lone comma is a decimal one.
+        if (fields.size() == 2 && read.key != "number_streams" &&
+            fields[0].data() + fields[0].size() + 1 == fields[1].data()) {
+            fields = {{fields[0].data(), fields[1].data() + fields[1].size()}};
+        }
         for (const std::string_view field : fields) {
             double& value = read.values.emplace_back();
             if (!parse_number(field, value) || !std::isfinite(value)) {
