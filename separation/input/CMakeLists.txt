@@ -1,12 +1,16 @@
-#Lua's C++ build unwinds destructors on an error. Linked statically, it costs nothing at start-up
-#and volunteers need no copy; a Python extension needs the position - independent, shared one.
-if (MWS_PYTHON)
-find_library(MWS_LUA_LIBRARY lua5 .4 - c++ REQUIRED) else()
-    find_library(MWS_LUA_LIBRARY NAMES liblua5 .4 - c++.a lua5 .4 - c++ REQUIRED) endif()
-        find_path(MWS_LUA_INCLUDE lua.hpp PATH_SUFFIXES lua5 .4 REQUIRED)
+# Lua's C++ build unwinds destructors on an error. Linked statically, it costs nothing at start-up
+# and volunteers need no copy; a Python extension needs the position-independent, shared one.
+if(MWS_PYTHON)
+    find_library(MWS_LUA_LIBRARY lua5.4-c++ REQUIRED)
+else()
+    find_library(MWS_LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ REQUIRED)
+endif()
+find_path(MWS_LUA_INCLUDE lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
 
-            mws_library(input SOURCES fields.cpp lua_globals.cpp lua_parameters.cpp lua_pattern_cost
-                            .cpp lua_sandbox.cpp lua_script.cpp parameter_file.cpp parameter_writer
-                            .cpp row_reader.cpp star_file.cpp table_heading.cpp text_parameters
-                            .cpp vector_file.cpp PUBLIC mws_model PRIVATE ${MWS_LUA_LIBRARY})
-                target_include_directories(mws_input SYSTEM PRIVATE ${MWS_LUA_INCLUDE})
+mws_library(input
+    SOURCES fields.cpp lua_globals.cpp lua_parameters.cpp lua_pattern_cost.cpp lua_sandbox.cpp
+            lua_script.cpp parameter_file.cpp parameter_writer.cpp row_reader.cpp star_file.cpp
+            table_heading.cpp text_parameters.cpp vector_file.cpp
+    PUBLIC mws_model
+    PRIVATE ${MWS_LUA_LIBRARY})
+target_include_directories(mws_input SYSTEM PRIVATE ${MWS_LUA_INCLUDE})
