@@ -37,6 +37,16 @@ struct Background {
     double outer = 1;
 };
 
+/// A bound on the power of s with which the halo rises or falls.
+[[gnu::always_inline]] inline double steepest_power(const Background& background) {
+    const double inner = __builtin_fabs(background.inner);
+    if (background.profile == Profile::broken_power_law) {
+        const double outer = __builtin_fabs(background.outer);
+        return inner > outer ? inner : outer;
+    }
+    return inner + __builtin_fabs(3 - background.inner + background.outer);
+}
+
 /// exp(-D^2 / (2 sigma^2)), with D the distance from the line through `centre` along `axis`.
 struct Stream {
     Vec3 centre;
@@ -74,6 +84,12 @@ struct Moments {
     static constexpr std::size_t x = 1, y = 2, xz = 3, yz = 4, distance_squared = 5;
 
     double sums[size] = {};
+
+    void add(double scale, const Moments& other) {
+        for (std::size_t at = 0; at < size; ++at) {
+            sums[at] += scale * other.sums[at];
+        }
+    }
 };
 
 }  // namespace mws::kernels

@@ -21,6 +21,7 @@ struct alignas(64) StarBlock {
     double z[size];
     double distance[size];
     double norm[size];
+    /// Never positive.
     double tilt[size];
     double offset[size];
     /// 1 for a star, 0 for the copies of the last star that fill the last block.

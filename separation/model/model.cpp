@@ -165,8 +165,9 @@ Fault star_fault(const Star& star) {
     if (!(std::abs(star.b) <= 90)) {
         return fmt::format("the latitude b is {}; it must be from -90 to 90", star.b);
     }
-    if (!(star.r > 0 && std::isfinite(star.r))) {
-        return fmt::format("the distance r is {}; it must be positive and finite", star.r);
+    if (!(star.r > 0 && star.r <= limits::distance)) {
+        return fmt::format("the distance r is {}; it must be above 0 and at most {} kpc", star.r,
+                           limits::distance);
     }
     return {};
 }

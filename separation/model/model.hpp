@@ -93,6 +93,8 @@ inline constexpr std::size_t radial_nodes = 16'000'000;
 inline constexpr int wedge = 1000;
 inline constexpr double magnitude = 50;
 inline constexpr double mu = 3600;
+/// Of a star, in kpc.
+inline constexpr double distance = 1e6;
 }  // namespace limits
 
 /// A vector is h, q (`disk`) or q, r0 (`classic`), then each stream's values in Stream's order.

@@ -1,0 +1,103 @@
+// One register of the instruction set that this file is being compiled for.
+//
+// Everything under kernels/simd lives in the namespace MWS_ISA, which differs for each compilation.
+// Otherwise the linker could hand an AVX copy of an inline function to code for an older CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(MWS_ISA_SCALAR_REGISTERS)
+#define MWS_LANES 1
+#elif defined(__AVX512F__)
+#define MWS_LANES 8
+#define MWS_X86(operation) _mm512_##operation##_pd
+#elif defined(__AVX__)
+#define MWS_LANES 4
+#define MWS_X86(operation) _mm256_##operation##_pd
+#elif defined(__SSE2__)
+#define MWS_LANES 2
+#define MWS_X86(operation) _mm_##operation##_pd
+#else
+#define MWS_LANES 2
+#define MWS_NEON
+#endif
+
+#if defined(__AVX__)
+#include <immintrin.h>
+#elif defined(MWS_X86)
+#include <emmintrin.h>
+#elif defined(MWS_NEON)
+#include <arm_neon.h>
+#endif
+
+#define MWS_INLINE [[gnu::always_inline]] inline
+
+namespace mws::kernels::MWS_ISA::native {
+
+inline constexpr std::size_t lanes = MWS_LANES;
+
+#if MWS_LANES == 1
+using Real = double;
+using Bits = std::uint64_t;
+MWS_INLINE double lane(Real a, std::size_t /*index*/) { return a; }
+#else
+using Real [[gnu::vector_size(8 * MWS_LANES)]] = double;
+using Bits [[gnu::vector_size(8 * MWS_LANES)]] = std::uint64_t;
+MWS_INLINE double lane(Real a, std::size_t index) { return a[index]; }
+#endif
+
+MWS_INLINE Real broadcast(double value) { return value - Real{}; }
+MWS_INLINE Bits bits_of(Real a) { return __builtin_bit_cast(Bits, a); }
+MWS_INLINE Real real_of(Bits a) { return __builtin_bit_cast(Real, a); }
+
+// Callers do not rely on what min and max make of NaN, except where they say so.
+#if defined(MWS_X86)
+MWS_INLINE Real sqrt(Real a) { return MWS_X86(sqrt)(a); }
+MWS_INLINE Real min(Real a, Real b) { return MWS_X86(min)(a, b); }
+MWS_INLINE Real max(Real a, Real b) { return MWS_X86(max)(a, b); }
+#elif defined(MWS_NEON)
+MWS_INLINE Real sqrt(Real a) { return vsqrtq_f64(a); }
+MWS_INLINE Real min(Real a, Real b) { return vminq_f64(a, b); }
+MWS_INLINE Real max(Real a, Real b) { return vmaxq_f64(a, b); }
+#else
+MWS_INLINE Real sqrt(Real a) { return __builtin_sqrt(a); }
+MWS_INLINE Real min(Real a, Real b) { return a < b ? a : b; }
+MWS_INLINE Real max(Real a, Real b) { return a > b ? a : b; }
+#endif
+
+/// a * b + c.
+#if defined(MWS_X86) && defined(__FMA__)
+MWS_INLINE Real mul_add(Real a, Real b, Real c) { return MWS_X86(fmadd)(a, b, c); }
+#elif defined(MWS_NEON)
+MWS_INLINE Real mul_add(Real a, Real b, Real c) { return vfmaq_f64(c, a, b); }
+#else
+MWS_INLINE Real mul_add(Real a, Real b, Real c) { return a * b + c; }
+#endif
+
+/// 1 / sqrt(a) to 11 bits or more, where refining that is cheaper than the divider. With AVX2 it
+/// goes through a float, and so has a float's range.
+#if MWS_LANES == 8
+#define MWS_ROOT_ESTIMATE
+MWS_INLINE Real inverse_root_estimate(Real a) { return _mm512_maskz_rsqrt14_pd(0xff, a); }
+#elif MWS_LANES == 4 && defined(__FMA__)
+#define MWS_ROOT_ESTIMATE
+MWS_INLINE Real inverse_root_estimate(Real a) {
+    return _mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(a)));
+}
+#endif
+
+/// Adding this rounds a small number to an integer, which the sum's low bits then hold.
+inline constexpr double integer_shift = 0x1.8p52;
+
+/// The integer that `shifted` holds.
+MWS_INLINE Real unshifted(Real shifted) {
+#if MWS_LANES == 1
+    // An x87 register is wider than a double, so the rounding only happens on the way to the bits.
+    return static_cast<std::int32_t>(bits_of(shifted));
+#else
+    return shifted - integer_shift;
+#endif
+}
+
+}  // namespace mws::kernels::MWS_ISA::native

@@ -1,0 +1,150 @@
+// Chooses, for a pack of stars and one side of their convolution, the fewest nodes that will do.
+// Errors are in nats, e-folds below a bound on the sum; kernels/gauss_order.hpp has the reasoning.
+#pragma once
+
+#include <cstddef>
+#include <numbers>
+
+#include "kernels/gauss_order.hpp"
+#include "kernels/simd/lines.hpp"
+
+namespace mws::kernels::MWS_ISA {
+
+using SpreadNodes = PlainNodes<SpreadNode>;
+
+/// A tilted weight has a singularity at the Sun, which the first this many ellipses leave out.
+inline constexpr std::size_t ellipses_short_of_the_sun = 5;
+
+MWS_INLINE SpreadNodes all_nodes(const SpreadSide& side) {
+    return {side.nodes.data(), side.nodes.size()};
+}
+
+MWS_INLINE SpreadNodes rule_of_order(const SpreadSide& side, double order) {
+    if (!(order < SpreadSide::max_order && order + 1 < static_cast<double>(side.nodes.size()))) {
+        return all_nodes(side);
+    }
+    const auto& rule = side.rules[order < 0 ? 1 : static_cast<int>(order) + 1];
+    return {rule.data(), rule.size()};
+}
+
+/// The widest ellipse, up to the Sun's, that avoids the zeros of a quadratic in r, from the
+/// quadratic's roots at the interval's ends and its leading coefficient.
+MWS_INLINE Ellipse ellipse_within(const Pack& low_root, const Pack& high_root, const Pack& rate,
+                                  double length) {
+    constexpr double widest = 2.5;
+    const Pack sum = low_root + high_root;
+    const double flattest = largest_of(rate / (sum * sum));
+    const double cosh = 1 / (__builtin_sqrt(flattest) * length);
+    const double bounded = cosh > widest ? widest : cosh;
+    // A lower bound on acosh.
+    const double chord = __builtin_sqrt(2 * bounded - 2);
+    return {chord / (1 + chord * chord / 24), 0, bounded};
+}
+
+template <bool gradient>
+MWS_INLINE SpreadNodes background_nodes(const SpreadSide& side, const Background& background,
+                                        const BackgroundLines<gradient>& lines, double nats) {
+    const double low = side.nodes.front().ratio;
+    const double high = side.nodes.back().ratio;
+    const Pack low_axial = lines.axial_squared(low);
+    const Pack high_axial = lines.axial_squared(high);
+    const Pack low_s = sqrt(lines.flattened_squared(low, low_axial));
+    const Pack high_s = sqrt(lines.flattened_squared(high, high_axial));
+    const Pack rate = lines.flattened_rate();
+    const Pack largest_s = max(low_s, high_s);
+    if (background.profile == Profile::broken_power_law) {
+        // s changes no faster than sqrt(rate), which bounds how far it dips between the ends.
+        const Pack smallest_s = (low_s + high_s - sqrt(rate) * (high - low)) * 0.5;
+        if (largest_of(min(largest_s - background.r0, background.r0 - smallest_s)) > -1e-9) {
+            return all_nodes(side);
+        }
+    } else if (background.r0 < 0) {
+        return all_nodes(side);
+    }
+    const double power = steepest_power(background);
+    const Ellipse around_cusp = ellipse_within(low_s, high_s, rate, high - low);
+    double order = (nats + power) / (2 * around_cusp.tau);
+
+    if (background.has_disk && (gradient || background.halo_fraction != 1)) {
+        // The disk needs only be accurate beside the halo, unless it outweighs that.
+        const Pack halo_bits = (binary_exponent(largest_s + background.r0) + 1.0) * -power;
+        const double weight = (1 - background.halo_fraction) / background.halo_fraction;
+        const Pack weight_bits =
+            gradient ? max(0.0, binary_exponent(weight) + 1.0) : binary_exponent(weight) + 1.0;
+        const double lead = largest_of(mul_add(lines.disk_slope(), low, weight_bits - halo_bits)) *
+                            std::numbers::ln2;
+        const double disk_nats = nats + (lead < 4 ? lead : 4);
+        if (disk_nats > 0) {
+            const Ellipse around_axis =
+                ellipse_within(sqrt(low_axial), sqrt(high_axial), lines.axial_rate(), high - low);
+            const double decay = largest_of(-lines.disk_slope()) * std::numbers::ln2;
+            const double growth = decay * (high - low) / 2 * (around_axis.cosh - 1);
+            const double disk_order = (disk_nats + growth) / (2 * around_axis.tau);
+            order = disk_order <= order || order != order ? order : disk_order;
+        }
+    }
+    return rule_of_order(side, order);
+}
+
+/// How far one side of the convolution stays from the peak of a stream, in its variable u.
+template <bool gradient>
+MWS_INLINE Pack gap_to_peak(const SpreadSide& side, const StreamLines<gradient>& lines) {
+    const Pack low = mul_add(lines.slope(), side.nodes.front().ratio, lines.shift());
+    const Pack high = mul_add(lines.slope(), side.nodes.back().ratio, lines.shift());
+    return max(0.0, max(low, -high));
+}
+
+/// How many of the side's nodes lie below `ratio`.
+MWS_INLINE std::size_t nodes_below(const SpreadSide& side, double ratio) {
+    const SpreadNode* const nodes = side.nodes.data();
+    std::size_t first = 0;
+    for (std::size_t left = side.nodes.size(); left > 1; left -= left / 2) {
+        first += nodes[first + left / 2 - 1].ratio < ratio ? left / 2 : 0;
+    }
+    return first + (nodes[first].ratio < ratio ? 1 : 0);
+}
+
+/// A short Gauss rule for a wide stream, or the model's own nodes near the peak of a narrow one.
+/// A star whose `nats` are not positive needs none.
+template <bool gradient>
+MWS_INLINE SpreadNodes stream_nodes(const SpreadSide& side, const StreamLines<gradient>& lines,
+                                    const Pack& gap, const Pack& nats) {
+    const native::Real most_nats = largest_by_lane(nats);
+    if (largest_lane(most_nats) <= 0) {
+        return {nullptr, 0};
+    }
+    const double sigmas_per_u = __builtin_sqrt(2 * std::numbers::ln2);
+    const double half_ratio = (side.nodes.back().ratio - side.nodes.front().ratio) / 2;
+    const native::Real half = largest_by_lane(lines.slope()) * (half_ratio * sigmas_per_u);
+    const native::Real most_gap = largest_by_lane(if_less(0.0, nats, gap, 0.0)) * sigmas_per_u;
+    native::Real order = native::broadcast(infinity);
+    std::size_t tried = 0;
+#pragma GCC unroll 9
+    for (const Ellipse& ellipse : ellipses) {
+        if (tried++ < ellipses_short_of_the_sun || !side.tilted) {
+            order =
+                native::min(order, gaussian_order(ellipse, most_nats, most_gap,
+                                                  half * (ellipse.cosh - 1), half * ellipse.sinh));
+        }
+    }
+    const SpreadNodes rule = rule_of_order(side, largest_lane(order));
+    constexpr std::size_t not_worth_a_window = 14;
+    if (rule.count <= not_worth_a_window) {
+        return rule;
+    }
+
+    const Pack reach = sqrt(mul_add(gap, gap, max(0.0, nats) * std::numbers::log2e));
+    const Pack per_u = 1.0 / lines.slope();
+    const double low = smallest_of(if_less(0.0, nats, -(lines.shift() + reach) * per_u, infinity));
+    const double high = largest_of(if_less(0.0, nats, (reach - lines.shift()) * per_u, -infinity));
+    // One more node on each side, for a stream so narrow that it falls between two.
+    const std::size_t below = nodes_below(side, low);
+    const std::size_t first = below == 0 ? 0 : below - 1;
+    const std::size_t within = nodes_below(side, high);
+    const std::size_t end = within == side.nodes.size() ? within : within + 1;
+    return first < end && end - first < rule.count
+               ? SpreadNodes{side.nodes.data() + first, end - first}
+               : rule;
+}
+
+}  // namespace mws::kernels::MWS_ISA

@@ -1,0 +1,190 @@
+// Scores the stars, a pack at a time.
+#pragma once
+
+#include <cstddef>
+#include <numbers>
+
+#include "kernels/cpu_kernels.hpp"
+#include "kernels/simd/star_nodes.hpp"
+
+namespace mws::kernels::MWS_ISA {
+
+template <bool gradient>
+class StarPass {
+public:
+    StarPass(const StarField& stars, const Mixture& mixture, double tolerance,
+             const StarOutput& output)
+        : stars_(stars),
+          mixture_(mixture),
+          output_(output),
+          component_count_(mixture.scales.size()),
+          exact_(tolerance == 0),
+          nats_(-__builtin_log(tolerance)),
+          vanishing_nats_(__builtin_log(mixture.vanishing_share)) {
+        for (std::size_t component = 0; component < component_count_; ++component) {
+            scale_nats_[component] = __builtin_log(__builtin_fabs(mixture.scales[component]));
+        }
+        for (std::size_t side = 0; side < 2; ++side) {
+            side_nats_[side] = __builtin_log(stars.sides[side].total_weight);
+        }
+    }
+
+    /// `shares`, if wanted, is where the block's go.
+    void score(const StarBlock& block, std::size_t first, double* shares) {
+        const Pack distance = Pack::load(block.distance + first);
+        lines_ = {Pack::load(block.x + first) * distance, Pack::load(block.y + first) * distance,
+                  Pack::load(block.z + first) * distance};
+        norm_ = Pack::load(block.norm + first);
+        tilt_ = Pack::load(block.tilt + first);
+
+        see_background(Pack::load(block.offset + first));
+        Pack total = shares_[0];
+        // Upper bounds on log |norm|, and on the same over the background's share.
+        norm_nats_ = (binary_exponent(abs(norm_)) + 1.0) * std::numbers::ln2;
+        lead_nats_ = mul_add(binary_exponent(abs(total)), -std::numbers::ln2, norm_nats_);
+        for (std::size_t component = 1; component < component_count_; ++component) {
+            see_stream(component);
+            total = total + shares_[component];
+        }
+        report(total, Pack::load(block.present + first), shares ? shares + first : nullptr);
+    }
+
+private:
+    static constexpr double log10_of_2 = std::numbers::ln2 / std::numbers::ln10;
+
+    template <class DensityLines>
+    MWS_INLINE void add_side(DensityLines& lines, const SpreadSide& side, SpreadNodes nodes) const {
+        if (nodes.count == 0) {
+            return;
+        }
+        side.tilted ? lines.add(TiltedNodes{nodes.nodes, nodes.count, &tilt_}) : lines.add(nodes);
+    }
+
+    MWS_INLINE void keep(std::size_t component, const LineMoments& moments) {
+        shares_[component] = moments.sums[Moments::value] * norm_ * mixture_.scales[component];
+        if constexpr (gradient) {
+            moments_[component] = moments;
+        }
+    }
+
+    MWS_INLINE void see_background(const Pack& offset) {
+        const Background& background = mixture_.densities.background;
+        BackgroundLines<gradient> lines(background, lines_);
+        for (const SpreadSide& side : stars_.sides) {
+            if (!side.nodes.empty()) {
+                add_side(
+                    lines, side,
+                    exact_ ? all_nodes(side) : background_nodes(side, background, lines, nats_));
+            }
+        }
+        keep(0, lines.moments());
+        offset_share_ = offset * mixture_.scales[0];
+        shares_[0] = mul_add(offset_share_, background.halo_fraction, shares_[0]);
+    }
+
+    MWS_INLINE void see_stream(std::size_t component) {
+        StreamLines<gradient> lines(mixture_.densities.streams[component - 1], lines_);
+        Pack gaps[2];
+        // The logarithm of a bound on each side's part of the share, without the norm.
+        Pack bounds[2];
+        for (std::size_t at = 0; at < 2; ++at) {
+            const SpreadSide& side = stars_.sides[at];
+            gaps[at] = side.nodes.empty() ? Pack(0.0) : gap_to_peak(side, lines);
+            bounds[at] = mul_add(mul_add(gaps[at], gaps[at], lines.miss()), -std::numbers::ln2,
+                                 scale_nats_[component] + side_nats_[at]);
+        }
+        for (std::size_t at = 0; at < 2; ++at) {
+            const SpreadSide& side = stars_.sides[at];
+            if (exact_ || side.nodes.empty()) {
+                add_side(lines, side, all_nodes(side));
+            } else {
+                const Pack nats = stream_nats(bounds[at], max(bounds[0], bounds[1]));
+                add_side(lines, side, stream_nodes(side, lines, gaps[at], nats));
+            }
+        }
+        keep(component, lines.moments());
+    }
+
+    /// How far below `bound` a side's error must lie.
+    [[nodiscard]] MWS_INLINE Pack stream_nats(const Pack& bound, const Pack& larger_bound) const {
+        // The bound exceeds a sum that draws only on the weights' tail by up to this much.
+        constexpr double slack = 12;
+        // The total share is at least the background's.
+        const Pack for_total = min(nats_ + slack, bound + lead_nats_ + nats_);
+        if (output_.components == nullptr) {
+            return for_total;
+        }
+        // A stream's own likelihood needs its share to fewer digits, but down to where it vanishes.
+        const double own_nats = nats_ - 4;
+        const Pack headroom = norm_nats_ - vanishing_nats_;
+        const Pack for_own = min(0.0, bound + headroom) + own_nats;
+        return if_less(larger_bound + headroom, -1.0, for_total, max(for_own, for_total));
+    }
+
+    MWS_INLINE void report(const Pack& total, const Pack& present, double* shares) const {
+        if (output_.total != nullptr) {
+            *output_.total += sum_of(log2(total) * present) * log10_of_2;
+        }
+        const Pack over_total = gradient ? present / total : present;
+        for (std::size_t component = 0; component < component_count_; ++component) {
+            const Pack& share = shares_[component];
+            if (output_.components != nullptr) {
+                Pack logs = vanished_log10;
+                if (!(largest_of(abs(share)) < mixture_.vanishing_share)) {
+                    logs = if_less(abs(share), mixture_.vanishing_share, logs,
+                                   log2(share) * log10_of_2);
+                }
+                output_.components[component] += sum_of(logs * present);
+            }
+            if constexpr (gradient) {
+                add_weighted<true>(output_.moments[component], moments_[component],
+                                   norm_ * over_total * mixture_.scales[component]);
+            }
+            if (shares != nullptr) {
+                share.store(shares + component * StarBlock::size);
+            }
+        }
+        if constexpr (gradient) {
+            const double offset = sum_of(offset_share_ * over_total);
+            double* const sums = output_.moments[0].sums;
+            sums[Moments::value] += offset * mixture_.densities.background.halo_fraction;
+            sums[Moments::by_halo_fraction] += offset;
+        }
+    }
+
+    const StarField& stars_;
+    const Mixture& mixture_;
+    const StarOutput& output_;
+    std::size_t component_count_;
+    bool exact_;
+    double nats_;
+    double vanishing_nats_;
+    double scale_nats_[max_streams + 1];
+    double side_nats_[2];
+
+    // Of the pack in hand.
+    Lines lines_;
+    Pack norm_;
+    Pack tilt_;
+    Pack norm_nats_;
+    Pack lead_nats_;
+    Pack offset_share_;
+    Pack shares_[max_streams + 1];
+    LineMoments moments_[gradient ? max_streams + 1 : 1];
+};
+
+template <bool gradient>
+void score_blocks(const StarField& stars, std::size_t first_block, std::size_t block_count,
+                  const Mixture& mixture, double tolerance, const StarOutput& output) {
+    static_assert(StarBlock::size % Pack::size == 0);
+    StarPass<gradient> pass(stars, mixture, tolerance, output);
+    const std::size_t block_shares = mixture.scales.size() * StarBlock::size;
+    for (std::size_t block = first_block; block < first_block + block_count; ++block) {
+        double* const shares = output.shares ? output.shares + block * block_shares : nullptr;
+        for (std::size_t first = 0; first < StarBlock::size; first += Pack::size) {
+            pass.score(stars.blocks[block], first, shares);
+        }
+    }
+}
+
+}  // namespace mws::kernels::MWS_ISA
