@@ -1,0 +1,306 @@
+#include "separation/likelihood/evaluator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "common/error.hpp"
+#include "separation/likelihood/scoring.hpp"
+#include "separation/likelihood/star_field.hpp"
+#include "separation/model/coordinates.hpp"
+#include "separation/quadrature/full_grid.hpp"
+#include "separation/quadrature/planner.hpp"
+
+namespace mws {
+namespace {
+
+EvaluatorSettings with_cpu(EvaluatorSettings settings) {
+    if (!settings.cpu) {
+        settings.cpu = std::make_shared<kernels::CpuBackend>();
+    }
+    return settings;
+}
+
+void check_workunit(const Model& model, std::span<const Star> stars) {
+    if (const Fault fault = structure_fault(model)) {
+        throw InputError(*fault);
+    }
+    if (stars.empty() || stars.size() > limits::stars) {
+        throw InputError(fmt::format("there are {} stars; a catalogue needs from 1 to {}",
+                                     stars.size(), limits::stars));
+    }
+    for (std::size_t index = 0; index < stars.size(); ++index) {
+        if (const Fault fault = star_fault(stars[index])) {
+            throw InputError(fmt::format("star {}: {}", index + 1, *fault));
+        }
+    }
+}
+
+/// The tolerance that the kernels and the planner take: 0 stands for every point.
+double tolerance_for(Quadrature quadrature, double tolerance) {
+    if (!(tolerance > 0 && tolerance < 1)) {
+        throw InputError(fmt::format("the tolerance is {}; it must be between 0 and 1", tolerance));
+    }
+    return quadrature == Quadrature::full ? 0 : tolerance;
+}
+
+}  // namespace
+
+struct Evaluator::Workunit {
+    Workunit(Model checked_model, std::span<const Star> catalogue, ThreadPool& pool)
+        : model(std::move(checked_model)), frame(stripe_frame(model.wedge)) {
+        const Selection selection(model);
+        grids = grids_of(model, selection);
+        for (const Grid& grid : grids) {
+            quadratic_terms.push_back(grid.quadratic_term());
+        }
+        stars = arrange_stars(catalogue, model, selection, pool);
+    }
+
+    [[nodiscard]] std::size_t components() const { return 1 + model.streams.size(); }
+    [[nodiscard]] std::size_t sums_per_vector() const { return grids.size() * components(); }
+
+    /// What the plans of these vectors sum, at [(vector * areas + area) * components + component].
+    [[nodiscard]] std::vector<kernels::Density> densities(std::span<Scoring* const> vectors) const {
+        std::vector<kernels::Density> list;
+        list.reserve(vectors.size() * sums_per_vector());
+        for (const Scoring* vector : vectors) {
+            for (std::size_t at = 0; at < sums_per_vector(); ++at) {
+                list.push_back(vector->densities()[at % components()]);
+            }
+        }
+        return list;
+    }
+
+    /// Has `sum_plans` work through those plans, and notes their points.
+    template <class SumPlans>
+    auto integrate(std::span<Scoring* const> vectors, double tolerance, SumPlans sum_plans) const {
+        const std::vector<kernels::Density> list = densities(vectors);
+        std::vector<std::uint64_t> points(list.size());
+        auto sums = sum_plans(list, [&](std::size_t plan, const kernels::PatchSink& sink) {
+            if (vectors[plan / sums_per_vector()]->vanishes(plan % components())) {
+                return;
+            }
+            std::uint64_t planned = 0;
+            plan_sum(frame, grids[plan / components() % grids.size()], list[plan], tolerance,
+                     [&](const kernels::Patch& patch) {
+                         planned += patch.points();
+                         sink(patch);
+                     });
+            points[plan] = planned;
+        });
+        for (std::size_t plan = 0; plan < list.size(); ++plan) {
+            vectors[plan / sums_per_vector()]->add_points(plan % components(), points[plan]);
+        }
+        return sums;
+    }
+
+    void score_stars(kernels::Backend& backend, std::span<Scoring* const> vectors,
+                     const kernels::StarRequest& request) const {
+        std::vector<kernels::Mixture> mixtures;
+        mixtures.reserve(vectors.size());
+        for (const Scoring* vector : vectors) {
+            mixtures.push_back(vector->mixture());
+        }
+        const auto sums = backend.score_stars(stars.field, mixtures, request);
+        for (std::size_t at = 0; at < vectors.size(); ++at) {
+            vectors[at]->set_star_sums(sums[at], stars.origins.size());
+        }
+    }
+
+    /// Appends the results of one batch.
+    void evaluate_fast(kernels::Backend& backend, std::span<const Vector> batch,
+                       const kernels::StarRequest& request, std::vector<Result>& results) const {
+        std::deque<Scoring> all;
+        std::vector<Scoring*> usable;
+        for (const Vector& vector : batch) {
+            if (all.emplace_back(with_vector(model, vector)).usable()) {
+                usable.push_back(&all.back());
+            }
+        }
+        if (!usable.empty()) {
+            const std::vector<double> sums =
+                integrate(usable, request.tolerance, [&](const auto& list, const auto& planner) {
+                    return backend.sum_plans(frame, list, planner);
+                });
+            for (std::size_t at = 0; at < usable.size(); ++at) {
+                usable[at]->set_area_sums(
+                    std::span(sums).subspan(at * sums_per_vector(), sums_per_vector()),
+                    quadratic_terms);
+            }
+            score_stars(backend, usable, request);
+        }
+        std::ranges::transform(all, std::back_inserter(results), &Scoring::result);
+    }
+
+    Model model;
+    kernels::StripeFrame frame;
+    std::deque<Grid> grids;
+    std::vector<double> quadratic_terms;
+    ArrangedStars stars;
+};
+
+std::string_view name_of(Quadrature quadrature) {
+    return quadrature == Quadrature::fast ? "fast" : "full";
+}
+
+Quadrature quadrature_named(std::string_view name) {
+    for (const Quadrature quadrature : {Quadrature::fast, Quadrature::full}) {
+        if (name == name_of(quadrature)) {
+            return quadrature;
+        }
+    }
+    throw InputError(fmt::format("unknown quadrature '{}': choose fast or full", name));
+}
+
+Evaluator::Evaluator(Model model, std::span<const Star> stars, EvaluatorSettings settings)
+    : settings_(with_cpu(std::move(settings))) {
+    check_workunit(model, stars);
+    workunit_ = std::make_shared<Workunit>(std::move(model), stars, settings_.cpu->pool());
+}
+
+const Model& Evaluator::model() const { return workunit_->model; }
+
+std::size_t Evaluator::star_count() const { return workunit_->stars.origins.size(); }
+
+Evaluator Evaluator::with_settings(EvaluatorSettings settings) const {
+    Evaluator other = *this;
+    other.settings_ = with_cpu(std::move(settings));
+    return other;
+}
+
+kernels::Backend& Evaluator::backend() const {
+    return settings_.device ? *settings_.device : *settings_.cpu;
+}
+
+std::size_t Evaluator::batch_size() const { return backend().batch_size(); }
+
+Result Evaluator::evaluate(std::span<const double> vector, const Detail& detail) const {
+    const Vector only(vector.begin(), vector.end());
+    return evaluate_many({&only, 1}, detail).front();
+}
+
+std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
+                                             const Detail& detail) const {
+    const kernels::StarRequest request{tolerance_for(settings_.quadrature, detail.tolerance),
+                                       detail.component_likelihoods};
+    std::vector<Result> results;
+    results.reserve(vectors.size());
+    while (results.size() < vectors.size()) {
+        const auto left = vectors.subspan(results.size());
+        if (settings_.quadrature == Quadrature::full) {
+            results.push_back(finish_grid(left.front(), {}, detail));
+        } else {
+            workunit_->evaluate_fast(backend(), left.first(std::min(left.size(), batch_size())),
+                                     request, results);
+        }
+    }
+    return results;
+}
+
+Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) const {
+    using kernels::Moments;
+    const Workunit& unit = *workunit_;
+    const double allowed = tolerance_for(settings_.quadrature, tolerance);
+    Scoring scoring(with_vector(unit.model, vector));
+    Vector derivatives(vector.size());
+    if (!scoring.usable()) {
+        return {scoring.result(), derivatives};
+    }
+    const std::vector<Moments> by_area =
+        unit.integrate(std::array{&scoring}, allowed, [&](const auto& list, const auto& planner) {
+            return settings_.cpu->plan_moments(unit.frame, list, planner);
+        });
+    std::vector<double> sums;
+    std::vector<Moments> integrals(unit.components());
+    for (std::size_t plan = 0; plan < by_area.size(); ++plan) {
+        const std::size_t area = plan / unit.components();
+        const std::size_t component = plan % unit.components();
+        Moments moments = by_area[plan];
+        sums.push_back(moments.sums[Moments::value]);
+        if (component == 0) {
+            moments.sums[Moments::by_halo_fraction] += unit.quadratic_terms[area];
+        }
+        integrals[component].add(area == 0 ? 1 : -1, moments);
+    }
+    scoring.set_area_sums(sums, unit.quadratic_terms);
+    if (!scoring.result().failed()) {
+        const auto stars =
+            settings_.cpu->star_moments(*unit.stars.field, scoring.mixture(), allowed);
+        scoring.set_star_sums({stars.total, {}}, star_count());
+        if (!scoring.result().failed()) {
+            derivatives = scoring.derivatives(integrals, stars.components, star_count());
+        }
+    }
+    return {scoring.result(), derivatives};
+}
+
+std::vector<double> Evaluator::memberships(std::span<const double> vector,
+                                           const Result& result) const {
+    const auto& [field, origins] = workunit_->stars;
+    const std::size_t components = workunit_->components();
+    Scoring scoring(with_vector(model(), vector));
+    if (result.failed() || !scoring.usable()) {
+        throw InputError(fmt::format("the stars cannot be separated: {}",
+                                     (result.failed() ? result : scoring.result()).warning));
+    }
+    if (result.integrals.size() != components) {
+        throw InputError("the stars cannot be separated: the result is another model's");
+    }
+    scoring.set_integrals(result.integrals);
+    const std::vector<double> shares = settings_.cpu->star_shares(*field, scoring.mixture());
+    constexpr std::size_t block = kernels::StarBlock::size;
+    std::vector<double> probabilities(origins.size() * components);
+    for (std::size_t at = 0; at < origins.size(); ++at) {
+        const std::span star(&probabilities[origins[at] * components], components);
+        double total = 0;
+        for (std::size_t component = 0; component < components; ++component) {
+            star[component] = shares[(at / block * components + component) * block + at % block];
+            total += star[component];
+        }
+        for (double& probability : star) {
+            probability /= total;
+        }
+    }
+    return probabilities;
+}
+
+std::uint64_t Evaluator::grid_strips() const { return count_strips(workunit_->grids); }
+
+double Evaluator::grid_fraction(const GridProgress& progress) const {
+    return fraction_summed(workunit_->grids, progress);
+}
+
+void Evaluator::advance_grid(std::span<const double> vector, GridProgress& progress,
+                             std::uint64_t strips) const {
+    const Scoring scoring(with_vector(model(), vector));
+    if (scoring.usable()) {
+        sum_more_strips(backend(), workunit_->frame, workunit_->grids, scoring.densities(), strips,
+                        progress);
+    } else {
+        progress = {grid_strips(), std::vector<CompensatedSum>(workunit_->sums_per_vector())};
+    }
+}
+
+Result Evaluator::finish_grid(std::span<const double> vector, GridProgress progress,
+                              const Detail& detail) const {
+    const Workunit& unit = *workunit_;
+    Scoring scoring(with_vector(unit.model, vector));
+    if (!scoring.usable()) {
+        return scoring.result();
+    }
+    advance_grid(vector, progress, grid_strips());
+    std::vector<double> sums;
+    for (std::size_t at = 0; at < progress.sums.size(); ++at) {
+        sums.push_back(progress.sums[at].value());
+        scoring.add_points(at % unit.components(),
+                           unit.grids[at / unit.components()].whole().points());
+    }
+    scoring.set_area_sums(sums, unit.quadratic_terms);
+    unit.score_stars(backend(), std::array{&scoring}, {0, detail.component_likelihoods});
+    return scoring.result();
+}
+
+}  // namespace mws

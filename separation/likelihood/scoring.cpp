@@ -1,0 +1,141 @@
+#include "separation/likelihood/scoring.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+#include "separation/model/densities.hpp"
+
+namespace mws {
+namespace {
+
+using kernels::Moments;
+
+constexpr double not_computed = std::numeric_limits<double>::quiet_NaN();
+/// A smaller |p| counts as kernels::vanished_log10 in a component's own likelihood.
+constexpr double vanishing_probability = 1e-15;
+
+std::string component_name(std::size_t component) {
+    return component == 0 ? "the background" : fmt::format("stream {}", component);
+}
+
+}  // namespace
+
+Scoring::Scoring(Model model) : model_(std::move(model)) {
+    const std::size_t components = 1 + model_.streams.size();
+    result_.integrals.assign(components, not_computed);
+    result_.likelihoods.assign(components, not_computed);
+    result_.points.assign(components, 0);
+    if (Fault fault = values_fault(model_)) {
+        fail(std::move(*fault));
+        return;
+    }
+    usable_ = true;
+    mixture_.densities = densities_of(model_);
+    fractions_ = component_weights(model_);
+    const double total = std::accumulate(fractions_.begin(), fractions_.end(), 0.0);
+    for (double& fraction : fractions_) {
+        fraction /= total;
+    }
+    mixture_.vanishing_share = vanishing_probability / total;
+}
+
+void Scoring::fail(std::string reason) {
+    if (result_.warning.empty()) {
+        result_.warning = std::move(reason);
+    }
+}
+
+bool Scoring::vanishes(std::size_t component) const {
+    return component > 0 && densities().streams[component - 1].sigma <= vanishing_sigma;
+}
+
+void Scoring::add_points(std::size_t component, std::uint64_t points) {
+    result_.points[component] += points;
+}
+
+void Scoring::set_area_sums(std::span<const double> sums, std::span<const double> quadratic_terms) {
+    const std::size_t components = densities().size();
+    std::vector<double> integrals(components);
+    for (std::size_t component = 0; component < components; ++component) {
+        if (vanishes(component)) {
+            fail(fmt::format("{} has no stars: its |sigma| is at most {}",
+                             component_name(component), vanishing_sigma));
+            continue;
+        }
+        const double halo_fraction = component == 0 ? densities().background.halo_fraction : 0;
+        for (std::size_t area = 0; area < quadratic_terms.size(); ++area) {
+            const double sum =
+                sums[area * components + component] + halo_fraction * quadratic_terms[area];
+            integrals[component] += area == 0 ? sum : -sum;
+        }
+        if (component > 0 && sums[component] > 0 &&
+            integrals[component] <= degenerate_share * sums[component]) {
+            fail(fmt::format("{} lies inside a cut: at most {} of its integral is left",
+                             component_name(component), degenerate_share));
+        }
+    }
+    set_integrals(std::move(integrals));
+}
+
+void Scoring::set_integrals(std::vector<double> integrals) {
+    result_.integrals = std::move(integrals);
+    for (std::size_t component = 0; component < fractions_.size(); ++component) {
+        const double integral = result_.integrals[component];
+        const double scale = fractions_[component] / integral;
+        normalised_.push_back(std::isfinite(integral) && std::isfinite(scale));
+        mixture_.scales.push_back(normalised_.back() ? scale : 0);
+        if (!normalised_.back()) {
+            fail(fmt::format("{} cannot be normalised: its integral is {}, its weight's share {}",
+                             component_name(component), integral, fractions_[component]));
+        }
+    }
+}
+
+void Scoring::set_star_sums(const kernels::StarSums& sums, std::size_t star_count) {
+    const auto stars = static_cast<double>(star_count);
+    for (std::size_t component = 0; component < sums.components.size(); ++component) {
+        if (normalised_[component]) {
+            result_.likelihoods[component] = sums.components[component] / stars;
+        }
+        if (!std::isfinite(result_.likelihoods[component])) {
+            fail(fmt::format("the likelihood of {} is not finite", component_name(component)));
+        }
+    }
+    if (!std::isfinite(sums.total)) {
+        fail("the likelihood is not finite: a star's probability is not a positive number");
+    }
+    if (!result_.failed()) {
+        result_.search_likelihood = sums.total / stars;
+    }
+}
+
+Vector Scoring::derivatives(std::span<const Moments> of_integrals,
+                            std::span<const Moments> of_stars, std::size_t star_count) const {
+    const auto stars = static_cast<double>(star_count);
+    Vector derivatives;
+    for (std::size_t component = 0; component < of_stars.size(); ++component) {
+        // A parameter moves what the stars see, and the integral by which that is divided.
+        const double members = of_stars[component].sums[Moments::value];
+        Moments net = of_stars[component];
+        net.add(-members / result_.integrals[component], of_integrals[component]);
+        if (component == 0) {
+            std::ranges::copy(background_gradient(model_, net), std::back_inserter(derivatives));
+        } else {
+            auto gradient = stream_gradient(model_.streams[component - 1], model_.wedge, net);
+            gradient[0] = members - stars * fractions_[component];
+            std::ranges::copy(gradient, std::back_inserter(derivatives));
+        }
+    }
+    for (double& derivative : derivatives) {
+        derivative /= stars * std::numbers::ln10;
+    }
+    return derivatives;
+}
+
+}  // namespace mws

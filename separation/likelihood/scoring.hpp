@@ -1,0 +1,59 @@
+// The likelihood's arithmetic for one vector, between the sums that a back end returns.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/stars.hpp"
+#include "separation/likelihood/result.hpp"
+#include "separation/model/model.hpp"
+
+namespace mws {
+
+/// A stream whose integral is at most this share of its first area's sum is what rounding left
+/// after the cuts.
+inline constexpr double degenerate_share = 1e-9;
+
+class Scoring {
+public:
+    /// `model` has the vector's values.
+    explicit Scoring(Model model);
+
+    /// Whether the values can be computed with at all.
+    [[nodiscard]] bool usable() const { return usable_; }
+    [[nodiscard]] const kernels::Densities& densities() const { return mixture_.densities; }
+    /// Whether the component's integral is 0 by definition.
+    [[nodiscard]] bool vanishes(std::size_t component) const;
+
+    /// Takes the kernels' sums, at [area * components + component], and each area's
+    /// Grid::quadratic_term.
+    void set_area_sums(std::span<const double> sums, std::span<const double> quadratic_terms);
+    void set_integrals(std::vector<double> integrals);
+    void add_points(std::size_t component, std::uint64_t points);
+
+    /// Ready once the integrals are set. A component that cannot be normalised has the scale 0.
+    [[nodiscard]] const kernels::Mixture& mixture() const { return mixture_; }
+    void set_star_sums(const kernels::StarSums& sums, std::size_t star_count);
+
+    /// From each component's moments over the areas and over the stars, once the rest is set.
+    [[nodiscard]] Vector derivatives(std::span<const kernels::Moments> of_integrals,
+                                     std::span<const kernels::Moments> of_stars,
+                                     std::size_t star_count) const;
+
+    [[nodiscard]] const Result& result() const { return result_; }
+
+private:
+    void fail(std::string reason);
+
+    Model model_;
+    bool usable_ = false;
+    /// By component, its weight over the sum of all weights.
+    std::vector<double> fractions_;
+    std::vector<bool> normalised_;
+    kernels::Mixture mixture_;
+    Result result_;
+};
+
+}  // namespace mws

@@ -1,0 +1,135 @@
+#include "separation/likelihood/star_field.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "common/gauss_rule.hpp"
+#include "separation/model/coordinates.hpp"
+
+namespace mws {
+namespace {
+
+using kernels::SpreadSide;
+using kernels::StarBlock;
+
+/// Threads take the stars in runs of this many.
+constexpr std::size_t run_size = 64 * StarBlock::size;
+
+template <class Body>
+void for_each_star(ThreadPool& pool, std::size_t count, Body body) {
+    pool.for_each((count + run_size - 1) / run_size, [&](std::size_t run) {
+        for (std::size_t at = run * run_size; at < std::min(count, (run + 1) * run_size); ++at) {
+            body(at);
+        }
+    });
+}
+
+/// `shared` holds the part of the weights that every star has; a star's tilt makes up the rest.
+SpreadSide spread_side(const Selection& selection, const Selection::AtDistance& shared, bool faint,
+                       bool tilted) {
+    SpreadSide side{.tilted = tilted};
+    std::vector<WeightedPoint> points;
+    for (const Selection::Node& node : selection.nodes()) {
+        if ((node.t > 0) == faint) {
+            const double weight = Selection::weight(node, shared);
+            points.push_back({node.ratio, weight});
+            side.nodes.push_back({node.ratio, weight, tilted ? node.t * node.t : 0});
+            side.total_weight += weight;
+        }
+    }
+    if (points.empty()) {
+        return side;
+    }
+    const Recurrence recurrence(points, SpreadSide::max_order);
+    for (std::size_t order = 1; order <= SpreadSide::max_order && order < points.size(); ++order) {
+        for (const WeightedPoint& point : recurrence.gauss_rule(order)) {
+            const double t = tilted ? Selection::t_at(point.position) : 0;
+            side.rules[order].push_back({point.position, point.weight, t * t});
+        }
+    }
+    return side;
+}
+
+/// Stable, so that the order is the same everywhere. Keys are below `key_count`.
+std::vector<std::uint32_t> order_by(std::span<const std::uint32_t> keys, std::size_t key_count) {
+    std::vector<std::uint32_t> starts(key_count + 1);
+    for (const std::uint32_t key : keys) {
+        ++starts[key + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<std::uint32_t> order(keys.size());
+    for (std::uint32_t star = 0; star < keys.size(); ++star) {
+        order[starts[keys[star]]++] = star;
+    }
+    return order;
+}
+
+/// An order in which neighbours in the list are neighbours in space: shells of distance, and
+/// within each a sweep along the stripe that runs back in the next. It affects speed alone.
+std::vector<std::uint32_t> spatial_order(std::span<const Star> stars,
+                                         std::span<const Vec3> directions, const Model& model) {
+    const kernels::StripeFrame frame = stripe_frame(model.wedge);
+    const Area& area = model.areas.front();
+    const Vec3 along = stripe_direction(frame, (area.mu.min + area.mu.max) / 2 + 90, 0);
+    const double reach = std::sin(radians(std::min(90.0, (area.mu.max - area.mu.min) / 2)));
+    // A positive double's bits rise almost as its logarithm does.
+    const auto level = [](double distance) {
+        return static_cast<double>(std::bit_cast<std::int64_t>(distance));
+    };
+    const double nearest = level(distance_at(area.magnitude.min));
+    const double depth = level(distance_at(area.magnitude.max)) - nearest + 1;
+
+    const double shells = std::ceil(std::sqrt(static_cast<double>(stars.size()) / 12));
+    const auto places = static_cast<std::uint32_t>(4 * shells);
+    const auto step_of = [](double share, double steps) {
+        return static_cast<std::uint32_t>(std::clamp(share * steps, 0.0, steps - 1));
+    };
+    std::vector<std::uint32_t> keys(stars.size());
+    for (std::size_t star = 0; star < stars.size(); ++star) {
+        const std::uint32_t shell = step_of((level(stars[star].r) - nearest) / depth, shells);
+        const std::uint32_t place =
+            step_of((dot(directions[star], along) / (reach + 1e-9) + 1) / 2, places);
+        keys[star] = shell * places + (shell % 2 == 0 ? place : places - 1 - place);
+    }
+    return order_by(keys, static_cast<std::size_t>(shells) * places);
+}
+
+}  // namespace
+
+ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
+                            const Selection& selection, ThreadPool& pool) {
+    std::vector<Vec3> directions(stars.size());
+    for_each_star(pool, stars.size(), [&](std::size_t at) {
+        directions[at] = galactic_direction(stars[at].l, stars[at].b);
+    });
+    std::vector<std::uint32_t> origins = spatial_order(stars, directions, model);
+
+    // The spread is widest far away. Tilting from there only ever makes a weight smaller.
+    const Selection::AtDistance shared{1, selection.at(limits::distance).falloff};
+    auto field = std::make_shared<kernels::StarField>();
+    field->star_count = stars.size();
+    field->sides = {spread_side(selection, shared, true, model.modfit),
+                    spread_side(selection, shared, false, false)};
+    field->blocks.resize((stars.size() + StarBlock::size - 1) / StarBlock::size);
+    for_each_star(pool, field->blocks.size() * StarBlock::size, [&](std::size_t at) {
+        const std::uint32_t origin = origins[std::min(at, stars.size() - 1)];
+        const double distance = stars[origin].r;
+        const Selection::AtDistance here = selection.at(distance);
+        StarBlock& block = field->blocks[at / StarBlock::size];
+        const std::size_t lane = at % StarBlock::size;
+        block.x[lane] = directions[origin].x;
+        block.y[lane] = directions[origin].y;
+        block.z[lane] = directions[origin].z;
+        block.distance[lane] = distance;
+        block.norm[lane] = here.norm;
+        block.tilt[lane] = (shared.falloff - here.falloff) * std::numbers::log2e;
+        block.offset[lane] = selection.quadratic_term(distance);
+        block.present[lane] = at < stars.size() ? 1 : 0;
+    });
+    return {std::move(field), std::move(origins)};
+}
+
+}  // namespace mws
