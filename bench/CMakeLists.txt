@@ -1,0 +1,5 @@
+add_executable(fast_against_full fast_against_full.cpp)
+target_link_libraries(fast_against_full PRIVATE mws_test_support)
+
+add_executable(evaluator_cost evaluator_cost.cpp)
+target_link_libraries(evaluator_cost PRIVATE mws_input mws_likelihood)

@@ -15,6 +15,7 @@ function(mws_test name)
                          DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(common)
 add_subdirectory(kernels)
 add_subdirectory(model)

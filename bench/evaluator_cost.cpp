@@ -1,0 +1,72 @@
+// Times the parts of an evaluation on one thread, each as the least of many repeats.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <string>
+
+#include "separation/input/parameter_file.hpp"
+#include "separation/input/star_file.hpp"
+#include "separation/likelihood/evaluator.hpp"
+
+namespace {
+
+template <class Work>
+void report(const char* name, Work work) {
+    using Clock = std::chrono::steady_clock;
+    std::chrono::duration<double, std::milli> least = std::chrono::hours(1);
+    const auto end = Clock::now() + std::chrono::milliseconds(500);
+    while (Clock::now() < end) {
+        const auto start = Clock::now();
+        work();
+        least = std::min<decltype(least)>(least, Clock::now() - start);
+    }
+    fmt::print("{:44} {:8.3f} ms\n", name, least.count());
+}
+
+void measure(const char* parameters, const char* catalogue, const mws::ModelOptions& options) {
+    const mws::Warn ignore = [](const std::string& /*message*/) {};
+    const mws::Model model = mws::read_parameter_file(parameters, options, ignore).model;
+    const mws::Vector vector = mws::vector_of(model);
+    const auto stars = mws::read_star_file(catalogue, ignore);
+    const auto one_star = std::span(stars).first(1);
+    const mws::EvaluatorSettings settings{
+        .cpu = std::make_shared<mws::kernels::CpuBackend>(mws::kernels::choose_cpu_path(), 1)};
+    const mws::Evaluator evaluator(model, stars, settings);
+    const mws::Evaluator integrals(model, one_star, settings);
+
+    fmt::print("{} stars, {} path; points a component:", stars.size(), settings.cpu->path().title);
+    for (const auto points : evaluator.evaluate(vector).points) {
+        fmt::print(" {}", points);
+    }
+    fmt::print("\n");
+    report("read the stars", [&] { return mws::read_star_file(catalogue, ignore); });
+    report("set up grid and stars", [&] { return mws::Evaluator(model, stars, settings); });
+    report("set up the grid", [&] { return mws::Evaluator(model, one_star, settings); });
+    report("set up the grid, build rules and integrate",
+           [&] { return mws::Evaluator(model, one_star, settings).evaluate(vector); });
+    report("integrals", [&] { return integrals.evaluate(vector); });
+    report("every result", [&] { return evaluator.evaluate(vector); });
+    report("search_likelihood", [&] { return evaluator.evaluate(vector, {false}); });
+    report("search_likelihood and gradient", [&] { return evaluator.gradient(vector); });
+    report("search_likelihood to 1e-6", [&] { return evaluator.evaluate(vector, {false, 1e-6}); });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    try {
+        if (argc < 3) {
+            throw mws::InputError("usage: evaluator_cost PARAMETERS STARS [-f] [-y]");
+        }
+        const auto has = [&](const std::string& flag) {
+            return std::find(argv + 3, argv + argc, flag) != argv + argc;
+        };
+        measure(argv[1], argv[2], {.modfit = has("-f"), .newbg = has("-y")});
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "{}\n", error.what());
+        return 1;
+    }
+}
