@@ -1,0 +1,29 @@
+find_library(POPT_LIBRARY popt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+mws_library(commands
+    SOURCES
+        checkpoints.cpp
+        evaluate.cpp
+        evaluation.cpp
+        gpu.cpp
+        gpu_options.cpp
+        json_report.cpp
+        options.cpp
+        output_file.cpp
+        result_rows.cpp
+        result_text.cpp
+        session.cpp
+        subcommands.cpp
+        vector_source.cpp
+        workunit.cpp
+    PUBLIC mws_client mws_input mws_likelihood
+    PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
+target_compile_definitions(mws_commands PRIVATE
+    MWS_VERSION="${PROJECT_VERSION}"
+    MWS_PLATFORM="${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}")
+
+add_executable(milkyway_separation main.cpp)
+target_link_libraries(milkyway_separation PRIVATE mws_commands)
+set_target_properties(milkyway_separation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS milkyway_separation)

@@ -1,0 +1,179 @@
+// The command that runs when none is named: the original's command line, and batches.
+#include <fmt/core.h>
+
+#include <chrono>
+#include <limits>
+
+#include "separation/commands/evaluation.hpp"
+#include "separation/commands/json_report.hpp"
+#include "separation/commands/result_text.hpp"
+#include "separation/commands/subcommands.hpp"
+
+namespace mws {
+
+namespace {
+
+struct EvaluateOptions {
+    WorkunitOptions workunit;
+    ComputeOptions compute;
+    std::optional<std::string> vectors;
+    std::optional<std::string> results;
+    std::optional<std::string> separation;
+    std::optional<std::uint32_t> seed;
+    bool likelihood_text = false;
+    bool json = false;
+};
+
+std::string evaluate_epilogue() {
+    std::string text =
+        "Scores a model of the Galaxy's halo and tidal streams against a stripe of stars, and\n"
+        "prints the results to stderr as tags. A vector has 2 values, and 6 for each stream.\n\n"
+        "Commands, which come first and have their own --help:\n";
+    for (const Subcommand& subcommand : subcommands()) {
+        text += fmt::format("  {:<10}{}\n", subcommand.name, subcommand.summary);
+    }
+    return text +
+           "\nExamples:\n"
+           "  milkyway_separation -a parameters.txt -s stars.txt -f\n"
+           "  milkyway_separation -f -np 8 -p 0.998 0.56 -1.8 180.1 27.56 -1.905 -0.14 3.34\n"
+           "  milkyway_separation -f --vectors vectors.txt --results results.dat";
+}
+
+EvaluateOptions parse_evaluate_options(Session& session, Arguments arguments) {
+    EvaluateOptions options;
+    OptionTable table("", "[-np N -p VALUE...]", evaluate_epilogue());
+    add_workunit_options(table, options.workunit);
+    table.add_text({"vectors", 0, "FILE", "score every vector of this file, one a line"},
+                   options.vectors);
+    table.section("Output:");
+    table.add_text({"results", 0, "FILE", "write a row for each vector (with --vectors: stdout)"},
+                   options.results);
+    table.add_flag({"json", 0, "", "print the results, the model and the path to stdout"},
+                   options.json);
+    table.add_text({"output", 'o', "FILE", "write each star's drawn label and position"},
+                   options.separation);
+    table.add_integer({"seed", 'e', "N", "seed for those labels (default: the clock)"},
+                      options.seed, std::numeric_limits<std::int32_t>::min(),
+                      std::numeric_limits<std::uint32_t>::max());
+    table.add_flag(
+        {"print-likelihood-text", 't', "", "write the last search_likelihood to results.txt"},
+        options.likelihood_text);
+    add_compute_options(table, options.compute);
+    add_gpu_options(table, options.compute.gpu);
+    session.add_checkpoint_options(table);
+    options.workunit.model.script_arguments = session.start(table, arguments);
+
+    if (options.vectors && !options.results && (options.json || session.assignment().boinc)) {
+        throw InputError(fmt::format("--vectors needs --results {}",
+                                     options.json ? "with --json" : "under BOINC"));
+    }
+    return options;
+}
+
+struct EvaluateOutputs {
+    std::optional<OutputFile> results;
+    std::optional<OutputFile> separation;
+    std::optional<OutputFile> likelihood_text;
+};
+
+EvaluateOutputs claim_outputs(Session& session, const EvaluateOptions& options) {
+    EvaluateOutputs outputs;
+    if (options.results) {
+        outputs.results = session.output(*options.results);
+    }
+    if (options.separation) {
+        outputs.separation = session.output(*options.separation);
+    }
+    if (options.likelihood_text) {
+        outputs.likelihood_text = session.output("results.txt");
+    }
+    return outputs;
+}
+
+VectorSource open_vectors(Session& session, const EvaluateOptions& options,
+                          const Parameters& parameters) {
+    if (options.vectors) {
+        if (!options.workunit.model.script_arguments.empty()) {
+            session.warn("with --vectors, the command line's values are not scored");
+        }
+        return {session.input(*options.vectors), parameters.file.model};
+    }
+    if (session.assignment().boinc && !options.results &&
+        parameters.vectors.size() > returned_vectors) {
+        throw InputError(fmt::format("BOINC returns the tags of at most {} vectors: use --results",
+                                     returned_vectors));
+    }
+    return VectorSource(parameters.vectors);
+}
+
+void warn_of_failures(const Session& session, const Scores& scores) {
+    for (std::size_t i = 0; i < scores.tagged.size(); ++i) {
+        if (scores.tagged[i].failed()) {
+            session.warn(fmt::format("vector {} gets {}: {}", i + 1, failed_likelihood,
+                                     scores.tagged[i].warning));
+        }
+    }
+    if (scores.failed > 0 && scores.count > scores.tagged.size()) {
+        session.warn(
+            fmt::format("{} of {} vectors get {}", scores.failed, scores.count, failed_likelihood));
+    }
+}
+
+/// Of the last vector, as in the original.
+std::optional<Separation> separate_stars(const Session& session, const EvaluateOptions& options,
+                                         const Workunit& workunit, const Scores& scores) {
+    if (!options.separation) {
+        return std::nullopt;
+    }
+    if (scores.last.failed()) {
+        session.warn(fmt::format("{} is not written, because the last vector has no likelihood",
+                                 *options.separation));
+        return std::nullopt;
+    }
+    const std::uint32_t seed =
+        options.seed.value_or(std::chrono::system_clock::now().time_since_epoch().count());
+    session.detail(fmt::format("Seed: {}", seed));
+    return separate(workunit.evaluator.model().wedge, workunit.stars,
+                    workunit.evaluator.memberships(scores.last_vector, scores.last), seed,
+                    options.vectors ? 0 : scores.count - 1);
+}
+
+}  // namespace
+
+int run_evaluate(Session& session, Arguments arguments) {
+    const EvaluateOptions options = parse_evaluate_options(session, arguments);
+    const EvaluateOutputs outputs = claim_outputs(session, options);
+    Workunit workunit = load_workunit(session, options.workunit, options.compute);
+    VectorSource vectors = open_vectors(session, options, workunit.parameters);
+    std::optional<ResultRows> rows;
+    if (options.results || options.vectors) {
+        rows.emplace(outputs.results, workunit.evaluator.model().streams.size());
+    }
+
+    Evaluation evaluation(session, workunit, vectors, rows ? &*rows : nullptr);
+    const Scores& scores = evaluation.run();
+    warn_of_failures(session, scores);
+    const std::optional<Separation> separation = separate_stars(session, options, workunit, scores);
+
+    // The tags go first, so that a file that cannot be written does not cost them.
+    session.client().print_once(
+        format_tags(application_title(), scores.last_vector.size(), scores.tagged));
+    if (rows) {
+        rows->commit();
+    }
+    if (outputs.likelihood_text) {
+        outputs.likelihood_text->write(fmt::format("{:.15f}", scores.last.search_likelihood));
+    }
+    if (separation) {
+        outputs.separation->write(format_separation_file(*separation));
+    }
+    if (options.json) {
+        print_output(format_json_report(workunit, scores, vectors.from_file(), separation));
+    } else if (separation) {
+        print_output(format_separation_counts(*separation));
+    }
+    evaluation.complete();
+    return 0;
+}
+
+}  // namespace mws

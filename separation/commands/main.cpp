@@ -1,0 +1,26 @@
+// Picks the command, and turns its exceptions into a message and an exit status.
+#include <exception>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "separation/commands/checkpoints.hpp"
+#include "separation/commands/subcommands.hpp"
+
+int main(int argc, char** argv) {
+    mws::Session session;
+    int status = 0;
+    try {
+        const std::vector<std::string> arguments(argv + 1, argv + argc);
+        status = mws::run_command(session, arguments);
+    } catch (const mws::Answered&) {
+        status = 0;
+    } catch (const mws::Stopped&) {
+        return session.client().finish_stopped();
+    } catch (const std::bad_alloc&) {
+        status = session.fail("there is not enough memory");
+    } catch (const std::exception& error) {
+        status = session.fail(error.what());
+    }
+    return session.finish(status);
+}

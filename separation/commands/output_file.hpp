@@ -1,0 +1,49 @@
+// Files that appear whole or not at all, so that a failed run leaves an earlier one as it was.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <string_view>
+
+namespace mws {
+
+struct OutputFile {
+    std::filesystem::path path;
+    /// Where the text grows until it is whole. Empty if `path` is a device or a pipe.
+    std::filesystem::path partial;
+
+    /// Throws InputError, with the reason, unless the file can be written. Changes nothing.
+    void check_writable() const;
+
+    /// Writes all of the file. For text in parts, use OutputWriter.
+    void write(std::string_view text) const;
+};
+
+/// Failures throw std::system_error, with the file's name.
+class OutputWriter {
+public:
+    /// Goes on after the first `kept_bytes` of the partial file.
+    explicit OutputWriter(OutputFile file, std::uint64_t kept_bytes = 0);
+    /// Removes the partial file, unless it was committed or kept.
+    ~OutputWriter();
+    OutputWriter(const OutputWriter&) = delete;
+    OutputWriter& operator=(const OutputWriter&) = delete;
+
+    void append(std::string_view text);
+    /// Returns when what was appended is on the disk.
+    void sync();
+    /// A checkpoint refers to the partial file, so it must outlive this run.
+    void keep_partial() { keep_partial_ = true; }
+    /// Puts the file in its place.
+    void commit();
+
+private:
+    [[noreturn]] void fail() const;
+
+    OutputFile file_;
+    std::FILE* stream_ = nullptr;
+    bool keep_partial_ = false;
+};
+
+}  // namespace mws

@@ -1,0 +1,217 @@
+#include "separation/commands/workunit.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "boinc/checkpoint_file.hpp"
+#include "separation/input/star_file.hpp"
+
+namespace mws {
+
+namespace {
+
+Vector typed_values(const WorkunitOptions& options) {
+    Vector values;
+    for (const std::string& word : options.model.script_arguments) {
+        const std::optional<double> value = number_in(word);
+        if (!value) {
+            throw InputError(fmt::format(
+                "'{}' is neither a command, an option nor a number. See --help.", word));
+        }
+        values.push_back(*value);
+    }
+    return values;
+}
+
+std::vector<Vector> split_bundle(const Vector& values, const Model& model,
+                                 const WorkunitOptions& options) {
+    const std::size_t size = vector_size(model);
+    if (values.size() % size != 0) {
+        throw InputError(fmt::format(
+            "the command line has {} values, but a vector for {} has {} (2, and 6 for each of its "
+            "{} streams)",
+            values.size(), options.parameter_file, size, model.streams.size()));
+    }
+    if (options.value_count && *options.value_count != values.size()) {
+        throw InputError(fmt::format("-np is {}, but the command line has {} values",
+                                     *options.value_count, values.size()));
+    }
+    if (values.empty()) {
+        return {vector_of(model)};
+    }
+    std::vector<Vector> vectors;
+    for (auto first = values.begin(); first != values.end(); first += size) {
+        vectors.emplace_back(first, first + size);
+    }
+    return vectors;
+}
+
+void tell_model(const Session& session, const Model& model, std::size_t stars) {
+    session.detail(fmt::format("Model {}{}{}: wedge {}, {} streams, convolve {}, {} stars",
+                               name_of(model.generation), model.modfit ? ", modfit" : "",
+                               model.newbg ? ", newbg" : "", model.wedge, model.streams.size(),
+                               model.convolve, stars));
+    for (const Area& area : model.areas) {
+        session.detail(fmt::format("{}: {} x {} x {} steps in r, mu and nu",
+                                   &area == model.areas.data() ? "Area" : "Cut",
+                                   area.magnitude.steps, area.mu.steps, area.nu.steps));
+    }
+}
+
+void announce_cpu(const Session& session, const Evaluator& evaluator) {
+    kernels::CpuBackend& cpu = *evaluator.settings().cpu;
+    session.say(fmt::format("Using {} path", cpu.path().title));
+    std::string usable;
+    for (const kernels::CpuPath& path : kernels::cpu_paths()) {
+        usable += path.usable ? fmt::format(" {}", path.name) : "";
+    }
+    session.detail("Usable paths:" + usable);
+    session.detail(fmt::format("Threads: {}", cpu.pool().size()));
+}
+
+void use_device(Session& session, Workunit& workunit, const GpuOptions& options) {
+    try {
+        OpenedDevice device = open_device(session, options, workunit.evaluator);
+        EvaluatorSettings settings = workunit.evaluator.settings();
+        settings.device = std::move(device.backend);
+        workunit.evaluator = workunit.evaluator.with_settings(std::move(settings));
+        workunit.device = std::move(device.name);
+        workunit.may_checkpoint =
+            !options.disable_checkpointing && !session.assignment().preferences.no_gpu_checkpoint;
+        session.say(fmt::format("Using OpenCL device {}", workunit.device));
+    } catch (const kernels::BackendError& error) {
+        fall_back_to_cpu(session, workunit, error);
+    }
+}
+
+void describe_model(const Model& model, ByteWriter& out) {
+    out.text(name_of(model.generation));
+    out.integer(model.modfit ? 1 : 0);
+    out.integer(model.newbg ? 1 : 0);
+    out.integer(model.wedge);
+    out.integer(model.convolve);
+    const auto& [weight, q, r0, inner, outer, a, b, c] = model.background;
+    out.reals(Vector{weight, q, r0, inner, outer, a, b, c});
+    out.reals(vector_of(model));
+    out.integer(model.areas.size());
+    for (const Area& area : model.areas) {
+        for (const Range& range : {area.magnitude, area.mu, area.nu}) {
+            out.real(range.min);
+            out.real(range.max);
+            out.integer(range.steps);
+        }
+    }
+}
+
+}  // namespace
+
+void add_model_options(OptionTable& table, WorkunitOptions& options) {
+    table.section("Workunit:");
+    table.add_text({"astronomy-parameter-file", 'a', "FILE",
+                    "the model, as text or Lua (default astronomy_parameters.txt)"},
+                   options.parameter_file);
+    table.add({"model", 0, "NAME", "disk or classic (default: what the file implies)"},
+              [&](const std::string& name) { options.model.generation = generation_named(name); });
+    table.add_flag({"modfit", 'f', "", "the two-sided turnoff distribution"}, options.model.modfit);
+    table.add_flag({"newbg", 'y', "", "a broken power law as the background"}, options.model.newbg);
+    table.add_integer({"np", 0, "N", "how many values the command line has", true},
+                      options.value_count, 0, 1'000'000'000);
+    table.add({"p", 'p', "", "the values follow: vectors that replace the file's own"},
+              [](const std::string&) {});
+}
+
+void add_workunit_options(OptionTable& table, WorkunitOptions& options) {
+    add_model_options(table, options);
+    table.add_text({"star-points-file", 's', "FILE", "rows of l, b and r (default stars.txt)"},
+                   options.star_file);
+}
+
+void add_compute_options(OptionTable& table, ComputeOptions& options) {
+    table.section("Computing:");
+    table.add_integer({"nthreads", 0, "N", "threads (default: all cores, or BOINC's share)"},
+                      options.threads, 1, 4096);
+    table.add({"quadrature", 0, "NAME", "fast (default), or full to visit every cell of the grid"},
+              [&](const std::string& name) { options.quadrature = quadrature_named(name); });
+    const auto force = [&](std::string_view flag, std::string_view name, std::string help) {
+        table.add({fmt::format("force-{}", flag), 0, "", std::move(help)},
+                  [&options, name](const std::string&) { options.paths.emplace_back(name); });
+    };
+    force("no-intrinsics", "scalar", "the same as --force-scalar");
+    for (const kernels::CpuPath& path : kernels::cpu_paths()) {
+        force(
+            path.name, path.name,
+            fmt::format("use the {} path{}", path.title, path.usable ? "" : " (not usable here)"));
+    }
+}
+
+Parameters load_parameters(Session& session, const WorkunitOptions& options) {
+    const Vector values = typed_values(options);
+    ParameterFile file =
+        read_parameter_file(session.input(options.parameter_file), options.model, session.warner());
+    std::vector<Vector> vectors = split_bundle(values, file.model, options);
+    return {std::move(file), std::move(vectors)};
+}
+
+Workunit load_workunit(Session& session, const WorkunitOptions& options,
+                       const ComputeOptions& compute) {
+    if (compute.gpu.list_devices) {
+        print_output(list_devices());
+        throw Answered{};
+    }
+    const kernels::CpuPath& path = kernels::choose_cpu_path(compute.paths);
+    Parameters parameters = load_parameters(session, options);
+    const Model& model = parameters.file.model;
+    if (compute.gpu.emit_il) {
+        print_output(emit_il(*compute.gpu.emit_il, model));
+        throw Answered{};
+    }
+    std::vector<Star> stars = read_star_file(session.input(options.star_file), session.warner());
+    warn_if_outside_area(options.star_file, stars, model, session.warner());
+
+    const unsigned threads =
+        compute.threads.value_or(session.assignment().threads.value_or(available_cores()));
+    Evaluator evaluator(model, stars,
+                        {compute.quadrature, std::make_shared<kernels::CpuBackend>(path, threads)});
+    Workunit workunit{std::move(parameters), std::move(stars), std::move(evaluator)};
+    if (wants_device(compute.gpu, session.assignment())) {
+        use_device(session, workunit, compute.gpu);
+    } else {
+        announce_cpu(session, workunit.evaluator);
+    }
+    session.detail(fmt::format("Quadrature: {}", name_of(compute.quadrature)));
+    tell_model(session, workunit.evaluator.model(), workunit.stars.size());
+    return workunit;
+}
+
+void describe_workunit(const Workunit& workunit, ByteWriter& out) {
+    describe_model(workunit.evaluator.model(), out);
+    out.text(name_of(workunit.evaluator.settings().quadrature));
+    out.integer(workunit.parameters.vectors.size());
+    for (const Vector& vector : workunit.parameters.vectors) {
+        out.reals(vector);
+    }
+    std::uint32_t star_checksum = 0;
+    for (const Star& star : workunit.stars) {
+        star_checksum = checksum_of_reals(std::array{star.l, star.b, star.r}, star_checksum);
+    }
+    out.integer(workunit.stars.size());
+    out.integer(star_checksum);
+}
+
+void fall_back_to_cpu(Session& session, Workunit& workunit, const kernels::BackendError& error) {
+    if (!session.assignment().boinc) {
+        throw std::runtime_error(fmt::format(
+            "OpenCL failed: {}\nWith --force-no-opencl the CPU does the work.", error.what()));
+    }
+    session.warn(fmt::format("OpenCL failed: {}\nThe task carries on on the CPU.", error.what()));
+    EvaluatorSettings settings = workunit.evaluator.settings();
+    settings.device = nullptr;
+    workunit.evaluator = workunit.evaluator.with_settings(std::move(settings));
+    workunit.device.clear();
+    workunit.may_checkpoint = true;
+    announce_cpu(session, workunit.evaluator);
+}
+
+}  // namespace mws
