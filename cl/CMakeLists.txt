@@ -20,7 +20,8 @@ mws_embed_kernels(kernels arithmetic.cl records.h sums.cl densities.cl integrals
 mws_library(cl
     SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp devices.cpp grid_pass.cpp pacing.cpp
             plan_batch.cpp plan_pass.cpp records.cpp session.cpp star_pass.cpp
+            il_backend.cpp il_runner.cpp
     PUBLIC mws_kernels
-    PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    PRIVATE mws_il ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(mws_cl SYSTEM PUBLIC ${MWS_OPENCL_INCLUDE_DIR})
 target_include_directories(mws_cl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,69 @@
+#include "cl/il_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "il/kernel.hpp"
+#include "il/probe.hpp"
+
+namespace mws::cl {
+namespace {
+
+static_assert(il::group_size == group_size);
+
+std::string il_shape_text(const il::Shape& shape) {
+    return fmt::format("{}{}{} stream{}", shape.halo ? "halo, " : "", shape.disk ? "disk, " : "",
+                       shape.streams, shape.streams == 1 ? "" : "s");
+}
+
+}  // namespace
+
+IlRunner::IlRunner(const Device& device, const il::Target& target, IlSettings settings)
+    : target_(target), settings_(std::move(settings)), session_(device, settings_.pacing) {}
+
+std::vector<double> IlRunner::run(const il::Batch& batch) {
+    if (!kernels_.contains(batch.shape)) {
+        Built built = build(batch.shape);
+        check_against_cpu(built, batch.shape);
+        kernels_.emplace(batch.shape, std::move(built));
+    }
+    return launch(kernels_.at(batch.shape), batch);
+}
+
+IlRunner::Built IlRunner::build(const il::Shape& shape) const {
+    const Program placeholder =
+        session_.build_source(il::placeholder_source(target_, shape), il::placeholder_options);
+    Program program =
+        session_.build_binary(il::patch_binary(binary_of(placeholder), target_, shape), "");
+    Kernel kernel = kernel_of(program, il::kernel_name);
+    return {std::move(program), std::move(kernel)};
+}
+
+void IlRunner::check_against_cpu(Built& built, const il::Shape& shape) {
+    const auto runner = [&](const il::Batch& batch) { return launch(built, batch); };
+    const double difference = il::probe(runner, shape, *settings_.cpu);
+    if (difference > il::probe_tolerance) {
+        throw kernels::BackendError(
+            fmt::format("its result differs from the CPU's by {:.1e}", difference));
+    }
+    settings_.detail(fmt::format("The IL kernel ({}) agrees with the CPU to {:.1e}",
+                                 il_shape_text(shape), difference));
+}
+
+std::vector<double> IlRunner::launch(Built& built, const il::Batch& batch) {
+    const std::size_t count = batch.rays.size() * batch.shape.components();
+    // With this, a kernel that does nothing cannot pass off an earlier launch's sums as its own.
+    cl_mem sums = sums_.fill(session_, std::vector<double>(count));
+    cl_mem rays = rays_.fill(session_, batch.rays);
+    cl_mem tables = tables_.fill(session_, batch.tables);
+    const double longest = std::ranges::max(batch.rays, {}, &il::Ray::nodes).nodes;
+    session_.run(built.kernel, built.pacer, batch.rays.size() / group_size, longest * group_size,
+                 [&](std::size_t first, std::size_t) {
+                     set_arguments(built.kernel, sums, rays, tables,
+                                   static_cast<cl_uint>(first * group_size));
+                 });
+    return session_.read(sums, count);
+}
+
+}  // namespace mws::cl
