@@ -15,7 +15,8 @@ function(mws_embed_kernels name)
     file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@literal@" @ONLY)
 endfunction()
 
-mws_embed_kernels(kernels arithmetic.cl records.h sums.cl densities.cl integrals.cl stars.cl)
+mws_embed_kernels(kernels
+    arithmetic.cl records.h sums.cl densities.cl integrals.cl star_nodes.cl stars.cl)
 
 mws_library(cl
     SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp devices.cpp grid_pass.cpp pacing.cpp

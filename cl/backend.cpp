@@ -18,23 +18,23 @@ namespace {
 
 Program load_program(const Session& session, const Device& device,
                      const BackendSettings& settings) {
-    const std::string options = kernel_options();
+    const std::string source = kernel_source();
     if (settings.cache_folder.empty()) {
-        return session.build_source(kernel_source(), options);
+        return session.build_source(source, "");
     }
     const CachedBinary cached(settings.cache_folder,
-                              fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device.vendor, device.name,
-                                          device.version, device.driver, options, kernel_source()));
+                              fmt::format("{}\n{}\n{}\n{}\n{}", device.vendor, device.name,
+                                          device.version, device.driver, source));
     if (const std::optional<std::string> binary = cached.load()) {
         try {
-            Program program = session.build_binary(*binary, options);
+            Program program = session.build_binary(*binary, "");
             settings.detail("Loaded the kernels from " + cached.path().string());
             return program;
         } catch (const kernels::BackendError& error) {
             settings.detail(fmt::format("The cached kernels were refused: {}", error.what()));
         }
     }
-    Program program = session.build_source(kernel_source(), options);
+    Program program = session.build_source(source, "");
     settings.detail(fmt::format("Compiled the kernels, and {} them in {}",
                                 cached.store(binary_of(program)) ? "kept" : "could not keep",
                                 cached.path().string()));

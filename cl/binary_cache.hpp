@@ -11,7 +11,7 @@ namespace mws::cl {
 /// The place of one binary in a cache folder.
 class CachedBinary {
 public:
-    /// `identity` is all that the binary depends on: the device, driver, options and source.
+    /// `identity` is all that the binary depends on: the device, driver and source.
     CachedBinary(const std::filesystem::path& folder, std::string_view identity);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "cl/devices.hpp"
+#include "kernels/gauss_order.hpp"
 #include "kernels/patch.hpp"
 #include "kernels/stars.hpp"
 
@@ -57,20 +58,25 @@ records::DensityRecord record_of(const kernels::Density& density) {
             .r0 = background.r0,
             .inner = background.inner,
             .outer = background.outer,
+            .steepest_power = static_cast<float>(kernels::steepest_power(background)),
             .kind = kind_of(background.profile)};
 }
 
-std::string_view kernel_source() {
-    return
+std::string kernel_source() {
+    constexpr std::string_view files =
 #include "embedded/kernels.inc"
         ;
-}
-
-std::string kernel_options() {
+    std::string ellipses;
+    for (const kernels::Ellipse& ellipse : kernels::ellipses) {
+        ellipses +=
+            fmt::format("{{{:f}f, {:f}f, {:f}f}}, ", ellipse.tau, ellipse.sinh, ellipse.cosh);
+    }
     return fmt::format(
-        "-DSUN_DISTANCE={:a} -DRADIAL_DECAY={:a} -DVERTICAL_DECAY={:a} -DVANISHED_LOG10={}",
+        "#define SUN_DISTANCE {:a}\n#define RADIAL_DECAY {:a}\n#define VERTICAL_DECAY {:a}\n"
+        "#define VANISHED_LOG10 {:a}\nconstant float ellipses[][3] = {{{}}};\n{}",
         kernels::sun_distance, kernels::disk_radial_decay * std::numbers::log2e,
-        kernels::disk_vertical_decay * std::numbers::log2e, kernels::vanished_log10);
+        kernels::disk_vertical_decay * std::numbers::log2e, kernels::vanished_log10, ellipses,
+        files);
 }
 
 }  // namespace mws::cl

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
 
 #include "kernels/density.hpp"
 
@@ -15,9 +14,9 @@ namespace records {
 
 records::DensityRecord record_of(const kernels::Density& density);
 
-/// All of kernels/opencl, and the options to build it with. They serve every model.
-std::string_view kernel_source();
-std::string kernel_options();
+/// The program of kernels/opencl, after the constants that it takes from the host. It serves every
+/// model, and needs no options.
+std::string kernel_source();
 
 /// How many parts of `size` it takes to hold `count` things.
 constexpr std::size_t parts_for(std::size_t count, std::size_t size) {

@@ -1,6 +1,7 @@
 #include "cl/star_pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cl/records.hpp"
 
@@ -45,8 +46,10 @@ void StarPass::keep(const std::shared_ptr<const kernels::StarField>& stars) {
     };
     std::vector<records::SideRecord> sides;
     for (const kernels::SpreadSide& side : stars->sides) {
-        records::SideRecord record{.total_weight = side.total_weight,
+        records::SideRecord record{.low_ratio = side.nodes.empty() ? 1 : side.nodes.front().ratio,
+                                   .high_ratio = side.nodes.empty() ? 1 : side.nodes.back().ratio,
                                    .all = append(side.nodes),
+                                   .log_weight = static_cast<float>(std::log(side.total_weight)),
                                    .tilted = side.tilted ? 1U : 0U};
         for (std::size_t order = 0; order < side.rules.size(); ++order) {
             record.rules[order] =
@@ -75,10 +78,11 @@ std::vector<double> StarPass::score(std::span<const kernels::Mixture> mixtures, 
     const std::size_t blocks = stars_->blocks.size();
     const std::size_t length = parts_for(blocks * kernels::StarBlock::size, group_size);
     const std::size_t nodes = stars_->sides[0].nodes.size() + stars_->sides[1].nodes.size();
+    const auto nats = static_cast<float>(-std::log(tolerance));
     return sums_.sum(mixtures.size() * outputs, length, [&](cl_mem parts) {
         kernel_.run(mixtures.size() * length, static_cast<double>(components * nodes),
                     densities_.fill(session_, densities), cl_uint(components), blocks_.get(),
-                    cl_uint(blocks), sides_.get(), nodes_.get(), tolerance, cl_uint(outputs),
+                    cl_uint(blocks), sides_.get(), nodes_.get(), nats, cl_uint(outputs),
                     cl_uint(length), parts);
     });
 }

@@ -51,8 +51,9 @@ struct DensityRecord {
     double scale;
     double vanishing_share;
 
+    /// The largest exponent with which the halo falls or rises.
+    float steepest_power;
     unsigned int kind;
-    unsigned int padding;
 };
 
 /// Part of a patch, with one work item for each direction. Nodes are given by their first index.
@@ -100,9 +101,11 @@ struct RuleRecord {
 
 /// As SpreadSide. Where that has no rule of some order, this has all the nodes.
 struct SideRecord {
-    double total_weight;
+    double low_ratio;
+    double high_ratio;
     struct RuleRecord all;
     struct RuleRecord rules[max_order + 1];
+    /// Of the total weight.
+    float log_weight;
     unsigned int tilted;
-    unsigned int padding;
 };

@@ -1,0 +1,109 @@
+// An OpenCL layer that presents the device beneath it as an NVIDIA GPU, and makes it fail as the
+// variable MWS_FAULT says:
+//
+//     source    the kernels do not compile
+//     binary    cached kernels are refused
+//     wrong     results are slightly wrong
+//     launch    launches fail once the file separation_checkpoint exists
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace {
+
+cl_icd_dispatch& driver() {
+    static cl_icd_dispatch table;
+    return table;
+}
+
+bool fault_is(std::string_view name) {
+    const char* fault = std::getenv("MWS_FAULT");
+    return fault != nullptr && fault == name;
+}
+
+template <class Value>
+cl_int answer(const Value& value, void* out, std::size_t* size) {
+    if (out != nullptr) {
+        std::memcpy(out, &value, sizeof value);
+    }
+    if (size != nullptr) {
+        *size = sizeof value;
+    }
+    return CL_SUCCESS;
+}
+
+cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, void* out,
+                   std::size_t* size) {
+    if (name == CL_DEVICE_TYPE) {
+        return answer<cl_device_type>(CL_DEVICE_TYPE_GPU, out, size);
+    }
+    return name == CL_DEVICE_VENDOR ? answer("NVIDIA Corporation", out, size)
+                                    : driver().clGetDeviceInfo(device, name, room, out, size);
+}
+
+cl_program from_source(cl_context context, cl_uint count, const char** texts,
+                       const std::size_t* sizes, cl_int* status) {
+    const char* broken = "kernel void broken() { missing_name; }";
+    return fault_is("source")
+               ? driver().clCreateProgramWithSource(context, 1, &broken, nullptr, status)
+               : driver().clCreateProgramWithSource(context, count, texts, sizes, status);
+}
+
+cl_program from_binary(cl_context context, cl_uint count, const cl_device_id* devices,
+                       const std::size_t* sizes, const unsigned char** binaries, cl_int* statuses,
+                       cl_int* status) {
+    if (fault_is("binary")) {
+        *status = CL_INVALID_BINARY;
+        return nullptr;
+    }
+    return driver().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses,
+                                              status);
+}
+
+cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, std::size_t offset,
+                   std::size_t size, void* out, cl_uint waits, const cl_event* events,
+                   cl_event* event) {
+    const cl_int status = driver().clEnqueueReadBuffer(queue, buffer, blocking, offset, size, out,
+                                                       waits, events, event);
+    for (double& value : std::span(static_cast<double*>(out), size / sizeof(double))) {
+        value *= fault_is("wrong") ? 1 + 1e-9 : 1;
+    }
+    return status;
+}
+
+template <class... Arguments>
+cl_int launch(Arguments... arguments) {
+    return fault_is("launch") && std::filesystem::exists("separation_checkpoint")
+               ? CL_OUT_OF_RESOURCES
+               : driver().clEnqueueNDRangeKernel(arguments...);
+}
+
+}  // namespace
+
+cl_int clGetLayerInfo(cl_layer_info param_name, std::size_t /*param_value_size*/, void* param_value,
+                      std::size_t* param_value_size_ret) {
+    return param_name == CL_LAYER_API_VERSION
+               ? answer<cl_uint>(CL_LAYER_API_VERSION_100, param_value, param_value_size_ret)
+               : CL_INVALID_VALUE;
+}
+
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
+                   cl_uint* num_entries_ret, const cl_icd_dispatch** layer_dispatch_ret) {
+    static cl_icd_dispatch layer;
+    *num_entries_ret = std::min<cl_uint>(num_entries, sizeof layer / sizeof(void*));
+    std::memcpy(&driver(), target_dispatch, *num_entries_ret * sizeof(void*));
+    layer = driver();
+    layer.clGetDeviceInfo = device_info;
+    layer.clCreateProgramWithSource = from_source;
+    layer.clCreateProgramWithBinary = from_binary;
+    layer.clEnqueueReadBuffer = read_buffer;
+    layer.clEnqueueNDRangeKernel = launch;
+    *layer_dispatch_ret = &layer;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "cl/choice.hpp"
+#include "kernels/backend.hpp"
+
+namespace mws::cl {
+
+/// Tests that need an OpenCL device. They take the best one, and are skipped if there is none.
+class OnDevice : public testing::Test {
+protected:
+    void SetUp() override {
+        try {
+            const std::vector<Platform> platforms = list_platforms();
+            const DeviceChoice choice = choose_device(platforms, {});
+            device = platforms[choice.platform].devices[choice.device];
+        } catch (const kernels::BackendError& error) {
+            GTEST_SKIP() << error.what();
+        }
+    }
+
+    Device device;
+};
+
+}  // namespace mws::cl

@@ -1,0 +1,215 @@
+"""The program on an OpenCL device. fault_layer.cpp turns that into a GPU that fails on request."""
+
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from program import (
+    BUNDLE_FILES,
+    CASES,
+    CHECKPOINT,
+    PROGRAM,
+    SMALL,
+    SYNTHETIC,
+    TOLERANCES,
+    ProgramTest,
+    tag_lines,
+    vector_lines,
+    wait_until,
+)
+
+EXPECTED = CASES["convolve-30"]["expected"]
+ON_DEVICE = "Using OpenCL device "
+ON_CPU = r"Using \S+ path"
+LISTING = subprocess.run([PROGRAM, "--list-devices"], capture_output=True, text=True).stdout
+needs_device = unittest.skipUnless("Usable" in LISTING, LISTING)
+
+
+def changed(**variables):
+    return os.environ | {name: str(value) for name, value in variables.items()}
+
+
+def faulty(fault="", **variables):
+    return changed(OPENCL_LAYERS=os.environ["MWS_FAULT_LAYER"], MWS_FAULT=fault, **variables)
+
+
+def result_in(stderr):
+    return {
+        tag: [float(word) for word in re.search(f"<{tag}>(.*)</{tag}>", stderr)[1].split()]
+        for tag in TOLERANCES
+    }
+
+
+class DeviceTest(ProgramTest):
+    def spare_folder(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        return Path(folder.name)
+
+    def full_grid(self, mu_steps):
+        """The arguments for a grid that takes many slices, and its result by the fast rules."""
+        text = (SYNTHETIC / "convolve-30.txt").read_text()
+        text, count = re.subn(r"(?m)^(mu\[min,max,steps\]:.*,).*", rf"\1 {mu_steps}", text)
+        self.assertEqual(count, 1)
+        parameters = self.spare_folder() / "long.txt"
+        parameters.write_text(text)
+        words = ["-a", parameters, "-s", SYNTHETIC / "stars-north.txt"]
+        return [*words, "--quadrature", "full"], [result_in(self.execute(*words).stderr)]
+
+
+class WithoutDriver(DeviceTest):
+    def test_the_cpu_is_the_default_and_opencl_is_refused(self):
+        empty_library = self.spare_folder()
+        (empty_library / "libOpenCL.so.1").touch()
+        for env in changed(OCL_ICD_VENDORS=self.folder), changed(LD_LIBRARY_PATH=empty_library):
+            self.assert_tags(self.execute(*SMALL, env=env).stderr, EXPECTED)
+            self.assertIn("installed", self.execute("--list-devices", env=env).stdout)
+            stderr = self.execute(*SMALL, "--opencl", env=env, status=1).stderr
+            self.assertRegex(stderr, "Error: .*installed")
+            self.assertEqual(tag_lines(stderr), [])
+
+    def test_force_no_opencl_wins(self):
+        stderr = self.execute(*SMALL, "--force-no-opencl", "--opencl", "-d", 0).stderr
+        self.assertRegex(stderr, ON_CPU)
+
+
+@needs_device
+class Workunits(DeviceTest):
+    def test_fast_rules(self):
+        for case in CASES.values():
+            self.assert_case(case, "--opencl")
+        self.assertEqual(self.files(), [])
+
+    def test_full_grid(self):
+        for name in "disk-cuts", "classic-lua-arguments", "vanishing-sigma":
+            self.assert_case(CASES[name], "--opencl", "--quadrature", "full")
+
+    def test_batch(self):
+        (self.folder / "vectors").write_text(vector_lines(20))
+        self.execute(*BUNDLE_FILES, "--opencl", "--vectors", "vectors", "--results", "results")
+        self.assert_bundle_rows((self.folder / "results").read_text(), 20)
+
+
+@needs_device
+class Options(DeviceTest):
+    def launches(self, *words):
+        stderr = self.execute(*SMALL, "--verbose", *words).stderr
+        self.assertIn(ON_DEVICE, stderr)
+        self.assert_tags(stderr, EXPECTED)
+        return int(re.search(r"ran (\d+) launches", stderr)[1])
+
+    def test_each_way_of_naming_a_device(self):
+        self.launches("--device", 0)
+        self.launches("--platform-vendor", re.search(r"Platform 0: .*?\((.*)\),", LISTING)[1])
+        self.assert_refused("no OpenCL device", *SMALL, "--platform", 99)
+
+    def test_the_target_frequency_cuts_launches(self):
+        often = ["--opencl", "--gpu-target-frequency", 1e6]
+        self.assertGreater(self.launches(*often), 5 * self.launches(*often, "--non-responsive"))
+
+    def test_every_polling_mode(self):
+        for mode in -1, 0, 1:
+            self.launches("--opencl", "--gpu-polling-mode", mode, "--gpu-wait-factor", 0.5)
+
+    def test_kernels_are_compiled_once(self):
+        cache = self.spare_folder()
+
+        def report(words, fault=""):
+            env = faulty(fault, XDG_CACHE_HOME=cache)
+            return self.execute(*words, "--opencl", "--verbose", env=env).stderr
+
+        self.assertIn("Compiled the kernels, and kept", report(SMALL))
+        self.assertIn("Loaded the kernels", report(CASES["classic"]["words"]))
+        self.assertRegex(report(SMALL, "binary"), "were refused.*\nCompiled the kernels")
+        self.assertEqual(len(list((cache / "milkyway_separation").iterdir())), 1)
+
+
+@needs_device
+class Failures(DeviceTest):
+    def assert_no_result(self, words, env, message):
+        stderr = self.execute(*words, "--opencl", env=env, status=1).stderr
+        self.assertRegex(stderr, message)
+        self.assertEqual(tag_lines(stderr), [])
+
+    def test_a_failed_build_shows_the_log(self):
+        env = faulty("source", XDG_CACHE_HOME=self.spare_folder())
+        self.assert_no_result(SMALL, env, "(?s)Error: .*compiler's log.*missing_name")
+
+    def test_a_wrong_device_is_not_trusted(self):
+        self.assert_no_result(SMALL, faulty("wrong"), "Error: .*disagrees with the CPU")
+
+    def test_a_failure_in_mid_run_leaves_the_checkpoint(self):
+        words, expected = self.full_grid(1000)
+        error = "Error: .*launching a kernel failed"
+        self.assert_no_result([*words, "--checkpoint-interval", 0.01], faulty("launch"), error)
+        stderr = self.execute(*words).stderr
+        self.assertIn("Resuming", stderr)
+        self.assert_tags(stderr, expected)
+
+
+@needs_device
+class Checkpoints(DeviceTest):
+    def resume(self, words, first, second):
+        process = self.launch(*words, *first, "--checkpoint-interval", 0.01)
+        wait_until((self.folder / CHECKPOINT).exists, "a checkpoint")
+        process.send_signal(signal.SIGTERM)
+        self.assertIn("Stopped at", process.communicate()[1])
+        stderr = self.execute(*words, *second, "--cleanup-checkpoint").stderr
+        self.assertIn("Resuming", stderr)
+        return stderr
+
+    def test_pass_between_the_device_and_the_cpu(self):
+        words, expected = self.full_grid(1000)
+        self.assert_tags(self.resume(words, ["--opencl"], []), expected)
+        self.assert_tags(self.resume(words, ["--force-scalar"], ["--opencl"]), expected)
+        again = self.resume(words, ["--opencl"], ["--opencl"])
+        self.assertEqual(tag_lines(again), self.tags(*words, "--opencl"))
+
+    def test_can_be_turned_off(self):
+        # With this fault, the first checkpoint would end the run.
+        words, _ = self.full_grid(200)
+        self.execute(*words, "--opencl", "--checkpoint-interval", 0.01, "-k", env=faulty("launch"))
+
+
+@needs_device
+class UnderBoinc(DeviceTest):
+    def run_task(self, words, fault="", gpu="NVIDIA", preferences=""):
+        (self.folder / "init_data.xml").write_text(
+            f"<app_init_data>\n<project_dir>{self.folder}/project</project_dir>\n"
+            f"<project_preferences>\n{preferences}\n</project_preferences>\n"
+            f"<gpu_type>{gpu}</gpu_type>\n<gpu_opencl_dev_index>0</gpu_opencl_dev_index>\n"
+            "<checkpoint_period>1</checkpoint_period>\n</app_init_data>\n"
+        )
+        return self.execute(*words, "--debug-boinc", "--verbose", env=faulty(fault)).stderr
+
+    def test_the_assignment_and_the_preferences_are_followed(self):
+        preferences = (
+            "<gpu_target_frequency>25</gpu_target_frequency>\n"
+            "<gpu_wait_factor>0.25</gpu_wait_factor>"
+        )
+        stderr = self.run_task([*SMALL, "--device", 7, "-w", 0.5], preferences=preferences)
+        self.assertIn(ON_DEVICE, stderr)
+        self.assertRegex(stderr, "at most 1/25 s.*wait factor 0.5")
+        self.assert_tags(stderr, EXPECTED)
+        self.assertEqual(len(list(self.folder.glob("project/opencl-kernels-*"))), 1)
+
+    def test_another_vendors_task_goes_to_the_cpu(self):
+        stderr = self.run_task(SMALL, gpu="ATI")
+        self.assertRegex(stderr, f"(?s)BOINC assigned ATI GPU 0.*{ON_CPU}")
+        self.assert_tags(stderr, EXPECTED)
+
+    def test_a_wrong_device_gives_way_to_the_cpu(self):
+        stderr = self.run_task(SMALL, "wrong", preferences="<gpu_non_responsive/>")
+        self.assertRegex(stderr, f"(?s)of any length.*disagrees with the CPU.*{ON_CPU}")
+        self.assert_tags(stderr, EXPECTED)
+
+    def test_a_failure_in_mid_task_carries_on_on_the_cpu(self):
+        words, expected = self.full_grid(2000)
+        # Long sleeps keep the task on the device until its first checkpoint.
+        stderr = self.run_task([*words, "--gpu-wait-factor", 100], "launch")
+        self.assertRegex(stderr, f"(?s){ON_DEVICE}.*launching a kernel failed.*{ON_CPU}")
+        self.assert_tags(stderr, expected)
