@@ -6,7 +6,6 @@ mws_library(commands
         checkpoints.cpp
         evaluate.cpp
         evaluation.cpp
-        gpu.cpp
         gpu_options.cpp
         json_report.cpp
         options.cpp
@@ -19,6 +18,12 @@ mws_library(commands
         workunit.cpp
     PUBLIC mws_client mws_input mws_likelihood
     PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
+if(MWS_OPENCL)
+    target_sources(mws_commands PRIVATE gpu.cpp gpu_check.cpp)
+    target_link_libraries(mws_commands PRIVATE mws_cl)
+else()
+    target_sources(mws_commands PRIVATE gpu_absent.cpp)
+endif()
 target_compile_definitions(mws_commands PRIVATE
     MWS_VERSION="${PROJECT_VERSION}"
     MWS_PLATFORM="${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}")

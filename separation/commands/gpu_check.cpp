@@ -30,7 +30,8 @@ std::vector<Star> check_stars(int wedge) {
     const kernels::StripeFrame frame = stripe_frame(wedge);
     std::vector<Star> stars;
     for (int star = 0; star < count; ++star) {
-        const auto [l, b] = galactic_angles(stripe_direction(frame, 150 + star * 0.8, star % 3 - 1));
+        const auto [l, b] =
+            galactic_angles(stripe_direction(frame, 150 + star * 0.8, star % 3 - 1));
         stars.push_back({l, b, 3 + star * 37 % count * 0.5});
     }
     return stars;
