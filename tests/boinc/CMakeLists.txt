@@ -1,0 +1,8 @@
+mws_test(checkpoint SOURCES checkpoint_file_test.cpp LIBRARIES mws_client)
+
+mws_program_test(checkpoint.resuming test_checkpoints.Resuming smoke)
+mws_program_test(checkpoint.kills test_checkpoints.Kills)
+if(MWS_BOINC)
+    mws_program_test(boinc.slot test_slot)
+    mws_program_test(boinc.client test_client)
+endif()
