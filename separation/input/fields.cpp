@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdint>
+#include <cstring>
 
 namespace mws {
 namespace {
@@ -12,12 +14,21 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 /// True of all that a number holds, and of no separator, quote or comment mark.
 constexpr bool is_plain(char c) { return (c > ',' && c != ';') || c == '+'; }
 
+/// Whether the eight bytes at `at` are all from '-' to '9', tested at once.
+bool eight_are_numeric(const char* at) {
+    constexpr std::uint64_t each = 0x0101010101010101;
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, at, sizeof bytes);
+    return (((bytes - each * '-') | (bytes + each * (0x7f - '9'))) & each * 0x80) == 0;
+}
+
 /// The usual row, of plain words and blanks. Returns false at anything else.
 bool split_plain(std::string_view row, Fields& fields) {
     const char* at = row.data();
     const char* const end = at + row.size();
     while (at != end) {
         const char* const start = at;
+        at += end - at >= 8 && eight_are_numeric(at) ? 8 : 0;
         while (at != end && is_plain(*at)) {
             ++at;
         }
@@ -31,11 +42,19 @@ bool split_plain(std::string_view row, Fields& fields) {
     return true;
 }
 
+/// What a spreadsheet saves in place of a number. As a comment, it would drop the row unnoticed.
+bool is_spreadsheet_error(std::string_view text) {
+    constexpr std::string_view errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                           "#NUM!",   "#REF!", "#VALUE!"};
+    return std::any_of(std::begin(errors), std::end(errors),
+                       [&](std::string_view error) { return text.starts_with(error); });
+}
+
 std::string_view without_comment(std::string_view row) {
     bool in_quotes = false;
     for (std::size_t at = 0; at < row.size(); ++at) {
         in_quotes ^= row[at] == '"';
-        if (row[at] == '#' && !in_quotes) {
+        if (row[at] == '#' && !in_quotes && !is_spreadsheet_error(row.substr(at))) {
             return row.substr(0, at);
         }
     }

@@ -47,6 +47,7 @@ TEST_F(StarFile, NamesTheLineAndTheCause) {
         {"1,2,3,4\n1,,3,4\n", ":2: the latitude b is missing"},
         {"1\t2\t3\t4\n1\t\t3\t4\n", ":2: a cell is empty"},
         {"1 2 3\nl b r\n", ":2: the longitude l is 'l'"},
+        {"1,2,3\n#DIV/0!,2,3\n", ":2: the longitude l is '#DIV/0!'"},
         {"1 2 nan\n", ":1: the distance r is nan"},
         {"1 2 1e999\n", ":1: the distance r is '1e999'"},
         {"1 91 3\n", ":1: the latitude b is 91"},
