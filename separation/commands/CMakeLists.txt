@@ -10,10 +10,16 @@ mws_library(commands
         json_report.cpp
         options.cpp
         output_file.cpp
+        reference_cases.cpp
+        reference_check.cpp
+        result_comparison.cpp
         result_rows.cpp
         result_text.cpp
+        saved_results.cpp
+        self_test.cpp
         session.cpp
         subcommands.cpp
+        validate.cpp
         vector_source.cpp
         workunit.cpp
     PUBLIC mws_client mws_input mws_likelihood

@@ -6,6 +6,7 @@
 
 #include "separation/commands/evaluation.hpp"
 #include "separation/commands/json_report.hpp"
+#include "separation/commands/reference_check.hpp"
 #include "separation/commands/result_text.hpp"
 #include "separation/commands/subcommands.hpp"
 
@@ -22,6 +23,7 @@ struct EvaluateOptions {
     std::optional<std::uint32_t> seed;
     bool likelihood_text = false;
     bool json = false;
+    bool self_test = false;
 };
 
 std::string evaluate_epilogue() {
@@ -59,6 +61,8 @@ EvaluateOptions parse_evaluate_options(Session& session, Arguments arguments) {
         {"print-likelihood-text", 't', "", "write the last search_likelihood to results.txt"},
         options.likelihood_text);
     add_compute_options(table, options.compute);
+    table.add_flag({"self-test", 0, "", "check this machine against built-in references"},
+                   options.self_test);
     add_gpu_options(table, options.compute.gpu);
     session.add_checkpoint_options(table);
     options.workunit.model.script_arguments = session.start(table, arguments);
@@ -142,6 +146,9 @@ std::optional<Separation> separate_stars(const Session& session, const EvaluateO
 
 int run_evaluate(Session& session, Arguments arguments) {
     const EvaluateOptions options = parse_evaluate_options(session, arguments);
+    if (options.self_test) {
+        return run_self_test(session, options.compute);
+    }
     const EvaluateOutputs outputs = claim_outputs(session, options);
     Workunit workunit = load_workunit(session, options.workunit, options.compute);
     VectorSource vectors = open_vectors(session, options, workunit.parameters);

@@ -8,6 +8,7 @@ std::span<const Subcommand> subcommands() {
     // clang-format off
     static const std::vector<Subcommand> table = {
         {"evaluate", "score vectors (what runs when no command is named)", run_evaluate},
+        {"validate", "run reference workunits, or compare two results", run_validate},
     };
     // clang-format on
     return table;

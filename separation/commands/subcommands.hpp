@@ -26,5 +26,6 @@ int run_command(Session& session, Arguments arguments);
 
 /// What runs when no subcommand is named.
 int run_evaluate(Session& session, Arguments arguments);
+int run_validate(Session& session, Arguments arguments);
 
 }  // namespace mws
