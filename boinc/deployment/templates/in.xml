@@ -1,0 +1,23 @@
+<input_template>
+    <file_info>
+        <number>0</number>
+        <no_delete/>
+    </file_info>
+    <file_info>
+        <number>1</number>
+        <sticky/>
+        <no_delete/>
+    </file_info>
+    <workunit>
+        <file_ref>
+            <file_number>0</file_number>
+            <open_name>astronomy_parameters.txt</open_name>
+        </file_ref>
+        <file_ref>
+            <file_number>1</file_number>
+            <open_name>stars.txt</open_name>
+        </file_ref>
+        <rsc_memory_bound>256e6</rsc_memory_bound>
+        <rsc_disk_bound>1e9</rsc_disk_bound>
+    </workunit>
+</input_template>

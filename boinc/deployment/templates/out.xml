@@ -1,0 +1,4 @@
+<output_template>
+    <result>
+    </result>
+</output_template>

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Unpacks the program's libraries for another architecture from this machine's apt sources.
+# It needs no root, and leaves the machine's own packages and architectures as they are.
+set -eu
+
+case "${1-}:${2:+folder}" in
+    i686:folder) architecture=i386 ;;
+    aarch64:folder) architecture=arm64 ;;
+    *) echo "usage: $0 i686|aarch64 FOLDER" >&2; exit 2 ;;
+esac
+mkdir -p "$2"
+root=$(realpath "$2")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$work/lists/partial" "$work/archives/partial"
+touch "$work/status"
+# The machine's hooks would act on its own caches.
+printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$work/no-hooks"
+
+foreign_apt() {
+    apt-get -qq -c "$work/no-hooks" \
+        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
+        -o Dir::State::Lists="$work/lists" -o Dir::State::status="$work/status" \
+        -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none "$@"
+}
+
+cd "$work"
+foreign_apt update
+foreign_apt download \
+    libboinc-app-dev libboinc-app7 libboinc7 libdsfmt-dev libdsfmt-19937-1 libeigen3-dev \
+    libelf-dev libelf1 libfmt-dev libfmt9 liblua5.4-dev liblua5.4-0 libnlopt-dev libnlopt0 \
+    libpopt-dev libpopt0 nlohmann-json3-dev opencl-c-headers zlib1g-dev zlib1g
+for package in ./*.deb; do
+    dpkg-deb --extract "$package" "$root"
+done
+
+# Links to absolute paths would lead out of the folder.
+find "$root" -type l -lname '/*' | while read -r link; do
+    ln -sfnr "$root$(readlink "$link")" "$link"
+done

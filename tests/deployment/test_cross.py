@@ -1,0 +1,65 @@
+"""Builds the program for another processor, and runs the synthetic workunits under qemu."""
+
+import os
+import shutil
+from pathlib import Path
+
+from deployment import BUILD, CMAKE, SOURCE, DeploymentTest
+from program import CASES, SYNTHETIC
+
+
+class Cross(DeploymentTest):
+    def build(self, processor, qemu):
+        """Returns the command that runs the program."""
+        for tool in (f"{processor}-linux-gnu-g++", qemu[0], "apt-get"):
+            if not shutil.which(tool):
+                self.skipTest(f"needs {tool}")
+        folder = BUILD / f"cross-{processor}"
+        sysroot = folder / "sysroot"
+        if not (folder / "CMakeCache.txt").exists():
+            self.call(SOURCE / "scripts" / "sysroot.sh", processor, sysroot)
+        settings = {
+            "CMAKE_TOOLCHAIN_FILE": SOURCE / "cmake" / f"toolchain-{processor}.cmake",
+            "CMAKE_PROJECT_INCLUDE": Path(__file__).resolve().with_name("quick_build.cmake"),
+            "CMAKE_UNITY_BUILD": "ON",
+            "MWS_SYSROOT": sysroot,
+            "MWS_BOINC": "OFF",
+            "MWS_OPENCL": "OFF",
+        }
+        self.call(
+            CMAKE,
+            "-G",
+            "Ninja",
+            "-S",
+            SOURCE,
+            "-B",
+            folder,
+            *(f"-D{k}={v}" for k, v in settings.items()),
+        )
+        self.call(CMAKE, "--build", folder, "--parallel", "1")
+        runtime = f"/usr/{processor}-linux-gnu"
+        libraries = [f"{runtime}/lib", *sysroot.glob("usr/lib/*-gnu"), *sysroot.glob("lib/*-gnu")]
+        path = os.pathsep.join(map(str, libraries))
+        return [
+            *qemu,
+            "-L",
+            runtime,
+            "-E",
+            f"LD_LIBRARY_PATH={path}",
+            folder / "milkyway_separation",
+        ]
+
+    def check(self, program, path):
+        rows = self.call(*program, "--self-test").stdout.splitlines()[1:-1]
+        self.assertEqual({row.split()[-5] for row in rows}, {"scalar", path})
+        table = self.call(
+            *program, "validate", SYNTHETIC, f"--force-{path}", "--nthreads", "1"
+        ).stdout
+        print(table)
+        self.assertIn(f"{len(CASES)} passed, 0 failed", table)
+
+    def test_i686(self):
+        self.check(self.build("i686", ["qemu-i386", "-cpu", "pentium3"]), "x87")
+
+    def test_aarch64(self):
+        self.check(self.build("aarch64", ["qemu-aarch64", "-cpu", "cortex-a53"]), "neon")
