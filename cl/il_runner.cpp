@@ -22,6 +22,11 @@ std::string il_shape_text(const il::Shape& shape) {
 IlRunner::IlRunner(const Device& device, const il::Target& target, IlSettings settings)
     : target_(target), settings_(std::move(settings)), session_(device, settings_.pacing) {}
 
+IlRunner::~IlRunner() {
+    settings_.detail(fmt::format("IL kernels ran in {} launches of their own, in {:.3g} s",
+                                 session_.usage().launches, session_.usage().seconds));
+}
+
 std::vector<double> IlRunner::run(const il::Batch& batch) {
     if (!kernels_.contains(batch.shape)) {
         Built built = build(batch.shape);

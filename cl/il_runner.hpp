@@ -15,6 +15,7 @@ namespace mws::cl {
 class IlRunner {
 public:
     IlRunner(const Device& device, const il::Target& target, IlSettings settings);
+    ~IlRunner();
 
     std::vector<double> run(const il::Batch& batch);
 

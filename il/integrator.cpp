@@ -137,7 +137,7 @@ std::optional<Shape> shape_of(const kernels::Densities& densities) {
     if (model_fault(densities) || !moderate(std::abs(background.q)) || !moderate(background.r0)) {
         return {};
     }
-    return Shape{.halo = true, .disk = background.has_disk, .streams = densities.streams.size()};
+    return Shape::of(densities);
 }
 
 std::optional<Shape> shape_of(const kernels::Density& density) {
@@ -152,7 +152,7 @@ std::vector<double> sum_strips(const Runner& runner, const kernels::StripeFrame&
     for (std::size_t component = 0; component < densities.size(); ++component) {
         append_constants(constants, densities[component]);
     }
-    RaySummer summer(runner, shape_of(densities).value(), frame, count);
+    RaySummer summer(runner, Shape::of(densities), frame, count);
     summer.add(
         constants, grid, first * kernels::strip_size,
         std::min(grid.directions(), (first + count) * kernels::strip_size),

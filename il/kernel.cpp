@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/error.hpp"
 #include "il/container.hpp"
 #include "il/declined.hpp"
 #include "il/generator.hpp"
@@ -12,6 +13,13 @@ namespace mws::il {
 
 std::string default_il(const Target& target, const Shape& shape) {
     return generate(target, shape, {.uav = target.default_uav});
+}
+
+std::string listing(const Target& target, const kernels::Densities& densities) {
+    if (const std::optional<std::string> fault = model_fault(densities)) {
+        throw InputError("there is no IL kernel for this model: " + *fault);
+    }
+    return default_il(target, Shape::of(densities));
 }
 
 std::string placeholder_source(const Target& target, const Shape& shape) {

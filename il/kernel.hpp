@@ -16,6 +16,9 @@ inline constexpr const char* placeholder_options =
 /// The kernel for a binary that has the arguments in order, in the target's default UAV.
 std::string default_il(const Target& target, const Shape& shape);
 
+/// That kernel for all of a model's components. Throws InputError if the model has none.
+std::string listing(const Target& target, const kernels::Densities& densities);
+
 /// OpenCL C with the kernel's name and arguments. It computes nothing of use, and is long so that
 /// its IL leaves room for ours.
 std::string placeholder_source(const Target& target, const Shape& shape);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "common/vec3.hpp"
+#include "kernels/density.hpp"
 
 namespace mws::il {
 
@@ -23,6 +24,10 @@ struct Shape {
     bool halo = false;
     bool disk = false;
     std::size_t streams = 0;
+
+    static Shape of(const kernels::Densities& densities) {
+        return {true, densities.background.has_disk, densities.streams.size()};
+    }
 
     [[nodiscard]] std::size_t components() const { return (halo ? 1 : 0) + streams; }
     auto operator<=>(const Shape&) const = default;

@@ -26,7 +26,7 @@ mws_library(commands
     PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
 if(MWS_OPENCL)
     target_sources(mws_commands PRIVATE gpu.cpp gpu_check.cpp)
-    target_link_libraries(mws_commands PRIVATE mws_cl)
+    target_link_libraries(mws_commands PRIVATE mws_cl mws_il)
 else()
     target_sources(mws_commands PRIVATE gpu_absent.cpp)
 endif()

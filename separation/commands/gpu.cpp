@@ -9,7 +9,10 @@
 
 #include "cl/backend.hpp"
 #include "cl/choice.hpp"
+#include "cl/il_backend.hpp"
+#include "il/kernel.hpp"
 #include "separation/commands/gpu_check.hpp"
+#include "separation/model/densities.hpp"
 
 namespace mws {
 namespace {
@@ -71,14 +74,16 @@ OpenedDevice open_device(Session& session, const GpuOptions& options, const Eval
     session.detail(fmt::format("Platform {} ({}), device {}, driver {}", choice.platform,
                                platform.name, choice.device, device.driver));
     session.detail(describe_pacing(pacing));
+    const auto detail = [&session](const std::string& line) { session.detail(line); };
     try {
-        const std::shared_ptr<kernels::Backend> backend =
-            cl::open_backend(device, cpu.settings().cpu,
-                             {pacing, kernel_cache_folder(assignment),
-                              [&session](const std::string& line) { session.detail(line); }});
+        const std::shared_ptr<kernels::Backend> backend = cl::open_backend(
+            device, cpu.settings().cpu, {pacing, kernel_cache_folder(assignment), detail});
         session.detail(fmt::format("The device agrees with the CPU to {:.1e}",
                                    check_against_cpu(backend, cpu)));
-        return {backend, device.name};
+        const cl::IlSettings il{pacing, options.force_no_il_kernel, cpu.settings().cpu,
+                                session.warner(), detail};
+        return {cl::with_il_kernel(backend, platform, device, densities_of(cpu.model()), il),
+                device.name};
     } catch (const kernels::BackendError& error) {
         throw kernels::BackendError(fmt::format("{}: {}", device.name, error.what()));
     }
@@ -92,8 +97,8 @@ std::string list_devices() {
     }
 }
 
-std::string emit_il(const std::string& /*target*/, const Model& /*model*/) {
-    throw InputError("this program has no IL kernel");
+std::string emit_il(const std::string& target, const Model& model) {
+    return il::listing(il::target_named(target), densities_of(model));
 }
 
 }  // namespace mws

@@ -19,10 +19,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     target_link_libraries(il_fuzzer PRIVATE mws_stand_in fmt::fmt ${MWS_ELF_LIBRARY} ${sanitize})
 endif()
 
+mws_program_test(il.emit test_driver.EmitIl)
+mws_program_test(il.stand_in test_driver.StandIn)
+
 find_library(MWS_POCL_LIBRARY NAMES libpocl.so.2)
 if(MWS_POCL_LIBRARY)
     add_library(il_stand_in_driver MODULE driver/platform.cpp driver/programs.cpp)
     target_link_libraries(il_stand_in_driver PRIVATE mws_stand_in fmt::fmt ${CMAKE_DL_LIBS})
     target_include_directories(il_stand_in_driver SYSTEM PRIVATE ${MWS_OPENCL_INCLUDE_DIR})
     target_compile_definitions(il_stand_in_driver PRIVATE MWS_POCL_LIBRARY="${MWS_POCL_LIBRARY}")
+    set_property(TEST il.stand_in APPEND PROPERTY ENVIRONMENT
+        MWS_IL_DRIVER=$<TARGET_FILE:il_stand_in_driver>
+        XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endif()
