@@ -20,6 +20,7 @@ namespace {
 
 /// The library reads the client's messages this often.
 constexpr std::chrono::milliseconds message_period{100};
+constexpr int disk_full_delay_seconds = 600;
 
 /// A preference outside the range counts as unset: no task should fail on a volunteer's typing.
 std::optional<double> preference(const char* xml, const char* tag, double min, double max) {
@@ -129,6 +130,12 @@ public:
     /// Status 0 without boinc_finish asks to be started again.
     int finish_stopped() override {
         return current_status().abort_request ? EXIT_ABORTED_BY_CLIENT : 0;
+    }
+
+    int finish_disk_full() override {
+        // This returns only if it found no room either, and status 0 then has a like effect.
+        boinc_temporary_exit(disk_full_delay_seconds, "the disk is full");
+        return 0;
     }
 
 private:

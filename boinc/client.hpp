@@ -70,6 +70,8 @@ public:
     /// Each ends the run and gives main's exit status: the work is over, or must_stop cut it short.
     virtual int finish(int status) = 0;
     virtual int finish_stopped() = 0;
+    /// Ends a run whose output found no room. BOINC tries the task again later.
+    virtual int finish_disk_full() { return finish(1); }
 };
 
 struct ClientOptions {

@@ -67,9 +67,9 @@ EvaluateOptions parse_evaluate_options(Session& session, Arguments arguments) {
     session.add_checkpoint_options(table);
     options.workunit.model.script_arguments = session.start(table, arguments);
 
-    if (options.vectors && !options.results && (options.json || session.assignment().boinc)) {
-        throw InputError(fmt::format("--vectors needs --results {}",
-                                     options.json ? "with --json" : "under BOINC"));
+    const bool stdout_is_free = !options.json && !options.separation && !session.assignment().boinc;
+    if (options.vectors && !options.results && !stdout_is_free) {
+        throw InputError("--vectors needs --results under BOINC, and with --json or --output");
     }
     return options;
 }

@@ -2,6 +2,7 @@
 #include <exception>
 #include <new>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "separation/commands/checkpoints.hpp"
@@ -19,6 +20,11 @@ int main(int argc, char** argv) {
         return session.client().finish_stopped();
     } catch (const std::bad_alloc&) {
         status = session.fail("there is not enough memory");
+    } catch (const std::system_error& error) {
+        status = session.fail(error.what());
+        if (error.code() == std::errc::no_space_on_device && session.connected()) {
+            return session.client().finish_disk_full();
+        }
     } catch (const std::exception& error) {
         status = session.fail(error.what());
     }

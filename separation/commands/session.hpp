@@ -41,6 +41,7 @@ public:
     /// on), parses, and connects to the client. Returns the words that are not options.
     std::vector<std::string> start(OptionTable& table, Arguments arguments);
 
+    [[nodiscard]] bool connected() const { return client_ != nullptr; }
     [[nodiscard]] Client& client() const { return *client_; }
     [[nodiscard]] const Assignment& assignment() const { return client_->assignment(); }
     [[nodiscard]] const CheckpointOptions& checkpoint_options() const { return checkpoints_; }

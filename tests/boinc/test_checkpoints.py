@@ -28,6 +28,16 @@ BATCH = [*BUNDLE_FILES, "--vectors", "vectors", "--results", "rows"]
 SAMPLE_VECTORS = 16
 
 
+def limit_files_to(size):
+    """Makes a child's writes fail as on a full disk."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
 class Resuming(ProgramTest):
     def restore(self, sample):
         shutil.copytree(SAMPLES / sample, self.folder, dirs_exist_ok=True)
@@ -101,16 +111,20 @@ class Resuming(ProgramTest):
         self.assertEqual(self.files(), [])
 
     def test_full_disk_costs_one_warning(self):
-        def fill_disk():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
         case = CASES["convolve-30"]
         words = [*case["words"], *FULL, "--checkpoint-interval", 0]
-        stderr = self.execute(*words, preexec_fn=fill_disk).stderr
+        stderr = self.execute(*words, preexec_fn=limit_files_to(100)).stderr
         self.assertEqual(stderr.count("Warning: no checkpoint was taken"), 1)
         self.assert_tags(stderr, case["expected"])
         self.assertEqual(self.files(), [])
+
+    def test_no_room_for_the_rows_keeps_the_checkpoint(self):
+        self.restore("batch-1")
+        room = (self.folder / "rows.partial").stat().st_size + 50
+        stderr = self.execute(*BATCH, preexec_fn=limit_files_to(room), status=1).stderr
+        self.assertIn("Error: cannot write rows", stderr)
+        self.assertIn("Resuming", self.execute(*BATCH).stderr)
+        self.assert_bundle_rows((self.folder / "rows").read_text(), SAMPLE_VECTORS)
 
 
 class Kills(ProgramTest):

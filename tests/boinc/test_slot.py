@@ -7,7 +7,16 @@ import re
 import subprocess
 
 from processes import cpu_ticks, is_idle
-from program import CASES, CHECKPOINT, SMALL, SYNTHETIC, ProgramTest, vector_lines, wait_until
+from program import (
+    BUNDLE_FILES,
+    CASES,
+    CHECKPOINT,
+    SMALL,
+    SYNTHETIC,
+    ProgramTest,
+    vector_lines,
+    wait_until,
+)
 
 CHANNEL_BYTES = 1024
 CONTROL, STATUS = 0, 5 * CHANNEL_BYTES
@@ -80,6 +89,17 @@ class Slot(ProgramTest):
     def test_error_fails_the_task(self):
         self.execute(status=1)
         self.assertRegex(self.log(), "Error: .*astronomy_parameters.txt")
+
+    def test_no_room_for_the_rows_postpones_the_task(self):
+        self.link("rows", "/dev/full")
+        self.execute(*SMALL, "--results", "rows")
+        self.assertIn("No space left", self.log())
+        self.assertIn("boinc_temporary_exit", self.files())
+        self.assertNotIn("boinc_finish_called", self.files())
+
+    def test_bundle_whose_tags_would_be_cut_off_is_refused(self):
+        self.execute(*BUNDLE_FILES, "-p", *vector_lines(901).split(), status=1)
+        self.assertIn("use --results", self.log())
 
     def test_suspend_stops_every_thread_and_quit_saves(self):
         process = self.launch(*LONG, "--nthreads", 3)
