@@ -1,7 +1,6 @@
 #include "common/gauss_rule.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -11,27 +10,41 @@
 namespace mws {
 namespace {
 
-/// Sums `term(i)` in short interleaved runs, which is both faster and more accurate than one.
-template <class Term>
-double blocked_sum(std::size_t count, Term term) {
-    constexpr std::size_t lanes = 4;
-    constexpr std::size_t block = 64;
-    CompensatedSum total;
-    std::size_t at = 0;
-    while (at + lanes <= count) {
-        std::array<double, lanes> partial{};
-        for (const std::size_t end = std::min(at + block, count); at + lanes <= end; at += lanes) {
-#pragma GCC unroll 4
-            for (std::size_t lane = 0; lane < lanes; ++lane) {
-                partial[lane] += term(at + lane);
-            }
+/// Two doubles, which every 64-bit CPU handles at once.
+using Pair [[gnu::vector_size(16)]] = double;
+
+/// Two successive orthogonal polynomials at two points, each times the root of the point's weight.
+struct Polynomials {
+    Pair x;
+    Pair current;
+    Pair previous;
+};
+
+struct Norms {
+    double plain;
+    double times_x;
+};
+
+/// Steps to the next monic polynomial, and sums its square in the same pass.
+Norms advance(std::span<Polynomials> points, double centre, double coupling_squared) {
+    // Adding in short runs keeps the rounding of a long sum near that of a short one.
+    constexpr std::size_t run = 32;
+    CompensatedSum plain;
+    CompensatedSum times_x;
+    for (std::size_t first = 0; first < points.size(); first += run) {
+        Pair squares{};
+        Pair moments{};
+        for (Polynomials& at : points.subspan(first, std::min(run, points.size() - first))) {
+            const Pair next = (at.x - centre) * at.current - coupling_squared * at.previous;
+            at.previous = at.current;
+            at.current = next;
+            squares += next * next;
+            moments += next * next * at.x;
         }
-        total.add((partial[0] + partial[1]) + (partial[2] + partial[3]));
+        plain.add(squares[0] + squares[1]);
+        times_x.add(moments[0] + moments[1]);
     }
-    for (; at < count; ++at) {
-        total.add(term(at));
-    }
-    return total.value();
+    return {plain.value(), times_x.value()};
 }
 
 /// Implicit QL steps on a symmetric tridiagonal matrix whose entries are at most about 1. Leaves
@@ -85,16 +98,19 @@ std::vector<double> diagonalise(std::vector<double>& diagonal, std::vector<doubl
 
 std::vector<WeightedPoint> gauss_legendre(std::size_t order) {
     std::vector<WeightedPoint> rule(order);
+    // Extended precision, because the outermost weights are ill-conditioned in the root.
+    std::vector<long double> ratios;
+    for (std::size_t degree = 1; degree <= order; ++degree) {
+        ratios.push_back(static_cast<long double>(degree - 1) / degree);
+    }
     for (std::size_t index = 0; index < (order + 1) / 2; ++index) {
-        // Extended precision, because the outermost weights are ill-conditioned in the root.
         long double root = std::cos(std::numbers::pi * (index + 0.75) / (order + 0.5));
         long double slope = 0;
         for (int newton_step = 0; newton_step < 5; ++newton_step) {
             long double value = 1;
             long double previous = 0;
-            for (std::size_t degree = 1; degree <= order; ++degree) {
-                const long double next =
-                    ((2 * degree - 1) * root * value - (degree - 1) * previous) / degree;
+            for (const long double ratio : ratios) {
+                const long double next = (1 + ratio) * root * value - ratio * previous;
                 previous = value;
                 value = next;
             }
@@ -109,41 +125,38 @@ std::vector<WeightedPoint> gauss_legendre(std::size_t order) {
     return rule;
 }
 
-// Lanczos iteration on the diagonal matrix of the positions. It loses orthogonality as the order
-// nears the count, which repeats a node but leaves the rule as accurate.
+// Stieltjes's procedure. It loses orthogonality as the order nears the count, which repeats a node
+// but leaves the rule as accurate.
 Recurrence::Recurrence(std::span<const WeightedPoint> points, std::size_t order)
     : middle_((points.front().position + points.back().position) / 2),
       half_width_(std::max((points.back().position - points.front().position) / 2,
                            std::numeric_limits<double>::min())) {
-    const std::size_t count = points.size();
-    total_ = blocked_sum(count, [&](std::size_t at) { return points[at].weight; });
-    std::vector<double> x(count);
-    std::vector<double> current(count);
-    std::vector<double> previous(count);
-    for (std::size_t at = 0; at < count; ++at) {
-        x[at] = (points[at].position - middle_) / half_width_;
-        current[at] = std::sqrt(points[at].weight / total_);
+    CompensatedSum total;
+    for (const WeightedPoint& point : points) {
+        total.add(point.weight);
     }
-    double coupling = 0;
-    double scale = 1;
+    total_ = total.value();
+    std::vector<Polynomials> polynomials((points.size() + 1) / 2);
+    for (std::size_t at = 0; at < points.size(); ++at) {
+        polynomials[at / 2].x[at % 2] = (points[at].position - middle_) / half_width_;
+        polynomials[at / 2].previous[at % 2] = std::sqrt(points[at].weight / total_);
+    }
+    // This step only moves the constant polynomial into place.
+    Norms norms = advance(polynomials, 0, -1);
+    double coupling_squared = 0;
     while (true) {
-        const double centre = blocked_sum(count, [&](std::size_t at) {
-            current[at] *= scale;
-            previous[at] = x[at] * current[at] - coupling * previous[at];
-            return previous[at] * current[at];
-        });
-        diagonal_.push_back(centre);
-        coupling = std::sqrt(blocked_sum(count, [&](std::size_t at) {
-            previous[at] -= centre * current[at];
-            return previous[at] * previous[at];
-        }));
-        constexpr double exhausted = 1e-13;
-        if (diagonal_.size() == std::min(order, count) || coupling < exhausted) {
+        diagonal_.push_back(norms.times_x / norms.plain);
+        if (diagonal_.size() == std::min(order, points.size())) {
             return;
         }
-        off_diagonal_.push_back(coupling);
-        scale = 1 / coupling;
-        current.swap(previous);
+        const Norms next = advance(polynomials, diagonal_.back(), coupling_squared);
+        coupling_squared = next.plain / norms.plain;
+        constexpr double exhausted = 1e-26;
+        if (!(coupling_squared > exhausted)) {
+            return;
+        }
+        off_diagonal_.push_back(std::sqrt(coupling_squared));
+        norms = next;
     }
 }
 

@@ -80,10 +80,10 @@ MWS_INLINE Pack log2(const Pack& x) {
     return if_less(x, 0x1p-1022, too_small, if_less(x, infinity, ordinary, x));
 }
 
-/// sqrt(x) for x from 1e-30 to 1e30, within 2 ULP. It leaves the divider to other work if it can.
-MWS_INLINE Pack sqrt_by_multiplying(const Pack& x) {
+/// sqrt(x) for a positive and finite x, within 2 ULP.
+MWS_INLINE Pack quick_sqrt(const Pack& x) {
 #if defined(MWS_ROOT_ESTIMATE)
-    constexpr double series[] = {35.0 / 128, 5.0 / 16, 3.0 / 8, 1.0 / 2};
+    constexpr double series[] = {5.0 / 16, 3.0 / 8, 1.0 / 2};
     const Pack inverse = each([](auto a) { return native::inverse_root_estimate(a); }, x);
     const Pack root = x * inverse;
     const Pack error = mul_add(-root, inverse, 1.0);

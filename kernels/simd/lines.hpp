@@ -63,9 +63,14 @@ public:
           z_squared_over_q_(min(1e200, lines.z * lines.z / (background.q * background.q))),
           disk_slope_(abs(lines.z) * (-disk_vertical_decay * std::numbers::log2e)) {}
 
+    /// Whether the disk has a part in any moment.
+    [[nodiscard]] MWS_INLINE bool has_disk() const {
+        return background_.has_disk && (gradient || background_.halo_fraction != 1);
+    }
+
     template <class Nodes>
-    MWS_INLINE void add(const Nodes& nodes) {
-        const bool disk = background_.has_disk && (gradient || background_.halo_fraction != 1);
+    MWS_INLINE void add(const Nodes& nodes, bool disk_matters = true) {
+        const bool disk = disk_matters && has_disk();
         if (background_.profile != Profile::hernquist) {
             disk ? add_as<false, true>(nodes) : add_as<false, false>(nodes);
         } else {
@@ -88,7 +93,7 @@ public:
         return moments;
     }
 
-    /// R^2 at position r, kept off 0 for sqrt_by_multiplying.
+    /// R^2 at position r, kept off 0 for quick_sqrt.
     [[nodiscard]] MWS_INLINE Pack axial_squared(double r) const {
         const Pack x = mul_add(x_, r, sun.x);
         return mul_add(x, x, mul_add(y_squared_, r * r, 1e-30));
@@ -150,8 +155,7 @@ private:
             }
             const Pack axial = axial_squared(r);
             const Pack s_squared = flattened_squared(r, axial);
-            // With AVX-512 the divider is the bottleneck, and the estimate has a double's range.
-            const Pack s = native::lanes == 8 ? sqrt_by_multiplying(s_squared) : sqrt(s_squared);
+            const Pack s = quick_sqrt(s_squared);
             const Halo halo = halo_at<hernquist>(s_squared, s, weight);
             halo_sum = halo_sum + halo.density;
             if constexpr (gradient) {
@@ -162,9 +166,8 @@ private:
                 by_r0_ = mul_add(shared * s_squared, -halo.core_power, by_r0_);
             }
             if constexpr (with_disk) {
-                const Pack exponent =
-                    mul_add(sqrt_by_multiplying(axial), -disk_radial_decay * std::numbers::log2e,
-                            disk_slope_ * r);
+                const Pack exponent = mul_add(
+                    quick_sqrt(axial), -disk_radial_decay * std::numbers::log2e, disk_slope_ * r);
                 disk_sum = mul_add(weight, exp2_unguarded(exponent), disk_sum);
             }
         }

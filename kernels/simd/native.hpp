@@ -75,16 +75,10 @@ MWS_INLINE Real mul_add(Real a, Real b, Real c) { return vfmaq_f64(c, a, b); }
 MWS_INLINE Real mul_add(Real a, Real b, Real c) { return a * b + c; }
 #endif
 
-/// 1 / sqrt(a) to 11 bits or more, where refining that is cheaper than the divider. With AVX2 it
-/// goes through a float, and so has a float's range.
 #if MWS_LANES == 8
+/// 1 / sqrt(a) to 14 bits. Refining it is cheaper than the divider, which is not so below AVX-512.
 #define MWS_ROOT_ESTIMATE
-MWS_INLINE Real inverse_root_estimate(Real a) { return _mm512_maskz_rsqrt14_pd(0xff, a); }
-#elif MWS_LANES == 4 && defined(__FMA__)
-#define MWS_ROOT_ESTIMATE
-MWS_INLINE Real inverse_root_estimate(Real a) {
-    return _mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(a)));
-}
+MWS_INLINE Real inverse_root_estimate(Real a) { return _mm512_rsqrt14_pd(a); }
 #endif
 
 /// Adding this rounds a small number to an integer, which the sum's low bits then hold.

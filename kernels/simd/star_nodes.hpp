@@ -35,15 +35,22 @@ MWS_INLINE Ellipse ellipse_within(const Pack& low_root, const Pack& high_root, c
     const Pack sum = low_root + high_root;
     const double flattest = largest_of(rate / (sum * sum));
     const double cosh = 1 / (__builtin_sqrt(flattest) * length);
-    const double bounded = cosh > widest ? widest : cosh;
+    const double bounded = cosh > widest ? widest : (cosh > 1 ? cosh : 1);
     // A lower bound on acosh.
     const double chord = __builtin_sqrt(2 * bounded - 2);
     return {chord / (1 + chord * chord / 24), 0, bounded};
 }
 
+struct BackgroundNodes {
+    SpreadNodes nodes;
+    bool disk_matters = true;
+};
+
 template <bool gradient>
-MWS_INLINE SpreadNodes background_nodes(const SpreadSide& side, const Background& background,
-                                        const BackgroundLines<gradient>& lines, double nats) {
+[[gnu::noinline]] BackgroundNodes background_nodes(const SpreadSide& side,
+                                                   const Background& background,
+                                                   const BackgroundLines<gradient>& lines,
+                                                   double nats) {
     const double low = side.nodes.front().ratio;
     const double high = side.nodes.back().ratio;
     const Pack low_axial = lines.axial_squared(low);
@@ -56,16 +63,16 @@ MWS_INLINE SpreadNodes background_nodes(const SpreadSide& side, const Background
         // s changes no faster than sqrt(rate), which bounds how far it dips between the ends.
         const Pack smallest_s = (low_s + high_s - sqrt(rate) * (high - low)) * 0.5;
         if (largest_of(min(largest_s - background.r0, background.r0 - smallest_s)) > -1e-9) {
-            return all_nodes(side);
+            return {all_nodes(side)};
         }
     } else if (background.r0 < 0) {
-        return all_nodes(side);
+        return {all_nodes(side)};
     }
     const double power = steepest_power(background);
     const Ellipse around_cusp = ellipse_within(low_s, high_s, rate, high - low);
     double order = (nats + power) / (2 * around_cusp.tau);
 
-    if (background.has_disk && (gradient || background.halo_fraction != 1)) {
+    if (lines.has_disk()) {
         // The disk needs only be accurate beside the halo, unless it outweighs that.
         const Pack halo_bits = (binary_exponent(largest_s + background.r0) + 1.0) * -power;
         const double weight = (1 - background.halo_fraction) / background.halo_fraction;
@@ -74,16 +81,17 @@ MWS_INLINE SpreadNodes background_nodes(const SpreadSide& side, const Background
         const double lead = largest_of(mul_add(lines.disk_slope(), low, weight_bits - halo_bits)) *
                             std::numbers::ln2;
         const double disk_nats = nats + (lead < 4 ? lead : 4);
-        if (disk_nats > 0) {
-            const Ellipse around_axis =
-                ellipse_within(sqrt(low_axial), sqrt(high_axial), lines.axial_rate(), high - low);
-            const double decay = largest_of(-lines.disk_slope()) * std::numbers::ln2;
-            const double growth = decay * (high - low) / 2 * (around_axis.cosh - 1);
-            const double disk_order = (disk_nats + growth) / (2 * around_axis.tau);
-            order = disk_order <= order || order != order ? order : disk_order;
+        if (disk_nats < -2) {
+            return {rule_of_order(side, order), false};
         }
+        const Ellipse around_axis =
+            ellipse_within(sqrt(low_axial), sqrt(high_axial), lines.axial_rate(), high - low);
+        const double decay = largest_of(-lines.disk_slope()) * std::numbers::ln2;
+        const double growth = decay * (high - low) / 2 * (around_axis.cosh - 1);
+        const double disk_order = (disk_nats + growth) / (2 * around_axis.tau);
+        order = disk_order <= order ? order : disk_order;
     }
-    return rule_of_order(side, order);
+    return {rule_of_order(side, order)};
 }
 
 /// How far one side of the convolution stays from the peak of a stream, in its variable u.
@@ -107,8 +115,9 @@ MWS_INLINE std::size_t nodes_below(const SpreadSide& side, double ratio) {
 /// A short Gauss rule for a wide stream, or the model's own nodes near the peak of a narrow one.
 /// A star whose `nats` are not positive needs none.
 template <bool gradient>
-MWS_INLINE SpreadNodes stream_nodes(const SpreadSide& side, const StreamLines<gradient>& lines,
-                                    const Pack& gap, const Pack& nats) {
+[[gnu::noinline]] SpreadNodes stream_nodes(const SpreadSide& side,
+                                           const StreamLines<gradient>& lines, const Pack& gap,
+                                           const Pack& nats) {
     const native::Real most_nats = largest_by_lane(nats);
     if (largest_lane(most_nats) <= 0) {
         return {nullptr, 0};
@@ -128,7 +137,7 @@ MWS_INLINE SpreadNodes stream_nodes(const SpreadSide& side, const StreamLines<gr
         }
     }
     const SpreadNodes rule = rule_of_order(side, largest_lane(order));
-    constexpr std::size_t not_worth_a_window = 14;
+    constexpr std::size_t not_worth_a_window = 18;
     if (rule.count <= not_worth_a_window) {
         return rule;
     }

@@ -19,7 +19,7 @@ public:
           output_(output),
           component_count_(mixture.scales.size()),
           exact_(tolerance == 0),
-          nats_(-__builtin_log(tolerance)),
+          nats_(-__builtin_log(tolerance) - pessimism),
           vanishing_nats_(__builtin_log(mixture.vanishing_share)) {
         for (std::size_t component = 0; component < component_count_; ++component) {
             scale_nats_[component] = __builtin_log(__builtin_fabs(mixture.scales[component]));
@@ -50,14 +50,19 @@ public:
     }
 
 private:
+    /// The bounds hold for any weights and a peak anywhere. With these weights, errors stay this
+    /// many nats below them, as bench/fast_against_full shows.
+    static constexpr double pessimism = 5;
     static constexpr double log10_of_2 = std::numbers::ln2 / std::numbers::ln10;
 
-    template <class DensityLines>
-    MWS_INLINE void add_side(DensityLines& lines, const SpreadSide& side, SpreadNodes nodes) const {
+    template <class DensityLines, class... Options>
+    MWS_INLINE void add_side(DensityLines& lines, const SpreadSide& side, SpreadNodes nodes,
+                             Options... options) const {
         if (nodes.count == 0) {
             return;
         }
-        side.tilted ? lines.add(TiltedNodes{nodes.nodes, nodes.count, &tilt_}) : lines.add(nodes);
+        side.tilted ? lines.add(TiltedNodes{nodes.nodes, nodes.count, &tilt_}, options...)
+                    : lines.add(nodes, options...);
     }
 
     MWS_INLINE void keep(std::size_t component, const LineMoments& moments) {
@@ -67,14 +72,15 @@ private:
         }
     }
 
-    MWS_INLINE void see_background(const Pack& offset) {
+    [[gnu::noinline]] void see_background(const Pack& offset) {
         const Background& background = mixture_.densities.background;
         BackgroundLines<gradient> lines(background, lines_);
         for (const SpreadSide& side : stars_.sides) {
             if (!side.nodes.empty()) {
-                add_side(
-                    lines, side,
-                    exact_ ? all_nodes(side) : background_nodes(side, background, lines, nats_));
+                const auto [nodes, disk_matters] =
+                    exact_ ? BackgroundNodes{all_nodes(side)}
+                           : background_nodes(side, background, lines, nats_);
+                add_side(lines, side, nodes, disk_matters);
             }
         }
         keep(0, lines.moments());
@@ -82,7 +88,7 @@ private:
         shares_[0] = mul_add(offset_share_, background.halo_fraction, shares_[0]);
     }
 
-    MWS_INLINE void see_stream(std::size_t component) {
+    [[gnu::noinline]] void see_stream(std::size_t component) {
         StreamLines<gradient> lines(mixture_.densities.streams[component - 1], lines_);
         Pack gaps[2];
         // The logarithm of a bound on each side's part of the share, without the norm.
@@ -115,13 +121,13 @@ private:
             return for_total;
         }
         // A stream's own likelihood needs its share to fewer digits, but down to where it vanishes.
-        const double own_nats = nats_ - 4;
+        const double own_nats = nats_ - 2;
         const Pack headroom = norm_nats_ - vanishing_nats_;
         const Pack for_own = min(0.0, bound + headroom) + own_nats;
         return if_less(larger_bound + headroom, -1.0, for_total, max(for_own, for_total));
     }
 
-    MWS_INLINE void report(const Pack& total, const Pack& present, double* shares) const {
+    [[gnu::noinline]] void report(const Pack& total, const Pack& present, double* shares) const {
         if (output_.total != nullptr) {
             *output_.total += sum_of(log2(total) * present) * log10_of_2;
         }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace mws {
@@ -20,10 +21,8 @@ RuleTree<Node>::Run::Run(const RuleTree& tree, std::size_t first, std::size_t co
       first_(first),
       count_(count),
       half_length_((points().back().position - points().front().position) / 2) {
-    double weight = 0;
-    for (const WeightedPoint& point : points()) {
-        weight += point.weight;
-    }
+    const double weight = std::transform_reduce(points().begin(), points().end(), 0.0, std::plus(),
+                                                std::mem_fn(&WeightedPoint::weight));
     middle_ = tree.node_at_({points().front().position + half_length_, std::abs(weight)});
 }
 
@@ -46,7 +45,7 @@ const typename RuleTree<Node>::Run& RuleTree<Node>::Run::half(std::size_t side) 
 template <class Node>
 const Recurrence& RuleTree<Node>::Run::recurrence() const {
     return recurrence_.get([&] {
-        constexpr std::size_t long_run = 2048;
+        constexpr std::size_t long_run = 4096;
         if (count_ <= long_run || half_length_ == 0) {
             return Recurrence(points(), max_rule_order);
         }

@@ -1,0 +1,1 @@
+mws_test(model SOURCES coordinates_test.cpp model_test.cpp LIBRARIES mws_model)

@@ -1,0 +1,85 @@
+#include "separation/model/coordinates.hpp"
+#include "tests/support/every_path.hpp"
+#include "tests/support/random_workunit.hpp"
+
+namespace mws {
+namespace {
+
+void expect_agreement(const testing::Differences& found) {
+    EXPECT_FALSE(found.failure);
+    EXPECT_FALSE(found.more_points);
+    EXPECT_LE(found.integral, 1e-12);
+    EXPECT_LE(found.search_likelihood, 1e-12);
+    EXPECT_LE(found.component_likelihood, 1e-9);
+}
+
+void compare_random(std::uint64_t first_seed, std::uint64_t workunits, double points,
+                    const EvaluatorSettings& settings) {
+    for (std::uint64_t seed = first_seed; seed < first_seed + workunits; ++seed) {
+        testing::RandomWorkunits random(seed);
+        const Model model = random.model(points);
+        const testing::Comparison comparison(model, random.stars(model, 100), settings);
+        for (int vector = 0; vector < 3; ++vector) {
+            SCOPED_TRACE(::testing::Message() << "seed " << seed << ", vector " << vector);
+            expect_agreement(comparison.of(random.vector(model)));
+        }
+    }
+}
+
+TEST(FastAgainstFull, OnRandomWorkunits) { compare_random(100'000, 60, 2e6, {}); }
+
+class FastOnAPath : public testing::OnEveryPath {};
+
+TEST_P(FastOnAPath, AgreesWithFull) { compare_random(200'000, 4, 2e5, {.cpu = backend()}); }
+
+MWS_ON_EVERY_PATH(FastOnAPath);
+
+Model stripe(int wedge, Range mu, Background background, std::vector<Stream> streams = {}) {
+    return {.modfit = true,
+            .wedge = wedge,
+            .background = background,
+            .streams = std::move(streams),
+            .areas = {{{16, 23, 30}, mu, {-1.25, 1.25, 40}}}};
+}
+
+/// Returns the largest share of the grid's points that any component took.
+double compare_case(const Model& model) {
+    const testing::Comparison comparison(model, testing::RandomWorkunits(1).stars(model, 300), {});
+    expect_agreement(comparison.of(vector_of(model)));
+    const auto& [magnitude, mu, nu] = model.areas.front();
+    return static_cast<double>(
+               std::ranges::max(comparison.fast.evaluate(vector_of(model)).points)) /
+           (1.0 * magnitude.steps * model.convolve * mu.steps * nu.steps);
+}
+
+TEST(FastAgainstFull, WithAHeavyDiskAroundTheGalaxysAxis) {
+    EXPECT_LT(compare_case(stripe(11, {150, 250, 200}, {.weight = 0.5, .q = 0.6})), 0.05);
+}
+
+TEST(FastAgainstFull, ThroughThePlaneAndTheCentre) {
+    // Stripe 73 passes within half a degree of the Galaxy's centre.
+    const double mu = stripe_angles(stripe_frame(51), galactic_direction(0, 0)).mu;
+    ASSERT_LT(std::abs(stripe_angles(stripe_frame(51), galactic_direction(0, 0)).nu), 1.25);
+    EXPECT_LT(compare_case(stripe(51, {mu - 40, mu + 40, 200}, {.weight = 0.9, .q = 0.1})), 0.2);
+}
+
+TEST(FastAgainstFull, AcrossTheJumpOfTheBrokenPowerLaw) {
+    Model model = stripe(15, {135, 240, 200}, {.q = 0.6, .inner = 2.3, .outer = 3.8});
+    model.newbg = true;
+    EXPECT_LT(compare_case(model), 0.2);
+}
+
+TEST(FastAgainstFull, ForStreamsFarNarrowerThanACellOrFarOutside) {
+    const std::vector<Stream> streams{
+        {-2, 180, 20, 1, 2, 0.01}, {-2, 250, 30, 0.2, 1, 1}, {-2, 180, 170, 1.5, 1.5, 8}};
+    EXPECT_LT(compare_case(stripe(15, {135, 240, 200}, {.weight = 0.99, .q = 0.6}, streams)), 0.05);
+}
+
+TEST(FastAgainstFull, SumsInFullWhereANegativeR0PutsAPoleInTheHalo) {
+    Model model = stripe(15, {135, 240, 20}, {.weight = 0, .q = 0.6, .r0 = -1});
+    model.generation = Generation::classic;
+    EXPECT_EQ(compare_case(model), 1);
+}
+
+}  // namespace
+}  // namespace mws
