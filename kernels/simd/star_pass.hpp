@@ -19,7 +19,7 @@ public:
           output_(output),
           component_count_(mixture.scales.size()),
           exact_(tolerance == 0),
-          nats_(-__builtin_log(tolerance) - pessimism),
+          nats_(-__builtin_log(tolerance)),
           vanishing_nats_(__builtin_log(mixture.vanishing_share)) {
         for (std::size_t component = 0; component < component_count_; ++component) {
             scale_nats_[component] = __builtin_log(__builtin_fabs(mixture.scales[component]));
@@ -50,9 +50,6 @@ public:
     }
 
 private:
-    /// The bounds hold for any weights and a peak anywhere. With these weights, errors stay this
-    /// many nats below them, as bench/fast_against_full shows.
-    static constexpr double pessimism = 5;
     static constexpr double log10_of_2 = std::numbers::ln2 / std::numbers::ln10;
 
     template <class DensityLines, class... Options>
@@ -115,13 +112,17 @@ private:
     [[nodiscard]] MWS_INLINE Pack stream_nats(const Pack& bound, const Pack& larger_bound) const {
         // The bound exceeds a sum that draws only on the weights' tail by up to this much.
         constexpr double slack = 12;
+        // A stream's bound is for a peak at the worst place, and for the worst weights. Errors stay
+        // well over this much below it, as bench/fast_against_full shows.
+        constexpr double pessimism = 4;
+        const double nats = nats_ - pessimism;
         // The total share is at least the background's.
-        const Pack for_total = min(nats_ + slack, bound + lead_nats_ + nats_);
+        const Pack for_total = min(nats + slack, bound + lead_nats_ + nats);
         if (output_.components == nullptr) {
             return for_total;
         }
         // A stream's own likelihood needs its share to fewer digits, but down to where it vanishes.
-        const double own_nats = nats_ - 2;
+        const double own_nats = nats - 2;
         const Pack headroom = norm_nats_ - vanishing_nats_;
         const Pack for_own = min(0.0, bound + headroom) + own_nats;
         return if_less(larger_bound + headroom, -1.0, for_total, max(for_own, for_total));

@@ -74,8 +74,13 @@ void Scoring::set_area_sums(std::span<const double> sums, std::span<const double
                 sums[area * components + component] + halo_fraction * quadratic_terms[area];
             integrals[component] += area == 0 ? sum : -sum;
         }
-        if (component > 0 && sums[component] > 0 &&
-            integrals[component] <= degenerate_share * sums[component]) {
+        if (component == 0 || !(integrals[component] <= degenerate_share * sums[component])) {
+            continue;
+        }
+        if (sums[component] <= 0) {
+            fail(fmt::format("{} misses the area: its integral is {}", component_name(component),
+                             integrals[component]));
+        } else {
             fail(fmt::format("{} lies inside a cut: at most {} of its integral is left",
                              component_name(component), degenerate_share));
         }

@@ -24,7 +24,9 @@ TEST(GaussLegendre, IntegratesEveryPolynomialOfItsDegree) {
         const auto rule = gauss_legendre(order);
         for (int degree = 0; degree < 2 * order; degree += 1 + order / 16) {
             const double exact = degree % 2 == 1 ? 0 : 2.0 / (1.0 - 1.0 * degree * degree);
-            EXPECT_NEAR(chebyshev_moment(rule, degree), exact, 2e-14) << order << " " << degree;
+            // The check itself rounds the angle, and multiplies that by the degree.
+            EXPECT_NEAR(chebyshev_moment(rule, degree), exact, 2e-15 + 1e-16 * degree)
+                << order << " " << degree;
         }
     }
 }

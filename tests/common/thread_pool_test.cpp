@@ -18,7 +18,7 @@ TEST(ThreadPool, VisitsEachIndexOnceAlsoInNestedLoops) {
             pool.for_each(6, [&](std::size_t inner) { ++visits[outer * 6 + inner]; });
         });
     }
-    EXPECT_EQ(std::ranges::count(visits, 200), 60);
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 200), 60);
 }
 
 TEST(ThreadPool, PassesOnAnExceptionAndWorksAfterwards) {

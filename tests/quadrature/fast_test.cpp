@@ -57,10 +57,10 @@ TEST(FastAgainstFull, WithAHeavyDiskAroundTheGalaxysAxis) {
 }
 
 TEST(FastAgainstFull, ThroughThePlaneAndTheCentre) {
-    // Stripe 73 passes within half a degree of the Galaxy's centre.
-    const double mu = stripe_angles(stripe_frame(51), galactic_direction(0, 0)).mu;
-    ASSERT_LT(std::abs(stripe_angles(stripe_frame(51), galactic_direction(0, 0)).nu), 1.25);
-    EXPECT_LT(compare_case(stripe(51, {mu - 40, mu + 40, 200}, {.weight = 0.9, .q = 0.1})), 0.2);
+    // Stripe 52 passes within a tenth of a degree of the Galaxy's centre.
+    const double mu = stripe_angles(stripe_frame(52), galactic_direction(0, 0)).mu;
+    ASSERT_LT(std::abs(stripe_angles(stripe_frame(52), galactic_direction(0, 0)).nu), 1.25);
+    EXPECT_LT(compare_case(stripe(52, {mu - 40, mu + 40, 200}, {.weight = 0.9, .q = 0.1})), 0.2);
 }
 
 TEST(FastAgainstFull, AcrossTheJumpOfTheBrokenPowerLaw) {

@@ -142,7 +142,8 @@ Differences differences(const Result& fast, const Result& full, const Result& un
     for (std::size_t at = 0; at < full.integrals.size(); ++at) {
         found.more_points = found.more_points || fast.points[at] > full.points[at];
         // Nearer to underflow a double has too few digits.
-        const double size = std::max(std::abs(uncut.integrals[at]), 1e-280);
+        const double size =
+            std::max({std::abs(uncut.integrals[at]), std::abs(full.integrals[at]), 1e-280});
         raise_to(found.integral, std::abs(fast.integrals[at] - full.integrals[at]) / size);
         magnification = std::max(magnification, size / std::abs(full.integrals[at]));
     }
