@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <mutex>
 
 #include "cl/binary_cache.hpp"
@@ -19,8 +18,10 @@ namespace {
 Program load_program(const Session& session, const Device& device,
                      const BackendSettings& settings) {
     const std::string source = kernel_source();
+    // Some drivers print their warnings to stderr, where the results go.
+    const std::string quiet = "-w";
     if (settings.cache_folder.empty()) {
-        return session.build_source(source, "");
+        return session.build_source(source, quiet);
     }
     const CachedBinary cached(settings.cache_folder,
                               fmt::format("{}\n{}\n{}\n{}\n{}", device.vendor, device.name,
@@ -34,7 +35,7 @@ Program load_program(const Session& session, const Device& device,
             settings.detail(fmt::format("The cached kernels were refused: {}", error.what()));
         }
     }
-    Program program = session.build_source(source, "");
+    Program program = session.build_source(source, quiet);
     settings.detail(fmt::format("Compiled the kernels, and {} them in {}",
                                 cached.store(binary_of(program)) ? "kept" : "could not keep",
                                 cached.path().string()));
@@ -74,7 +75,7 @@ public:
     }
 
     [[nodiscard]] std::size_t batch_size() const override {
-        return std::clamp<std::size_t>(8 * std::size_t{compute_units_}, 8, 1024);
+        return std::clamp<std::size_t>(4 * std::size_t{compute_units_}, 8, 512);
     }
 
     std::vector<double> sum_strips(const kernels::StripeFrame& frame, const kernels::Patch& grid,
@@ -84,21 +85,12 @@ public:
         return grid_.run(frame, grid, densities, first, count);
     }
 
-    /// Each thread packs plans and runs its own batches, so the device works while others plan.
     std::vector<double> sum_plans(const kernels::StripeFrame& frame,
                                   std::span<const kernels::Density> densities,
                                   const kernels::Planner& planner) override {
         std::vector<CompensatedSum> sums(densities.size());
-        std::atomic<std::size_t> next = 0;
-        ThreadPool& pool = host_->pool();
-        pool.for_each(std::min<std::size_t>(pool.size(), densities.size()), [&](std::size_t) {
-            PlanPacker packer(
-                [&](const PlanBatch& batch) { add_parts(batch, run_batch(frame, batch), sums); });
-            for (std::size_t plan = next++; plan < densities.size(); plan = next++) {
-                packer.begin_plan(plan, densities[plan]);
-                planner(plan, [&](const kernels::Patch& patch) { packer.add(patch); });
-            }
-            packer.finish();
+        pack_plans(densities, planner, host_->pool(), [&](const PlanBatch& batch) {
+            add_parts(batch, run_batch(frame, batch), sums);
         });
         std::vector<double> values(sums.size());
         std::ranges::transform(sums, values.begin(), &CompensatedSum::value);

@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "cl/records.hpp"
-#include "kernels/patch.hpp"
+#include "common/thread_pool.hpp"
+#include "kernels/backend.hpp"
 
 namespace mws::cl {
 
@@ -53,32 +54,12 @@ struct PlanBatch {
     }
 };
 
-/// Cuts plans into parcels, and hands on batches of bounded size. Where a plan is cut depends on
-/// that plan alone, so its groups are the same in any batch.
-class PlanPacker {
-public:
-    explicit PlanPacker(std::function<void(const PlanBatch&)> ship) : ship_(std::move(ship)) {}
+using BatchSink = std::function<void(const PlanBatch& batch)>;
 
-    void begin_plan(std::size_t plan, const kernels::Density& density);
-    void add(const kernels::Patch& patch);
-    /// Hands on what is left.
-    void finish();
-
-private:
-    void add_piece(const kernels::Patch& piece);
-    void close_parcel();
-    void ship_batch();
-
-    std::function<void(const PlanBatch&)> ship_;
-    PlanBatch batch_;
-    std::size_t plan_ = 0;
-    records::DensityRecord density_{};
-    /// The parcel that is being filled.
-    struct {
-        unsigned pieces = 0;
-        unsigned items = 0;
-        std::size_t nodes = 0;
-    } open_;
-};
+/// Makes a plan for each density on the pool's threads, cuts the plans into parcels, and hands on
+/// batches of bounded size, one at a time. A plan's parcels come in order and depend on that plan
+/// alone, so its groups are the same in any batch.
+void pack_plans(std::span<const kernels::Density> densities, const kernels::Planner& planner,
+                ThreadPool& pool, const BatchSink& ship);
 
 }  // namespace mws::cl

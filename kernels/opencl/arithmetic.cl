@@ -8,16 +8,19 @@
 #endif
 #pragma OPENCL FP_CONTRACT OFF
 
-/// Adding it rounds a number to a whole one, which is then the low word of the sum.
-#define ROUNDER 0x1.8p52
+/// The exponentials are raised by 2^200, and their sums must be multiplied by this. Their arguments
+/// then need only be clamped: what they return at the clamp underflows to 0 in that product.
+#define LOWERED 0x1p-200
+/// Adding it rounds a number to a whole one. The low word of the sum is that plus 200.
+#define ROUNDER (0x1.8p52 + 200)
 
 /// The word with the sign, the exponent and 20 bits of the fraction.
 uint high_word(double x) { return (uint)(as_ulong(x) >> 32); }
 uint low_word(double x) { return (uint)as_ulong(x); }
 double from_words(uint high, uint low) { return as_double(((ulong)high << 32) | low); }
 
-/// 2^(n + f), where rounded = n + ROUNDER, n < 1024 and |f| <= 1/2. It is 0 below 2^-1021.
-double exp2_of_parts(double rounded, double f) {
+/// 2^(n + f), where rounded = n + ROUNDER and |f| <= 1/2.
+double raised_from_parts(double rounded, double f) {
     // Interpolates 2^f at the Chebyshev points, to 3.2e-16.
     double p = 7.072585949269224e-09;
     p = fma(p, f, 1.0208690299958306e-07);
@@ -30,26 +33,45 @@ double exp2_of_parts(double rounded, double f) {
     p = fma(p, f, 0.24022650695910097);
     p = fma(p, f, 0.69314718055995);
     p = fma(p, f, 1.0);
-    const double scaled = from_words(high_word(p) + (low_word(rounded) << 20), low_word(p));
-    return as_long(rounded) > as_long(ROUNDER - 1022) ? scaled : 0.0;
+    return from_words(high_word(p) + (low_word(rounded) << 20), low_word(p));
 }
 
-/// For y < 1023.
-double power_of_2(double y) {
-    const double rounded = y + ROUNDER;
-    return exp2_of_parts(rounded, y + (ROUNDER - rounded));
+/// 2^y, for y < 800.
+double raised_exp2(double y) {
+    const double clamped = from_words(min(high_word(y), high_word(-1200.0)), low_word(y));
+    const double rounded = clamped + ROUNDER;
+    return raised_from_parts(rounded, clamped + (ROUNDER - rounded));
 }
 
 /// 2^-(x^2).
-double bell(double x) {
-    const double rounded = fma(-x, x, ROUNDER);
-    return exp2_of_parts(rounded, fma(-x, x, ROUNDER - rounded));
+double raised_bell(double x) {
+    // High words are ordered as floats are, and those have an absolute value for free.
+    const float high = fmin(fabs(as_float(high_word(x))), as_float(high_word(34.5)));
+    const double clamped = from_words(as_uint(high), low_word(x));
+    const double rounded = fma(-clamped, clamped, ROUNDER);
+    return raised_from_parts(rounded, fma(-clamped, clamped, ROUNDER - rounded));
 }
 
-// The two estimates take the fraction through single precision and treat the exponent as an
-// integer. So they are good to 19 bits over the whole range of doubles, and need no conversions.
+// Estimates of 1 / sqrt(x) and 1 / x, to 19 bits over the whole range of normal doubles.
 
-/// Of 1 / sqrt(x), for x >= 0. It is finite at 0.
+#ifdef __NV_CL_C_VERSION
+
+double inverse_root_estimate(double x) {
+    double estimate;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+    return estimate;
+}
+
+double inverse_estimate(double x) {
+    double estimate;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+    return estimate;
+}
+
+#else
+
+// The fraction goes through single precision, and the exponent through integers.
+
 double inverse_root_estimate(double x) {
     const uint high = high_word(x);
     const float from_half_to_2 = as_float(((high << 3) & 0x00ffffffU) | 0x3f000000U);
@@ -57,7 +79,6 @@ double inverse_root_estimate(double x) {
     return from_words(estimate + 0x57f00000U - ((high >> 1) & 0x3ff00000U), 0);
 }
 
-/// Of 1 / x.
 double inverse_estimate(double x) {
     const uint high = high_word(x);
     const float from_1_to_2 = as_float(((high << 3) & 0x007fffffU) | 0x3f800000U);
@@ -65,7 +86,9 @@ double inverse_estimate(double x) {
     return from_words(estimate + 0x77f00000U - (high & 0xfff00000U), 0);
 }
 
-// One step of third order triples an estimate's bits.
+#endif
+
+// One step of third order triples an estimate's bits. Neither function takes 0.
 
 double root(double x) {
     const double estimate = inverse_root_estimate(x);

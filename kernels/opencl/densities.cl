@@ -11,6 +11,9 @@ Triple triple(double x, double y, double z) {
 
 double inner_product(Triple a, Triple b) { return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z)); }
 
+/// Keeps squared lengths off 0, for root().
+#define NEAR_ZERO 1e-200
+
 /// A squared length along a ray, as (slope r + intercept)^2 + least. Unlike the expanded
 /// quadratic, this does not cancel near the closest approach.
 typedef struct {
@@ -28,9 +31,9 @@ Approach approach(double x, double y, Triple step) {
     const double miss = fma(x, step.y, -y * step.x) * per_speed;
     const double rise = step.z * per_speed;
     const Approach moving = {speed, fma(x, step.x, y * step.y) * per_speed,
-                             fma(miss, miss, start_squared * rise * rise)};
-    const Approach parallel = {0, 0, start_squared};
-    if (speed_squared < 1e-200) {
+                             fma(miss, miss, fma(start_squared * rise, rise, NEAR_ZERO))};
+    const Approach parallel = {0, 0, start_squared + NEAR_ZERO};
+    if (speed_squared < NEAR_ZERO) {
         return parallel;
     }
     return moving;

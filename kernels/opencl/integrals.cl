@@ -3,20 +3,16 @@
 /// A distance and a weight, as RadialNode.
 typedef double2 Radial;
 
-#ifndef UNROLL
-#define UNROLL 4
-#endif
-
 double sum_stream(global const Density* stream, Triple direction, global const Radial* nodes,
                   uint count) {
     const Approach line = stream_approach(stream, direction);
     double sum = 0;
-#pragma unroll UNROLL
+#pragma unroll 16
     for (uint index = 0; index < count; ++index) {
         const Radial node = nodes[index];
-        sum = fma(node.y, bell(along(line, node.x)), sum);
+        sum = fma(node.y, raised_bell(along(line, node.x)), sum);
     }
-    return sum * power_of_2(-line.least);
+    return sum * LOWERED * (raised_exp2(-line.least) * LOWERED);
 }
 
 double sum_halo(global const Density* background, Triple direction, global const Radial* nodes,
@@ -25,7 +21,7 @@ double sum_halo(global const Density* background, Triple direction, global const
     double sum = 0;
     if (background->kind == kind_hernquist) {
         const double r0 = background->r0;
-#pragma unroll UNROLL
+#pragma unroll 16
         for (uint index = 0; index < count; ++index) {
             const Radial node = nodes[index];
             sum = fma(node.y, hernquist(length_squared(line, node.x), r0), sum);
@@ -42,12 +38,12 @@ double sum_halo(global const Density* background, Triple direction, global const
 double sum_disk(Triple direction, global const Radial* nodes, uint count) {
     const DiskRay ray = disk_ray(direction);
     double sum = 0;
-#pragma unroll UNROLL
+#pragma unroll 16
     for (uint index = 0; index < count; ++index) {
         const Radial node = nodes[index];
-        sum = fma(node.y, power_of_2(disk_exponent(ray, node.x)), sum);
+        sum = fma(node.y, raised_exp2(disk_exponent(ray, node.x)), sum);
     }
-    return sum;
+    return sum * LOWERED;
 }
 
 Triple direction_at(global const struct FrameRecord* frame, struct AngleRecord mu,

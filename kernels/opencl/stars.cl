@@ -20,11 +20,11 @@ double halo_over(Rule rule, bool tilted, global const Density* background, Appro
         const double s_squared = length_squared(line, node.ratio);
         double halo = plain ? hernquist(s_squared, r0) : power_halo(background, s_squared);
         if (tilted) {
-            halo *= power_of_2(sight.tilt * node.t_squared);
+            halo *= raised_exp2(sight.tilt * node.t_squared);
         }
         sum = fma(node.weight, halo, sum);
     }
-    return sum;
+    return tilted ? sum * LOWERED : sum;
 }
 
 double disk_over(Rule rule, DiskRay ray, Sight sight) {
@@ -32,9 +32,9 @@ double disk_over(Rule rule, DiskRay ray, Sight sight) {
     for (uint index = rule.first; index < rule.first + rule.count; ++index) {
         const Spread node = sight.nodes[index];
         const double exponent = fma(sight.tilt, node.t_squared, disk_exponent(ray, node.ratio));
-        sum = fma(node.weight, power_of_2(exponent), sum);
+        sum = fma(node.weight, raised_exp2(exponent), sum);
     }
-    return sum;
+    return sum * LOWERED;
 }
 
 double stream_over(Rule rule, Approach line, Sight sight) {
@@ -42,9 +42,9 @@ double stream_over(Rule rule, Approach line, Sight sight) {
     for (uint index = rule.first; index < rule.first + rule.count; ++index) {
         const Spread node = sight.nodes[index];
         const double exponent = fma(sight.tilt, node.t_squared, -length_squared(line, node.ratio));
-        sum = fma(node.weight, power_of_2(exponent), sum);
+        sum = fma(node.weight, raised_exp2(exponent), sum);
     }
-    return sum;
+    return sum * LOWERED;
 }
 
 /// Without the star's norm, as are the streams'.

@@ -14,14 +14,14 @@ namespace {
 constexpr const char* apply_source = R"(
 kernel void apply(uint first_group, uint function, global double* values) {
     global double* x = values + first_group * lanes + get_global_id(0);
-    *x = function == 0 ? power_of_2(*x) : function == 1 ? bell(*x)
+    *x = function == 0 ? raised_exp2(*x) * LOWERED : function == 1 ? raised_bell(*x) * LOWERED
        : function == 2 ? root(*x) : inverse(*x);
 })";
 
 TEST_F(OnDevice, ElementaryFunctionsAreGoodToAFewUlps) {
     enum Function : cl_uint { power_of_2, bell, root, inverse };
     Session session(device, {});
-    const Program program = session.build_source(kernel_source() + apply_source, "");
+    const Program program = session.build_source(kernel_source() + apply_source, "-w");
     PacedKernel kernel(session, program, "apply");
     const auto apply = [&](Function function, std::vector<double> values) {
         const std::size_t count = values.size();
@@ -49,7 +49,7 @@ TEST_F(OnDevice, ElementaryFunctionsAreGoodToAFewUlps) {
     const auto any_size = [](double u) { return std::exp2(1000 * u); };
     const auto any_sign = [&](double u) { return std::copysign(any_size(u), std::sin(1e6 * u)); };
     EXPECT_LT(worst_error(
-                  power_of_2, [](double u) { return 1020 * u; }, exp2l),
+                  power_of_2, [](double u) { return 900 * u - 110; }, exp2l),
               3);
     // The square's rounding, times 2^10, is within the reference's 11 further bits.
     EXPECT_LT(
@@ -60,10 +60,9 @@ TEST_F(OnDevice, ElementaryFunctionsAreGoodToAFewUlps) {
     EXPECT_LT(worst_error(inverse, any_sign, [](long double x) { return 1 / x; }), 1);
 
     using testing::Each, testing::ElementsAre;
-    EXPECT_THAT(apply(power_of_2, {-1022, -5e9, -1e17, -1e300, -HUGE_VAL}), Each(0));
-    EXPECT_THAT(apply(bell, {32, -7e4, 1e9, 1e200}), Each(0));
-    EXPECT_THAT(apply(root, {0}), ElementsAre(0));
-    EXPECT_THAT(apply(inverse, {0}), ElementsAre(HUGE_VAL));
+    EXPECT_THAT(apply(power_of_2, {-1076, -5e9, -1e17, -1e300, -HUGE_VAL}), Each(0));
+    EXPECT_THAT(apply(bell, {33, -7e4, 1e9, 1e200}), Each(0));
+    EXPECT_THAT(apply(bell, {0, -1e-310, 1}), ElementsAre(1, 1, 0.5));
 }
 
 }  // namespace
