@@ -57,8 +57,8 @@ Objection assignment_objection(std::span<const Device> devices, std::size_t inde
     const auto counts = [](const Device& device) { return device.type != DeviceType::cpu; };
     const Device& device = devices[index];
     const std::size_t place = std::ranges::count_if(devices.first(index), counts);
-    if (counts(device) && place == assigned.index &&
-        names_vendor(device.vendor + " " + device.name, assigned.type)) {
+    const bool named = names_vendor(device.vendor, assigned.type) || device.name == assigned.type;
+    if (counts(device) && place == assigned.index && named) {
         return {};
     }
     return fmt::format("BOINC assigned {} GPU {}", assigned.type, assigned.index);

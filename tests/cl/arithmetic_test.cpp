@@ -59,7 +59,7 @@ TEST_F(OnDevice, ElementaryFunctionsAreGoodToAFewUlps) {
     EXPECT_LT(worst_error(root, any_size, sqrtl), 1);
     EXPECT_LT(worst_error(inverse, any_sign, [](long double x) { return 1 / x; }), 1);
 
-    using testing::Each, testing::ElementsAre;
+    using ::testing::Each, ::testing::ElementsAre;
     EXPECT_THAT(apply(power_of_2, {-1076, -5e9, -1e17, -1e300, -HUGE_VAL}), Each(0));
     EXPECT_THAT(apply(bell, {33, -7e4, 1e9, 1e200}), Each(0));
     EXPECT_THAT(apply(bell, {0, -1e-310, 1}), ElementsAre(1, 1, 0.5));

@@ -11,6 +11,7 @@
 #include "separation/model/coordinates.hpp"
 #include "separation/model/densities.hpp"
 #include "tests/cl/on_device.hpp"
+#include "tests/support/random_workunit.hpp"
 
 namespace mws::cl {
 namespace {
@@ -64,6 +65,13 @@ void expect_close(const Result& found, const Result& expected) {
     }
 }
 
+void expect_within(double tolerance, const testing::Differences& found) {
+    EXPECT_FALSE(found.failure);
+    EXPECT_LE(found.integral, tolerance);
+    EXPECT_LE(found.search_likelihood, tolerance);
+    EXPECT_LE(found.component_likelihood, 1e-10);
+}
+
 void expect_same(const Result& found, const Result& expected) {
     ASSERT_FALSE(expected.failed()) << expected.warning;
     EXPECT_EQ(found.search_likelihood, expected.search_likelihood);
@@ -87,7 +95,7 @@ protected:
             const std::vector<Result> found =
                 cpu.with_settings({quadrature, scalar, backend}).evaluate_many(vectors);
             for (std::size_t index = 0; index < vectors.size(); ++index) {
-                SCOPED_TRACE(testing::Message() << name_of(quadrature) << ", vector " << index);
+                SCOPED_TRACE(::testing::Message() << name_of(quadrature) << ", vector " << index);
                 expect_close(found[index], expected[index]);
             }
         }
@@ -127,8 +135,24 @@ TEST_F(Kernels, AgreeOnEveryVariant) {
     }
 }
 
-TEST_F(Kernels, AgreeOnRandomVectors) {
-    compare(open(), small_model(), 500, random_vectors(small_model(), 40));
+TEST_F(Kernels, AgreeOnRandomWorkunits) {
+    const auto backend = open();
+    const auto cpu = std::make_shared<kernels::CpuBackend>();
+    for (std::uint64_t seed = 0; seed < 40; ++seed) {
+        testing::RandomWorkunits random(seed);
+        const Model model = random.model(1e5);
+        const testing::Comparison with_cpu(model, random.stars(model, 100),
+                                           {Quadrature::fast, cpu, backend});
+        testing::Comparison with_grid = with_cpu;
+        with_grid.full = with_cpu.fast.with_settings({Quadrature::full, cpu, backend});
+        for (int draw = 0; draw < 2; ++draw) {
+            SCOPED_TRACE(::testing::Message() << "seed " << seed << ", draw " << draw);
+            const Vector vector = random.vector(model);
+            expect_within(1e-12, with_grid.of(vector));
+            // Thirty sigmas from a narrow stream, the last bit of a position is worth 3e-12.
+            expect_within(1e-11, with_cpu.of(vector));
+        }
+    }
 }
 
 TEST_F(Kernels, GiveTheSameBitsHoweverTheWorkIsCut) {

@@ -8,11 +8,11 @@
 namespace mws::cl {
 namespace {
 
-class BinaryCache : public testing::Test {
+class BinaryCache : public ::testing::Test {
 protected:
     void TearDown() override { std::filesystem::remove_all(folder); }
 
-    const std::filesystem::path folder = testing::TempDir() + "cache" + std::to_string(getpid());
+    const std::filesystem::path folder = ::testing::TempDir() + "cache" + std::to_string(getpid());
     const CachedBinary cached{folder, "device\nsource\n"};
 };
 

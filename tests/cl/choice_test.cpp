@@ -9,8 +9,8 @@
 namespace mws::cl {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
 using Host = std::vector<Platform>;
 
 constexpr const char* nvidia = "NVIDIA Corporation";

@@ -8,7 +8,7 @@
 namespace mws::cl {
 
 /// Tests that need an OpenCL device. They take the best one, and are skipped if there is none.
-class OnDevice : public testing::Test {
+class OnDevice : public ::testing::Test {
 protected:
     void SetUp() override {
         try {

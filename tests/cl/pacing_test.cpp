@@ -62,7 +62,7 @@ TEST(Pacing, TakesOneGroupAtLeastAndAllIfUnlimited) {
 }
 
 TEST(Pacing, EachPollingModeWaitsAsDocumented) {
-    using testing::DoubleEq, testing::FieldsAre, testing::Gt;
+    using ::testing::DoubleEq, ::testing::FieldsAre, ::testing::Gt;
     const auto wait = [](int mode) {
         return plan_wait({.polling_mode = mode, .wait_factor = 0.5}, 0.01);
     };

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -22,6 +23,8 @@ from program import (
     wait_until,
 )
 
+BUILT = Path(os.environ["MWS_BUILD"]) / "tests" / "cl"
+LAYER = BUILT / "libfault_layer.so"
 EXPECTED = CASES["convolve-30"]["expected"]
 ON_DEVICE = "Using OpenCL device "
 ON_CPU = r"Using \S+ path"
@@ -34,7 +37,7 @@ def changed(**variables):
 
 
 def faulty(fault="", **variables):
-    return changed(OPENCL_LAYERS=os.environ["MWS_FAULT_LAYER"], MWS_FAULT=fault, **variables)
+    return changed(OPENCL_LAYERS=LAYER, MWS_FAULT=fault, **variables)
 
 
 def result_in(stderr):
@@ -75,6 +78,22 @@ class WithoutDriver(DeviceTest):
     def test_force_no_opencl_wins(self):
         stderr = self.execute(*SMALL, "--force-no-opencl", "--opencl", "-d", 0).stderr
         self.assertRegex(stderr, ON_CPU)
+
+
+OCLGRIND = shutil.which("oclgrind")
+
+
+@unittest.skipUnless(OCLGRIND, "Oclgrind is not installed")
+class Simulated(DeviceTest):
+    def test_no_race_or_bad_access(self):
+        log = self.folder / "log"
+        driver = Path(OCLGRIND).resolve().parents[1] / "lib/oclgrind/liboclgrind-rt-icd.so"
+        env = changed(
+            OCL_ICD_VENDORS=driver, OCLGRIND_LOG=log, OCLGRIND_DATA_RACES=1, OCLGRIND_CHECK_API=1
+        )
+        done = self.execute("--gtest_filter=*TinyCase", command=[BUILT / "cl_tests"], env=env)
+        self.assertIn("PASSED  ] 1 test", done.stdout)
+        self.assertEqual(log.read_text(), "")
 
 
 @needs_device
@@ -176,6 +195,7 @@ class Checkpoints(DeviceTest):
 
 
 @needs_device
+@unittest.skipUnless(os.environ["MWS_BOINC"] == "1", "built without BOINC")
 class UnderBoinc(DeviceTest):
     def run_task(self, words, fault="", gpu="NVIDIA", preferences=""):
         (self.folder / "init_data.xml").write_text(
