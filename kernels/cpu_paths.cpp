@@ -22,17 +22,15 @@ namespace neon { extern const CpuKernels entry_points; }
 }  // namespace mws::kernels
 // clang-format on
 
-// Each stands for a row's last two fields. The CPU's features include the operating system's
-// support for their registers.
+// A row's last two fields. The build sets MWS_BUILT_isa to 1 or 0.
+#define MWS_PATH(isa, supported) \
+    (MWS_BUILT_##isa != 0 && (supported)), (MWS_BUILT_##isa != 0 ? &isa::entry_points : nullptr)
+
+// This includes the operating system's support for the feature's registers.
 #if defined(__x86_64__) || defined(__i386__)
-#define MWS_ON_X86(isa, usable) static_cast<bool>(usable), &isa::entry_points
+#define MWS_X86_HAS(feature) (__builtin_cpu_supports(feature) != 0)
 #else
-#define MWS_ON_X86(isa, usable) false, nullptr
-#endif
-#if defined(__aarch64__)
-#define MWS_ON_ARM(isa) true, &isa::entry_points
-#else
-#define MWS_ON_ARM(isa) false, nullptr
+#define MWS_X86_HAS(feature) false
 #endif
 
 namespace mws::kernels {
@@ -40,15 +38,14 @@ namespace mws::kernels {
 std::span<const CpuPath> cpu_paths() {
     static const std::array<CpuPath, 9> paths{{
         {"scalar", "scalar", true, &reference::entry_points},
-        {"x87", "x87", MWS_ON_X86(x87, true)},
-        {"sse2", "SSE2", MWS_ON_X86(sse2, __builtin_cpu_supports("sse2"))},
-        {"sse3", "SSE3", MWS_ON_X86(sse3, __builtin_cpu_supports("sse3"))},
-        {"sse4.1", "SSE4.1", MWS_ON_X86(sse41, __builtin_cpu_supports("sse4.1"))},
-        {"avx", "AVX", MWS_ON_X86(avx, __builtin_cpu_supports("avx"))},
-        {"avx2", "AVX2",
-         MWS_ON_X86(avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))},
-        {"avx512", "AVX-512", MWS_ON_X86(avx512, __builtin_cpu_supports("avx512f"))},
-        {"neon", "NEON", MWS_ON_ARM(neon)},
+        {"x87", "x87", MWS_PATH(x87, true)},
+        {"sse2", "SSE2", MWS_PATH(sse2, MWS_X86_HAS("sse2"))},
+        {"sse3", "SSE3", MWS_PATH(sse3, MWS_X86_HAS("sse3"))},
+        {"sse4.1", "SSE4.1", MWS_PATH(sse41, MWS_X86_HAS("sse4.1"))},
+        {"avx", "AVX", MWS_PATH(avx, MWS_X86_HAS("avx"))},
+        {"avx2", "AVX2", MWS_PATH(avx2, MWS_X86_HAS("avx2") && MWS_X86_HAS("fma"))},
+        {"avx512", "AVX-512", MWS_PATH(avx512, MWS_X86_HAS("avx512f"))},
+        {"neon", "NEON", MWS_PATH(neon, true)},
     }};
     return paths;
 }

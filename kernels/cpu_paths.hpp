@@ -16,7 +16,7 @@ struct CpuPath {
     std::string_view title;
     /// Whether this build has the path, and this CPU and operating system can run it.
     bool usable;
-    /// Null where the build is for another architecture.
+    /// Null where the build leaves the path out, as it does those of other architectures.
     const CpuKernels* kernels;
 };
 

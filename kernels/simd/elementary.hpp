@@ -23,7 +23,7 @@ MWS_INLINE Pack polynomial(const Pack& x, const double (&coefficients)[size]) {
     return value;
 }
 
-/// 2^y for y up to 1024, within 5 ULP. It is exactly 0 from -1023 down, and inexact below -1022.
+/// 2^y for y up to 1024, within 5 ULP. It is exactly 0 from -1023 down, and rough below -1022.
 MWS_INLINE Pack exp2_unguarded(const Pack& y) {
     // A Chebyshev fit of (2^f - 1) / f on [-1/2, 1/2], then the 1 that makes 2^-1023 come out as 0.
     constexpr double series[] = {7.070977866508138e-09,

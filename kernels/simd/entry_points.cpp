@@ -9,12 +9,14 @@ namespace {
 
 template <template <bool> class DensityLines, class Component>
 Moments sum(const Component& density, const Rays& rays, bool gradient) {
+    [[maybe_unused]] const native::SubnormalsFlushed flushed;
     return gradient ? sum_rays<DensityLines, true>(density, rays)
                     : sum_rays<DensityLines, false>(density, rays);
 }
 
 void score_stars(const StarField& stars, std::size_t first_block, std::size_t block_count,
                  const Mixture& mixture, double tolerance, const StarOutput& output) {
+    [[maybe_unused]] const native::SubnormalsFlushed flushed;
     const auto score = output.moments != nullptr ? score_blocks<true> : score_blocks<false>;
     score(stars, first_block, block_count, mixture, tolerance, output);
 }

@@ -81,6 +81,19 @@ MWS_INLINE Real mul_add(Real a, Real b, Real c) { return a * b + c; }
 MWS_INLINE Real inverse_root_estimate(Real a) { return _mm512_rsqrt14_pd(a); }
 #endif
 
+/// While it lives, subnormal results become 0. A stream's far tail passes through them, and many
+/// CPUs take a hundred cycles over each.
+class SubnormalsFlushed {
+#if defined(MWS_X86)
+public:
+    SubnormalsFlushed() { _mm_setcsr(before_ | _MM_FLUSH_ZERO_ON); }
+    ~SubnormalsFlushed() { _mm_setcsr(before_); }
+
+private:
+    unsigned before_ = _mm_getcsr();
+#endif
+};
+
 /// Adding this rounds a small number to an integer, which the sum's low bits then hold.
 inline constexpr double integer_shift = 0x1.8p52;
 

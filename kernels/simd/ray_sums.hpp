@@ -44,7 +44,7 @@ MWS_INLINE WeightedLines lines_of(const Rays& rays, std::size_t done) {
 }
 
 template <template <bool> class DensityLines, bool gradient, class Component>
-Moments sum_rays(const Component& density, const Rays& rays) {
+[[gnu::noinline]] Moments sum_rays(const Component& density, const Rays& rays) {
     // Adding in runs keeps the rounding of a long sum near that of a short one.
     constexpr std::size_t run = 512;
     const std::size_t node_count = rays.patch.radial.size();

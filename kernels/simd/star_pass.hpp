@@ -181,8 +181,9 @@ private:
 };
 
 template <bool gradient>
-void score_blocks(const StarField& stars, std::size_t first_block, std::size_t block_count,
-                  const Mixture& mixture, double tolerance, const StarOutput& output) {
+[[gnu::noinline]] void score_blocks(const StarField& stars, std::size_t first_block,
+                                    std::size_t block_count, const Mixture& mixture,
+                                    double tolerance, const StarOutput& output) {
     static_assert(StarBlock::size % Pack::size == 0);
     StarPass<gradient> pass(stars, mixture, tolerance, output);
     const std::size_t block_shares = mixture.scales.size() * StarBlock::size;

@@ -11,8 +11,6 @@
 namespace mws {
 namespace {
 
-using kernels::Background;
-
 constexpr Vec3 x_axis{1, 0, 0};
 constexpr Vec3 y_axis{0, 1, 0};
 constexpr Vec3 z_axis{0, 0, 1};
@@ -20,7 +18,7 @@ constexpr Vec3 z_axis{0, 0, 1};
 /// The share of the way to a singularity that an ellipse goes.
 constexpr double approach = 0.75;
 
-Interval flattened_radii(const Background& background, const Box& box) {
+Interval flattened_radii(const kernels::Background& background, const Box& box) {
     return box.lengths(std::array{x_axis, y_axis, (1 / background.q) * z_axis});
 }
 
@@ -36,13 +34,13 @@ Interval log_power(Interval base, double power) {
     return {std::min(at_low, at_high), std::max(at_low, at_high)};
 }
 
-bool crosses_jump(const Background& background, Interval s) {
+bool crosses_jump(const kernels::Background& background, Interval s) {
     // The margin is for the kernels' rounding of s.
     return background.profile == kernels::Profile::broken_power_law &&
            s.low * (1 - 1e-12) <= background.r0 && background.r0 <= s.high * (1 + 1e-12);
 }
 
-Interval log_halo(const Background& background, Interval s) {
+Interval log_halo(const kernels::Background& background, Interval s) {
     if (background.profile == kernels::Profile::broken_power_law) {
         const Interval base{s.low / kernels::sun_distance, s.high / kernels::sun_distance};
         const Interval inside = log_power(base, background.inner);
@@ -62,7 +60,7 @@ Interval log_halo(const Background& background, Interval s) {
     return {fraction + cusp.low + core.low, fraction + cusp.high + core.high};
 }
 
-Interval log_disk(const Background& background, const Box& box, Interval axial) {
+Interval log_disk(const kernels::Background& background, const Box& box, Interval axial) {
     const Interval height = box.lengths(std::array{z_axis});
     // At h = 1 the disk adds nothing to the value, but the derivative by h still has it.
     const double fraction = std::log(std::max(1 - background.halo_fraction, 1e-6));
@@ -86,13 +84,14 @@ double order_within(const Box& box, std::size_t axis, double reach, double nats)
 }
 
 /// How fast s can change with distance along a line of sight in the box.
-double radial_stretch(const Background& background, const Box& box) {
+double radial_stretch(const kernels::Background& background, const Box& box) {
     const auto [low, high] = box.directions_along(z_axis);
     const double steepest = std::min(1.0, std::max(low * low, high * high));
     return std::sqrt(1 + steepest * std::max(0.0, 1 / (background.q * background.q) - 1));
 }
 
-void add_halo(Demand& demand, const Background& background, const Box& box, double log_error) {
+void add_halo(Demand& demand, const kernels::Background& background, const Box& box,
+              double log_error) {
     const Interval s = flattened_radii(background, box);
     const double nats = log_halo(background, s).high - log_error;
     if (nats <= 0) {
@@ -110,7 +109,8 @@ void add_halo(Demand& demand, const Background& background, const Box& box, doub
     }
 }
 
-void add_disk(Demand& demand, const Background& background, const Box& box, double log_error) {
+void add_disk(Demand& demand, const kernels::Background& background, const Box& box,
+              double log_error) {
     const Interval axial = axial_radii(box);
     const double nats = log_disk(background, box, axial).high - log_error;
     if (nats <= 0) {
@@ -132,11 +132,11 @@ void add_disk(Demand& demand, const Background& background, const Box& box, doub
 
 }  // namespace
 
-bool has_bounds(const Background& background) {
+bool has_bounds(const kernels::Background& background) {
     return background.profile == kernels::Profile::broken_power_law || background.r0 >= 0;
 }
 
-Interval log_density(const Background& background, const Box& box) {
+Interval log_density(const kernels::Background& background, const Box& box) {
     const Interval halo = log_halo(background, flattened_radii(background, box));
     if (!background.has_disk) {
         return halo;
@@ -147,7 +147,7 @@ Interval log_density(const Background& background, const Box& box) {
             std::max(halo.high, disk.high) + std::numbers::ln2};
 }
 
-Demand demand(const Background& background, const Box& box, double log_error) {
+Demand demand(const kernels::Background& background, const Box& box, double log_error) {
     Demand demand{.extents = box.half_sides()};
     add_halo(demand, background, box, log_error);
     if (background.has_disk) {

@@ -2,8 +2,7 @@ mws_test(kernels SOURCES cpu_paths_test.cpp elementary_test.cpp LIBRARIES mws_ke
 
 # A sanitizer's own helpers are weak symbols, and its builds are not shipped.
 if(NOT MWS_SANITIZE)
-    get_property(instruction_sets GLOBAL PROPERTY MWS_INSTRUCTION_SETS)
-    foreach(isa IN LISTS instruction_sets)
+    foreach(isa IN LISTS MWS_INSTRUCTION_SETS)
         add_test(NAME kernels.objects.${isa}
                  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_object.py
                          ${isa} $<TARGET_OBJECTS:mws_kernels_${isa}>)
