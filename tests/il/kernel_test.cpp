@@ -144,14 +144,14 @@ TEST(Kernel, CrossesTheGalaxysAxis) {
 
 TEST(Integrator, CutsLongRaysAndLargeGridsWithoutChangingAnyStrip) {
     for (const auto& [directions, nodes] : {std::pair{70, 1100}, {33'000, 1}}) {
-        std::vector<kernels::AngleNode> mu;
+        std::vector<kernels::AngleNode> mu(directions);
         for (int k = 0; k < directions; ++k) {
-            mu.push_back({std::cos(1 + 1e-5 * k), std::sin(1 + 1e-5 * k), 1 + 1e-3 * k});
+            mu[k] = {std::cos(1 + 1e-5 * k), std::sin(1 + 1e-5 * k), 1 + 1e-3 * k};
         }
         const kernels::AngleNode nu[] = {{0.8, 0.6, 2}};
-        std::vector<kernels::RadialNode> radial;
+        std::vector<kernels::RadialNode> radial(nodes);
         for (int k = 0; k < nodes; ++k) {
-            radial.push_back({1 + 0.03 * k, 1.0 + k});
+            radial[k] = {1 + 0.03 * k, 1.0 + k};
         }
         const kernels::Patch grid{mu, nu, radial};
         const kernels::Densities densities{};

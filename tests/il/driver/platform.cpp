@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -12,7 +13,7 @@ namespace {
 using Table = cl_icd_dispatch;
 
 cl_platform_id pocl_platform() {
-    static auto* const found = [] {
+    static const std::array found = [] {
         void* library = dlopen(MWS_POCL_LIBRARY, RTLD_NOW | RTLD_LOCAL);
         const auto look_up = reinterpret_cast<void* (*)(const char*)>(
             dlsym(library, "clGetExtensionFunctionAddress"));
@@ -20,9 +21,9 @@ cl_platform_id pocl_platform() {
             reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(look_up("clIcdGetPlatformIDsKHR"));
         cl_platform_id id = nullptr;
         list(1, &id, nullptr);
-        return id;
+        return std::array{id};
     }();
-    return found;
+    return found[0];
 }
 
 template <class Handle>
@@ -111,12 +112,12 @@ const cl_icd_dispatch& dispatch() {
 const cl_icd_dispatch& pocl() { return **reinterpret_cast<const Table* const*>(pocl_platform()); }
 
 const cl_device_id* pocl_device() {
-    static auto* const device = [] {
+    static const std::array devices = [] {
         cl_device_id id = nullptr;
         pocl().clGetDeviceIDs(pocl_platform(), CL_DEVICE_TYPE_CPU, 1, &id, nullptr);
-        return id;
+        return std::array{id};
     }();
-    return &device;
+    return devices.data();
 }
 
 std::string setting(const std::string& name, const std::string& otherwise) {
