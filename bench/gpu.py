@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FULL = ["--quadrature", "full"]
+FURTHER_VECTORS = 20
 
 
 @dataclass(order=True)
@@ -73,12 +74,23 @@ def nearby_vectors(bundle: list[str], count: int) -> str:
     )
 
 
+def measure_batch(
+    program: list[str], bundle: list[str], count: int, quadrature: str, repeats: int
+) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        vectors = Path(folder) / "vectors.txt"
+        vectors.write_text(nearby_vectors(bundle, count))
+        files = [*bundle[: bundle.index("-np")], "--vectors", str(vectors), "--results", "rows"]
+        command = [*program, *files, "--quadrature", quadrature]
+        return measure(f"batch of {count} near south-82, {quadrature}", command, repeats)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("workunits", type=Path, help="a folder with production/ and sdss/")
     parser.add_argument("--original", type=Path, help="version 1.46, built with OpenCL")
-    parser.add_argument("--vectors", type=int, default=20_000, help="the size of the batch")
+    parser.add_argument("--vectors", type=int, nargs="+", default=[20_000], help="batch sizes")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     ours = [str(options.program.resolve()), "--opencl", "--verbose"]
@@ -87,18 +99,18 @@ def main() -> None:
     repeats = options.repeats
 
     measure("first run", [*ours, *bundle], 1)
-    short = measure("south-82, fast", [*ours, *bundle], repeats)
-    full = measure("south-82, full grid", [*ours, *bundle, *FULL], repeats)
-    print(f"  the full grid adds {(full.wall - short.wall) / 4:.3f} s a vector")
-    short = measure("stripe-12-largest, fast", [*ours, *largest], repeats)
-    full = measure("stripe-12-largest, full grid", [*ours, *largest, *FULL], repeats)
-    print(f"  waiting takes {(full.cpu - short.cpu) / (full.wall - short.wall):.1%} of a core")
-    with tempfile.TemporaryDirectory() as folder:
-        vectors = Path(folder) / "vectors.txt"
-        vectors.write_text(nearby_vectors(bundle, options.vectors))
-        files = [*bundle[: bundle.index("-np")], "--vectors", str(vectors), "--results", "rows"]
-        batch = measure(f"{options.vectors} vectors near south-82", [*ours, *files], repeats)
-        print(f"  {options.vectors / batch.wall:.0f} vectors a second")
+    measure("south-82, fast", [*ours, *bundle], repeats)
+    measure("south-82, full grid", [*ours, *bundle, *FULL], repeats)
+    measure("stripe-12-largest, full grid", [*ours, *largest, *FULL], repeats)
+
+    one = measure_batch(ours, bundle, 1, "full", repeats)
+    more = measure_batch(ours, bundle, 1 + FURTHER_VECTORS, "full", repeats)
+    seconds = more.wall - one.wall
+    share = (more.cpu - one.cpu) / seconds
+    print(f"  each further vector: {seconds / FURTHER_VECTORS:.3f} s, at {share:.1%} of a core")
+    for count in options.vectors:
+        batch = measure_batch(ours, bundle, count, "fast", repeats)
+        print(f"  {count / batch.wall:.0f} vectors a second")
     if options.original:
         original = str(options.original.resolve())
         measure("original: south-82", [original, *bundle], 1)
