@@ -15,11 +15,11 @@ namespace {
 using kernels::SpreadSide;
 using kernels::StarBlock;
 
-/// Threads take the stars in runs of this many.
-constexpr std::size_t run_size = 64 * StarBlock::size;
+/// Threads take stars, or their blocks, in runs of this many.
+constexpr std::size_t run_size = 256;
 
 template <class Body>
-void for_each_star(ThreadPool& pool, std::size_t count, Body body) {
+void for_each_in_runs(ThreadPool& pool, std::size_t count, Body body) {
     pool.for_each((count + run_size - 1) / run_size, [&](std::size_t run) {
         for (std::size_t at = run * run_size; at < std::min(count, (run + 1) * run_size); ++at) {
             body(at);
@@ -102,7 +102,7 @@ std::vector<std::uint32_t> spatial_order(std::span<const Star> stars,
 ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
                             const Selection& selection, ThreadPool& pool) {
     std::vector<Vec3> directions(stars.size());
-    for_each_star(pool, stars.size(), [&](std::size_t at) {
+    for_each_in_runs(pool, stars.size(), [&](std::size_t at) {
         directions[at] = galactic_direction(stars[at].l, stars[at].b);
     });
     std::vector<std::uint32_t> origins = spatial_order(stars, directions, model);
@@ -114,20 +114,24 @@ ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
     field->sides = {spread_side(selection, shared, true, model.modfit),
                     spread_side(selection, shared, false, false)};
     field->blocks.resize((stars.size() + StarBlock::size - 1) / StarBlock::size);
-    for_each_star(pool, field->blocks.size() * StarBlock::size, [&](std::size_t at) {
-        const std::uint32_t origin = origins[std::min(at, stars.size() - 1)];
-        const double distance = stars[origin].r;
-        const Selection::AtDistance here = selection.at(distance);
-        StarBlock& block = field->blocks[at / StarBlock::size];
-        const std::size_t lane = at % StarBlock::size;
-        block.x[lane] = directions[origin].x;
-        block.y[lane] = directions[origin].y;
-        block.z[lane] = directions[origin].z;
-        block.distance[lane] = distance;
-        block.norm[lane] = here.norm;
-        block.tilt[lane] = (shared.falloff - here.falloff) * std::numbers::log2e;
-        block.offset[lane] = selection.quadratic_term(distance);
-        block.present[lane] = at < stars.size() ? 1 : 0;
+    for_each_in_runs(pool, field->blocks.size(), [&](std::size_t index) {
+        StarBlock& block = field->blocks[index];
+        // In a loop of their own, these scattered reads overlap.
+        for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {
+            const std::size_t at = index * StarBlock::size + lane;
+            const std::uint32_t origin = origins[std::min(at, stars.size() - 1)];
+            block.x[lane] = directions[origin].x;
+            block.y[lane] = directions[origin].y;
+            block.z[lane] = directions[origin].z;
+            block.distance[lane] = stars[origin].r;
+            block.present[lane] = at < stars.size() ? 1 : 0;
+        }
+        for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {
+            const Selection::AtDistance here = selection.at(block.distance[lane]);
+            block.norm[lane] = here.norm;
+            block.tilt[lane] = (shared.falloff - here.falloff) * std::numbers::log2e;
+            block.offset[lane] = selection.quadratic_term(block.distance[lane]);
+        }
     });
     return {std::move(field), std::move(origins)};
 }
