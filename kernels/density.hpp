@@ -59,6 +59,10 @@ struct Stream {
     double sigma = 1;
 };
 
+/// At one point, by the scalar reference's formulas.
+double density_at(const Background& background, Vec3 point);
+double density_at(const Stream& stream, Vec3 point);
+
 /// One component.
 using Density = std::variant<Background, Stream>;
 

@@ -141,3 +141,11 @@ const CpuKernels entry_points{sum_rays<Background>, sum_rays<Stream>, score_star
                               apply<::log2>};
 
 }  // namespace mws::kernels::reference
+
+double mws::kernels::density_at(const Background& background, Vec3 point) {
+    return reference::moments_at(background, point).sums[Moments::value];
+}
+
+double mws::kernels::density_at(const Stream& stream, Vec3 point) {
+    return reference::moments_at(stream, point).sums[Moments::value];
+}

@@ -6,8 +6,12 @@ mws_library(commands
         checkpoints.cpp
         evaluate.cpp
         evaluation.cpp
+        fit.cpp
+        fit_shared.cpp
         gpu_options.cpp
         json_report.cpp
+        members.cpp
+        mock.cpp
         options.cpp
         output_file.cpp
         reference_cases.cpp
@@ -20,10 +24,11 @@ mws_library(commands
         session.cpp
         subcommands.cpp
         validate.cpp
+        sweep.cpp
         vector_source.cpp
         workunit.cpp
     PUBLIC mws_client mws_input mws_likelihood
-    PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
+    PRIVATE mws_fit ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
 if(MWS_OPENCL)
     target_sources(mws_commands PRIVATE gpu.cpp gpu_check.cpp)
     target_link_libraries(mws_commands PRIVATE mws_cl mws_il)

@@ -9,6 +9,10 @@ std::span<const Subcommand> subcommands() {
     static const std::vector<Subcommand> table = {
         {"evaluate", "score vectors (what runs when no command is named)", run_evaluate},
         {"validate", "run reference workunits, or compare two results", run_validate},
+        {"fit", "search for the best parameters, and report them with errors", run_fit},
+        {"members", "write each star's probability of belonging to each component", run_members},
+        {"mock", "draw a star file from a model", run_mock},
+        {"sweep", "scan the likelihood over one or two parameters", run_sweep},
     };
     // clang-format on
     return table;

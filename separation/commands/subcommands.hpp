@@ -28,4 +28,9 @@ int run_command(Session& session, Arguments arguments);
 int run_evaluate(Session& session, Arguments arguments);
 int run_validate(Session& session, Arguments arguments);
 
+int run_fit(Session& session, Arguments arguments);
+int run_members(Session& session, Arguments arguments);
+int run_mock(Session& session, Arguments arguments);
+int run_sweep(Session& session, Arguments arguments);
+
 }  // namespace mws

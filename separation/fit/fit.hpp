@@ -36,7 +36,7 @@ struct FitSettings {
     /// Of values and gradients, apart from those that the errors take.
     std::optional<std::uint64_t> max_evaluations;
     /// The search ends after this many rounds in a row without a gain.
-    unsigned patience = 12;
+    unsigned patience = 8;
 };
 
 struct FitProgress {

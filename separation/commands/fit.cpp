@@ -1,0 +1,258 @@
+// The subcommand `fit`: a search for the best vector, or the merging of many searches' reports.
+#include "separation/fit/fit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "separation/commands/checkpoints.hpp"
+#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/subcommands.hpp"
+#include "separation/commands/workunit.hpp"
+#include "separation/fit/bounds.hpp"
+#include "separation/input/row_reader.hpp"
+
+namespace mws {
+namespace {
+
+constexpr const char* fit_epilogue =
+    "Searches for the best parameters within the file's bounds, and reports them with errors.\n"
+    "Values after -- replace the file's as the start.\n\n"
+    "Examples:\n"
+    "  milkyway_separation fit -a stripe.txt -s stars.txt -f --write-parameters best.txt\n"
+    "  milkyway_separation fit --merge seed-*.json";
+
+struct FitOptions {
+    WorkunitOptions files;
+    ComputeOptions compute;
+    FitSettings settings;
+    /// Names, and whether to free them, in the order typed.
+    std::vector<std::pair<std::string, bool>> freedoms;
+    bool merge = false;
+    bool json = false;
+    std::optional<std::string> report;
+    std::optional<std::string> parameters;
+};
+
+void add_search_options(OptionTable& table, FitOptions& options) {
+    constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+    FitSettings& settings = options.settings;
+    table.section("Search:");
+    table.add({"local", 0, "", "only polish the start"},
+              [&](const std::string&) { settings.strategy = Strategy::local; });
+    table.add({"strategy", 0, "NAME", "reseed (default), starts, evolution or local"},
+              [&](const std::string& name) { settings.strategy = strategy_named(name); });
+    table.add_integer({"seed", 'e', "N", "of the random numbers (default 1)"}, settings.seed, 0,
+                      most);
+    table.add_real({"time-limit", 0, "SECONDS", "end by then with the best so far"},
+                   settings.time_limit, 0);
+    table.add_integer({"max-evaluations", 0, "N", "a limit under which the result is reproducible"},
+                      settings.max_evaluations, 1, most);
+    table.add_integer(
+        {"patience", 0, "ROUNDS",
+         fmt::format("end after so many without a gain (default {})", settings.patience)},
+        settings.patience, 1, 1'000'000'000);
+    const auto add_freedom = [&](const Option& option, bool free) {
+        table.add(option, [&options, free](const std::string& names) {
+            for (const std::string& name : comma_separated(names)) {
+                options.freedoms.emplace_back(name, free);
+            }
+        });
+    };
+    add_freedom({"fix", 0, "NAMES", "hold these, such as q,stream2,stream3.sigma"}, false);
+    add_freedom({"free", 0, "NAMES", "fit these, or all, whatever the file says"}, true);
+}
+
+void add_report_options(OptionTable& table, FitOptions& options) {
+    table.section("Report:");
+    table.add_flag({"json", 0, "", "print JSON in place of the table"}, options.json);
+    table.add_text({"report", 0, "FILE", "also write the JSON there"}, options.report);
+    table.add_text({"write-parameters", 0, "FILE", "write the best fit as a parameter file"},
+                   options.parameters);
+    table.add_flag({"merge", 0, "", "do not search: choose the best of the JSON reports named"},
+                   options.merge);
+}
+
+/// What decides the rounds. The time limit and the patience only end them, so they may change.
+void describe_search(const SearchSpace& space, const FitSettings& settings, ByteWriter& out) {
+    out.text(name_of(settings.strategy));
+    out.integer(settings.seed);
+    out.integer(settings.max_evaluations.value_or(0));
+    constexpr double unset = std::numeric_limits<double>::infinity();
+    for (const SearchRange& range : space) {
+        out.integer(range.free ? 1 : 0);
+        out.real(range.min.value_or(unset));
+        out.real(range.max.value_or(unset));
+    }
+}
+
+SavedWork saved_search(const Workunit& workunit, const FitSettings& settings,
+                       std::optional<SearchState>& state) {
+    SavedWork work{.kind = "fit"};
+    work.describe_inputs = [&](ByteWriter& out) {
+        describe_workunit(workunit, out);
+        describe_search(workunit.parameters.file.search, settings, out);
+    };
+    if (workunit.may_checkpoint && settings.strategy != Strategy::local) {
+        work.save = [&](ByteWriter& out) {
+            out.text(format_search_state(state.value_or(SearchState{})));
+        };
+        work.restore = [&](ByteReader& in, std::uint64_t) {
+            try {
+                state = parse_search_state(in.text());
+            } catch (const InputError& error) {
+                throw FormatError(error.what());
+            }
+        };
+    }
+    return work;
+}
+
+std::string progress_note(const FitProgress& progress) {
+    if (progress.search_likelihood == failed_likelihood) {
+        return {};
+    }
+    return fmt::format("best {:.9f}, {} evaluations", progress.search_likelihood,
+                       progress.evaluations);
+}
+
+/// Where a report goes. The files are checked before any work.
+class ReportOutputs {
+public:
+    ReportOutputs(Session& session, const FitOptions& options)
+        : json_(options.json),
+          report_(output_if_named(session, options.report)),
+          parameters_(output_if_named(session, options.parameters)) {}
+
+    /// The terminal comes first, so that a full disk does not lose the fit.
+    void write(const FitReport& report, ParameterFile file) const {
+        print_output(json_ ? format_report_json(report) : format_report_table(report));
+        if (report_) {
+            report_->write(format_report_json(report));
+        }
+        if (parameters_) {
+            file.model = with_vector(file.model, report.vector);
+            parameters_->write(format_parameter_file(file));
+        }
+    }
+
+private:
+    bool json_;
+    std::optional<OutputFile> report_;
+    std::optional<OutputFile> parameters_;
+};
+
+/// A BOINC client returns stderr, so a project sees these without opening the report.
+std::string fit_tags(const FitReport& report) {
+    std::string values;
+    for (const double value : report.vector) {
+        values += fmt::format(" {}", value);
+    }
+    return fmt::format(
+        "<search_application> {} </search_application>\n"
+        "<search_likelihood> {:.15f} </search_likelihood>\n<fit_vector>{} </fit_vector>\n",
+        application_title(), report.search_likelihood, values);
+}
+
+void search_and_report(Session& session, FitOptions& options, const ReportOutputs& outputs) {
+    Workunit workunit = load_workunit(session, options.files, options.compute);
+    ParameterFile& file = workunit.parameters.file;
+    options.settings.start = only_vector(workunit.parameters);
+    for (const auto& [name, free] : options.freedoms) {
+        set_free(file.search, file.model, name, free);
+    }
+    if (!file.search.empty() && std::ranges::none_of(file.search, &SearchRange::free)) {
+        throw InputError(fmt::format("every parameter of {} is fixed; --free all fits them",
+                                     options.files.parameter_file));
+    }
+
+    std::optional<SearchState> state;
+    Checkpoints checkpoints(session, saved_search(workunit, options.settings, state));
+    checkpoints.resume();
+    const FitObserver observer{
+        .progress =
+            [&](const FitProgress& progress) {
+                checkpoints.poll(progress.fraction, progress_note(progress));
+                return true;
+            },
+        .checkpoint =
+            [&](const SearchState& reached) {
+                state = reached;
+                if (!reached.history.empty()) {
+                    session.detail(
+                        fmt::format("Round {}: best {:.9f} after {} evaluations, {:.1f} s",
+                                    reached.rounds, reached.history.back().search_likelihood,
+                                    reached.evaluations, reached.seconds));
+                }
+            },
+        .warn = session.warner()};
+    const FitReport report = with_cpu_fallback(session, workunit, [&] {
+        return fit(workunit.evaluator, workunit.stars, file.search, options.settings, observer,
+                   state);
+    });
+    outputs.write(report, file);
+    if (session.assignment().boinc) {
+        session.client().print_once(fit_tags(report));
+    }
+    checkpoints.complete();
+}
+
+std::string read_report_file(const std::filesystem::path& path) {
+    // Twice the report of a model with the most streams allowed.
+    constexpr std::size_t most_bytes = std::size_t{10} << 20;
+    std::string text;
+    for (RowReader reader(path); reader.next_line();) {
+        text.append(reader.text()).push_back('\n');
+        if (text.size() > most_bytes) {
+            reader.refuse("too long for a fit's JSON report");
+        }
+    }
+    return text;
+}
+
+void merge_and_report(Session& session, const FitOptions& options,
+                      const std::vector<std::string>& names, const ReportOutputs& outputs) {
+    std::vector<NamedReport> reports;
+    for (const std::string& name : names) {
+        reports.push_back({name, parse_report_json(read_report_file(session.input(name)), name)});
+    }
+    const FitReport merged = merge_reports(reports);
+    ParameterFile file;
+    if (options.parameters) {
+        file = load_parameters(session, options.files).file;
+        if (parameter_names(file.model) != merged.names) {
+            throw InputError(fmt::format("{} has other parameters than the reports",
+                                         options.files.parameter_file));
+        }
+    }
+    outputs.write(merged, file);
+}
+
+}  // namespace
+
+int run_fit(Session& session, Arguments arguments) {
+    FitOptions options;
+    OptionTable table("fit", "[-- VALUE...] | --merge REPORT...", fit_epilogue);
+    add_workunit_options(table, options.files);
+    add_search_options(table, options);
+    add_report_options(table, options);
+    add_compute_options(table, options.compute);
+    add_gpu_options(table, options.compute.gpu);
+    session.add_checkpoint_options(table);
+    const std::vector<std::string> operands = session.start(table, arguments);
+
+    const ReportOutputs outputs(session, options);
+    if (options.merge) {
+        merge_and_report(session, options, operands, outputs);
+    } else {
+        options.files.model.script_arguments = operands;
+        search_and_report(session, options, outputs);
+    }
+    return 0;
+}
+
+}  // namespace mws

@@ -1,0 +1,46 @@
+// The subcommand `members`: each star's probability of belonging to each component, as CSV.
+#include <fmt/core.h>
+
+#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/subcommands.hpp"
+
+namespace mws {
+
+int run_members(Session& session, Arguments arguments) {
+    WorkunitOptions files;
+    ComputeOptions compute;
+    std::optional<std::string> output_name;
+    OptionTable table(
+        "members", "[-- VALUE...]",
+        "Writes each star's l, b and r, and the probability of each component, as CSV.\n\n"
+        "Example:\n  milkyway_separation members -a best.txt -s stars.txt -f -o members.csv");
+    add_workunit_options(table, files);
+    table.section("Members:");
+    table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
+    add_compute_options(table, compute);
+    files.model.script_arguments = session.start(table, arguments);
+    const std::optional<OutputFile> file = output_if_named(session, output_name);
+
+    const Workunit workunit = load_workunit(session, files, compute);
+    const Vector& vector = only_vector(workunit.parameters);
+    const Result result = workunit.evaluator.evaluate(vector, {.component_likelihoods = false});
+    const std::vector<double> memberships = workunit.evaluator.memberships(vector, result);
+
+    TextOutput output(file);
+    output.append("l,b,r,background");
+    for (std::size_t stream = 1; stream < result.integrals.size(); ++stream) {
+        output.append(fmt::format(",stream{}", stream));
+    }
+    auto probability = memberships.begin();
+    for (const Star& star : workunit.stars) {
+        output.append(fmt::format("\n{},{},{}", star.l, star.b, star.r));
+        for (std::size_t component = 0; component < result.integrals.size(); ++component) {
+            output.append(fmt::format(",{:.10g}", *probability++));
+        }
+    }
+    output.append("\n");
+    output.commit();
+    return 0;
+}
+
+}  // namespace mws

@@ -1,0 +1,133 @@
+#include "separation/fit/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numbers>
+
+#include "common/error.hpp"
+
+namespace mws {
+namespace {
+
+/// In natural log-likelihood. Fits this close to the best count as having found it.
+constexpr double same_fit = 0.5;
+constexpr std::size_t listed_fits = 20;
+
+std::string_view unit_of(std::string_view name) {
+    if (name.ends_with(".mu")) {
+        return "deg";
+    }
+    if (name.ends_with(".theta") || name.ends_with(".phi")) {
+        return "rad";
+    }
+    return name == "r0" || name.ends_with(".r") || name.ends_with(".sigma") ? "kpc" : "";
+}
+
+std::string parameter_rows(const FitReport& report) {
+    std::string text = fmt::format("{:<18}{:>12}  {:>13}\n", "parameter", "value", "error");
+    for (std::size_t index = 0; index < report.vector.size(); ++index) {
+        std::string error(name_of(report.status[index]));
+        std::ranges::replace(error, '_', ' ');
+        if (report.status[index] == ParameterStatus::fitted) {
+            error = fmt::format("{:.6f}", report.errors[index]);
+        }
+        const std::string_view unit = unit_of(report.names[index]);
+        text += fmt::format("{:<18}{:>12.6f}  {:>13}{}{}\n", report.names[index],
+                            report.vector[index], error, unit.empty() ? "" : "  ", unit);
+    }
+    return text;
+}
+
+std::string component_rows(const FitReport& report) {
+    std::string text = fmt::format("{:<18}{:>12}  {:>13}\n", "component", "stars", "share");
+    for (std::size_t component = 0; component < report.star_counts.size(); ++component) {
+        const double stars = report.star_counts[component];
+        text += fmt::format("{:<18}{:>12.1f}  {:>12.1f}%\n",
+                            component == 0 ? "background" : fmt::format("stream{}", component),
+                            stars, 100 * stars / static_cast<double>(report.star_count));
+    }
+    return text;
+}
+
+std::string merged_rows(const FitReport& report) {
+    const auto shortfall = [&](const MergedFit& fit) {
+        return (report.search_likelihood - fit.search_likelihood) *
+               static_cast<double>(report.star_count) * std::numbers::ln10;
+    };
+    const auto reached = std::ranges::count_if(
+        report.merged, [&](const MergedFit& fit) { return shortfall(fit) < same_fit; });
+    std::string text =
+        fmt::format("{} of {} fits reached this likelihood\n{:>17}  {:>11}  {:>10}  {}\n", reached,
+                    report.merged.size(), "search_likelihood", "ln L behind", "seed", "report");
+    for (std::size_t rank = 0; rank < std::min(listed_fits, report.merged.size()); ++rank) {
+        const MergedFit& fit = report.merged[rank];
+        text += fmt::format("{:>17.12f}  {:>11.2f}  {:>10}  {}\n", fit.search_likelihood,
+                            shortfall(fit), fit.seed, fit.source);
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string_view name_of(ParameterStatus status) {
+    constexpr std::array names{"fitted", "fixed", "on_bound", "unconstrained"};
+    return names.at(static_cast<std::size_t>(status));
+}
+
+std::string_view name_of(Ending ending) {
+    constexpr std::array names{"converged", "time_limit", "evaluation_limit", "stopped"};
+    return names.at(static_cast<std::size_t>(ending));
+}
+
+std::string format_report_table(const FitReport& report) {
+    std::string text = fmt::format(
+        "search_likelihood  {:.12f}\nln L               {:.2f} for {} stars\n"
+        "BIC                {:.2f}\nsearch             {}, seed {}: {} after {} evaluations, "
+        "{:.1f} s\n"
+        "\n{}\n{}",
+        report.search_likelihood, report.log_likelihood, report.star_count, report.bic,
+        report.strategy, report.seed, name_of(report.ending), report.evaluations, report.seconds,
+        parameter_rows(report), component_rows(report));
+    if (!report.merged.empty()) {
+        text += '\n' + merged_rows(report);
+    }
+    if (!report.warnings.empty()) {
+        text += '\n';
+    }
+    for (const std::string& warning : report.warnings) {
+        text += fmt::format("Warning: {}\n", warning);
+    }
+    return text;
+}
+
+FitReport merge_reports(const std::vector<NamedReport>& reports) {
+    if (reports.empty()) {
+        throw InputError("there are no reports to merge");
+    }
+    const NamedReport* best = &reports.front();
+    std::vector<MergedFit> fits;
+    for (const NamedReport& named : reports) {
+        const FitReport& report = named.report;
+        if (report.workunit != reports.front().report.workunit) {
+            throw InputError(fmt::format("{} and {} are fits of different stars, models or bounds",
+                                         reports.front().source, named.source));
+        }
+        if (report.merged.empty()) {
+            fits.push_back({named.source, report.seed, report.search_likelihood});
+        }
+        fits.insert(fits.end(), report.merged.begin(), report.merged.end());
+        if (report.search_likelihood > best->report.search_likelihood) {
+            best = &named;
+        }
+    }
+    std::ranges::stable_sort(fits, std::greater{}, &MergedFit::search_likelihood);
+    FitReport merged = best->report;
+    merged.merged = std::move(fits);
+    return merged;
+}
+
+}  // namespace mws

@@ -1,0 +1,203 @@
+// The JSON forms of a search's state and of a report.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "common/error.hpp"
+#include "separation/fit/report.hpp"
+#include "separation/fit/search_state.hpp"
+
+namespace mws {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view state_format = "milkyway_separation search state";
+constexpr std::string_view report_format = "milkyway_separation fit";
+constexpr int stored_version = 1;
+
+/// Throws InputError with `what` before the cause, whatever is wrong with the text.
+template <class Read>
+auto read_stored(std::string_view text, std::string_view format, const std::string& what,
+                 const Read& read) {
+    try {
+        const Json json = Json::parse(text);
+        if (!json.is_object() || json.value("format", "") != format) {
+            throw InputError(fmt::format("its \"format\" is not \"{}\"", format));
+        }
+        if (const int version = json.at("version"); version != stored_version) {
+            throw InputError(fmt::format("it has format version {}, and this program reads {}",
+                                         version, stored_version));
+        }
+        return read(json);
+    } catch (const Json::exception& error) {
+        throw InputError(fmt::format("{}: {}", what, error.what()));
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", what, error.what()));
+    }
+}
+
+template <class List, class Convert>
+Json json_list(const List& list, const Convert& convert) {
+    Json json = Json::array();
+    for (const auto& item : list) {
+        json.push_back(convert(item));
+    }
+    return json;
+}
+
+template <class Convert>
+auto list_from(const Json& json, const Convert& convert) {
+    std::vector<decltype(convert(json))> list;
+    for (const Json& item : json.get_ref<const Json::array_t&>()) {
+        list.push_back(convert(item));
+    }
+    return list;
+}
+
+Json json_history(const std::vector<Milestone>& history) {
+    return json_list(history, [](const Milestone& milestone) {
+        return Json{{"seconds", milestone.seconds},
+                    {"evaluations", milestone.evaluations},
+                    {"search_likelihood", milestone.search_likelihood}};
+    });
+}
+
+std::vector<Milestone> history_from(const Json& json) {
+    return list_from(json, [](const Json& item) {
+        return Milestone{item.at("seconds"), item.at("evaluations"), item.at("search_likelihood")};
+    });
+}
+
+Vector numbers_from(const Json& json) {
+    return list_from(json, [](const Json& item) {
+        return item.is_null() ? std::numeric_limits<double>::quiet_NaN() : item.get<double>();
+    });
+}
+
+std::string text_from(const Json& json) { return json; }
+
+/// For an enumeration whose values run from 0 to `last`.
+template <class Enum>
+Enum named_value(const Json& json, Enum last) {
+    for (int value = 0; value <= static_cast<int>(last); ++value) {
+        if (text_from(json) == name_of(static_cast<Enum>(value))) {
+            return static_cast<Enum>(value);
+        }
+    }
+    throw InputError(fmt::format("the name '{}' is unknown", text_from(json)));
+}
+
+void check_lengths(const FitReport& report) {
+    const std::size_t size = report.vector.size();
+    const auto fits = [&](const auto& list) { return list.size() == size; };
+    if (!fits(report.names) || !fits(report.errors) || !fits(report.status) ||
+        !fits(report.covariance) || !std::ranges::all_of(report.covariance, fits) ||
+        size + stream_values != background_values + stream_values * report.star_counts.size()) {
+        throw InputError("its lists differ in length");
+    }
+}
+
+FitReport report_from(const Json& json) {
+    FitReport report;
+    report.workunit = json.at("workunit");
+    report.star_count = json.at("stars");
+    report.search_likelihood = json.at("search_likelihood");
+    report.log_likelihood = json.at("log_likelihood");
+    report.bic = json.at("bic");
+    report.names = list_from(json.at("names"), text_from);
+    report.vector = numbers_from(json.at("vector"));
+    report.errors = numbers_from(json.at("errors"));
+    report.status = list_from(json.at("status"), [](const Json& item) {
+        return named_value(item, ParameterStatus::unconstrained);
+    });
+    report.covariance = list_from(json.at("covariance"), numbers_from);
+    report.star_counts = numbers_from(json.at("star_counts"));
+    report.warnings = list_from(json.at("warnings"), text_from);
+    report.strategy = json.at("strategy");
+    report.seed = json.at("seed");
+    report.ending = named_value(json.at("ending"), Ending::stopped);
+    report.evaluations = json.at("evaluations");
+    report.seconds = json.at("seconds");
+    report.history = history_from(json.at("history"));
+    report.merged = list_from(json.at("merged"), [](const Json& item) {
+        return MergedFit{item.at("source"), item.at("seed"), item.at("search_likelihood")};
+    });
+    check_lengths(report);
+    return report;
+}
+
+}  // namespace
+
+std::string format_search_state(const SearchState& state) {
+    const Json population = json_list(state.population, [](const Candidate& candidate) {
+        return Json{{"vector", candidate.vector},
+                    {"search_likelihood", candidate.search_likelihood}};
+    });
+    return Json{{"format", state_format},
+                {"version", stored_version},
+                {"rounds", state.rounds},
+                {"rounds_without_gain", state.rounds_without_gain},
+                {"evaluations", state.evaluations},
+                {"seconds", state.seconds},
+                {"fraction", state.fraction},
+                {"population", population},
+                {"history", json_history(state.history)}}
+        .dump();
+}
+
+SearchState parse_search_state(std::string_view text) {
+    return read_stored(text, state_format, "the saved search is unusable", [](const Json& json) {
+        const auto candidate_from = [](const Json& item) {
+            return Candidate{numbers_from(item.at("vector")), item.at("search_likelihood")};
+        };
+        return SearchState{.rounds = json.at("rounds"),
+                           .rounds_without_gain = json.at("rounds_without_gain"),
+                           .evaluations = json.at("evaluations"),
+                           .seconds = json.at("seconds"),
+                           .fraction = json.at("fraction"),
+                           .population = list_from(json.at("population"), candidate_from),
+                           .history = history_from(json.at("history"))};
+    });
+}
+
+std::string format_report_json(const FitReport& report) {
+    const Json merged = json_list(report.merged, [](const MergedFit& fit) {
+        return Json{{"source", fit.source},
+                    {"seed", fit.seed},
+                    {"search_likelihood", fit.search_likelihood}};
+    });
+    const Json json{{"format", report_format},
+                    {"version", stored_version},
+                    {"workunit", report.workunit},
+                    {"stars", report.star_count},
+                    {"search_likelihood", report.search_likelihood},
+                    {"log_likelihood", report.log_likelihood},
+                    {"bic", report.bic},
+                    {"names", report.names},
+                    {"vector", report.vector},
+                    {"errors", report.errors},
+                    {"status", json_list(report.status,
+                                         [](ParameterStatus status) { return name_of(status); })},
+                    {"star_counts", report.star_counts},
+                    {"warnings", report.warnings},
+                    {"strategy", report.strategy},
+                    {"seed", report.seed},
+                    {"ending", name_of(report.ending)},
+                    {"evaluations", report.evaluations},
+                    {"seconds", report.seconds},
+                    {"history", json_history(report.history)},
+                    {"merged", merged},
+                    {"covariance", report.covariance}};
+    // A source is a file's name, which need not be UTF-8.
+    return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+FitReport parse_report_json(std::string_view text, const std::string& source) {
+    return read_stored(text, report_format, fmt::format("{}: not a fit's JSON report", source),
+                       report_from);
+}
+
+}  // namespace mws

@@ -1,0 +1,83 @@
+#include "separation/fit/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.hpp"
+#include "separation/fit/bounds.hpp"
+
+namespace mws {
+namespace {
+
+/// Returns the number of points.
+std::size_t check_axes(std::span<const SweepAxis> axes) {
+    if (axes.empty() || axes.size() > 2) {
+        throw InputError(fmt::format("a sweep scans one or two parameters, not {}", axes.size()));
+    }
+    if (axes.size() == 2 && axes[0].name == axes[1].name) {
+        throw InputError(fmt::format("the sweep has {} twice", axes[0].name));
+    }
+    std::size_t points = 1;
+    for (const SweepAxis& axis : axes) {
+        if (axis.points < 2 || axis.min == axis.max || !std::isfinite(axis.max - axis.min)) {
+            throw InputError(fmt::format(
+                "the sweep of {} has {} points from {} to {}; it needs at least 2, between "
+                "different finite ends",
+                axis.name, axis.points, axis.min, axis.max));
+        }
+        if (axis.points > limits::sweep_points / points) {
+            throw InputError(
+                fmt::format("a sweep may have at most {} points", limits::sweep_points));
+        }
+        points *= axis.points;
+    }
+    return points;
+}
+
+std::vector<double> axis_values(const SweepAxis& axis) {
+    std::vector<double> values;
+    for (std::size_t point = 0; point < axis.points; ++point) {
+        values.push_back(std::lerp(
+            axis.min, axis.max, static_cast<double>(point) / static_cast<double>(axis.points - 1)));
+    }
+    return values;
+}
+
+}  // namespace
+
+Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress) {
+    const std::size_t points = check_axes(axes);
+    const Model model = with_vector(evaluator.model(), vector);
+    Sweep swept;
+    std::vector<std::size_t> indices;
+    for (const SweepAxis& axis : axes) {
+        indices.push_back(parameter_index(model, axis.name));
+        swept.values.push_back(axis_values(axis));
+    }
+    const auto vector_at = [&](std::size_t point) {
+        Vector varied(vector.begin(), vector.end());
+        for (std::size_t axis = axes.size(); axis-- > 0; point /= axes[axis].points) {
+            varied[indices[axis]] = swept.values[axis][point % axes[axis].points];
+        }
+        return varied;
+    };
+
+    for (std::size_t done = 0; done < points;) {
+        std::vector<Vector> batch;
+        while (done < points && batch.size() < evaluator.batch_size()) {
+            batch.push_back(vector_at(done++));
+        }
+        for (const Result& result : evaluator.evaluate_many(batch, {false})) {
+            swept.search_likelihoods.push_back(result.search_likelihood);
+        }
+        if (progress) {
+            progress(static_cast<double>(done) / static_cast<double>(points));
+        }
+    }
+    return swept;
+}
+
+}  // namespace mws
