@@ -12,6 +12,7 @@ constexpr double aimed_share = 0.85;
 constexpr double first_launch_groups = 16;
 /// A launch takes at most this many times the work of one that was measured.
 constexpr double largest_growth = 64;
+constexpr double brief_launch = 2e-3;
 /// Going to sleep costs about as much as a launch of this length.
 constexpr double shortest_sleep = 50e-6;
 constexpr double longest_poll_interval = 2e-3;
@@ -54,8 +55,10 @@ double Pacer::expected_seconds(double work) const {
 }
 
 void Pacer::record(double work, double seconds) {
-    // A launch that was both smaller and shorter shows only that it did not fill the device.
-    if (work >= work_ / 2 || seconds >= seconds_ / 2) {
+    // A small, brief launch that seems slow shows only that it did not fill the device.
+    const bool underfilled = work < work_ / 2 && seconds < std::min(seconds_ / 2, brief_launch) &&
+                             seconds * work_ > seconds_ * work;
+    if (!underfilled) {
         work_ = work;
         seconds_ = std::max(seconds, 1e-9);
     }

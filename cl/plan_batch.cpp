@@ -117,7 +117,10 @@ void pack_plans(std::span<const kernels::Density> densities, const kernels::Plan
                 ThreadPool& pool, const BatchSink& ship) {
     PlanPacker packer(densities, ship);
     std::atomic<std::size_t> next = 0;
-    pool.for_each(std::min<std::size_t>(pool.size(), densities.size()), [&](std::size_t) {
+    // Threads finish together, and would queue to hand these over.
+    std::vector<std::vector<PlannedPatch>> left(
+        std::min<std::size_t>(pool.size(), densities.size()));
+    pool.for_each(left.size(), [&](std::size_t thread) {
         std::vector<PlannedPatch> patches;
         for (std::size_t plan = next++; plan < densities.size(); plan = next++) {
             std::size_t listed = 0;
@@ -132,8 +135,11 @@ void pack_plans(std::span<const kernels::Density> densities, const kernels::Plan
                 packer.take(patches);
             }
         }
-        packer.take(patches);
+        left[thread] = std::move(patches);
     });
+    for (std::vector<PlannedPatch>& patches : left) {
+        packer.take(patches);
+    }
     packer.ship_batch();
 }
 

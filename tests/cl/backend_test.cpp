@@ -108,10 +108,9 @@ protected:
 /// Small enough for a simulator, with a short strip, a short segment and an odd number of blocks.
 TEST_F(Kernels, AgreeOnATinyCase) {
     Model model = small_model();
-    model.convolve = 24;
-    model.streams.resize(1);
+    model.convolve = 36;
     model.areas = {{{16, 22.5, 1}, {150, 220, 11}, {-1, 1, 3}},
-                   {{18, 20, 23}, {160, 161, 1}, {-1, 1, 1}}};
+                   {{18, 20, 15}, {160, 161, 1}, {-1, 1, 1}}};
     compare(open(), model, 70, {vector_of(model)});
 }
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+
 #include "cl/choice.hpp"
 #include "kernels/backend.hpp"
 
@@ -11,6 +13,7 @@ namespace mws::cl {
 class OnDevice : public ::testing::Test {
 protected:
     void SetUp() override {
+        setenv("POCL_CACHE_DIR", MWS_POCL_CACHE, 0);
         try {
             const std::vector<Platform> platforms = list_platforms();
             const DeviceChoice choice = choose_device(platforms, {});

@@ -45,6 +45,13 @@ TEST(Pacing, FollowsADeviceThatSlowsDown) {
     EXPECT_LE(*std::max_element(times.begin() + 1, times.end()), 1 / 60.0);
 }
 
+TEST(Pacing, RecoversFromALaunchThatWasHeldUp) {
+    Pacer pacer;
+    pacer.record(10'000, 0.5);
+    const auto times = SimulatedDevice{100, 1e-4}.launch_times({}, pacer, 1'000'000);
+    EXPECT_GE(times[2], 0.6 / 60);
+}
+
 TEST(Pacing, ASmallJobDoesNotSpoilWhatWasLearnt) {
     const SimulatedDevice device{3000, 2e-4};
     Pacer pacer;

@@ -26,6 +26,8 @@ from program import (
 BUILT = Path(os.environ["MWS_BUILD"]) / "tests" / "cl"
 LAYER = BUILT / "libfault_layer.so"
 EXPECTED = CASES["convolve-30"]["expected"]
+# Rare polls make a run last through many checkpoints, however fast the device is.
+SLOWLY = ["--gpu-polling-mode", 100, "--checkpoint-interval", 0.01]
 ON_DEVICE = "Using OpenCL device "
 ON_CPU = r"Using \S+ path"
 LISTING = subprocess.run([PROGRAM, "--list-devices"], capture_output=True, text=True).stdout
@@ -162,9 +164,9 @@ class Failures(DeviceTest):
         self.assert_no_result(SMALL, faulty("wrong"), "Error: .*disagrees with the CPU")
 
     def test_a_failure_in_mid_run_leaves_the_checkpoint(self):
-        words, expected = self.full_grid(1000)
+        words, expected = self.full_grid(16)
         error = "Error: .*launching a kernel failed"
-        self.assert_no_result([*words, "--checkpoint-interval", 0.01], faulty("launch"), error)
+        self.assert_no_result([*words, *SLOWLY], faulty("launch"), error)
         stderr = self.execute(*words).stderr
         self.assertIn("Resuming", stderr)
         self.assert_tags(stderr, expected)
@@ -173,7 +175,7 @@ class Failures(DeviceTest):
 @needs_device
 class Checkpoints(DeviceTest):
     def resume(self, words, first, second):
-        process = self.launch(*words, *first, "--checkpoint-interval", 0.01)
+        process = self.launch(*words, *first, *SLOWLY)
         wait_until((self.folder / CHECKPOINT).exists, "a checkpoint")
         process.send_signal(signal.SIGTERM)
         self.assertIn("Stopped at", process.communicate()[1])
@@ -182,7 +184,7 @@ class Checkpoints(DeviceTest):
         return stderr
 
     def test_pass_between_the_device_and_the_cpu(self):
-        words, expected = self.full_grid(1000)
+        words, expected = self.full_grid(400)
         self.assert_tags(self.resume(words, ["--opencl"], []), expected)
         self.assert_tags(self.resume(words, ["--force-scalar"], ["--opencl"]), expected)
         again = self.resume(words, ["--opencl"], ["--opencl"])
@@ -190,8 +192,8 @@ class Checkpoints(DeviceTest):
 
     def test_can_be_turned_off(self):
         # With this fault, the first checkpoint would end the run.
-        words, _ = self.full_grid(200)
-        self.execute(*words, "--opencl", "--checkpoint-interval", 0.01, "-k", env=faulty("launch"))
+        words, _ = self.full_grid(16)
+        self.execute(*words, "--opencl", *SLOWLY, "-k", env=faulty("launch"))
 
 
 @needs_device
@@ -228,8 +230,12 @@ class UnderBoinc(DeviceTest):
         self.assert_tags(stderr, EXPECTED)
 
     def test_a_failure_in_mid_task_carries_on_on_the_cpu(self):
-        words, expected = self.full_grid(2000)
-        # Long sleeps keep the task on the device until its first checkpoint.
-        stderr = self.run_task([*words, "--gpu-wait-factor", 100], "launch")
+        words, expected = self.full_grid(100)
+        stderr = self.run_task([*words, *SLOWLY], "launch")
         self.assertRegex(stderr, f"(?s){ON_DEVICE}.*launching a kernel failed.*{ON_CPU}")
         self.assert_tags(stderr, expected)
+
+    def test_a_volunteer_can_turn_checkpoints_off(self):
+        words, _ = self.full_grid(24)
+        stderr = self.run_task([*words, *SLOWLY], "launch", preferences="<no_gpu_checkpoint/>")
+        self.assertNotRegex(stderr, ON_CPU)
