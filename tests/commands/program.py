@@ -96,7 +96,7 @@ class ProgramTest(unittest.TestCase):
         done = subprocess.run(
             [*command, *map(str, words)], cwd=self.folder, capture_output=True, text=True, **options
         )
-        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertEqual(done.returncode, status, done.stdout[-9000:] + done.stderr)
         return done
 
     def tags(self, *words):

@@ -1,7 +1,8 @@
 # Shortens the tests' cross builds: only the code that computes a likelihood is optimised.
-function(mws_leave_unoptimised)
-    foreach(library client commands fit input)
-        target_compile_options(mws_${library} PRIVATE -O0)
+add_compile_options(-O0)
+function(mws_optimise_the_science)
+    foreach(library common kernels model quadrature likelihood)
+        target_compile_options(mws_${library} PRIVATE -O2)
     endforeach()
 endfunction()
-cmake_language(DEFER CALL mws_leave_unoptimised)
+cmake_language(DEFER CALL mws_optimise_the_science)
