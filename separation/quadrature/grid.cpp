@@ -45,24 +45,26 @@ std::vector<WeightedPoint> radial_points(std::span<const MagnitudeCell> cells,
     for (const Selection::Node& node : nodes) {
         node_offsets.push_back(per_log * std::log(node.ratio / nodes.front().ratio));
     }
-    const auto for_each_pair = [&](auto visit) {
-        for (const MagnitudeCell& cell : cells) {
-            const double offset = per_log * std::log(cell.distance / cells.front().distance);
-            for (std::size_t node = 0; node < nodes.size(); ++node) {
-                visit(cell, nodes[node], static_cast<std::uint32_t>(offset + node_offsets[node]));
-            }
-        }
-    };
-
+    // Worked out once and kept: with x87's excess precision a second pass could round otherwise.
+    std::vector<std::uint32_t> buckets(count);
     std::vector<std::uint32_t> starts(count / 2 + 3);
-    for_each_pair(
-        [&](auto& /*cell*/, auto& /*node*/, std::size_t bucket) { ++starts[bucket + 1]; });
+    auto bucket = buckets.begin();
+    for (const MagnitudeCell& cell : cells) {
+        const double offset = per_log * std::log(cell.distance / cells.front().distance);
+        for (const double node_offset : node_offsets) {
+            *bucket = static_cast<std::uint32_t>(offset + node_offset);
+            ++starts[*bucket++ + 1];
+        }
+    }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     std::vector<WeightedPoint> points(count);
-    for_each_pair([&](const MagnitudeCell& cell, const Selection::Node& node, std::size_t bucket) {
-        points[starts[bucket]++] = {cell.distance * node.ratio,
-                                    cell.volume * Selection::weight(node, cell.selection)};
-    });
+    bucket = buckets.begin();
+    for (const MagnitudeCell& cell : cells) {
+        for (const Selection::Node& node : nodes) {
+            points[starts[*bucket++]++] = {cell.distance * node.ratio,
+                                           cell.volume * Selection::weight(node, cell.selection)};
+        }
+    }
     // A bucket is small unless the magnitudes span almost nothing, and then it is nearly in order.
     for (std::size_t at = 1; at < count; ++at) {
         for (std::size_t to = at; to > 0 && points[to].position < points[to - 1].position; --to) {
