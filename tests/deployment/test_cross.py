@@ -9,7 +9,7 @@ from program import CASES, SYNTHETIC
 
 
 class Cross(DeploymentTest):
-    def build(self, processor, qemu):
+    def build(self, processor, path, qemu):
         """Returns the command that runs the program."""
         for tool in (f"{processor}-linux-gnu-g++", qemu[0], "apt-get"):
             if not shutil.which(tool):
@@ -22,6 +22,7 @@ class Cross(DeploymentTest):
             "CMAKE_TOOLCHAIN_FILE": SOURCE / "cmake" / f"toolchain-{processor}.cmake",
             "CMAKE_PROJECT_INCLUDE": Path(__file__).resolve().with_name("quick_build.cmake"),
             "CMAKE_UNITY_BUILD": "ON",
+            "MWS_INSTRUCTION_SETS": path,
             "MWS_SYSROOT": sysroot,
             "MWS_BOINC": "OFF",
             "MWS_OPENCL": "OFF",
@@ -39,17 +40,18 @@ class Cross(DeploymentTest):
         self.call(CMAKE, "--build", folder, "--parallel", "1")
         runtime = f"/usr/{processor}-linux-gnu"
         libraries = [f"{runtime}/lib", *sysroot.glob("usr/lib/*-gnu"), *sysroot.glob("lib/*-gnu")]
-        path = os.pathsep.join(map(str, libraries))
+        search = os.pathsep.join(map(str, libraries))
         return [
             *qemu,
             "-L",
             runtime,
             "-E",
-            f"LD_LIBRARY_PATH={path}",
+            f"LD_LIBRARY_PATH={search}",
             folder / "milkyway_separation",
         ]
 
-    def check(self, program, path):
+    def check(self, processor, path, qemu):
+        program = self.build(processor, path, qemu)
         rows = self.call(*program, "--self-test").stdout.splitlines()[1:-1]
         self.assertEqual({row.split()[-5] for row in rows}, {"scalar", path})
         table = self.call(
@@ -59,7 +61,7 @@ class Cross(DeploymentTest):
         self.assertIn(f"{len(CASES)} passed, 0 failed", table)
 
     def test_i686(self):
-        self.check(self.build("i686", ["qemu-i386", "-cpu", "pentium3"]), "x87")
+        self.check("i686", "x87", ["qemu-i386", "-cpu", "pentium3"])
 
     def test_aarch64(self):
-        self.check(self.build("aarch64", ["qemu-aarch64", "-cpu", "cortex-a53"]), "neon")
+        self.check("aarch64", "neon", ["qemu-aarch64", "-cpu", "cortex-a53"])
