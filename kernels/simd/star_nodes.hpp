@@ -70,7 +70,9 @@ template <bool gradient>
     }
     const double power = steepest_power(background);
     const Ellipse around_cusp = ellipse_within(low_s, high_s, rate, high - low);
-    double order = (nats + power) / (2 * around_cusp.tau);
+    // The ellipse may touch the cusp, and the steeper that is, the later the error starts to fall.
+    const double cusp_nats = power > 4 ? 3 * power - 8 : power;
+    double order = (nats + cusp_nats) / (2 * around_cusp.tau);
 
     if (lines.has_disk()) {
         // The disk needs only be accurate beside the halo, unless it outweighs that.
@@ -78,16 +80,24 @@ template <bool gradient>
         const double weight = (1 - background.halo_fraction) / background.halo_fraction;
         const Pack weight_bits =
             gradient ? max(0.0, binary_exponent(weight) + 1.0) : binary_exponent(weight) + 1.0;
-        const double lead = largest_of(mul_add(lines.disk_slope(), low, weight_bits - halo_bits)) *
-                            std::numbers::ln2;
-        const double disk_nats = nats + (lead < 4 ? lead : 4);
-        if (disk_nats < -2) {
+        const Pack lead_bits = mul_add(lines.disk_slope(), low, weight_bits - halo_bits);
+        if (nats + largest_of(lead_bits) * std::numbers::ln2 < -2) {
             return {rule_of_order(side, order), false};
         }
+        const Pack low_radius = sqrt(low_axial);
+        const Pack high_radius = sqrt(high_axial);
+        const Pack travel = sqrt(lines.axial_rate()) * (high - low);
+        const Pack smallest_radius = max(0.0, (low_radius + high_radius - travel) * 0.5);
+        const double lead =
+            largest_of(mul_add(smallest_radius, -disk_radial_decay, lead_bits * std::numbers::ln2));
+        // The most that the disk falls over half the side, so also from its peak to its mean.
+        const double fall = largest_of(mul_add(lines.disk_slope(), (low - high) * std::numbers::ln2,
+                                               travel * disk_radial_decay)) /
+                            2;
+        const double disk_nats = nats + (lead < fall + 2 ? lead : fall + 2);
         const Ellipse around_axis =
-            ellipse_within(sqrt(low_axial), sqrt(high_axial), lines.axial_rate(), high - low);
-        const double decay = largest_of(-lines.disk_slope()) * std::numbers::ln2;
-        const double growth = decay * (high - low) / 2 * (around_axis.cosh - 1);
+            ellipse_within(low_radius, high_radius, lines.axial_rate(), high - low);
+        const double growth = fall * (around_axis.cosh - 1);
         const double disk_order = (disk_nats + growth) / (2 * around_axis.tau);
         order = disk_order <= order ? order : disk_order;
     }

@@ -1,5 +1,6 @@
 // The background is analytic except at the halo's cusp (s = 0), the Galaxy's axis (R = 0), its
-// plane (z = 0) and the broken power law's jump (s = r0). Orders follow from the distance to those.
+// plane (z = 0), the broken power law's jump (s = r0) and the pole that a negative r0 gives the
+// other profiles (s = -r0). Orders follow from the distance to those.
 
 #include <algorithm>
 #include <array>
@@ -40,6 +41,20 @@ bool crosses_jump(const kernels::Background& background, Interval s) {
            s.low * (1 - 1e-12) <= background.r0 && background.r0 <= s.high * (1 + 1e-12);
 }
 
+/// Of |s + r0|. It starts at 0 if the pole is within the kernels' rounding of s.
+Interval core_radii(const kernels::Background& background, Interval s) {
+    const double least = s.low * (1 - 1e-12) + background.r0;
+    const double most = s.high * (1 + 1e-12) + background.r0;
+    return {std::max({least, -most, 0.0}), std::max(most, -least)};
+}
+
+/// How far s stays from the cusp and the pole.
+double clearance(const kernels::Background& background, Interval s) {
+    return background.profile == kernels::Profile::broken_power_law || background.r0 >= 0
+               ? s.low
+               : std::min(s.low, core_radii(background, s).low);
+}
+
 Interval log_halo(const kernels::Background& background, Interval s) {
     if (background.profile == kernels::Profile::broken_power_law) {
         const Interval base{s.low / kernels::sun_distance, s.high / kernels::sun_distance};
@@ -54,8 +69,8 @@ Interval log_halo(const kernels::Background& background, Interval s) {
         return {-unresolvable, -unresolvable};
     }
     const Interval cusp = log_power(s, background.inner);
-    const Interval core = log_power({s.low + background.r0, s.high + background.r0},
-                                    3 - background.inner + background.outer);
+    const Interval core =
+        log_power(core_radii(background, s), 3 - background.inner + background.outer);
     const double fraction = std::log(background.halo_fraction);
     return {fraction + cusp.low + core.low, fraction + cusp.high + core.high};
 }
@@ -102,10 +117,11 @@ void add_halo(Demand& demand, const kernels::Background& background, const Box& 
         return;
     }
     const double growth = -kernels::steepest_power(background) * std::log(1 - approach);
+    const double reach = approach * clearance(background, s);
     const double angular_stretch = std::max(1.0, 1 / std::abs(background.q));
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const double stretch = axis == 0 ? radial_stretch(background, box) : angular_stretch;
-        demand.orders[axis] = order_within(box, axis, approach * s.low / stretch, nats + growth);
+        demand.orders[axis] = order_within(box, axis, reach / stretch, nats + growth);
     }
 }
 
@@ -131,10 +147,6 @@ void add_disk(Demand& demand, const kernels::Background& background, const Box& 
 }
 
 }  // namespace
-
-bool has_bounds(const kernels::Background& background) {
-    return background.profile == kernels::Profile::broken_power_law || background.r0 >= 0;
-}
 
 Interval log_density(const kernels::Background& background, const Box& box) {
     const Interval halo = log_halo(background, flattened_radii(background, box));

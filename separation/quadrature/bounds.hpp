@@ -15,7 +15,7 @@ struct Demand {
     PerAxis extents{};
 };
 
-// log_density encloses the density's natural logarithm over the box. `demand` is for an error in
+// log_density encloses the natural logarithm of |density| over the box. `demand` is for an error in
 // the box's mean density of at most exp(log_error).
 
 Interval log_density(const kernels::Stream& stream, const Box& box);
@@ -23,8 +23,5 @@ Demand demand(const kernels::Stream& stream, const Box& box, double log_error);
 
 Interval log_density(const kernels::Background& background, const Box& box);
 Demand demand(const kernels::Background& background, const Box& box, double log_error);
-
-/// False where the density has a pole that the bounds know nothing of.
-bool has_bounds(const kernels::Background& background);
 
 }  // namespace mws

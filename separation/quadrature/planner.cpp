@@ -129,20 +129,18 @@ void plan_box(const Component& density, const Box& box, double log_error,
     plan_box(density, box.half(*axis, 1), log_error, sink);
 }
 
-bool worth_planning(const Grid& grid, const kernels::Density& density) {
-    const auto* background = std::get_if<kernels::Background>(&density);
+bool worth_planning(const Grid& grid) {
     // Building the radial rules costs as much as visiting some fifty directions.
     constexpr std::uint64_t few_directions = 64;
     constexpr std::uint64_t few_points = 50'000;
-    return grid.whole().directions() > few_directions && grid.whole().points() > few_points &&
-           (background == nullptr || has_bounds(*background));
+    return grid.whole().directions() > few_directions && grid.whole().points() > few_points;
 }
 
 }  // namespace
 
 void plan_sum(const kernels::StripeFrame& frame, const Grid& grid, const kernels::Density& density,
               double tolerance, const kernels::PatchSink& sink) {
-    if (tolerance == 0 || !worth_planning(grid, density)) {
+    if (tolerance == 0 || !worth_planning(grid)) {
         sink(grid.whole());
         return;
     }

@@ -75,10 +75,36 @@ TEST(FastAgainstFull, ForStreamsFarNarrowerThanACellOrFarOutside) {
     EXPECT_LT(compare_case(stripe(15, {135, 240, 200}, {.weight = 0.99, .q = 0.6}, streams)), 0.05);
 }
 
-TEST(FastAgainstFull, SumsInFullWhereANegativeR0PutsAPoleInTheHalo) {
-    Model model = stripe(15, {135, 240, 20}, {.weight = 0, .q = 0.6, .r0 = -1});
-    model.generation = Generation::classic;
-    EXPECT_EQ(compare_case(model), 1);
+TEST(FastAgainstFull, BesideThePoleOfANegativeR0) {
+    for (const double r0 : {-1, -7, -400}) {
+        Model model = stripe(15, {135, 240, 200}, {.weight = 0, .q = 0.6, .r0 = r0});
+        model.generation = Generation::classic;
+        EXPECT_LT(compare_case(model), 0.05) << "r0 " << r0;
+    }
+}
+
+/// A star alone has no neighbour to raise its order, and no others to average its error away.
+void compare_lone_star(const Model& model, const Star& star) {
+    SCOPED_TRACE(::testing::Message() << "star " << star.l << ' ' << star.b << ' ' << star.r);
+    expect_agreement(testing::Comparison(model, {&star, 1}, {}).of(vector_of(model)));
+}
+
+TEST(FastAgainstFull, ForADistantStarInTheDisk) {
+    for (const double halo_fraction : {0.0, 0.5}) {
+        Model model = stripe(15, {135, 240, 1}, {.weight = halo_fraction, .q = 0.6});
+        model.modfit = false;
+        for (const Star& star : {Star{90, 1, 80}, Star{10, 30, 80}, Star{180, 0, 300}}) {
+            compare_lone_star(model, star);
+        }
+    }
+}
+
+TEST(FastAgainstFull, ForAStarInFrontOfASteepCusp) {
+    for (const double power : {6, 12}) {
+        Model model = stripe(15, {135, 240, 1}, {.q = 0.6, .inner = power, .outer = power});
+        model.newbg = true;
+        compare_lone_star(model, {0, 1, 3});
+    }
 }
 
 }  // namespace
