@@ -61,7 +61,10 @@ public:
           x_(lines.x),
           y_squared_(lines.y * lines.y),
           z_squared_over_q_(min(1e200, lines.z * lines.z / (background.q * background.q))),
-          disk_slope_(abs(lines.z) * (-disk_vertical_decay * std::numbers::log2e)) {}
+          disk_slope_(abs(lines.z) * (-disk_vertical_decay * std::numbers::log2e)),
+          sign_inside_pole_(background.r0 < 0
+                                ? __builtin_pow(-1.0, 3 - background.inner + background.outer)
+                                : 1) {}
 
     /// Whether the disk has a part in any moment.
     [[nodiscard]] MWS_INLINE bool has_disk() const {
@@ -130,14 +133,16 @@ private:
         } else {
             Halo halo{0.0, background_.inner, 3 - background_.inner + background_.outer};
             Pack exponent;
+            Pack factor = weight;
             if (background_.profile == Profile::broken_power_law) {
                 halo.cusp_power = if_less(s, background_.r0, background_.inner, background_.outer);
                 halo.core_power = 0;
                 exponent = halo.cusp_power * log2(s_squared * (1 / (sun.x * sun.x))) * -0.5;
             } else {
-                exponent = mul_add(log2(s), -background_.inner, log2(core) * -halo.core_power);
+                exponent = mul_add(log2(s), -background_.inner, log2(abs(core)) * -halo.core_power);
+                factor = weight * if_less(core, 0.0, sign_inside_pole_, 1.0);
             }
-            halo.density = weight * exp2(exponent);
+            halo.density = factor * exp2(exponent);
             return halo;
         }
     }
@@ -180,6 +185,8 @@ private:
     Pack y_squared_;
     Pack z_squared_over_q_;
     Pack disk_slope_;
+    /// Of the power of a negative s + r0. NaN unless the exponent is whole.
+    double sign_inside_pole_;
     Pack halo_ = 0.0;
     Pack disk_ = 0.0;
     Pack by_q_ = 0.0;

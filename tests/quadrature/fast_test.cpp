@@ -83,6 +83,19 @@ TEST(FastAgainstFull, BesideThePoleOfANegativeR0) {
     }
 }
 
+TEST_P(FastOnAPath, RaisesANegativeCoreToAWholePower) {
+    const auto scalar = std::make_shared<kernels::CpuBackend>(kernels::cpu_paths().front(), 1);
+    const std::vector<Star> stars{{250, 68, 23}};
+    for (const double outer : {1, 2}) {
+        Model model = stripe(15, {135, 240, 1}, {.q = 0.6, .r0 = -400, .inner = 2, .outer = outer});
+        model.generation = Generation::classic;
+        const Result expected = Evaluator(model, stars, {.cpu = scalar}).evaluate(vector_of(model));
+        const Result found = Evaluator(model, stars, {.cpu = backend()}).evaluate(vector_of(model));
+        ASSERT_FALSE(expected.failed());
+        expect_agreement(testing::differences(found, expected, expected));
+    }
+}
+
 /// A star alone has no neighbour to raise its order, and no others to average its error away.
 void compare_lone_star(const Model& model, const Star& star) {
     SCOPED_TRACE(::testing::Message() << "star " << star.l << ' ' << star.b << ' ' << star.r);
