@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <future>
 #include <utility>
 
 #include "common/error.hpp"
@@ -44,6 +45,16 @@ double tolerance_for(Quadrature quadrature, double tolerance) {
         throw InputError(fmt::format("the tolerance is {}; it must be between 0 and 1", tolerance));
     }
     return quadrature == Quadrature::full ? 0 : tolerance;
+}
+
+std::vector<Scoring*> usable_in(std::deque<Scoring>& batch) {
+    std::vector<Scoring*> usable;
+    for (Scoring& scoring : batch) {
+        if (scoring.usable()) {
+            usable.push_back(&scoring);
+        }
+    }
+    return usable;
 }
 
 }  // namespace
@@ -110,19 +121,16 @@ struct Evaluator::Workunit {
         }
     }
 
-    /// Appends the results of one batch.
-    void evaluate_fast(kernels::Backend& backend, std::span<const Vector> batch,
-                       const kernels::StarRequest& request, std::vector<Result>& results) const {
-        std::deque<Scoring> all;
-        std::vector<Scoring*> usable;
-        for (const Vector& vector : batch) {
-            if (all.emplace_back(with_vector(model, vector)).usable()) {
-                usable.push_back(&all.back());
-            }
+    /// The first half of a batch's work.
+    std::deque<Scoring> integrate_batch(kernels::Backend& backend, std::span<const Vector> vectors,
+                                        double tolerance) const {
+        std::deque<Scoring> batch;
+        for (const Vector& vector : vectors) {
+            batch.emplace_back(with_vector(model, vector));
         }
-        if (!usable.empty()) {
+        if (const std::vector<Scoring*> usable = usable_in(batch); !usable.empty()) {
             const std::vector<double> sums =
-                integrate(usable, request.tolerance, [&](const auto& list, const auto& planner) {
+                integrate(usable, tolerance, [&](const auto& list, const auto& planner) {
                     return backend.sum_plans(frame, list, planner);
                 });
             for (std::size_t at = 0; at < usable.size(); ++at) {
@@ -130,9 +138,17 @@ struct Evaluator::Workunit {
                     std::span(sums).subspan(at * sums_per_vector(), sums_per_vector()),
                     quadratic_terms);
             }
+        }
+        return batch;
+    }
+
+    /// The second half, which appends the results.
+    void finish_batch(kernels::Backend& backend, std::deque<Scoring>& batch,
+                      const kernels::StarRequest& request, std::vector<Result>& results) const {
+        if (const std::vector<Scoring*> usable = usable_in(batch); !usable.empty()) {
             score_stars(backend, usable, request);
         }
-        std::ranges::transform(all, std::back_inserter(results), &Scoring::result);
+        std::ranges::transform(batch, std::back_inserter(results), &Scoring::result);
     }
 
     Model model;
@@ -188,13 +204,28 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
                                        detail.component_likelihoods};
     std::vector<Result> results;
     results.reserve(vectors.size());
-    while (results.size() < vectors.size()) {
-        const auto left = vectors.subspan(results.size());
-        if (settings_.quadrature == Quadrature::full) {
-            results.push_back(finish_grid(left.front(), {}, detail));
+    if (settings_.quadrature == Quadrature::full) {
+        for (const Vector& vector : vectors) {
+            results.push_back(finish_grid(vector, {}, detail));
+        }
+        return results;
+    }
+    // A device scores one batch's stars while the host plans the next.
+    std::future<void> previous;
+    for (std::span<const Vector> left = vectors; !left.empty();) {
+        const std::size_t count = std::min(left.size(), batch_size());
+        auto batch = workunit_->integrate_batch(backend(), left.first(count), request.tolerance);
+        left = left.subspan(count);
+        if (previous.valid()) {
+            previous.get();
+        }
+        auto finish = [&, own = std::move(batch)]() mutable {
+            workunit_->finish_batch(backend(), own, request, results);
+        };
+        if (settings_.device && !left.empty()) {
+            previous = std::async(std::launch::async, std::move(finish));
         } else {
-            workunit_->evaluate_fast(backend(), left.first(std::min(left.size(), batch_size())),
-                                     request, results);
+            finish();
         }
     }
     return results;
