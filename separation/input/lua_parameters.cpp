@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "separation/input/generation_choice.hpp"
 #include "separation/input/lua_names.hpp"
 #include "separation/input/lua_script.hpp"
 #include "separation/input/row_reader.hpp"
@@ -231,7 +232,7 @@ ParameterFile parse_lua_parameters(const std::string& name, std::string_view tex
     // A bad vector in a bundle must not stop the others, even if it is the first.
     const bool check_values = !script.mapped_bundle;
     const NamedTable background = values.table("background");
-    model.generation = options.generation.value_or(implied_generation(background));
+    model.generation = choose_generation(name, implied_generation(background), options, warn);
     model.background = background_from(background, model.generation);
     background.check(check_values ? background_fault(model.background, model.generation) : Fault());
     for (const NamedTable& stream : values.list("streams", limits::streams)) {

@@ -54,10 +54,21 @@ int guard_rep(lua_State* lua) {
     return call_guarded(lua);
 }
 
-/// A table with a few far-flung keys can have any length.
-int guard_length(lua_State* lua) {
+/// For a function that walks a list, from and to the arguments at `range` if that is not 0.
+/// A few far-flung keys give a table any length, and a metatable can lengthen every look-up.
+template <int range>
+int guard_walk(lua_State* lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
-    limit_steps(lua, 100 * static_cast<double>(lua_rawlen(lua, 1)));
+    auto entries = static_cast<double>(lua_rawlen(lua, 1));
+    if (range != 0) {
+        entries = luaL_optnumber(lua, range + 1, entries) - luaL_optnumber(lua, range, 1);
+    }
+    if (lua_getmetatable(lua, 1) != 0) {
+        lua_pop(lua, 1);
+        constexpr double longest_index_chain = 2000;
+        entries *= longest_index_chain;
+    }
+    limit_steps(lua, 20 * entries);
     return call_guarded(lua);
 }
 
@@ -174,8 +185,10 @@ void open_sandboxed_libraries(lua_State* lua) {
     guard_function(lua, "string", "gsub", guard_gsub);
     guard_function(lua, "string", "match", guard_pattern);
     guard_function(lua, "string", "rep", guard_rep);
-    guard_function(lua, "table", "insert", guard_length);
-    guard_function(lua, "table", "remove", guard_length);
+    guard_function(lua, "table", "concat", guard_walk<3>);
+    guard_function(lua, "table", "unpack", guard_walk<2>);
+    guard_function(lua, "table", "insert", guard_walk<0>);
+    guard_function(lua, "table", "remove", guard_walk<0>);
     guard_function(lua, "table", "sort", guard_sort);
     lua_register(lua, "setmetatable", set_metatable_copy);
     lua_register(lua, "loadstring", load_string);

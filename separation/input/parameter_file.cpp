@@ -36,7 +36,7 @@ ParameterFile read_parameter_file(const std::filesystem::path& path, const Model
     const std::string text = parameter_text(path);
     // A script may quote the text format in a comment.
     ParameterFile file = has_text_keys(text) && !compiles_as_lua(text)
-                             ? parse_text_parameters(name, text, options.generation)
+                             ? parse_text_parameters(name, text, options, warn)
                              : parse_lua_parameters(name, text, options, warn);
     file.model.modfit = options.modfit;
     file.model.newbg = options.newbg;

@@ -24,11 +24,13 @@ HeadingLine heading_line(const RowReader& rows, bool comment) {
     return line;
 }
 
-/// A row that is mostly numbers is data, so that a typing error in it is reported.
+/// A row that is mostly numbers, or starts with a fraction, is data, so that a typing error in it
+/// is reported.
 bool is_title(std::span<const std::string_view> fields, const TableHeading& above) {
     const auto numbers =
         static_cast<std::size_t>(std::count_if(fields.begin(), fields.end(), is_number));
-    if (above.count) {
+    double first = 0;
+    if (above.count || (parse_number(fields[0], first) && first != std::floor(first))) {
         return numbers == 0;
     }
     const bool under_titles = !above.lines.empty() && !above.lines.back().comment &&

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "separation/input/generation_choice.hpp"
 #include "separation/input/row_reader.hpp"
 
 namespace mws {
@@ -73,12 +74,12 @@ public:
         }
     }
 
-    [[nodiscard]] ParameterFile build(std::optional<Generation> generation) const {
+    [[nodiscard]] ParameterFile build(const ModelOptions& options, const Warn& warn) const {
         ParameterFile file;
         Model& model = file.model;
-        model.generation = generation.value_or(top_.entries.contains("background_weight_step")
-                                                   ? Generation::disk
-                                                   : Generation::classic);
+        const bool disk = top_.entries.contains("background_weight_step");
+        model.generation =
+            choose_generation(name_, disk ? Generation::disk : Generation::classic, options, warn);
         add_background(file);
         check_count("number_streams", 2, limits::streams, streams_.size());
         for (const TextSection& stream : streams_) {
@@ -291,8 +292,8 @@ bool has_text_keys(std::string_view text) {
 }
 
 ParameterFile parse_text_parameters(const std::string& name, std::string_view text,
-                                    std::optional<Generation> generation) {
-    return TextParser(name, text).build(generation);
+                                    const ModelOptions& options, const Warn& warn) {
+    return TextParser(name, text).build(options, warn);
 }
 
 }  // namespace mws

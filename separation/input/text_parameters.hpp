@@ -1,7 +1,6 @@
 // The text format of parameter files: lines of `key: values`.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +14,6 @@ namespace mws {
 bool has_text_keys(std::string_view text);
 
 ParameterFile parse_text_parameters(const std::string& name, std::string_view text,
-                                    std::optional<Generation> generation);
+                                    const ModelOptions& options, const Warn& warn);
 
 }  // namespace mws

@@ -127,6 +127,7 @@ TEST_F(LuaFile, NoLibraryCallOutlastsTheLimits) {
              "s = ('('):rep(1e6):gmatch('%b()')()",
              "s = ('a'):rep(2e6):find(('a'):rep(1e6) .. 'b', 1, true)",
              "s = ('a'):rep(1e6):gsub('', ('%0'):rep(1e5))",
+             "unpack(setmetatable({}, {__index = {}}), 1, 9e5)",
              "t = {} for i = 1, 1e3 do t[i] = t end start = t",
          }) {
         EXPECT_THAT(outcome(code), HasSubstr("limit")) << code;

@@ -64,6 +64,7 @@ TEST_F(TextFile, TheFileImpliesTheGenerationUnlessItIsGiven) {
     const ParameterFile forced = read(cuts, {Generation::classic});
     EXPECT_EQ(forced.model.generation, Generation::classic);
     EXPECT_FALSE(forced.search[1].free);
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("read as the log weight e0")));
 }
 
 TEST_F(TextFile, ReadsFilesAsPeopleSaveThem) {

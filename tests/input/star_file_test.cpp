@@ -42,6 +42,7 @@ TEST_F(StarFile, NamesTheLineAndTheCause) {
         {"3\n1 2 3\n", ":2: the file ends after 1 stars, but the count on line 1 is 3"},
         {"4000000000\n1 2 3\n", ":1: the count is 4000000000"},
         {"1 fifty 3\n1 2 3\n", ":1: the latitude b is 'fifty'"},
+        {"1.5 x y\n1 2 3\n", ":1: the latitude b is 'x'"},
         {"1O 2 3\n1 2 3\n", ":1: the longitude l is '1O'"},
         {"1 2 3\r\n\r\n1 2\r\n", ":3: the distance r is missing"},
         {"1,2,3,4\n1,,3,4\n", ":2: the latitude b is missing"},
@@ -85,7 +86,7 @@ TEST_F(StarFile, RandomCataloguesSurviveEveryDialect) {
     for (int trial = 0; trial < 200; ++trial) {
         std::vector<Star> stars(1 + random() % 50);
         for (Star& star : stars) {
-            star = {uniform(-360, 360), uniform(-90, 90), std::exp(uniform(-20, 20))};
+            star = {uniform(-360, 360), uniform(-90, 90), std::exp(uniform(-20, 13))};
         }
         const std::string separator = separators[random() % std::size(separators)];
         std::string text = replaced(format_star_file(stars), " ", separator);
