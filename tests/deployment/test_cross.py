@@ -5,7 +5,19 @@ import shutil
 from pathlib import Path
 
 from deployment import BUILD, CMAKE, SOURCE, DeploymentTest
-from program import CASES, SYNTHETIC
+from program import CASES
+
+# All of them take minutes under qemu. These reach each reader, background and size of grid.
+USUAL_CASES = (
+    "broken-power-law",
+    "classic",
+    "classic-general-hernquist",
+    "classic-lua-weight",
+    "convolve-30",
+    "production-size",
+    "through-the-plane",
+    "vanishing-sigma",
+)
 
 
 class Cross(DeploymentTest):
@@ -54,11 +66,8 @@ class Cross(DeploymentTest):
         program = self.build(processor, path, qemu)
         rows = self.call(*program, "--self-test").stdout.splitlines()[1:-1]
         self.assertEqual({row.split()[-5] for row in rows}, {"scalar", path})
-        table = self.call(
-            *program, "validate", SYNTHETIC, f"--force-{path}", "--nthreads", "1"
-        ).stdout
-        print(table)
-        self.assertIn(f"{len(CASES)} passed, 0 failed", table)
+        for name in CASES if os.environ.get("MWS_CROSS_ALL") else USUAL_CASES:
+            self.assert_case(CASES[name], f"--force-{path}", "--nthreads", 1, command=program)
 
     def test_i686(self):
         self.check("i686", "x87", ["qemu-i386", "-cpu", "pentium3"])
