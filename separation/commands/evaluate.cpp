@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <limits>
 
 #include "separation/commands/evaluation.hpp"
@@ -25,6 +26,18 @@ struct EvaluateOptions {
     bool json = false;
     bool self_test = false;
 };
+
+/// With C's prefixes, as the original reads it: a script's 010 must go on drawing the same labels.
+std::uint32_t parse_label_seed(const std::string& text) {
+    char* end = nullptr;
+    const long long seed = std::strtoll(text.c_str(), &end, 0);
+    if (text.empty() || *end != '\0' || seed < std::numeric_limits<std::int32_t>::min() ||
+        seed > std::numeric_limits<std::uint32_t>::max()) {
+        throw InputError(fmt::format(
+            "'{}' is not a whole number of 32 bits (after a leading 0, in octal)", text));
+    }
+    return static_cast<std::uint32_t>(seed);
+}
 
 std::string evaluate_epilogue() {
     std::string text =
@@ -54,9 +67,8 @@ EvaluateOptions parse_evaluate_options(Session& session, Arguments arguments) {
                    options.json);
     table.add_text({"output", 'o', "FILE", "write each star's drawn label and position"},
                    options.separation);
-    table.add_integer({"seed", 'e', "N", "seed for those labels (default: the clock)"},
-                      options.seed, std::numeric_limits<std::int32_t>::min(),
-                      std::numeric_limits<std::uint32_t>::max());
+    table.add({"seed", 'e', "N", "seed for those labels (default: the clock)"},
+              [&](const std::string& text) { options.seed = parse_label_seed(text); });
     table.add_flag(
         {"print-likelihood-text", 't', "", "write the last search_likelihood to results.txt"},
         options.likelihood_text);

@@ -17,16 +17,17 @@ void add_gpu_options(OptionTable& table, GpuOptions& options) {
                    options.force_no_il_kernel);
     table.add_text({"emit-il", 0, "TARGET", "print the IL kernel for rv770, cypress or cayman"},
                    options.emit_il);
-    table.add_real({"gpu-target-frequency", 'q', "HZ", "a launch lasts at most 1/HZ (default 60)"},
+    table.add_real({"gpu-target-frequency", 'q', "HZ", "the fewest launches a second (default 60)"},
                    options.target_frequency, 1e-3);
-    table.add_flag({"non-responsive", 'r', "", "lift that limit"}, options.non_responsive);
+    table.add_flag({"non-responsive", 'r', "", "allow long launches, which may stall the screen"},
+                   options.non_responsive);
     table.add_integer({"gpu-polling-mode", 'm', "N",
-                       "-2 choose (default); -1 the driver's wait; 0 sleep, then the driver's "
-                       "wait; 1 or more: poll every N ms"},
+                       "how to await a launch: N > 0 asks every N ms, -1 blocks in the driver, 0 "
+                       "does so after a nap, -2 (default) is automatic"},
                       options.polling_mode, -2, 60'000);
-    table.add_real({"gpu-wait-factor", 'w', "X",
-                    "sleep X times a launch's expected duration before waiting (default 0.75)"},
-                   options.wait_factor, 0, 100);
+    table.add_real(
+        {"gpu-wait-factor", 'w', "X", "that nap, as a share of the predicted time (default 0.75)"},
+        options.wait_factor, 0, 100);
     table.add_flag({"gpu-disable-checkpointing", 'k', "", "take no checkpoints on a device"},
                    options.disable_checkpointing);
 }

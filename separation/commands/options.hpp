@@ -52,19 +52,19 @@ public:
 
     /// In these three, `target` is a plain variable or a std::optional.
     template <class Target>
-    void add_text(Option option, Target& target) {
-        add(std::move(option), [&target](const std::string& value) { target = value; });
+    void add_text(const Option& option, Target& target) {
+        add(option, [&target](const std::string& value) { target = value; });
     }
     template <class Target>
-    void add_integer(Option option, Target& target, std::int64_t min, std::int64_t max) {
-        add(std::move(option), [&target, min, max](const std::string& value) {
+    void add_integer(const Option& option, Target& target, std::int64_t min, std::int64_t max) {
+        add(option, [&target, min, max](const std::string& value) {
             target = parse_whole_number(value, min, max);
         });
     }
     template <class Target>
-    void add_real(Option option, Target& target, double min,
+    void add_real(const Option& option, Target& target, double min,
                   double max = std::numeric_limits<double>::max()) {
-        add(std::move(option), [&target, min, max](const std::string& value) {
+        add(option, [&target, min, max](const std::string& value) {
             target = parse_real_number(value, min, max);
         });
     }

@@ -28,6 +28,14 @@ class SeparationFile(ProgramTest):
         self.assertEqual([labels.count(label) for label in "1234"], [2952, 92, 251, 327])
         self.assertEqual(report["separation"]["drawn"][1:], [2952, 92, 251, 327])
 
+    def test_seed_has_the_prefixes_of_c(self):
+        def counts(seed):
+            return self.execute(*SMALL, "-o", "out", "-e", seed).stdout
+
+        self.assertEqual(counts("010"), counts(8))
+        self.assertNotEqual(counts(10), counts(8))
+        self.assert_refused("--seed: '09'", *SMALL, "-e", "09")
+
     def test_failed_vector_gives_no_file(self):
         done = self.execute(*CASES["vanishing-sigma"]["words"], "-o", "out")
         self.assertIn("Warning: out is not written", done.stderr)
