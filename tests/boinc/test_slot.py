@@ -120,6 +120,25 @@ class Slot(ProgramTest):
         self.send("<abort/>")
         self.assertEqual(process.wait(10), 194)
 
+    def test_fit_rests_quits_and_returns_its_report(self):
+        samples = SYNTHETIC.parents[1] / "tests" / "fit" / "samples"
+        self.link("astronomy_parameters.txt", samples / "model.lua")
+        self.link("stars.txt", samples / "stars.txt")
+        self.link("results.dat", "../project/out")
+        words = ["fit", "-f", "--seed", 7, "--report", "results.dat", "--nthreads", 3]
+        process = self.launch(*words, "--patience", 10000)
+        wait_until(self.fraction_done, "a finished round")
+        self.send("<suspend/>")
+        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=5)
+        self.send("<quit/>")
+        self.assertEqual(process.wait(10), 0)
+
+        self.execute(*words, "--patience", 1)
+        self.assertIn("Resuming", self.log())
+        report = json.loads((self.project / "out").read_text())
+        self.assertIn(f"<search_likelihood> {report['search_likelihood']:.15f} <", self.log())
+        self.assertIn("boinc_finish_called", self.files())
+
     def test_dead_client_ends_even_a_suspended_task(self):
         with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as client:
             self.assign(client_pid=client.pid)

@@ -144,6 +144,7 @@ TEST_F(Fit, RecoversABrokenPowerLawAcrossItsJump) {
     model.generation = Generation::classic;
     model.newbg = true;
     model.convolve = 120;
+    model.areas = {{{16, 22.5, 100}, {170, 210, 20}, {-1.25, 1.25, 2}}};
     model.background = {.weight = 0, .q = 0.7, .r0 = 18, .inner = 2.5, .outer = 3.5};
     model.streams.clear();
     space.clear();
@@ -161,12 +162,21 @@ protected:
 };
 
 TEST_F(FitWithACut, NeverSettlesInsideIt) {
-    start_far_away();
-    const FitReport report = run();
     const Evaluator evaluator = evaluator_on(1, model, stars);
     const Objective objective(evaluator, bounds_of(model, {}));
-    EXPECT_GE(objective.visibilities(report.vector, evaluator.evaluate(report.vector))[0], 0.2);
-    EXPECT_THAT(report.warnings, Contains(HasSubstr("inside a cut, which biases the fit")));
+    const auto visibility_in = [&](const FitReport& report) {
+        return objective.visibilities(report.vector, evaluator.evaluate(report.vector))[0];
+    };
+    settings.start = Vector{0.998, 0.6, -3, 179, 20, 1.3, 2.15, 1};
+    const FitReport drawn_in = run();
+    EXPECT_GE(visibility_in(drawn_in), 0.0999);
+    EXPECT_LT(visibility_in(drawn_in), 0.2);
+    EXPECT_THAT(drawn_in.warnings, Contains(HasSubstr("stream 1 lies largely inside a cut")));
+    EXPECT_THAT(drawn_in.warnings, Contains(HasSubstr("inside a cut, which biases the fit")));
+
+    settings.strategy = Strategy::reseed;
+    settings.patience = 1;
+    EXPECT_GE(visibility_in(run()), 0.2);
 }
 
 TEST_F(FitWithACut, RefusesALocalStartInsideIt) {

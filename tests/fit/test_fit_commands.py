@@ -1,34 +1,26 @@
-"""Runs fit, mock, members and sweep as a user would. MWS_PROGRAM names the program."""
+"""Runs fit, mock, members and sweep as a user would."""
 
 import csv
 import json
-import os
 import shutil
 import signal
-import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 
-PROGRAM = os.environ["MWS_PROGRAM"]
+from program import CHECKPOINT, ProgramTest
+
 SAMPLES = Path(__file__).resolve().parent / "samples"
 FILES = "-a model.lua -s stars.txt -f"
 SEARCH = f"fit {FILES} --json --seed 3 --patience 4"
 
 
-class FitCommands(unittest.TestCase):
+class FitCommands(ProgramTest):
     def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
+        super().setUp()
         for name in ("model.lua", "stars.txt"):
             shutil.copy(SAMPLES / name, self.folder)
 
     def run_program(self, line, status=0):
-        done = subprocess.run(
-            [PROGRAM, *line.split()], cwd=self.folder, capture_output=True, text=True, check=False
-        )
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done
+        return self.execute(*line.split(), status=status)
 
     def json_of(self, line):
         return json.loads(self.run_program(line).stdout)
@@ -65,18 +57,15 @@ class FitCommands(unittest.TestCase):
             float(max(rows, key=lambda r: float(r["search_likelihood"]))["q"]), q
         )
 
-        left = {path.name for path in self.folder.iterdir()}
-        self.assertEqual(left, {"model.lua", "stars.txt", "labels.txt", "fit.json", "best"})
+        self.assertEqual(self.files(), ["best", "fit.json", "labels.txt", "model.lua", "stars.txt"])
 
     def test_an_interrupted_search_resumes_to_the_same_fit(self):
         whole = self.json_of(SEARCH)
-        command = [PROGRAM, *SEARCH.split(), "--verbose", "--patience", "1000000"]
-        with subprocess.Popen(
-            command, cwd=self.folder, stderr=subprocess.PIPE, text=True
-        ) as search:
-            next(line for line in search.stderr if line.startswith("Round 1:"))
-            search.send_signal(signal.SIGTERM)
-            rounds = 1 + search.stderr.read().count("Round ")
+        search = self.launch(*SEARCH.split(), "--verbose", "--patience", 1000000)
+        next(line for line in search.stderr if line.startswith("Round 1:"))
+        search.send_signal(signal.SIGTERM)
+        rounds = 1 + search.stderr.read().count("Round ")
+        self.assertEqual(search.wait(), 143)
         if rounds > 4:
             self.skipTest("the signal came too late")
         resumed = self.run_program(f"{SEARCH} --verbose --nthreads 3")
@@ -85,7 +74,7 @@ class FitCommands(unittest.TestCase):
             self.assertEqual(json.loads(resumed.stdout)[key], whole[key])
 
     def test_a_checkpoint_of_version_1_resumes(self):
-        shutil.copy(SAMPLES / "checkpoint-1", self.folder / "separation_checkpoint")
+        shutil.copy(SAMPLES / "checkpoint-1", self.folder / CHECKPOINT)
         resumed = self.run_program(f"{SEARCH} --verbose")
         self.assertNotIn("Round 1:", resumed.stderr)
         self.assertEqual(json.loads(resumed.stdout)["ending"], "converged")
@@ -123,7 +112,3 @@ class FitCommands(unittest.TestCase):
             with self.subTest(line):
                 self.assertIn(cause, self.run_program(line, 1).stderr)
         self.assertEqual((self.folder / "stars.txt").read_text(), stars)
-
-
-if __name__ == "__main__":
-    unittest.main()
