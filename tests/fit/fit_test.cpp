@@ -152,7 +152,7 @@ TEST_F(Fit, RecoversABrokenPowerLawAcrossItsJump) {
     settings.start = Vector{0.8, 15};
     const FitReport report = run();
     expect_recovery(report);
-    EXPECT_LT(report.errors[1], 1);
+    EXPECT_LT(report.errors[1], 2) << "only the jump says anything of r0";
 }
 
 /// Stars are left in the cut, so a stream gains without limit by hiding there.
