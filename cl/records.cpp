@@ -58,6 +58,7 @@ records::DensityRecord record_of(const kernels::Density& density) {
             .r0 = background.r0,
             .inner = background.inner,
             .outer = background.outer,
+            .sign_inside_pole = std::pow(-1.0, 3 - background.inner + background.outer),
             .steepest_power = static_cast<float>(kernels::steepest_power(background)),
             .kind = kind_of(background.profile)};
 }

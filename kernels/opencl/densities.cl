@@ -71,7 +71,9 @@ double power_halo(global const Density* background, double s_squared) {
     if (background->kind == kind_broken_power_law) {
         return exp2((s < background->r0 ? inner : background->outer) * log2(SUN_DISTANCE / s));
     }
-    return exp2(-inner * log2(s) - (3 - inner + background->outer) * log2(s + background->r0));
+    const double core = s + background->r0;
+    const double size = exp2(-inner * log2(s) - (3 - inner + background->outer) * log2(fabs(core)));
+    return core < 0 ? background->sign_inside_pole * size : size;
 }
 
 typedef struct {

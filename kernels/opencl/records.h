@@ -46,6 +46,8 @@ struct DensityRecord {
     double r0;
     double inner;
     double outer;
+    /// Of the power of a negative s + r0. NaN unless the exponent is whole.
+    double sign_inside_pole;
 
     /// For stars: as Mixture::scales and Mixture::vanishing_share.
     double scale;

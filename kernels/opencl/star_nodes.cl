@@ -32,6 +32,12 @@ float travel(global const Side* side, Approach line) {
     return (float)(line.slope * (side->high_ratio - side->low_ratio));
 }
 
+/// A lower bound on the length over the side.
+float least_length(global const Side* side, Approach line) {
+    const float2 ends = end_lengths(side, line);
+    return fmax(0.0f, (ends.x + ends.y - travel(side, line)) / 2);
+}
+
 /// Of the widest ellipse inside which the length has no zero.
 float cosh_within(global const Side* side, Approach line) {
     const float2 ends = end_lengths(side, line);
@@ -49,7 +55,7 @@ Rule halo_rule(global const Side* side, global const Density* background, Approa
                float nats) {
     const float r0 = (float)background->r0;
     const float2 ends = end_lengths(side, line);
-    const float least = (ends.x + ends.y - travel(side, line)) / 2;
+    const float least = least_length(side, line);
     const float margin = 1e-5f * (ends.x + ends.y);
     const bool smooth = background->kind == kind_broken_power_law
                             ? r0 < least - margin || r0 > fmax(ends.x, ends.y) + margin
@@ -57,24 +63,28 @@ Rule halo_rule(global const Side* side, global const Density* background, Approa
     if (!smooth) {
         return side->all;
     }
+    // The ellipse may touch the cusp, and the steeper that is, the later the error starts to fall.
+    const float power = background->steepest_power;
     return rule_of_order(side,
-                         order_within(cosh_within(side, line), nats + background->steepest_power));
+                         order_within(cosh_within(side, line), nats + fmax(power, 3 * power - 8)));
 }
 
 /// `lead` bounds the logarithm of the disk's fraction over the halo's part of the sum. The disk
 /// need only be accurate beside the halo, unless it outweighs that.
 Rule disk_rule(global const Side* side, DiskRay ray, float lead, float nats) {
-    const float decay = (float)ray.vertical * M_LN2_F;
-    const float needed =
-        nats + fmin(4.0f, lead + side->log_weight - decay * (float)side->low_ratio);
+    const float peak =
+        -M_LN2_F * ((float)(ray.vertical * side->low_ratio) + least_length(side, ray.radial));
+    // The most that the disk falls over half the side, so also from its peak to its mean.
+    const float fall =
+        M_LN2_F / 2 *
+        ((float)(ray.vertical * (side->high_ratio - side->low_ratio)) + travel(side, ray.radial));
+    const float needed = nats + fmin(fall + 2, lead + side->log_weight + peak);
     const Rule none = {0, 0};
     if (needed <= 0) {
         return none;
     }
     const float ellipse_cosh = cosh_within(side, ray.radial);
-    const float half_length = (float)(side->high_ratio - side->low_ratio) / 2;
-    return rule_of_order(
-        side, order_within(ellipse_cosh, needed + decay * half_length * (ellipse_cosh - 1)));
+    return rule_of_order(side, order_within(ellipse_cosh, needed + fall * (ellipse_cosh - 1)));
 }
 
 /// How far the side stays from the peak of a stream, in the variable of along().

@@ -54,10 +54,7 @@ std::vector<Vector> random_vectors(const Model& model, std::size_t count) {
 }
 
 void expect_close(const Result& found, const Result& expected) {
-    ASSERT_EQ(found.warning, expected.warning);
-    if (expected.failed()) {
-        return;
-    }
+    ASSERT_FALSE(expected.failed()) << expected.warning;
     EXPECT_NEAR(found.search_likelihood, expected.search_likelihood, 1e-12);
     for (std::size_t index = 0; index < expected.integrals.size(); ++index) {
         EXPECT_NEAR(found.integrals[index] / expected.integrals[index], 1, 1e-12) << index;
@@ -87,17 +84,14 @@ protected:
     }
 
     void compare(const std::shared_ptr<kernels::Backend>& backend, const Model& model,
-                 std::size_t stars, const std::vector<Vector>& vectors) {
-        const Evaluator cpu(model, scattered_stars(stars), {Quadrature::full, scalar});
-        const std::vector<Result> expected = cpu.evaluate_many(vectors);
-        ASSERT_FALSE(expected[0].failed()) << expected[0].warning;
+                 const std::vector<Star>& stars) {
+        const Evaluator cpu(model, stars, {Quadrature::full, scalar});
+        const Vector vector = vector_of(model);
+        const Result expected = cpu.evaluate(vector);
         for (const Quadrature quadrature : {Quadrature::full, Quadrature::fast}) {
-            const std::vector<Result> found =
-                cpu.with_settings({quadrature, scalar, backend}).evaluate_many(vectors);
-            for (std::size_t index = 0; index < vectors.size(); ++index) {
-                SCOPED_TRACE(::testing::Message() << name_of(quadrature) << ", vector " << index);
-                expect_close(found[index], expected[index]);
-            }
+            SCOPED_TRACE(name_of(quadrature));
+            expect_close(cpu.with_settings({quadrature, scalar, backend}).evaluate(vector),
+                         expected);
         }
     }
 
@@ -111,7 +105,7 @@ TEST_F(Kernels, AgreeOnATinyCase) {
     model.convolve = 36;
     model.areas = {{{16, 22.5, 1}, {150, 220, 11}, {-1, 1, 3}},
                    {{18, 20, 15}, {160, 161, 1}, {-1, 1, 1}}};
-    compare(open(), model, 70, {vector_of(model)});
+    compare(open(), model, scattered_stars(70));
 }
 
 TEST_F(Kernels, AgreeOnEveryVariant) {
@@ -121,6 +115,10 @@ TEST_F(Kernels, AgreeOnEveryVariant) {
         [](Model& model) { model.background.inner = 1.4, model.background.outer = 0.7; },
         [](Model& model) { model.newbg = true, model.background.outer = 4; },
         [](Model& model) { model.background.a = 1e-9, model.background.c = 1e-7; },
+        [](Model& model) {
+            model.generation = Generation::classic;
+            model.background = {.q = 0.6, .r0 = -900, .inner = 2, .outer = 2};
+        },
         [](Model& model) { model.streams.clear(); },
         [](Model& model) { model.streams.resize(limits::streams, model.streams[1]); },
         [](Model& model) { model.convolve = 1; },
@@ -130,8 +128,25 @@ TEST_F(Kernels, AgreeOnEveryVariant) {
         SCOPED_TRACE(index);
         Model model = small_model();
         variants[index](model);
-        compare(backend, model, 150, {vector_of(model)});
+        compare(backend, model, scattered_stars(150));
     }
+}
+
+/// A star alone has no others to average its error away.
+TEST_F(Kernels, AgreeOnLoneStarsWhereTheBackgroundIsSteep) {
+    const auto backend = open();
+    Model model = small_model();
+    model.modfit = false;
+    model.streams.clear();
+    for (const double halo_fraction : {0.0, 0.5}) {
+        model.background.weight = halo_fraction;
+        for (const Star& star : {Star{90, 1, 80}, Star{10, 30, 80}, Star{180, 0, 300}}) {
+            compare(backend, model, {star});
+        }
+    }
+    model.newbg = true;
+    model.background.inner = model.background.outer = 12;
+    compare(backend, model, {{0, 1, 3}});
 }
 
 TEST_F(Kernels, AgreeOnRandomWorkunits) {
