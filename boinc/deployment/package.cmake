@@ -26,8 +26,23 @@ read_define(${libc_version_header} __GLIBC_MINOR__ libc_minor)
 math(EXPR min_libc_version "200 + ${libc_minor}")
 
 # The C and C++ runtimes stay the host's: an older copy would keep its OpenCL driver from loading.
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${program} RESOLVED_DEPENDENCIES_VAR libraries
-     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|gcc_s|stdc\\+\\+)\\.so")
+# file(GET_RUNTIME_DEPENDENCIES) would give a cross build this machine's own libraries.
+set(unread ${program})
+while(unread)
+    list(POP_FRONT unread binary)
+    execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${objdump} -p ${binary}
+                    OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "NEEDED +[^\n]+" needed "${headers}")
+    list(TRANSFORM needed REPLACE "NEEDED +" "")
+    list(FILTER needed EXCLUDE REGEX "^ld-linux|^lib(c|m|gcc_s|stdc\\+\\+)\\.so")
+    foreach(name IN LISTS needed)
+        unset(found)
+        find_file(found ${name} PATHS ${library_folders} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+        list(APPEND libraries ${found})
+        list(APPEND unread ${found})
+    endforeach()
+endwhile()
+list(REMOVE_DUPLICATES libraries)
 
 # A file's name must never be reused for other contents, so each carries the version and platform.
 # The client copies each library into the task's folder, which is on the loader's path, under its
