@@ -114,10 +114,10 @@ SavedWork saved_search(const Workunit& workunit, const FitSettings& settings,
 
 std::string progress_note(const FitProgress& progress) {
     if (progress.search_likelihood == failed_likelihood) {
-        return {};
+        return fmt::format("{:.0f} s", progress.seconds);
     }
-    return fmt::format("best {:.9f}, {} evaluations", progress.search_likelihood,
-                       progress.evaluations);
+    return fmt::format("{:.0f} s, best {:.9f}, {} evaluations", progress.seconds,
+                       progress.search_likelihood, progress.evaluations);
 }
 
 /// Where a report goes. The files are checked before any work.
@@ -217,6 +217,7 @@ std::string read_report_file(const std::filesystem::path& path) {
 void merge_and_report(Session& session, const FitOptions& options,
                       const std::vector<std::string>& names, const ReportOutputs& outputs) {
     std::vector<NamedReport> reports;
+    reports.reserve(names.size());
     for (const std::string& name : names) {
         reports.push_back({name, parse_report_json(read_report_file(session.input(name)), name)});
     }

@@ -61,6 +61,7 @@ void evolution_round(const Round& round, SearchState& state) {
          ++generation) {
         Random random(round.seed, state.rounds, generation);
         std::vector<Vector> trials;
+        trials.reserve(members);
         for (const Candidate& member : state.population) {
             trials.push_back(trial_for(member.vector, state.population, round.objective, random));
         }

@@ -38,6 +38,8 @@ constexpr double search_share = 0.9;
 /// last polish ends.
 constexpr double notable_gain = 0.5;
 constexpr double final_gain = 1e-6;
+/// A vector is an optimum if a whole polish gains less than this.
+constexpr double settled_gain = 1e-3;
 constexpr std::uint64_t longest_final_polish = 2000;
 constexpr int final_polishes = 5;
 
@@ -237,7 +239,7 @@ private:
                 ending_ = Ending::evaluation_limit;
                 break;
             }
-            polished_ = gain * objective_.log_scale() < 1000 * final_gain;
+            polished_ = gain * objective_.log_scale() < settled_gain;
         }
         return best.vector;
     }
