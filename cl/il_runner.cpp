@@ -46,7 +46,8 @@ IlRunner::Built IlRunner::build(const il::Shape& shape) const {
 }
 
 void IlRunner::check_against_cpu(Built& built, const il::Shape& shape) {
-    const auto runner = [&](const il::Batch& batch) { return launch(built, batch); };
+    // In one launch first_ray would be 0, and a kernel that never gets it would pass.
+    const auto runner = [&](const il::Batch& batch) { return launch(built, batch, 1); };
     const double difference = il::probe(runner, shape, *settings_.cpu);
     if (difference > il::probe_tolerance) {
         throw kernels::BackendError(
@@ -56,18 +57,23 @@ void IlRunner::check_against_cpu(Built& built, const il::Shape& shape) {
                                  il_shape_text(shape), difference));
 }
 
-std::vector<double> IlRunner::launch(Built& built, const il::Batch& batch) {
+std::vector<double> IlRunner::launch(Built& built, const il::Batch& batch, std::size_t apart) {
     const std::size_t count = batch.rays.size() * batch.shape.components();
     // With this, a kernel that does nothing cannot pass off an earlier launch's sums as its own.
     cl_mem sums = sums_.fill(session_, std::vector<double>(count));
     cl_mem rays = rays_.fill(session_, batch.rays);
     cl_mem tables = tables_.fill(session_, batch.tables);
     const double longest = std::ranges::max(batch.rays, {}, &il::Ray::nodes).nodes;
-    session_.run(built.kernel, built.pacer, batch.rays.size() / group_size, longest * group_size,
-                 [&](std::size_t first, std::size_t) {
-                     set_arguments(built.kernel, sums, rays, tables,
-                                   static_cast<cl_uint>(first * group_size));
-                 });
+    const auto run_groups = [&](std::size_t start, std::size_t end) {
+        session_.run(built.kernel, built.pacer, end - start, longest * group_size,
+                     [&](std::size_t first, std::size_t) {
+                         set_arguments(built.kernel, sums, rays, tables,
+                                       static_cast<cl_uint>((start + first) * group_size));
+                     });
+    };
+    const std::size_t groups = batch.rays.size() / group_size;
+    run_groups(0, groups - apart);
+    run_groups(groups - apart, groups);
     return session_.read(sums, count);
 }
 

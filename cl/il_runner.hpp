@@ -28,7 +28,8 @@ private:
 
     [[nodiscard]] Built build(const il::Shape& shape) const;
     void check_against_cpu(Built& built, const il::Shape& shape);
-    std::vector<double> launch(Built& built, const il::Batch& batch);
+    /// The last `apart` groups do not share a launch with the others.
+    std::vector<double> launch(Built& built, const il::Batch& batch, std::size_t apart = 0);
 
     il::Target target_;
     IlSettings settings_;

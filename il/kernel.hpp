@@ -23,7 +23,7 @@ std::string listing(const Target& target, const kernels::Densities& densities);
 /// its IL leaves room for ours.
 std::string placeholder_source(const Target& target, const Shape& shape);
 
-/// Throws Declined unless the arguments are the kernel's, and its pointers all use the default UAV.
+/// Throws Declined unless each argument has its own slot, and the pointers use the default UAV.
 Binding binding_of(const Metadata& metadata, const Target& target);
 
 /// The placeholder's binary with the generated kernel in it. Throws Declined.

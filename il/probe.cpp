@@ -32,6 +32,16 @@ kernels::Densities probe_densities(const Shape& shape) {
     return densities;
 }
 
+/// The case has one table. At address 0 it would be found by a kernel that ignores Ray::table.
+Batch with_tables_moved(Batch batch) {
+    constexpr std::uint32_t doubles = 4;
+    batch.tables.insert(batch.tables.begin(), doubles, 0.0);
+    for (Ray& ray : batch.rays) {
+        ray.table += doubles * sizeof(double);
+    }
+    return batch;
+}
+
 }  // namespace
 
 double probe(const Runner& runner, const Shape& shape, kernels::Backend& reference) {
@@ -42,17 +52,18 @@ double probe(const Runner& runner, const Shape& shape, kernels::Backend& referen
                                               {17, 7},  {40, 11}, {900, 13}};
     const kernels::Patch patch{mu, nu, radial};
     const kernels::Densities densities = probe_densities(shape);
+    const Runner moved = [&](const Batch& batch) { return runner(with_tables_moved(batch)); };
 
     std::vector<double> found;
     std::vector<double> expected;
     if (shape.halo) {
         const std::size_t strips = kernels::strip_count(patch);
-        found = sum_strips(runner, probe_frame, patch, densities, 0, strips);
+        found = sum_strips(moved, probe_frame, patch, densities, 0, strips);
         expected = reference.sum_strips(probe_frame, patch, densities, 0, strips);
     } else {
         const kernels::Density stream[] = {densities[1]};
         const auto planner = [&](std::size_t, const kernels::PatchSink& sink) { sink(patch); };
-        found = sum_plans(runner, shape, probe_frame, stream, planner);
+        found = sum_plans(moved, shape, probe_frame, stream, planner);
         expected = reference.sum_plans(probe_frame, stream, planner);
     }
     double largest = 0;

@@ -130,6 +130,18 @@ TEST(Probe, NoticesAMissingDiskAndAnySpoiltComponent) {
     }
 }
 
+TEST(Probe, NoticesAKernelThatIgnoresWhereATableIs) {
+    kernels::CpuBackend cpu = scalar_cpu();
+    const Runner from_the_start = [](Batch batch) {
+        for (Ray& ray : batch.rays) {
+            ray.table = 0;
+        }
+        return interpreted(1)(batch);
+    };
+    EXPECT_GT(probe(from_the_start, {true, true, 2}, cpu), probe_tolerance);
+    EXPECT_GT(probe(from_the_start, {.streams = 1}, cpu), probe_tolerance);
+}
+
 constexpr kernels::StripeFrame axes{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 TEST(Kernel, CrossesTheGalaxysAxis) {

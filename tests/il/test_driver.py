@@ -11,6 +11,7 @@ DRIVER = os.environ.get("MWS_IL_DRIVER", "")
 CARDS = ("rv770", "cypress", "cayman")
 FALLBACK = "Warning: falling back from the IL kernel to the OpenCL C kernel: "
 TOLERANCE = 1e-11
+LAUNCHES_PER_CHECK = 2
 
 
 class EmitIl(ProgramTest):
@@ -69,7 +70,7 @@ class StandIn(ProgramTest):
             stderr, launches = self.run_on_card("--verbose", *words, **settings)
             self.assertIn("Using the IL kernel", stderr)
             self.assertNotIn(FALLBACK, stderr)
-            self.assertGreater(launches, stderr.count("The IL kernel ("), "more than the checks")
+            self.assertGreater(launches, LAUNCHES_PER_CHECK * stderr.count("The IL kernel ("))
 
     def test_every_card_and_arithmetic(self):
         for card in CARDS:
@@ -92,7 +93,7 @@ class StandIn(ProgramTest):
         stderr, launches = self.run_on_card("--verbose", "--vectors", "vectors.txt")
         self.assertIn("out of the IL kernel's range", stderr)
         self.assertNotIn(FALLBACK, stderr)
-        self.assertGreater(launches, 2)
+        self.assertGreater(launches, 2 * LAUNCHES_PER_CHECK)
 
     def test_readelf_accepts_the_patched_binary(self):
         emitted = self.execute("--emit-il", "cypress", "-a", "parameters.txt").stdout
@@ -117,6 +118,7 @@ class StandIn(ProgramTest):
             ({"fault": "damaged-binary"}, "cut short"),
             ({"fault": "wrong-result"}, "differs from the CPU"),
             ({"fault": "idle-kernel"}, "differs from the CPU"),
+            ({"fault": "lost-scalar"}, "differs from the CPU"),
             ({"uav": 100}, "above 99"),
         ):
             with self.subTest(**settings):
@@ -124,7 +126,7 @@ class StandIn(ProgramTest):
                 self.assertRegex(stderr, f"(?s){FALLBACK}.*{cause}")
 
     def test_a_launch_that_fails_after_the_check_falls_back(self):
-        stderr, _ = self.run_on_card("--verbose", "--non-responsive", failing_launch=3)
+        stderr, _ = self.run_on_card("--verbose", failing_launch=LAUNCHES_PER_CHECK + 1)
         self.assertRegex(stderr, rf"(?s)The IL kernel \(.*{FALLBACK}launching")
         self.assertEqual(stderr.count(FALLBACK), 1)
 

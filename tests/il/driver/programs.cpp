@@ -136,6 +136,9 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t size, const voi
         kernel->buffers[index] = *static_cast<const cl_mem*>(value);
         return CL_SUCCESS;
     }
+    if (has_fault("lost-scalar")) {
+        return CL_SUCCESS;
+    }
     return answer({static_cast<const char*>(value), size}, sizeof(cl_uint),
                   &kernel->arguments[index].scalar, nullptr);
 }
@@ -168,8 +171,11 @@ void run_il(cl_command_queue queue, cl_kernel kernel, std::size_t items, std::si
                             items, group_size, offset);
     }
     if (has_fault("wrong-result")) {
-        // About one part in 10^9 of the first sum.
-        kernel->arguments[0].buffer[2] ^= std::byte{0x80};
+        std::byte* const first_sum = kernel->arguments[0].buffer.data();
+        double sum = 0;
+        std::memcpy(&sum, first_sum, sizeof sum);
+        sum *= 1 + 1e-9;
+        std::memcpy(first_sum, &sum, sizeof sum);
     }
     copy_buffers(queue, kernel, pocl().clEnqueueWriteBuffer);
     record("launches.txt", fmt::format("{}\n", items), std::ios::app);
