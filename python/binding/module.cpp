@@ -1,0 +1,71 @@
+// The extension's entry point, and what crosses the border everywhere: stars, errors and signals.
+#include <exception>
+
+#include "python/binding/binding.hpp"
+
+namespace mws::python {
+namespace {
+
+nb::object error_class(const char* name) {
+    return nb::module_::import_("milkyway_separation.errors").attr(name);
+}
+
+void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+        // Formatting tolerates the bytes that a message may quote from a file.
+        PyErr_Format(error_class("InputError").ptr(), "%s", error.what());
+    }
+}
+
+}  // namespace
+
+std::vector<Star> stars_of(const StarRows& rows) {
+    std::vector<Star> stars;
+    stars.reserve(rows.shape(0));
+    for (std::size_t row = 0; row < rows.shape(0); ++row) {
+        stars.push_back({rows(row, 0), rows(row, 1), rows(row, 2)});
+    }
+    return stars;
+}
+
+nb::object star_array(std::span<const Star> stars) {
+    std::vector<double> values;
+    values.reserve(3 * stars.size());
+    for (const Star& star : stars) {
+        values.insert(values.end(), {star.l, star.b, star.r});
+    }
+    return array_of(std::move(values), {stars.size(), 3});
+}
+
+bool Interrupts::poll() {
+    constexpr std::chrono::milliseconds period(100);
+    if (std::chrono::steady_clock::now() - last_ < period) {
+        return false;
+    }
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) {
+        throw nb::python_error();
+    }
+    last_ = std::chrono::steady_clock::now();
+    return true;
+}
+
+void issue_warning(const std::string& message) {
+    if (PyErr_WarnFormat(error_class("InputWarning").ptr(), 2, "%s", message.c_str()) != 0) {
+        throw nb::python_error();
+    }
+}
+
+}  // namespace mws::python
+
+// NOLINTNEXTLINE: the macro expands to nanobind's own code.
+NB_MODULE(_core, module) {
+    using namespace mws::python;
+    nb::register_exception_translator(translate_input_error);
+    bind_model(module);
+    bind_coordinates(module);
+    bind_engine(module);
+    bind_fitting(module);
+}

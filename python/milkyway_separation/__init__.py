@@ -1,0 +1,54 @@
+"""Fits a model of the Galaxy's halo and tidal streams to the stars of an SDSS stripe.
+
+Start from `Workunit`. Pictures are in `milkyway_separation.plot`.
+
+Distances are in kpc; l, b, mu and nu in degrees; a stream's theta and phi in radians.
+"""
+
+from importlib.metadata import version
+
+from ._core import FAILED_LIKELIHOOD
+from .catalogue import read_sdss, read_stars, select_stars, write_stars
+from .coordinates import (
+    distance_at,
+    equatorial_to_galactic,
+    galactic_to_stripe,
+    magnitude_at,
+    stripe_to_galactic,
+)
+from .errors import InputError, InputWarning
+from .model import Area, Background, Mock, Model, Range, SearchRange, Stream
+from .posterior import Posterior
+from .results import Fit, Milestone, Progress, Result, Sweep
+from .workunit import Workunit
+
+__version__ = version(__name__)
+
+__all__ = [
+    "FAILED_LIKELIHOOD",
+    "Area",
+    "Background",
+    "Fit",
+    "InputError",
+    "InputWarning",
+    "Milestone",
+    "Mock",
+    "Model",
+    "Posterior",
+    "Progress",
+    "Range",
+    "Result",
+    "SearchRange",
+    "Stream",
+    "Sweep",
+    "Workunit",
+    "distance_at",
+    "equatorial_to_galactic",
+    "galactic_to_stripe",
+    "magnitude_at",
+    "read_sdss",
+    "read_stars",
+    "select_stars",
+    "stripe_to_galactic",
+    "write_stars",
+]

@@ -1,0 +1,225 @@
+"""Pictures of stars, models, sweeps and fits. Each function returns a new pyplot figure."""
+
+import math
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
+from numpy.typing import ArrayLike
+
+from ._arguments import Floats, Values, floats, star_rows
+from ._core import FAILED_LIKELIHOOD
+from ._wedge import Wedge
+from .errors import InputError
+from .model import Mock, Model
+from .results import Fit, Sweep
+from .workunit import Workunit
+
+__all__ = ["members", "progress", "residuals", "sweep", "wedge"]
+
+# Okabe and Ito's colours, and maps that do not set red against green.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+_DASHES = ("--", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
+_DENSITY_MAP = "viridis"
+_RESIDUAL_MAP = "RdBu_r"
+
+_UNITS = {"mu": "deg", "r": "kpc", "r0": "kpc", "sigma": "kpc", "theta": "rad", "phi": "rad"}
+_LIKELIHOOD_LABEL = "search_likelihood (mean log$_{10}$ probability of a star)"
+_DENSITY_LABEL = "stars / kpc²"
+_PANEL_INCHES = 4.0
+_PROFILE_BINS = 35
+
+
+def wedge(workunit: Workunit, values: Values = None) -> Figure:
+    """Shows the stripe in mu and distance: all stars, then each component's share of them."""
+    return members(workunit.model, workunit.stars, workunit.memberships(values))
+
+
+def members(model: Model, stars: ArrayLike, memberships: ArrayLike) -> Figure:
+    """As `wedge`, from probabilities that are known: one row a star, one column a component."""
+    rows, shares = star_rows(stars), floats(memberships)
+    if shares.shape != (len(rows), len(model.components)):
+        raise InputError(
+            f"the probabilities have shape {shares.shape}, but there are {len(rows)} stars and "
+            f"the model has {len(model.components)} components"
+        )
+    panels = {"all": np.ones(len(rows)), **dict(zip(model.components, shares.T, strict=True))}
+    fan = Wedge(model, _cells_for(len(rows), stars_a_cell=10))
+    columns = 2 if len(panels) in (2, 4) else 3
+    lines = math.ceil(len(panels) / columns)
+    size = (columns * _PANEL_INCHES, lines * _panel_height(fan))
+    figure = plt.figure(figsize=size, layout="constrained")
+    for number, (name, weights) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(lines, columns, number)
+        density = fan.count(rows, weights) / fan.cell_area
+        image = fan.draw(axes, density, _DENSITY_MAP, _density_scale(density))
+        _finish_panel(axes, f"{name}: {weights.sum():,.0f} stars", image, _DENSITY_LABEL)
+    return figure
+
+
+def residuals(workunit: Workunit, values: Values = None, *, seed: int = 1) -> Figure:
+    """Sets the data against the model: in the wedge, along mu, and along distance.
+
+    The model's counts are those of a mock catalogue, drawn with `seed`, that has 20 times the
+    data's stars (at least 100,000, at most 2,000,000). Residuals allow for its noise too.
+    """
+    model, stars = workunit.model.with_values(values), workunit.stars
+    mock = model.mock(min(max(20 * len(stars), 100_000), 2_000_000), seed=seed)
+    # A mock has stars only where the model has volume.
+    weight = np.sum(model.covers(stars)) / len(mock.stars)
+    if weight == 0:
+        raise InputError("no star lies in the model's area")
+    fan = Wedge(model, _cells_for(len(stars), stars_a_cell=25))
+    height = _panel_height(fan)
+    figure = plt.figure(figsize=(3 * _PANEL_INCHES, height + 4.2), layout="constrained")
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=[height, 4.2])[:, 0]
+
+    _compare_wedges(upper.subplots(1, 3), fan, fan.count(stars), fan.count(mock.stars), weight)
+    along_mu, along_distance = lower.subplots(2, 2, sharex="col", height_ratios=[3, 1.2]).T
+    for pair, label, limits, data, drawn in (
+        (along_mu, "μ (deg)", fan.mu_range, fan.mu_of(stars), fan.mu_of(mock.stars)),
+        (along_distance, "distance (kpc)", fan.distance_range, stars[:, 2], mock.stars[:, 2]),
+    ):
+        edges = np.linspace(*limits, _PROFILE_BINS + 1)
+        by_component = _count_components(drawn, mock, model, edges)
+        _compare_profiles(pair, edges, floats(np.histogram(data, edges)[0]), by_component, weight)
+        pair[1].set(xlabel=label, xlim=limits)
+    lower.legend(*along_mu[0].get_legend_handles_labels(), loc="outside right upper")
+    return figure
+
+
+def sweep(scan: Sweep) -> Figure:
+    """Shows a sweep as a curve or a map, and marks its best point. Failed points stay empty."""
+    scores = np.ma.masked_equal(scan.search_likelihood, FAILED_LIKELIHOOD)
+    if scores.count() == 0:
+        raise InputError("no point of the sweep could be scored")
+    names, ticks = list(scan.axes), list(scan.axes.values())
+    index = np.unravel_index(scores.argmax(), scores.shape)
+    best = [axis[at] for axis, at in zip(ticks, index, strict=True)]
+    figure, axes = plt.subplots(layout="constrained")
+    if len(names) == 1:
+        axes.plot(ticks[0], scores, ".-", color=_COLOURS[0])
+        axes.set_ylabel(_LIKELIHOOD_LABEL)
+        point = (best[0], scores.max())
+    else:
+        mesh = axes.pcolormesh(*ticks, scores.T, cmap=_DENSITY_MAP)
+        axes.contour(*ticks, scores.T, 10, colors="white", linewidths=0.5, linestyles="solid")
+        figure.colorbar(mesh, label=_LIKELIHOOD_LABEL, format=ScalarFormatter(useOffset=False))
+        axes.set_ylabel(_with_unit(names[1]))
+        point = (best[0], best[1])
+    where = ", ".join(f"{name} = {value:.4g}" for name, value in zip(names, best, strict=True))
+    axes.plot(*point, "*", color="black", markersize=11, label=f"best: {where}")
+    axes.set_xlabel(_with_unit(names[0]))
+    axes.ticklabel_format(useOffset=False)
+    axes.legend()
+    return figure
+
+
+def progress(*fits: Fit) -> Figure:
+    """Shows how far each fit's best vector was behind the best of all, by evaluations and time."""
+    if not fits:
+        raise InputError("there is no fit to show")
+    best = max(fit.log_likelihood for fit in fits)
+    figure, panels = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True, layout="constrained")
+    for number, fit in enumerate(fits):
+        end = (fit.seconds, fit.evaluations, fit.search_likelihood)
+        seconds, evaluations, scores = floats([*fit.history, end]).T
+        behind = best - scores / fit.search_likelihood * fit.log_likelihood
+        for axes, spent in zip(panels, (evaluations, seconds), strict=True):
+            axes.step(
+                spent,
+                behind,
+                where="post",
+                marker=".",
+                color=_COLOURS[number % len(_COLOURS)],
+                linestyle=("-", *_DASHES)[number % len(_DASHES)],
+                label=f"{fit.strategy}, seed {fit.seed}",
+            )
+    panels[0].set_yscale("symlog", linthresh=1)
+    panels[0].set_ylim(bottom=-0.1)
+    panels[0].set(xlabel="evaluations", ylabel="ln L behind the best fit")
+    panels[1].set_xlabel("time (s)")
+    panels[1].legend()
+    return figure
+
+
+def _with_unit(name: str) -> str:
+    unit = _UNITS.get(name.rpartition(".")[2])
+    return f"{name} ({unit})" if unit else name
+
+
+def _cells_for(stars: int, stars_a_cell: int) -> int:
+    return min(max(stars // stars_a_cell, 50), 10_000)
+
+
+def _panel_height(fan: Wedge) -> float:
+    return 0.35 + 0.8 * _PANEL_INCHES * min(fan.aspect, 1.5)
+
+
+def _density_scale(density: Floats) -> Normalize:
+    """Lets the few fullest cells saturate."""
+    filled = density[density > 0]
+    return Normalize(0, np.percentile(filled, 99) if filled.size else 1)
+
+
+def _finish_panel(axes: Axes, title: str, image: ScalarMappable, label: str) -> None:
+    axes.set_title(title, fontsize="medium")
+    bar = axes.inset_axes((1.0, 0.1, 0.03, 0.8))
+    axes.figure.colorbar(image, bar, label=label, extend="max" if image.norm.vmin == 0 else "both")
+
+
+def _deviation(observed: Floats, drawn: Floats, weight: float) -> Floats:
+    """In standard deviations, also for small counts: the signed root of the binomial deviance.
+
+    The model expects `weight` stars for each one drawn.
+    """
+    share = weight / (1 + weight)
+    deviance = np.zeros_like(observed)
+    for count, expected in ((observed, share), (drawn, 1 - share)):
+        seen = count > 0
+        deviance[seen] += count[seen] * np.log(count[seen] / (expected * (observed + drawn)[seen]))
+    return floats(np.sign(observed - weight * drawn) * np.sqrt(2 * np.maximum(deviance, 0)))
+
+
+def _compare_wedges(
+    panels: Sequence[Axes], fan: Wedge, observed: Floats, drawn: Floats, weight: float
+) -> None:
+    scale = _density_scale(observed / fan.cell_area)
+    for axes, title, counts in zip(
+        panels[:2], ("data", "model"), (observed, weight * drawn), strict=True
+    ):
+        image = fan.draw(axes, counts / fan.cell_area, _DENSITY_MAP, scale)
+        _finish_panel(axes, title, image, _DENSITY_LABEL)
+    deviations = _deviation(observed, drawn, weight)
+    image = fan.draw(panels[2], deviations, _RESIDUAL_MAP, Normalize(-5, 5))
+    _finish_panel(panels[2], "data − model", image, "residual (σ)")
+
+
+def _count_components(drawn: Floats, mock: Mock, model: Model, edges: Floats) -> dict[str, Floats]:
+    return {
+        name: floats(np.histogram(drawn[mock.components == component], edges)[0])
+        for component, name in enumerate(model.components)
+    }
+
+
+def _compare_profiles(
+    pair: Sequence[Axes], edges: Floats, observed: Floats, drawn: dict[str, Floats], weight: float
+) -> None:
+    counts, below = pair
+    middles = (edges[:-1] + edges[1:]) / 2
+    total = np.sum(list(drawn.values()), axis=0)
+    counts.errorbar(middles, observed, np.sqrt(observed), fmt=".", color="black", label="data")
+    counts.plot(middles, weight * total, color="dimgray", label="model")
+    for number, (name, part) in enumerate(drawn.items()):
+        colour, dashes = _COLOURS[number % len(_COLOURS)], _DASHES[number % len(_DASHES)]
+        counts.plot(middles, weight * part, color=colour, linestyle=dashes, label=name)
+    counts.set(ylabel="stars in a bin", ylim=(0, None))
+    below.axhspan(-2, 2, color="0.9")
+    below.axhline(0, color="dimgray", linewidth=0.8)
+    below.plot(middles, _deviation(observed, total, weight), ".", color="black")
+    below.set_ylabel("residual (σ)")

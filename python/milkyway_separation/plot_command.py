@@ -1,0 +1,139 @@
+"""The command milkyway_separation_plot: pictures of the program's inputs and outputs."""
+
+import argparse
+import io
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from . import __version__, plot
+from ._arguments import Floats
+from ._files import read_csv, write_file
+from .errors import InputError
+from .model import Model
+from .results import Fit, Sweep
+from .workunit import Workunit
+
+_EXAMPLE = "example: %(prog)s wedge -a stripe.txt -s stars.txt -f --fit fit.json -o wedge.png"
+
+
+def _model_options(options: argparse.Namespace) -> dict[str, Any]:
+    return {"generation": options.model, "modfit": options.modfit, "newbg": options.newbg}
+
+
+def _workunit_and_vector(options: argparse.Namespace) -> tuple[Workunit, Floats | None]:
+    workunit = Workunit.load(options.parameters, options.stars, **_model_options(options))
+    if options.fit is None:
+        return workunit, None
+    fit = Fit.load(options.fit)
+    if fit.names != workunit.model.names:
+        raise InputError(f"{options.fit} has other parameters than {options.parameters}")
+    return workunit, fit.vector
+
+
+def _members(options: argparse.Namespace) -> Figure:
+    model = Model.load(options.parameters, **_model_options(options))
+    names, rows = read_csv(options.table)
+    expected = ["l", "b", "r", *model.components]
+    if names != expected:
+        raise InputError(
+            f"{options.table}:1: the heading for {options.parameters} is {','.join(expected)}"
+        )
+    return plot.members(model, rows[:, :3], rows[:, 3:])
+
+
+def _add_model_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-a", "--astronomy-parameter-file", dest="parameters", metavar="FILE", required=True)
+    add("--model", choices=["disk", "classic"], help="default: what the file implies")
+    add("-f", "--modfit", action="store_true", help="the two-sided turnoff distribution")
+    add("-y", "--newbg", action="store_true", help="a broken power law as the background")
+
+
+def _add_workunit_options(command: argparse.ArgumentParser) -> None:
+    _add_model_options(command)
+    command.add_argument("-s", "--star-points-file", dest="stars", metavar="FILE", required=True)
+    command.add_argument("--fit", metavar="REPORT", help="take the values from a fit's JSON")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="milkyway_separation_plot",
+        description="Draws pictures of milkyway_separation's inputs and outputs.",
+        epilog=_EXAMPLE,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="pictures", required=True, metavar="PICTURE")
+
+    def add(
+        name: str, summary: str, draw: Callable[[argparse.Namespace], Figure]
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=f"Draws {summary}.")
+        command.set_defaults(draw=draw)
+        command.add_argument(
+            "-o", "--output", type=Path, metavar="FILE", required=True, help=".png, .pdf or .svg"
+        )
+        command.add_argument("--dpi", type=_dpi, default=120, help="default: %(default)s")
+        return command
+
+    _add_workunit_options(
+        add(
+            "wedge",
+            "all stars and each component, in mu and distance",
+            lambda options: plot.wedge(*_workunit_and_vector(options)),
+        )
+    )
+    _add_workunit_options(
+        add(
+            "residuals",
+            "the data against the model",
+            lambda options: plot.residuals(*_workunit_and_vector(options)),
+        )
+    )
+    members = add("members", "the wedge from the CSV of `members`", _members)
+    _add_model_options(members)
+    members.add_argument("table", metavar="CSV")
+    add(
+        "sweep", "the CSV of `sweep`", lambda options: plot.sweep(Sweep.load(options.table))
+    ).add_argument("table", metavar="CSV")
+    add(
+        "progress",
+        "the progress of fits, from their JSON reports",
+        lambda options: plot.progress(*map(Fit.load, options.reports)),
+    ).add_argument("reports", metavar="REPORT", nargs="+")
+    return parser
+
+
+def _dpi(text: str) -> int:
+    if not (text.isdecimal() and 20 <= int(text) <= 1200):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 20 to 1200")
+    return int(text)
+
+
+def _write_picture(options: argparse.Namespace) -> None:
+    kind = options.output.suffix[1:].lower()
+    if kind not in FigureCanvasBase.get_supported_filetypes():
+        raise InputError(f"{options.output}: a picture's name ends in .png, .pdf, .svg or the like")
+    picture = io.BytesIO()
+    options.draw(options).savefig(picture, format=kind, dpi=options.dpi)
+    write_file(options.output, picture.getvalue())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit status."""
+    options = _parser().parse_args(arguments)
+    matplotlib.use("agg")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
+        try:
+            _write_picture(options)
+        except (InputError, OSError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            return 1
+    return 0

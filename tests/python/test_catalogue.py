@@ -1,0 +1,87 @@
+"""Coordinates and SDSS tables, against astropy's own conversions."""
+
+import numpy as np
+import pytest
+from astropy import units
+from astropy.coordinates import SkyCoord
+from astropy.table import Table
+from numpy.testing import assert_allclose
+
+import milkyway_separation as mws
+
+
+def test_the_equatorial_stripe_has_ra_and_dec_as_mu_and_nu():
+    ra, dec = np.meshgrid([140.0, 180, 250], [-1.0, 0.5])
+    galactic = SkyCoord(ra, dec, unit="deg", frame="fk5").galactic
+    angles = galactic.l.deg, galactic.b.deg
+    assert_allclose(mws.equatorial_to_galactic(ra, dec), angles, atol=1e-5)
+    assert_allclose(mws.galactic_to_stripe(*angles, 10), (ra, dec), atol=1e-5)
+
+
+def test_conversions_reverse_and_broadcast():
+    mu = np.linspace(310, 419, 7)
+    back = mws.galactic_to_stripe(*mws.stripe_to_galactic(mu, 0.7, 86), 86, near_mu=360)
+    assert_allclose(back, (mu, np.full(7, 0.7)), atol=1e-9)
+    assert all(isinstance(angle, float) for angle in mws.stripe_to_galactic(180, 0, 15))
+    assert mws.distance_at(19.2) == pytest.approx(10)
+    assert_allclose(mws.magnitude_at([[1, 100]]), [[14.2, 24.2]])
+
+
+@pytest.fixture(scope="module")
+def survey(workunit):
+    """A table, and the two of its stars that are in the area."""
+    mu, nu, g = np.transpose(
+        [
+            (150, -1, 17),
+            (182.7, 0.5, 22),
+            (182.7, 1, 20),  # in the cut
+            (130, 0, 20),
+            (180, 2, 20),
+            (180, 0, 23),
+        ]
+    )
+    angles = mws.stripe_to_galactic(mu, nu, workunit.model.wedge)
+    sky = SkyCoord(*angles, unit="deg", frame="galactic").fk5
+    table = Table({"objID": range(6), "RA": sky.ra.deg, "Dec": sky.dec.deg, "dered_g": g, "g": -g})
+    return table, np.column_stack([*angles, 10 ** ((g - 14.2) / 5)])[:2]
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.fits", "table.fits.gz"])
+def test_a_table_gives_the_stars_in_the_area(tmp_path, workunit, survey, name):
+    table, expected = survey
+    table.write(tmp_path / name)
+    assert_allclose(mws.read_sdss(tmp_path / name, workunit.model), expected, atol=1e-4)
+
+
+def test_columns_may_have_other_names_and_units(workunit, survey):
+    table, expected = survey
+    other = Table({"x": np.radians(table["RA"]) * units.rad, "y": table["Dec"], "m": -table["g"]})
+    assert_allclose(mws.read_sdss(other, workunit.model, ra="x", dec="Y", g="m"), expected, 1e-6)
+
+
+def test_a_skyserver_file_with_gaps(tmp_path, workunit, survey):
+    table, expected = survey
+    place = f"{table['RA'][0]},{table['Dec'][0]}"
+    rows = [f"{place},{g}" for g in ("17", "", "null", "-9999")]
+    path = tmp_path / "result.csv"
+    path.write_text("\r\n".join(["#Table1", "ra,dec,g", *rows, ""]), encoding="utf-8-sig")
+    with pytest.warns(mws.InputWarning, match="3 of 4 rows"):
+        assert_allclose(mws.read_sdss(path, workunit.model), expected[:1], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "name, text, message",
+    [
+        ("t.csv", "ra,dec,r\n180,12,20\n", "no column dered_g or g0 or g; it has ra, dec, r"),
+        ("t.csv", "ra,dec,g\n180,12,20\n180,x,20\n", "row 2: dec is 'x'"),
+        ("t.csv", "ra,dec,g\n12,180,20\n", "row 1: dec is 180"),
+        ("t.csv", "ra,dec,g\n0,-60,20\n", "none of its 1 rows"),
+        ("t.csv", "ra,dec,g\n1,2,3,4\n", "columns"),
+        ("t.csv", "", ""),
+        ("t.fits", "ra,dec,g\n", ""),
+    ],
+)
+def test_a_wrong_table_is_refused_by_name(tmp_path, workunit, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(mws.InputError, match=f"{name}: .*{message}"):
+        mws.read_sdss(tmp_path / name, workunit.model)

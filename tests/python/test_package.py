@@ -1,0 +1,65 @@
+"""The examples in the documents, and what the wheel holds."""
+
+import ast
+import inspect
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+from conftest import ROOT
+
+import milkyway_separation as mws
+from milkyway_separation import _core, plot
+
+INSTALLED = Path(mws.__file__).parent
+
+
+def python_blocks(document):
+    return re.findall(r"^```python\n(.*?)^```", (ROOT / document).read_text(), re.M | re.S)
+
+
+@pytest.fixture
+def beside_the_data(tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_readmes_example_runs(beside_the_data, capsys):
+    (example,) = python_blocks("README.md")
+    assert len(example.splitlines()) <= 10
+    exec(example, {})
+    first_line, *table = capsys.readouterr().out.splitlines()
+    assert float(first_line) == pytest.approx(-2.983586373505472, abs=1e-11)
+    assert any(line.startswith("stream4.sigma") for line in table)
+    assert plt.imread("wedge.png").std() > 0.05
+
+
+def test_the_manuals_examples_run(beside_the_data):
+    Path("stripe15.csv").write_text("ra,dec,dered_g\n185,12.5,20\n")
+    names = {}
+    exec("".join(python_blocks("docs/python.md")), names)
+    assert names["chain"].shape[1] == len(names["posterior"].names)
+    assert mws.read_stars("stars.txt").shape == (1, 3)
+
+
+def test_the_stub_lists_what_the_extension_has():
+    def defined(body):
+        return {node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+
+    def public(scope):
+        return {name for name in vars(scope) if not name.startswith("_") and not name.isupper()}
+
+    stub = ast.parse((INSTALLED / "_core.pyi").read_text()).body
+    (engine,) = (node for node in stub if isinstance(node, ast.ClassDef))
+    assert defined(stub) == public(_core)
+    assert defined(engine.body) - {"__init__"} == public(_core.Engine)
+    assert (INSTALLED / "py.typed").exists()
+
+
+def test_everything_public_has_a_docstring():
+    things = [getattr(module, name) for module in (mws, plot) for name in module.__all__]
+    for kind in filter(inspect.isclass, things.copy()):
+        members = (member for name, member in vars(kind).items() if not name.startswith("_"))
+        things += [it for it in members if callable(it) or isinstance(it, property)]
+    assert [thing for thing in things if not thing.__doc__] == []
