@@ -21,6 +21,11 @@ function(mws_instruction_set isa)
     target_compile_definitions(mws_kernels_${isa} PRIVATE MWS_ISA=${isa})
     # Always optimised: an accessor left out of line would be shared between instruction sets.
     target_compile_options(mws_kernels_${isa} PRIVATE -O2 ${ARGN})
+    if(MWS_SANITIZE)
+        # These checks pin every Pack in memory, and then the file takes minutes to compile.
+        target_compile_options(mws_kernels_${isa} PRIVATE -fno-sanitize-address-use-after-scope
+                               -fno-sanitize=alignment,bounds,null,object-size,pointer-overflow,vptr)
+    endif()
     target_sources(mws_kernels PRIVATE $<TARGET_OBJECTS:mws_kernels_${isa}>)
 endfunction()
 

@@ -19,6 +19,8 @@ using kernels::Moments;
 constexpr double not_computed = std::numeric_limits<double>::quiet_NaN();
 /// A smaller |p| counts as kernels::vanished_log10 in a component's own likelihood.
 constexpr double vanishing_probability = 1e-15;
+/// Below this a sum's terms underflow, and each path loses different ones.
+constexpr double smallest_integral = 1e-290;
 
 std::string component_name(std::size_t component) {
     return component == 0 ? "the background" : fmt::format("stream {}", component);
@@ -74,10 +76,13 @@ void Scoring::set_area_sums(std::span<const double> sums, std::span<const double
                 sums[area * components + component] + halo_fraction * quadratic_terms[area];
             integrals[component] += area == 0 ? sum : -sum;
         }
+        if (std::abs(integrals[component]) < smallest_integral) {
+            integrals[component] = 0;
+        }
         if (component == 0 || !(integrals[component] <= degenerate_share * sums[component])) {
             continue;
         }
-        if (sums[component] <= 0) {
+        if (sums[component] < smallest_integral) {
             fail(fmt::format("{} misses the area: its integral is {}", component_name(component),
                              integrals[component]));
         } else {

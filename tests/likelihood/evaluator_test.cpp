@@ -127,6 +127,21 @@ TEST_F(Evaluation, FailsAStreamInsideACut) {
     }
 }
 
+TEST_F(Evaluation, FailsAStreamBeforeItsIntegralUnderflows) {
+    const Evaluator evaluator = on_threads(1);
+    int failures = 0;
+    double smallest = 1;
+    for (int step = 0; step < 400; ++step) {
+        model.streams[1] = {-2, 360, 120 + 0.25 * step, 0.3, 1, 1};
+        const Result result = evaluator.evaluate(vector_of(model), {false, 1e-3});
+        failures += result.failed() ? 1 : 0;
+        smallest = result.failed() ? smallest : std::min(smallest, result.integrals[2]);
+    }
+    EXPECT_GT(failures, 0);
+    EXPECT_GE(smallest, 1e-290);
+    EXPECT_LT(smallest, 1e-280);
+}
+
 TEST_F(Evaluation, KeepsToALooserTolerance) {
     const Evaluator evaluator = on_threads(1);
     const Result exact = evaluator.evaluate(vector);
