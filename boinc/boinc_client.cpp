@@ -8,10 +8,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <stdexcept>
+#include <system_error>
 #include <thread>
 
 namespace mws {
@@ -63,9 +65,17 @@ BOINC_STATUS current_status() {
     return status;
 }
 
+/// A task that is killed as it finishes starts again, and its stderr accumulates. The digits may
+/// differ this time, as when the GPU has gone, so only the last tag's name counts.
+bool printed_earlier(std::string_view tags) {
+    std::string earlier;
+    read_file_string(STDERR_FILE, earlier);
+    return earlier.find(tags.substr(tags.rfind("</"))) != std::string::npos;
+}
+
 class BoincClient final : public Client {
 public:
-    explicit BoincClient(const ClientOptions& options) {
+    explicit BoincClient(const ClientOptions& options) : stderr_in_slot_(!options.debug_boinc) {
         if (options.debug_boinc) {
             boinc_init_diagnostics(BOINC_DIAG_DUMPCALLSTACKENABLED);
         }
@@ -100,11 +110,18 @@ public:
     }
 
     void print_once(std::string_view text) override {
-        // A task that is killed as it finishes starts again, and its stderr accumulates.
-        std::string earlier;
-        read_file_string(STDERR_FILE, earlier);
-        if (earlier.find(text) == std::string::npos) {
-            print(text);
+        if (stderr_in_slot_ && printed_earlier(text)) {
+            print("An earlier start of this task has printed the results.\n");
+            return;
+        }
+        std::error_code unknown;
+        const std::uintmax_t size_before = std::filesystem::file_size(STDERR_FILE, unknown);
+        if (std::fwrite(text.data(), 1, text.size(), stderr) != text.size() ||
+            std::fflush(stderr) != 0) {
+            const int error = errno;
+            // A validator would take a tag that was cut short for the result.
+            std::filesystem::resize_file(STDERR_FILE, size_before, unknown);
+            throw std::system_error(error, std::generic_category(), "cannot write to stderr");
         }
     }
 
@@ -139,6 +156,7 @@ public:
     }
 
 private:
+    bool stderr_in_slot_;
     Assignment assignment_;
 };
 

@@ -54,7 +54,7 @@ public:
     /// Writes whole lines to stderr.
     virtual void print(std::string_view text) = 0;
 
-    /// As print, unless an earlier start of this task has printed the same.
+    /// Prints the result tags, unless an earlier start of this task has. Throws on a full disk.
     virtual void print_once(std::string_view text) = 0;
 
     /// From now on the caller polls must_stop, so signals need not end the process on the spot.

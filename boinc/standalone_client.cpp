@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <system_error>
 
 namespace mws {
 
@@ -96,7 +98,13 @@ public:
         std::fwrite(text.data(), 1, text.size(), stderr);
     }
 
-    void print_once(std::string_view text) override { print(text); }
+    void print_once(std::string_view text) override {
+        bar_.erase();
+        // A terminal that has gone is no reason to give up the files that the run still writes.
+        if (std::fwrite(text.data(), 1, text.size(), stderr) != text.size() && errno == ENOSPC) {
+            throw std::system_error(ENOSPC, std::generic_category(), "cannot write to stderr");
+        }
+    }
 
     void defer_stops() override {
         struct sigaction action {};

@@ -1,15 +1,11 @@
 #include "separation/commands/output_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <system_error>
 #include <utility>
-
-#include "common/error.hpp"
 
 namespace mws {
 
@@ -39,7 +35,7 @@ int write_obstacle(const OutputFile& file) {
 
 void OutputFile::check_writable() const {
     if (const int error = write_obstacle(*this); error != 0) {
-        throw InputError(fmt::format("cannot write {}: {}", path.string(), std::strerror(error)));
+        throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
     }
 }
 

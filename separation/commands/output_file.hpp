@@ -13,7 +13,7 @@ struct OutputFile {
     /// Where the text grows until it is whole. Empty if `path` is a device or a pipe.
     std::filesystem::path partial;
 
-    /// Throws InputError, with the reason, unless the file can be written. Changes nothing.
+    /// Throws std::system_error unless the file can be written. Changes nothing.
     void check_writable() const;
 
     /// Writes all of the file. For text in parts, use OutputWriter.

@@ -1,5 +1,7 @@
-"""What /proc says of a task."""
+"""Watching a task through /proc, and limiting it."""
 
+import resource
+import signal
 import time
 from pathlib import Path
 
@@ -15,3 +17,18 @@ def is_idle(pid, seconds=1):
     before = cpu_ticks(pid)
     time.sleep(seconds)
     return cpu_ticks(pid) - before <= 1
+
+
+def handles_signal(pid, number):
+    caught = Path(f"/proc/{pid}/status").read_text().split("SigCgt:")[1].split()[0]
+    return int(caught, 16) >> (number - 1) & 1
+
+
+def limit_files_to(size):
+    """Makes a child's writes fail as on a full disk."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit

@@ -1,13 +1,14 @@
 """Standalone runs that are stopped, killed and resumed."""
 
 import random
-import resource
 import shutil
 import signal
 import struct
 import time
+from functools import partial
 from pathlib import Path
 
+from processes import handles_signal, limit_files_to
 from program import (
     BUNDLE,
     BUNDLE_FILES,
@@ -26,16 +27,6 @@ FULL = ["--quadrature", "full"]
 GRID = [*BUNDLE, *FULL]
 BATCH = [*BUNDLE_FILES, "--vectors", "vectors", "--results", "rows"]
 SAMPLE_VECTORS = 16
-
-
-def limit_files_to(size):
-    """Makes a child's writes fail as on a full disk."""
-
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    return limit
 
 
 class Resuming(ProgramTest):
@@ -74,8 +65,8 @@ class Resuming(ProgramTest):
 
     def test_changed_rows_start_the_work_again(self):
         self.restore("batch-1")
-        partial = self.folder / "rows.partial"
-        partial.write_text(partial.read_text().replace("-2.98", "-2.99", 1))
+        rows = self.folder / "rows.partial"
+        rows.write_text(rows.read_text().replace("-2.98", "-2.99", 1))
         self.assert_set_aside("rows.partial", *BATCH)
         self.assert_bundle_rows((self.folder / "rows").read_text(), SAMPLE_VECTORS)
 
@@ -117,6 +108,12 @@ class Resuming(ProgramTest):
         self.assertEqual(stderr.count("Warning: no checkpoint was taken"), 1)
         self.assert_tags(stderr, case["expected"])
         self.assertEqual(self.files(), [])
+
+    def test_no_room_for_the_tags_keeps_the_checkpoint(self):
+        self.restore("grid-1")
+        with Path("/dev/full").open("w") as full:
+            self.assertEqual(self.launch(*GRID, stderr=full).wait(), 1)
+        self.assertEqual(self.files(), [CHECKPOINT])
 
     def test_no_room_for_the_rows_keeps_the_checkpoint(self):
         self.restore("batch-1")
@@ -172,20 +169,22 @@ class Kills(ProgramTest):
         self.assertGreater(self.kills_in_a_write, 0)
         self.assertGreater(self.resumptions, 0)
 
+    def stop_with(self, number):
+        # On a busy machine the short run may be over before the signal is sent.
+        for _ in range(20):
+            process = self.launch(*GRID, "--nthreads", 1)
+            wait_until(partial(handles_signal, process.pid, number), "a handler", period=0.002)
+            process.send_signal(number)
+            stderr = process.communicate()[1]
+            if process.returncode != 0:
+                break
+        self.assertEqual(process.returncode, 128 + number, stderr)
+        return stderr
+
     def test_signals_save_the_work(self):
         wanted = self.outcome(self.execute(*GRID).stderr)
         for number in (signal.SIGINT, signal.SIGTERM):
-            process = self.launch(*GRID, "--nthreads", 1)
-            status = Path(f"/proc/{process.pid}/status")
-
-            def handles_signals(status=status):
-                caught = int(status.read_text().split("SigCgt:")[1].split()[0], 16)
-                return caught >> (signal.SIGTERM - 1) & 1
-
-            wait_until(handles_signals, "the signal handlers", period=0.002)
-            process.send_signal(number)
-            stderr = process.communicate()[1]
-            self.assertEqual(process.returncode, 128 + number, stderr)
+            stderr = self.stop_with(number)
             self.assertEqual(tag_lines(stderr), [])
             self.assertEqual(self.files(), [CHECKPOINT])
         stderr = self.execute(*GRID, "--nthreads", 3).stderr

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 
-from processes import cpu_ticks, is_idle
+from processes import cpu_ticks, is_idle, limit_files_to
 from program import (
     BUNDLE_FILES,
     CASES,
@@ -96,6 +96,26 @@ class Slot(ProgramTest):
         self.assertIn("No space left", self.log())
         self.assertIn("boinc_temporary_exit", self.files())
         self.assertNotIn("boinc_finish_called", self.files())
+
+    def test_no_room_for_the_tags_postpones_the_task(self):
+        (self.folder / "stderr.txt").symlink_to("/dev/full")
+        self.execute(*SMALL)
+        self.assertIn("boinc_temporary_exit", self.files())
+        self.assertNotIn("boinc_finish_called", self.files())
+
+    def test_tags_that_were_cut_short_are_taken_back(self):
+        self.execute(*SMALL, preexec_fn=limit_files_to(300), status=1)
+        self.assertIn("Error: cannot write to stderr", self.log())
+        self.assertNotIn("<", self.log())
+
+    def test_restart_with_other_digits_repeats_no_tag(self):
+        expected = CASES["convolve-30"]["expected"]
+        first = self.execute(*SMALL, "-g").stderr
+        self.assert_tags(first, expected)
+        (self.folder / "stderr.txt").write_text(first.replace(" </search_like", "1 </search_like"))
+        self.execute(*SMALL)
+        self.assert_tags(self.log(), expected)
+        self.assert_tags(self.execute(*SMALL, "-g").stderr, expected)
 
     def test_bundle_whose_tags_would_be_cut_off_is_refused(self):
         self.execute(*BUNDLE_FILES, "-p", *vector_lines(901).split(), status=1)
