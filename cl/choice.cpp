@@ -52,13 +52,30 @@ Objection platform_objection(const Platform& platform, std::size_t index,
     return platform.devices.empty() ? Objection("it has no devices") : Objection();
 }
 
+bool boinc_counts(const Device& device) { return device.type != DeviceType::cpu; }
+
+bool has_assigned_type(const Device& device, const AssignedGpu& assigned) {
+    return boinc_counts(device) &&
+           (names_vendor(device.vendor, assigned.type) || device.name == assigned.type);
+}
+
+/// The device that BOINC's own number stands for, or null.
+const Device* numbered_device(std::span<const Platform> platforms, const AssignedGpu& assigned) {
+    std::size_t number = 0;
+    for (const Platform& platform : platforms) {
+        for (const Device& device : platform.devices) {
+            if (has_assigned_type(device, assigned) && assigned.number == number++) {
+                return &device;
+            }
+        }
+    }
+    return nullptr;
+}
+
 Objection assignment_objection(std::span<const Device> devices, std::size_t index,
                                const AssignedGpu& assigned) {
-    const auto counts = [](const Device& device) { return device.type != DeviceType::cpu; };
-    const Device& device = devices[index];
-    const std::size_t place = std::ranges::count_if(devices.first(index), counts);
-    const bool named = names_vendor(device.vendor, assigned.type) || device.name == assigned.type;
-    if (counts(device) && place == assigned.index && named) {
+    const std::size_t place = std::ranges::count_if(devices.first(index), boinc_counts);
+    if (place == assigned.index && has_assigned_type(devices[index], assigned)) {
         return {};
     }
     return fmt::format("BOINC assigned {} GPU {}", assigned.type, assigned.index);
@@ -85,6 +102,11 @@ auto capability(const Device& device) {
 }  // namespace
 
 DeviceChoice choose_device(std::span<const Platform> platforms, const DeviceRequest& request) {
+    const Device* numbered =
+        request.assigned ? numbered_device(platforms, *request.assigned) : nullptr;
+    const auto rank = [&](const Device& device) {
+        return std::tuple(&device == numbered, capability(device));
+    };
     DeviceChoice choice;
     const Device* best = nullptr;
     std::string reasons = platforms.empty() ? " no OpenCL driver is installed" : "";
@@ -99,7 +121,7 @@ DeviceChoice choose_device(std::span<const Platform> platforms, const DeviceRequ
             if (const Objection objection = device_objection(platform.devices, place, request)) {
                 reasons += fmt::format("\n  platform {}, device {} ({}): {}", index, place,
                                        device.name, *objection);
-            } else if (best == nullptr || capability(device) > capability(*best)) {
+            } else if (best == nullptr || rank(device) > rank(*best)) {
                 best = &device;
                 choice = {index, place};
             }

@@ -16,6 +16,9 @@ struct AssignedGpu {
     std::string type;
     /// Counted among a platform's devices that are not CPUs.
     std::size_t index = 0;
+    /// Counted among that vendor's GPUs over all platforms. It decides where several platforms
+    /// have one at `index`.
+    std::optional<std::size_t> number;
 };
 
 /// What is unset leaves the choice open.

@@ -25,6 +25,9 @@ cl::DeviceRequest device_request(const GpuOptions& options, const Assignment& as
             gpu->device_number >= 0 ? gpu->device_number : options.device.value_or(0);
         const int index = gpu->opencl_index >= 0 ? gpu->opencl_index : number;
         request.assigned = {gpu->type, static_cast<std::size_t>(index)};
+        if (gpu->device_number >= 0) {
+            request.assigned->number = gpu->device_number;
+        }
     }
     return request;
 }

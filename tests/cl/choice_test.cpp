@@ -94,6 +94,18 @@ TEST(Choice, HonoursBoincAmongSeveralVendors) {
     EXPECT_EQ(choose_device(host, assigned("gfx1030", 0)), (DeviceChoice{3, 1}));
 }
 
+TEST(Choice, BoincsNumberTellsApartOneVendorsCardsOnTwoPlatforms) {
+    Host host = mixed_host();
+    host.push_back({.name = "legacy", .devices = {card("Tahiti", amd, 32)}});
+    const auto choice = [&](std::size_t number) {
+        return choose_device(host, {.assigned = AssignedGpu{"ATI", 0, number}});
+    };
+    EXPECT_EQ(choice(0), (DeviceChoice{3, 1}));
+    EXPECT_EQ(choice(1), (DeviceChoice{4, 0}));
+    // CUDA may number the cards in another order than OpenCL, so the index comes first.
+    EXPECT_EQ(choose_device(host, {.assigned = AssignedGpu{"NVIDIA", 0, 1}}), (DeviceChoice{2, 0}));
+}
+
 TEST(Choice, BoincOverridesTheDeviceOption) {
     DeviceRequest request = assigned("NVIDIA", 0);
     request.device = 1;
