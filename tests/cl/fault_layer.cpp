@@ -4,16 +4,18 @@
 //     source    the kernels do not compile
 //     binary    cached kernels are refused
 //     wrong     results are slightly wrong
-//     launch    launches fail once the file separation_checkpoint exists
+//     launch    launches take 20 ms at least, and fail once the file separation_checkpoint exists
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <span>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -79,9 +81,14 @@ cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, std:
 
 template <class... Arguments>
 cl_int launch(Arguments... arguments) {
-    return fault_is("launch") && std::filesystem::exists("separation_checkpoint")
-               ? CL_OUT_OF_RESOURCES
-               : driver().clEnqueueNDRangeKernel(arguments...);
+    if (fault_is("launch")) {
+        // However fast the device is, a run must last until its first checkpoint is due.
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        if (std::filesystem::exists("separation_checkpoint")) {
+            return CL_OUT_OF_RESOURCES;
+        }
+    }
+    return driver().clEnqueueNDRangeKernel(arguments...);
 }
 
 }  // namespace

@@ -26,8 +26,10 @@ from program import (
 BUILT = Path(os.environ["MWS_BUILD"]) / "tests" / "cl"
 LAYER = BUILT / "libfault_layer.so"
 EXPECTED = CASES["convolve-30"]["expected"]
-# Rare polls make a run last through many checkpoints, however fast the device is.
-SLOWLY = ["--gpu-polling-mode", 100, "--checkpoint-interval", 0.01]
+# Short slices, so that a run lasts through many checkpoints.
+SLOWLY = ["--nthreads", 1, "--gpu-polling-mode", 10, "--checkpoint-interval", 0.01]
+# Steps in mu that take three seconds or more under the fault "launch". BOINC asks after one.
+PAST_A_BOINC_CHECKPOINT = 150
 ON_DEVICE = "Using OpenCL device "
 ON_CPU = r"Using \S+ path"
 LISTING = subprocess.run([PROGRAM, "--list-devices"], capture_output=True, text=True).stdout
@@ -230,12 +232,20 @@ class UnderBoinc(DeviceTest):
         self.assert_tags(stderr, EXPECTED)
 
     def test_a_failure_in_mid_task_carries_on_on_the_cpu(self):
-        words, expected = self.full_grid(100)
+        words, expected = self.full_grid(PAST_A_BOINC_CHECKPOINT)
         stderr = self.run_task([*words, *SLOWLY], "launch")
         self.assertRegex(stderr, f"(?s){ON_DEVICE}.*launching a kernel failed.*{ON_CPU}")
         self.assert_tags(stderr, expected)
 
+    def test_a_failure_in_mid_batch_loses_and_repeats_no_row(self):
+        (self.folder / "vectors").write_text(vector_lines(500))
+        words = [*BUNDLE_FILES, "--vectors", "vectors", "--results", "rows", "--nthreads", 3]
+        stderr = self.run_task(words, "launch")
+        self.assertRegex(stderr, f"(?s){ON_DEVICE}.*launching a kernel failed.*{ON_CPU}")
+        self.assert_bundle_rows((self.folder / "rows").read_text(), 500)
+
     def test_a_volunteer_can_turn_checkpoints_off(self):
-        words, _ = self.full_grid(24)
+        words, _ = self.full_grid(PAST_A_BOINC_CHECKPOINT)
         stderr = self.run_task([*words, *SLOWLY], "launch", preferences="<no_gpu_checkpoint/>")
+        self.assertIn(ON_DEVICE, stderr)
         self.assertNotRegex(stderr, ON_CPU)
