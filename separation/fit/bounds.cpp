@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "separation/model/coordinates.hpp"
 
@@ -84,8 +86,47 @@ void adapt_stream(std::span<Bound> stream, const Model& model) {
     }
 }
 
+/// One angle cannot stand in for the other's mirror image when that one is held or confined. So an
+/// angle without bounds of its own gets a whole period, around its value.
+void open_angles(std::span<Bound> stream, const SearchRange* ranges, const double* values) {
+    constexpr double pi = std::numbers::pi;
+    for (const auto& [angle, reach] : {std::pair{slot::theta, pi / 2}, {slot::phi, pi}}) {
+        const SearchRange& range = ranges[angle];
+        if (!stream[angle].wraps && range.free && !range.min && !range.max) {
+            stream[angle] = {values[angle] - reach, values[angle] + reach};
+        }
+    }
+}
+
 /// From 0 up to `period`.
 double wrapped(double angle, double period) { return angle - period * std::floor(angle / period); }
+
+/// The angle itself, or else one that differs by whole periods, within the bound.
+std::optional<double> turned_into(const Bound& bound, double angle, double period) {
+    if (angle < bound.min || angle > bound.max) {
+        angle = bound.min + wrapped(angle - bound.min, period);
+    }
+    return angle <= bound.max ? std::optional(angle) : std::nullopt;
+}
+
+/// Describes the same stream by values within the bounds, where there are such.
+void restate_within(std::span<double> stream, const Bound* bounds) {
+    constexpr double pi = std::numbers::pi;
+    stream[slot::mu] =
+        turned_into(bounds[slot::mu], stream[slot::mu], 360).value_or(stream[slot::mu]);
+    if (bounds[slot::sigma].free()) {
+        stream[slot::sigma] = std::abs(stream[slot::sigma]);
+    }
+    for (const auto& [sign, turn] : {std::pair{1.0, 0.0}, {-1.0, pi}}) {
+        const auto theta = turned_into(bounds[slot::theta], sign * stream[slot::theta], pi);
+        const auto phi = turned_into(bounds[slot::phi], stream[slot::phi] + turn, 2 * pi);
+        if (theta && phi) {
+            stream[slot::theta] = *theta;
+            stream[slot::phi] = *phi;
+            return;
+        }
+    }
+}
 
 }  // namespace
 
@@ -159,7 +200,12 @@ Bounds bounds_of(const Model& model, const SearchSpace& space) {
                                 : Bound{std::max(h.min, 0.0), std::min(h.max, 1.0)};
     }
     for (std::size_t stream = 0; stream < model.streams.size(); ++stream) {
-        adapt_stream(std::span(bounds).subspan(stream_offset(stream), stream_values), model);
+        const std::size_t at = stream_offset(stream);
+        const auto own = std::span(bounds).subspan(at, stream_values);
+        adapt_stream(own, model);
+        if (!space.empty()) {
+            open_angles(own, &space[at], &values[at]);
+        }
     }
     return bounds;
 }
@@ -167,10 +213,8 @@ Bounds bounds_of(const Model& model, const SearchSpace& space) {
 Vector start_within(const Model& model, const Bounds& bounds, const Warn& warn) {
     Vector start = with_canonical_axes(vector_of(model), bounds);
     for (std::size_t stream = 0; stream < model.streams.size(); ++stream) {
-        const std::size_t sigma = stream_offset(stream) + slot::sigma;
-        if (bounds[sigma].free()) {
-            start[sigma] = std::abs(start[sigma]);
-        }
+        const std::size_t at = stream_offset(stream);
+        restate_within(std::span(start).subspan(at, stream_values), &bounds[at]);
     }
     const std::vector<std::string> names = parameter_names(model);
     for (std::size_t index = 0; index < start.size(); ++index) {

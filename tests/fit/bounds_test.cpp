@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <numbers>
+#include <tuple>
 
 #include "separation/fit/random.hpp"
 #include "separation/model/densities.hpp"
@@ -16,6 +17,8 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 constexpr std::size_t first_stream = stream_offset(0);
+
+void fail_on_warning(const std::string& text) { ADD_FAILURE() << text; }
 
 TEST(Bounds, DefaultsCoverTheAreaAndTheStart) {
     Model model = small_model();
@@ -82,6 +85,37 @@ TEST(Bounds, AStartOutsideIsMovedInWithAWarning) {
                                       [&](const std::string& text) { warnings.push_back(text); });
     EXPECT_EQ(start[1], 0.7);
     EXPECT_THAT(warnings, ElementsAre(HasSubstr("q starts at 0.7, not 0.6")));
+}
+
+TEST(Bounds, HoldingOneAngleLeavesTheOtherAWholePeriod) {
+    Model model = small_model();
+    model.streams[0].theta = -1.2;
+    model.streams[0].phi = -0.9;
+    for (const auto& [held, other, period] :
+         {std::tuple{slot::theta, slot::phi, 2 * std::numbers::pi},
+          {slot::phi, slot::theta, std::numbers::pi}}) {
+        SearchSpace space(8);
+        space[first_stream + held].free = false;
+        const Bounds bounds = bounds_of(model, space);
+        const Bound& bound = bounds[first_stream + other];
+        EXPECT_NEAR(bound.max - bound.min, period, 1e-12);
+        EXPECT_EQ(start_within(model, bounds, fail_on_warning), vector_of(model));
+    }
+}
+
+TEST(Bounds, AStartOutsideKeepsItsStreamWhereOtherAnglesDescribeIt) {
+    Model model = small_model();
+    model.streams[0].mu = -170;
+    model.streams[0].theta = 2;
+    model.streams[0].phi = -1;
+    SearchSpace space(8);
+    space[first_stream + slot::mu] = {170, 210};
+    space[first_stream + slot::theta] = {1, 1.5};
+    space[first_stream + slot::phi] = {2, 3};
+    const Vector start = start_within(model, bounds_of(model, space), fail_on_warning);
+    EXPECT_EQ(start[first_stream + slot::mu], 190);
+    EXPECT_NEAR(start[first_stream + slot::theta], std::numbers::pi - 2, 1e-14);
+    EXPECT_NEAR(start[first_stream + slot::phi], std::numbers::pi - 1, 1e-14);
 }
 
 TEST(Canonical, KeepsEveryAxis) {
