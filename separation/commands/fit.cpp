@@ -48,7 +48,7 @@ void add_search_options(OptionTable& table, FitOptions& options) {
               [&](const std::string& name) { settings.strategy = strategy_named(name); });
     table.add_integer({"seed", 'e', "N", "of the random numbers (default 1)"}, settings.seed, 0,
                       most);
-    table.add_real({"time-limit", 0, "SECONDS", "end by then with the best so far"},
+    table.add_real({"time-limit", 0, "SECONDS", "take the best by then, and find its errors"},
                    settings.time_limit, 0);
     table.add_integer({"max-evaluations", 0, "N", "a limit under which the result is reproducible"},
                       settings.max_evaluations, 1, most);
@@ -228,6 +228,11 @@ void merge_and_report(Session& session, const FitOptions& options,
         if (parameter_names(file.model) != merged.names) {
             throw InputError(fmt::format("{} has other parameters than the reports",
                                          options.files.parameter_file));
+        }
+        if (merged.wedge && *merged.wedge != file.model.wedge) {
+            throw InputError(fmt::format("{} is of stripe {}, but the reports are of stripe {}",
+                                         options.files.parameter_file, file.model.wedge,
+                                         *merged.wedge));
         }
     }
     outputs.write(merged, file);

@@ -108,6 +108,7 @@ FitReport assess(const Objective& objective, const Vector& optimum, Supervisor& 
     const Evaluator& evaluator = objective.evaluator();
     FitReport report;
     report.star_count = evaluator.star_count();
+    report.wedge = objective.model().wedge;
     report.names = parameter_names(objective.model());
     report.vector = canonical(optimum, objective.bounds());
 

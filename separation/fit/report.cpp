@@ -7,6 +7,8 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <set>
+#include <utility>
 
 #include "common/error.hpp"
 
@@ -124,9 +126,17 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
             best = &named;
         }
     }
-    std::ranges::stable_sort(fits, std::greater{}, &MergedFit::search_likelihood);
+    // A search that is named twice, or was run twice, does not confirm itself.
+    std::set<std::pair<std::uint64_t, double>> seen;
+    std::vector<MergedFit> distinct;
+    for (MergedFit& fit : fits) {
+        if (seen.emplace(fit.seed, fit.search_likelihood).second) {
+            distinct.push_back(std::move(fit));
+        }
+    }
+    std::ranges::stable_sort(distinct, std::greater{}, &MergedFit::search_likelihood);
     FitReport merged = best->report;
-    merged.merged = std::move(fits);
+    merged.merged = std::move(distinct);
     return merged;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -64,6 +65,9 @@ struct FitReport {
 
     /// Empty unless merge_reports made the report. The best comes first.
     std::vector<MergedFit> merged;
+
+    /// The stripe. A stored report may lack it.
+    std::optional<int> wedge;
 };
 
 /// For people.
@@ -78,7 +82,7 @@ struct NamedReport {
     FitReport report;
 };
 
-/// The best report, with the list of all. Merged reports may be merged again.
+/// The best report, with the list of all, repeats apart. Merged reports may be merged again.
 /// Throws InputError if there is none, or they are of different workunits.
 FitReport merge_reports(const std::vector<NamedReport>& reports);
 

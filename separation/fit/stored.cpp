@@ -125,6 +125,9 @@ FitReport report_from(const Json& json) {
     report.merged = list_from(json.at("merged"), [](const Json& item) {
         return MergedFit{item.at("source"), item.at("seed"), item.at("search_likelihood")};
     });
+    if (json.contains("wedge")) {
+        report.wedge = json.at("wedge").get<int>();
+    }
     check_lengths(report);
     return report;
 }
@@ -169,28 +172,31 @@ std::string format_report_json(const FitReport& report) {
                     {"seed", fit.seed},
                     {"search_likelihood", fit.search_likelihood}};
     });
-    const Json json{{"format", report_format},
-                    {"version", stored_version},
-                    {"workunit", report.workunit},
-                    {"stars", report.star_count},
-                    {"search_likelihood", report.search_likelihood},
-                    {"log_likelihood", report.log_likelihood},
-                    {"bic", report.bic},
-                    {"names", report.names},
-                    {"vector", report.vector},
-                    {"errors", report.errors},
-                    {"status", json_list(report.status,
-                                         [](ParameterStatus status) { return name_of(status); })},
-                    {"star_counts", report.star_counts},
-                    {"warnings", report.warnings},
-                    {"strategy", report.strategy},
-                    {"seed", report.seed},
-                    {"ending", name_of(report.ending)},
-                    {"evaluations", report.evaluations},
-                    {"seconds", report.seconds},
-                    {"history", json_history(report.history)},
-                    {"merged", merged},
-                    {"covariance", report.covariance}};
+    Json json{{"format", report_format},
+              {"version", stored_version},
+              {"workunit", report.workunit},
+              {"stars", report.star_count},
+              {"search_likelihood", report.search_likelihood},
+              {"log_likelihood", report.log_likelihood},
+              {"bic", report.bic},
+              {"names", report.names},
+              {"vector", report.vector},
+              {"errors", report.errors},
+              {"status",
+               json_list(report.status, [](ParameterStatus status) { return name_of(status); })},
+              {"star_counts", report.star_counts},
+              {"warnings", report.warnings},
+              {"strategy", report.strategy},
+              {"seed", report.seed},
+              {"ending", name_of(report.ending)},
+              {"evaluations", report.evaluations},
+              {"seconds", report.seconds},
+              {"history", json_history(report.history)},
+              {"merged", merged},
+              {"covariance", report.covariance}};
+    if (report.wedge) {
+        json["wedge"] = *report.wedge;
+    }
     // A source is a file's name, which need not be UTF-8.
     return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -89,6 +89,15 @@ class FitCommands(ProgramTest):
         self.assertEqual([fit["source"] for fit in merged["merged"]], ["best.json", "rough.json"])
         self.assertIn(repr(best["vector"][3]), (self.folder / "p").read_text())
 
+        (self.folder / "all.json").write_text(json.dumps(merged))
+        again = self.run_program("fit --merge all.json best.json best.json")
+        self.assertIn("1 of 2 fits reached", again.stdout)
+
+        model = (self.folder / "model.lua").read_text()
+        (self.folder / "16.lua").write_text(model.replace("wedge = 15", "wedge = 16"))
+        refusal = self.run_program("fit --merge all.json -a 16.lua --write-parameters p", 1)
+        self.assertIn("16.lua is of stripe 16", refusal.stderr)
+
         self.run_program(f"fit {FILES} --local --fix q --report other.json")
         self.assertIn("different", self.run_program("fit --merge best.json other.json", 1).stderr)
 
