@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +23,17 @@ def floats(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64, order="C")
 
 
+def unit_factor(values: object, unit: str, name: str) -> float:
+    """What converts the values from their astropy unit, which `floats` drops; 1 without one."""
+    given = getattr(values, "unit", None)
+    # Tables also spell units in ways that astropy cannot parse, such as "degrees".
+    if given is None or given.physical_type in ("dimensionless", "unknown"):
+        return 1
+    if not given.is_equivalent(unit):
+        raise InputError(f"{name} is in {given}, which cannot be converted to {unit}")
+    return float(given.to(unit))
+
+
 def star_rows(stars: ArrayLike) -> Floats:
     rows = floats(stars)
     if rows.ndim != 2 or rows.shape[1] != 3:
@@ -30,5 +42,5 @@ def star_rows(stars: ArrayLike) -> Floats:
 
 
 def check_range(name: str, value: int, least: int, most: int = 2**63 - 1) -> None:
-    if not least <= value <= most:
-        raise InputError(f"{name} is {value}; it must be from {least} to {most}")
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise InputError(f"{name} is {value!r}; it must be an integer from {least} to {most}")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import FilePath, Floats, floats, star_rows
+from ._arguments import FilePath, Floats, floats, star_rows, unit_factor
 from ._files import write_file
 from .coordinates import distance_at, equatorial_to_galactic
 from .errors import InputError, InputWarning
@@ -18,7 +18,7 @@ from .model import Model
 
 _MAGNITUDE_COLUMNS = ("dered_g", "g0", "g")
 _FITS_SUFFIXES = (".fits", ".fit", ".fts", ".fits.gz", ".fit.gz", ".fts.gz")
-#: How SDSS writes a value that it lacks.
+#: How SDSS writes a value that it lacks. Subtracting the extinction takes it lower.
 _SDSS_MISSING = -9999
 _CSV_GAPS = [("", "0"), ("null", "0"), ("NULL", "0")]
 
@@ -61,19 +61,20 @@ def read_sdss(
         table: A CSV or FITS file, or an astropy table.
         model: Only its `wedge` and `areas` matter.
         ra, dec, g: The columns' names, in any case. `g` defaults to the first of dered_g, g0 and g.
+            It warns if that is the last, which SDSS has not corrected for extinction.
     """
     source = "the table"
     if isinstance(table, str | os.PathLike):
         source = os.fspath(table)
         table = _read_table(source)
-    columns = np.stack(
-        [
-            _column(table, source, [ra], "deg"),
-            _column(table, source, [dec], "deg"),
-            _column(table, source, [g] if g else _MAGNITUDE_COLUMNS, None),
-        ]
+    ra, dec, magnitude = (
+        _column_name(table, source, names)
+        for names in ([ra], [dec], [g] if g else _MAGNITUDE_COLUMNS)
     )
-    complete = np.all(np.isfinite(columns) & (columns != _SDSS_MISSING), axis=0)
+    columns = np.stack([_numbers(table, source, name) for name in (ra, dec, magnitude)])
+    complete = np.all(np.isfinite(columns) & (columns > _SDSS_MISSING), axis=0)
+    for index, name in enumerate((ra, dec)):
+        columns[index] *= unit_factor(table[name], "deg", f"{source}: the column {name}")
     for row in np.flatnonzero(complete & (np.abs(columns[1]) > 90))[:1]:
         raise InputError(
             f"{source}: row {row + 1}: {dec} is {columns[1, row]}; it must be from -90 to 90"
@@ -86,6 +87,12 @@ def read_sdss(
         raise InputError(
             f"{source}: none of its {len(complete)} rows lies in the area of stripe {model.wedge}"
         )
+    if not g and magnitude.lower() == "g":
+        message = (
+            f"{source}: SDSS's column g is not corrected for extinction, which puts stars too far "
+            'away; query dered_g, or pass g="g" if this one is corrected'
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
     return stars
 
 
@@ -106,24 +113,23 @@ def _read_table(path: str) -> Any:
         raise InputError(f"{path}: {error}") from error
 
 
-def _column(table: Any, source: str, names: Sequence[str], unit: str | None) -> Floats:
-    """Returns the first column that has one of the names, with NaN for its gaps."""
-    known = {name.lower(): name for name in table.colnames}
+def _column_name(table: Any, source: str, names: Sequence[str]) -> str:
+    """Returns the table's spelling of the first of the names that it has."""
+    known: dict[str, str] = {name.lower(): name for name in table.colnames}
     name = next((known[name.lower()] for name in names if name.lower() in known), None)
     if name is None:
         raise InputError(
             f"{source}: there is no column {' or '.join(names)}; it has {', '.join(table.colnames)}"
         )
+    return name
+
+
+def _numbers(table: Any, source: str, name: str) -> Floats:
+    """Returns a column, with NaN for its gaps."""
     column = table[name]
     if column.ndim != 1:
         raise InputError(f"{source}: the column {name} has several values in each row")
-    values = _numbers(np.ma.asanyarray(column.value), source, name)
-    if unit and column.unit and column.unit.physical_type == "angle":
-        values = values * column.unit.to(unit)
-    return values
-
-
-def _numbers(cells: Any, source: str, name: str) -> Floats:
+    cells = np.ma.asanyarray(column.value)
     if cells.dtype.kind in "fiu":
         return floats(cells)
     numbers = []

@@ -1,4 +1,7 @@
-"""Directions in degrees and distances in kpc, as plain numbers or arrays that broadcast."""
+"""Directions in degrees and distances in kpc, as numbers or arrays that broadcast.
+
+An astropy quantity is converted from its own unit. Results are plain numbers.
+"""
 
 from collections.abc import Callable
 
@@ -6,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import Floats, floats
+from ._arguments import Floats, floats, unit_factor
 
 
 def _convert(
     convert: Callable[[Floats], Floats], first: ArrayLike, second: ArrayLike
 ) -> tuple[Floats, Floats]:
-    pairs = np.stack(np.broadcast_arrays(floats(first), floats(second)), axis=-1)
+    angles = (floats(angle) * unit_factor(angle, "deg", "an angle") for angle in (first, second))
+    pairs = np.stack(np.broadcast_arrays(*angles), axis=-1)
     first_out, second_out = np.moveaxis(convert(pairs.reshape(-1, 2)).reshape(pairs.shape), -1, 0)
     return first_out, second_out
 
@@ -43,4 +47,5 @@ def distance_at(magnitude: ArrayLike) -> Floats:
 
 def magnitude_at(distance: ArrayLike) -> Floats:
     """Returns the apparent g magnitude of a turnoff star at that distance."""
-    return _core.magnitude_at(floats(distance).ravel()).reshape(np.shape(distance))[()]
+    kpc = floats(distance) * unit_factor(distance, "kpc", "a distance")
+    return _core.magnitude_at(kpc.ravel()).reshape(np.shape(distance))[()]

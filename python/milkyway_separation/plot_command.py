@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import math
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,12 +16,14 @@ from matplotlib.figure import Figure
 from . import __version__, plot
 from ._arguments import Floats
 from ._files import read_csv, write_file
-from .errors import InputError
+from .errors import InputError, InputWarning
 from .model import Model
 from .results import Fit, Sweep
 from .workunit import Workunit
 
 _EXAMPLE = "example: %(prog)s wedge -a stripe.txt -s stars.txt -f --fit fit.json -o wedge.png"
+#: Far above what differs between CPU paths and devices.
+_SAME_LIKELIHOOD = 1e-7
 
 
 def _model_options(options: argparse.Namespace) -> dict[str, Any]:
@@ -34,6 +37,13 @@ def _workunit_and_vector(options: argparse.Namespace) -> tuple[Workunit, Floats 
     fit = Fit.load(options.fit)
     if fit.names != workunit.model.names:
         raise InputError(f"{options.fit} has other parameters than {options.parameters}")
+    score = workunit.search_likelihood(fit.vector)
+    if not math.isclose(score, fit.search_likelihood, abs_tol=_SAME_LIKELIHOOD):
+        message = (
+            f"{options.fit} reports {fit.search_likelihood:.9f}, but its values score {score:.9f} "
+            "here; are the files, -f and -y those of the fit?"
+        )
+        warnings.warn(message, InputWarning, stacklevel=1)
     return workunit, fit.vector
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import Floats, Values, floats
 from .errors import InputError
-from .model import Bounds
+from .model import Bounds, SearchRange
 from .workunit import Workunit
 
 
@@ -40,7 +40,7 @@ class Posterior:
         vector, region = _core.search_region(model.to_dict())
         least, most, wraps = floats(region).T
         self._workunit = workunit
-        self._search = model.search
+        self._model = model
         self._vector = floats(vector)
         self.indices = np.flatnonzero(least < most)
         self.names = [model.names[index] for index in self.indices]
@@ -75,6 +75,9 @@ class Posterior:
 
     # Through the constructor, so that a pickle depends on no private attribute.
     def __reduce__(self) -> tuple[Callable[..., "Posterior"], tuple[Workunit, list[float]]]:
-        bounds = {name: (limits.min, limits.max) for name, limits in self._search.items()}
-        make = partial(Posterior, bounds=bounds, fix="all", free=self.names)
-        return make, (self._workunit, self._vector.tolist())
+        # Default bounds depend on the start as it was given, not as it was moved.
+        search = {name: self._model.search.get(name, SearchRange()) for name in self._model.names}
+        bounds = {name: (limits.min, limits.max) for name, limits in search.items()}
+        free = [name for name, limits in search.items() if limits.free]
+        make = partial(Posterior, bounds=bounds, fix="all", free=free)
+        return make, (self._workunit, self._model.vector.tolist())

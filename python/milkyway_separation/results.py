@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -127,6 +127,9 @@ class Fit:
 
     def __getitem__(self, name: str) -> float:
         return float(dict(zip(self.names, self.vector, strict=True))[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
 
     def __repr__(self) -> str:
         return self._table

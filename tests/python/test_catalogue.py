@@ -1,5 +1,7 @@
 """Coordinates and SDSS tables, against astropy's own conversions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from astropy import units
@@ -59,13 +61,39 @@ def test_columns_may_have_other_names_and_units(workunit, survey):
     assert_allclose(mws.read_sdss(other, workunit.model, ra="x", dec="Y", g="m"), expected, 1e-6)
 
 
+def test_quantities_are_converted_from_their_units(workunit, survey):
+    table, expected = survey
+    ra, dec = (table["RA"] * units.deg).to("hourangle"), (table["Dec"] * units.deg).to("rad")
+    assert_allclose(mws.select_stars(workunit.model, ra, dec, table["dered_g"]), expected, 1e-6)
+    assert mws.magnitude_at(1000 * units.pc) == pytest.approx(14.2)
+    with pytest.raises(mws.InputError, match="column RA is in h,"):
+        mws.read_sdss(Table(table, units={"RA": "h"}), workunit.model)
+    spelt = Table(table, units={"RA": units.Unit("degrees", parse_strict="silent")})
+    assert_allclose(mws.read_sdss(spelt, workunit.model), expected, 1e-6)
+
+
+def test_a_plain_g_gets_a_warning_unless_it_is_named(workunit, survey):
+    table, expected = survey
+    plain = Table({"ra": table["RA"], "dec": table["Dec"], "G": table["dered_g"]})
+    with pytest.warns(mws.InputWarning, match="not corrected for extinction"):
+        mws.read_sdss(plain, workunit.model)
+    assert_allclose(mws.read_sdss(plain, workunit.model, g="g"), expected, 1e-6)
+
+
+def test_a_southern_stripe_runs_through_ra_0(model):
+    south = replace(model, wedge=82, areas=[replace(model.areas[0], mu=mws.Range(310, 410, 50))])
+    stars = mws.select_stars(south, [300, 350, -5, 0, 40, 60], 0.5, [20] * 6)
+    mu, _ = mws.galactic_to_stripe(stars[:, 0], stars[:, 1], 82, near_mu=360)
+    assert_allclose(mu, [350, 355, 360, 400], atol=1e-6)
+
+
 def test_a_skyserver_file_with_gaps(tmp_path, workunit, survey):
     table, expected = survey
     place = f"{table['RA'][0]},{table['Dec'][0]}"
-    rows = [f"{place},{g}" for g in ("17", "", "null", "-9999")]
+    rows = [f"{place},{g}" for g in ("17", "", "null", "-9999", "-9999.08")]
     path = tmp_path / "result.csv"
-    path.write_text("\r\n".join(["#Table1", "ra,dec,g", *rows, ""]), encoding="utf-8-sig")
-    with pytest.warns(mws.InputWarning, match="3 of 4 rows"):
+    path.write_text("\r\n".join(["#Table1", "ra,dec,dered_g", *rows, ""]), encoding="utf-8-sig")
+    with pytest.warns(mws.InputWarning, match="4 of 5 rows"):
         assert_allclose(mws.read_sdss(path, workunit.model), expected[:1], atol=1e-4)
 
 

@@ -29,7 +29,7 @@ def of_many_rows(method):
     return prepare
 
 
-# Left alone, each would take minutes or hours.
+# Left alone, each would take from many seconds to hours.
 LONG_CALLS = {
     "values": of_many_rows(mws.Workunit.log_likelihood),
     "gradients": of_many_rows(mws.Workunit.log_likelihood_and_gradient),
@@ -42,16 +42,26 @@ LONG_CALLS = {
 
 @pytest.mark.parametrize("name", LONG_CALLS)
 def test_ctrl_c_from_a_python_thread_stops_a_long_call(mock, name):
-    """That the thread runs at all shows that the call has released the GIL."""
+    """That the thread runs at all shows that the call has released the GIL.
+
+    Python would handle one signal after the call's end anyway, so only the second one raises.
+    """
     before = mock.log_likelihood()
     call = LONG_CALLS[name](mock)
-    # A test runner in the background may have inherited an ignored SIGINT.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timers = [threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)) for delay in (0.2, 0.1)]
+
+    def send_another(*_):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        timers[1].start()
+
+    handler = signal.signal(signal.SIGINT, send_another)
     try:
         with pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            timers[0].start()
             call()
     finally:
+        for timer in timers:
+            timer.cancel()
         signal.signal(signal.SIGINT, handler)
     assert mock.log_likelihood() == before
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 import runpy
 
 import numpy as np
@@ -17,6 +18,7 @@ def test_a_fit_recovers_the_mocks_model(mock, fit):
     assert_allclose(np.sqrt(np.diag(fit.covariance)), fit.errors)
     assert fit["q"] == fit.vector[1]
     assert "stream1.sigma" in str(fit)
+    assert "q" in fit and "r0" not in fit
 
 
 def test_a_global_search_finds_the_stream_from_elsewhere(mock, fit):
@@ -81,6 +83,21 @@ def test_a_posteriors_angles_have_no_edge_near_the_start(mock):
     posterior = mws.Posterior(mock, {"stream1.theta": 0.01})
     theta = posterior.bounds[posterior.names.index("stream1.theta")]
     assert_allclose(theta, [0.01 - np.pi / 2, 0.01 + np.pi / 2])
+
+
+@pytest.mark.parametrize(
+    "start, bounds",
+    [
+        (None, {"q": (None, None)}),
+        ({"stream1.theta": -1.4, "stream1.phi": 3.9}, {"stream1.theta": (1, 1.6)}),
+    ],
+)
+def test_a_pickled_posterior_has_the_same_prior(mock, start, bounds):
+    confined = mws.Workunit(mock.model.with_search(bounds={"q": (0.5, 0.7)}), mock.stars)
+    posterior = mws.Posterior(confined, start, bounds=bounds, fix="h")
+    copy = pickle.loads(pickle.dumps(posterior))
+    assert_array_equal(copy.bounds, posterior.bounds)
+    assert_array_equal(copy.start, posterior.start)
 
 
 def test_emcee_agrees_with_the_fits_errors():

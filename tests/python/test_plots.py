@@ -95,6 +95,19 @@ def test_the_command_draws_the_programs_outputs(program, workunit):
     assert_allclose(plt.imread("members.png"), plt.imread("wedge.png"), atol=0.02)
 
 
+@pytest.mark.filterwarnings("default::milkyway_separation.InputWarning")
+def test_a_fit_drawn_with_other_options_gets_a_warning(tmp_path, monkeypatch, capsys, mock, fit):
+    monkeypatch.chdir(tmp_path)
+    mock.model.save("model.txt")
+    mws.write_stars("stars.txt", mock.stars)
+    fit.save("fit.json")
+    words = "wedge -a model.txt -s stars.txt --fit fit.json -o wedge.png --dpi 20"
+    assert main(words.split()) == 0
+    assert capsys.readouterr().err == ""
+    assert main([*words.split(), "-f"]) == 0
+    assert "Warning: fit.json reports" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     "words, text, message",
     [

@@ -182,6 +182,7 @@ def test_a_later_pickle_is_refused():
         ("there is no area", lambda unit: replace(unit.model, areas=[])),
         ("streams cannot hold", lambda unit: replace(unit.model, streams=[(1, 2)])),
         ("stars, not 0", lambda unit: unit.model.mock(0)),
+        ("must be an integer", lambda unit: unit.model.mock(1e3)),
         ("unknown strategy", lambda unit: unit.fit(strategy="luck")),
         ("seed cannot be -1", lambda unit: unit.fit(seed=-1)),
         ("nothing to fit", lambda unit: unit.fit(fix="all")),
