@@ -1,4 +1,5 @@
 // Picks the command, and turns its exceptions into a message and an exit status.
+#include <cerrno>
 #include <exception>
 #include <new>
 #include <string>
@@ -22,7 +23,9 @@ int main(int argc, char** argv) {
         status = session.fail("there is not enough memory");
     } catch (const std::system_error& error) {
         status = session.fail(error.what());
-        if (error.code() == std::errc::no_space_on_device && session.connected()) {
+        const bool no_room =
+            error.code() == std::errc::no_space_on_device || error.code().value() == EDQUOT;
+        if (no_room && session.connected()) {
             return session.client().finish_disk_full();
         }
     } catch (const std::exception& error) {

@@ -81,6 +81,10 @@ void OutputWriter::sync() {
 }
 
 void OutputWriter::commit() {
+    // Otherwise a power cut could leave an empty file under the final name.
+    if (!file_.partial.empty()) {
+        sync();
+    }
     if (std::fclose(std::exchange(stream_, nullptr)) != 0) {
         fail();
     }

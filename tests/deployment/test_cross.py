@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from pathlib import Path
 
 from deployment import BUILD, CMAKE, SOURCE, DeploymentTest
 from program import CASES
@@ -32,7 +31,7 @@ class Cross(DeploymentTest):
             self.call(SOURCE / "scripts" / "sysroot.sh", processor, sysroot)
         settings = {
             "CMAKE_TOOLCHAIN_FILE": SOURCE / "cmake" / f"toolchain-{processor}.cmake",
-            "CMAKE_PROJECT_INCLUDE": Path(__file__).resolve().with_name("quick_build.cmake"),
+            "CMAKE_PROJECT_INCLUDE": SOURCE / "tests" / "quick_build.cmake",
             "CMAKE_UNITY_BUILD": "ON",
             "MWS_INSTRUCTION_SETS": path,
             "MWS_SYSROOT": sysroot,

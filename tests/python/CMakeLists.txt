@@ -9,4 +9,4 @@ add_test(NAME python.pytest
 set_tests_properties(python.install PROPERTIES FIXTURES_SETUP wheel)
 set_tests_properties(python.pytest PROPERTIES
     FIXTURES_REQUIRED wheel ENVIRONMENT MWS_PROGRAM=$<TARGET_FILE:milkyway_separation>)
-set_tests_properties(python.install python.pytest PROPERTIES LABELS python TIMEOUT 1200)
+set_tests_properties(python.install python.pytest PROPERTIES LABELS python TIMEOUT 1200 COST 200)
