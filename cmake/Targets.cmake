@@ -19,7 +19,7 @@ if(MWS_WERROR)
     add_compile_options(-Werror)
 endif()
 if(MWS_SANITIZE)
-    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
     add_link_options(-fsanitize=address,undefined)
 endif()
 

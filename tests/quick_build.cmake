@@ -1,4 +1,4 @@
-# Shortens the tests' cross and sanitizer builds: only the code that computes a likelihood is optimised.
+# Shortens the cross and sanitizer builds: only the code that computes a likelihood is optimised.
 add_compile_options(-O0)
 function(mws_optimise_the_science)
     foreach(library common kernels model quadrature likelihood)
