@@ -136,9 +136,8 @@ void apply(double* values, std::size_t count) {
 
 }  // namespace
 
-extern const CpuKernels entry_points;
-const CpuKernels entry_points{sum_rays<Background>, sum_rays<Stream>, score_stars, apply<::exp2>,
-                              apply<::log2>};
+extern const CpuKernels entry_points{sum_rays<Background>, sum_rays<Stream>, score_stars,
+                                     apply<::exp2>, apply<::log2>};
 
 }  // namespace mws::kernels::reference
 

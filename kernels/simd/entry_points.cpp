@@ -30,8 +30,7 @@ void apply(double* values, std::size_t count) {
 
 }  // namespace
 
-extern const CpuKernels entry_points;
-const CpuKernels entry_points{sum<BackgroundLines>, sum<StreamLines>, score_stars, apply<exp2>,
-                              apply<log2>};
+extern const CpuKernels entry_points{sum<BackgroundLines>, sum<StreamLines>, score_stars,
+                                     apply<exp2>, apply<log2>};
 
 }  // namespace mws::kernels::MWS_ISA
