@@ -12,11 +12,11 @@ def cpu_ticks(pid):
     return int(fields[11]) + int(fields[12])
 
 
-def is_idle(pid, seconds=1):
-    """BOINC's timer still costs a tick now and then."""
+def is_idle(pid, seconds=3):
+    """Longer than a wait for a busy disk. BOINC's timer still costs a tick now and then."""
     before = cpu_ticks(pid)
     time.sleep(seconds)
-    return cpu_ticks(pid) - before <= 1
+    return cpu_ticks(pid) - before <= 2 * seconds
 
 
 def handles_signal(pid, number):

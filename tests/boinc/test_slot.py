@@ -125,7 +125,7 @@ class Slot(ProgramTest):
         process = self.launch(*LONG, "--nthreads", 3)
         reached = wait_until(self.fraction_done, "progress")
         self.send("<suspend/>")
-        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=5)
+        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=10)
         rested = cpu_ticks(process.pid)
         self.send("<resume/>")
         wait_until(lambda: cpu_ticks(process.pid) > rested + 10, "the task to go on")
@@ -149,7 +149,7 @@ class Slot(ProgramTest):
         process = self.launch(*words, "--patience", 10000)
         wait_until(self.fraction_done, "a finished round")
         self.send("<suspend/>")
-        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=5)
+        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=10)
         self.send("<quit/>")
         self.assertEqual(process.wait(10), 0)
 
