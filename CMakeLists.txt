@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(milkyway_separation VERSION 2.0.0 LANGUAGES CXX
+project(milkyway_separation VERSION 2.1.0 LANGUAGES CXX
         DESCRIPTION "Scores a model of the Galaxy's halo and tidal streams against an SDSS stripe")
 
 option(MWS_PROGRAM "Build the milkyway_separation program" ON)

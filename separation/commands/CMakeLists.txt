@@ -19,6 +19,7 @@ mws_library(commands
         result_comparison.cpp
         result_rows.cpp
         result_text.cpp
+        row_check.cpp
         saved_results.cpp
         self_test.cpp
         session.cpp
@@ -26,6 +27,7 @@ mws_library(commands
         validate.cpp
         sweep.cpp
         vector_source.cpp
+        vectors.cpp
         workunit.cpp
     PUBLIC mws_client mws_input mws_likelihood
     PRIVATE mws_fit ${POPT_LIBRARY} nlohmann_json::nlohmann_json)

@@ -7,31 +7,29 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <utility>
 
 #include "separation/commands/checkpoints.hpp"
 #include "separation/commands/fit_shared.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/commands/workunit.hpp"
-#include "separation/fit/bounds.hpp"
-#include "separation/input/row_reader.hpp"
+#include "separation/fit/rescoring.hpp"
 
 namespace mws {
 namespace {
 
 constexpr const char* fit_epilogue =
     "Searches for the best parameters within the file's bounds, and reports them with errors.\n"
-    "Values after -- replace the file's as the start.\n\n"
+    "Values after -- replace the file's as the start.\n"
+    "With -a and -s, --merge scores each report again, and skips those that are wrong.\n\n"
     "Examples:\n"
     "  milkyway_separation fit -a stripe.txt -s stars.txt -f --write-parameters best.txt\n"
-    "  milkyway_separation fit --merge seed-*.json";
+    "  milkyway_separation fit --merge -a stripe.txt -s stars.txt -f seed-*.json";
 
 struct FitOptions {
     WorkunitOptions files;
     ComputeOptions compute;
     FitSettings settings;
-    /// Names, and whether to free them, in the order typed.
-    std::vector<std::pair<std::string, bool>> freedoms;
+    Freedoms freedoms;
     bool merge = false;
     bool json = false;
     std::optional<std::string> report;
@@ -56,15 +54,7 @@ void add_search_options(OptionTable& table, FitOptions& options) {
         {"patience", 0, "ROUNDS",
          fmt::format("end after so many without a gain (default {})", settings.patience)},
         settings.patience, 1, 1'000'000'000);
-    const auto add_freedom = [&](const Option& option, bool free) {
-        table.add(option, [&options, free](const std::string& names) {
-            for (const std::string& name : comma_separated(names)) {
-                options.freedoms.emplace_back(name, free);
-            }
-        });
-    };
-    add_freedom({"fix", 0, "NAMES", "hold these, such as q,stream2,stream3.sigma"}, false);
-    add_freedom({"free", 0, "NAMES", "fit these, or all, whatever the file says"}, true);
+    add_freedom_options(table, options.freedoms);
 }
 
 void add_report_options(OptionTable& table, FitOptions& options) {
@@ -162,9 +152,7 @@ void search_and_report(Session& session, FitOptions& options, const ReportOutput
     Workunit workunit = load_workunit(session, options.files, options.compute);
     ParameterFile& file = workunit.parameters.file;
     options.settings.start = only_vector(workunit.parameters);
-    for (const auto& [name, free] : options.freedoms) {
-        set_free(file.search, file.model, name, free);
-    }
+    apply_freedoms(options.freedoms, file);
     if (!file.search.empty() && std::ranges::none_of(file.search, &SearchRange::free)) {
         throw InputError(fmt::format("every parameter of {} is fixed; --free all fits them",
                                      options.files.parameter_file));
@@ -201,25 +189,33 @@ void search_and_report(Session& session, FitOptions& options, const ReportOutput
     checkpoints.complete();
 }
 
-std::string read_report_file(const std::filesystem::path& path) {
-    // Twice the report of a model with the most streams allowed.
-    constexpr std::size_t most_bytes = std::size_t{10} << 20;
-    std::string text;
-    for (RowReader reader(path); reader.next_line();) {
-        text.append(reader.text()).push_back('\n');
-        if (text.size() > most_bytes) {
-            reader.refuse("too long for a fit's JSON report");
+void merge_rescored(Session& session, const FitOptions& options,
+                    const std::vector<std::string>& names, const ReportOutputs& outputs) {
+    Workunit workunit = load_workunit(session, options.files, options.compute);
+    ParameterFile& file = workunit.parameters.file;
+    apply_freedoms(options.freedoms, file);
+    const ReportRescorer rescorer(workunit.evaluator, workunit.stars, file.search);
+    const auto progress = progress_reporter(session);
+    std::vector<NamedReport> reports;
+    for (std::size_t at = 0; at < names.size(); ++at) {
+        const std::filesystem::path path = session.input(names[at]);
+        const double fraction = static_cast<double>(at) / static_cast<double>(names.size());
+        try {
+            reports.push_back(
+                {names[at], rescorer.rescore(read_fit_report(path), [&] { progress(fraction); })});
+        } catch (const InputError& fault) {
+            session.warn(fmt::format("{} is skipped: {}", names[at], fault.what()));
         }
     }
-    return text;
+    outputs.write(merge_reports(reports), file);
 }
 
-void merge_and_report(Session& session, const FitOptions& options,
-                      const std::vector<std::string>& names, const ReportOutputs& outputs) {
+void merge_on_trust(Session& session, const FitOptions& options,
+                    const std::vector<std::string>& names, const ReportOutputs& outputs) {
     std::vector<NamedReport> reports;
     reports.reserve(names.size());
     for (const std::string& name : names) {
-        reports.push_back({name, parse_report_json(read_report_file(session.input(name)), name)});
+        reports.push_back({name, read_fit_report(session.input(name))});
     }
     const FitReport merged = merge_reports(reports);
     ParameterFile file;
@@ -252,8 +248,10 @@ int run_fit(Session& session, Arguments arguments) {
     const std::vector<std::string> operands = session.start(table, arguments);
 
     const ReportOutputs outputs(session, options);
-    if (options.merge) {
-        merge_and_report(session, options, operands, outputs);
+    if (options.merge && options.files.names_stars) {
+        merge_rescored(session, options, operands, outputs);
+    } else if (options.merge) {
+        merge_on_trust(session, options, operands, outputs);
     } else {
         options.files.model.script_arguments = operands;
         search_and_report(session, options, outputs);

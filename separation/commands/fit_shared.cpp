@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "separation/commands/checkpoints.hpp"
+#include "separation/fit/bounds.hpp"
+#include "separation/input/row_reader.hpp"
 
 namespace mws {
 
@@ -24,6 +26,37 @@ std::vector<std::string> comma_separated(const std::string& list) {
         items.push_back(item);
     }
     return items;
+}
+
+void add_freedom_options(OptionTable& table, Freedoms& freedoms) {
+    const auto add_freedom = [&](const Option& option, bool free) {
+        table.add(option, [&freedoms, free](const std::string& names) {
+            for (const std::string& name : comma_separated(names)) {
+                freedoms.emplace_back(name, free);
+            }
+        });
+    };
+    add_freedom({"fix", 0, "NAMES", "hold these, such as q,stream2,stream3.sigma"}, false);
+    add_freedom({"free", 0, "NAMES", "fit these, or all, whatever the file says"}, true);
+}
+
+void apply_freedoms(const Freedoms& freedoms, ParameterFile& file) {
+    for (const auto& [name, free] : freedoms) {
+        set_free(file.search, file.model, name, free);
+    }
+}
+
+FitReport read_fit_report(const std::filesystem::path& path) {
+    // Twice the report of a model with the most streams allowed.
+    constexpr std::size_t most_bytes = std::size_t{10} << 20;
+    std::string text;
+    for (RowReader reader(path); reader.next_line();) {
+        text.append(reader.text()).push_back('\n');
+        if (text.size() > most_bytes) {
+            reader.refuse("too long for a fit's JSON report");
+        }
+    }
+    return parse_report_json(text, path.string());
 }
 
 std::optional<OutputFile> output_if_named(Session& session,

@@ -1,15 +1,17 @@
-// What fit, mock, members and sweep have in common.
+// What the subcommands have in common.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "separation/commands/output_file.hpp"
 #include "separation/commands/session.hpp"
 #include "separation/commands/workunit.hpp"
+#include "separation/fit/report.hpp"
 
 namespace mws {
 
@@ -17,6 +19,16 @@ namespace mws {
 const Vector& only_vector(const Parameters& parameters);
 
 std::vector<std::string> comma_separated(const std::string& list);
+
+/// Names, and whether to free them, in the order typed.
+using Freedoms = std::vector<std::pair<std::string, bool>>;
+
+/// --fix and --free.
+void add_freedom_options(OptionTable& table, Freedoms& freedoms);
+void apply_freedoms(const Freedoms& freedoms, ParameterFile& file);
+
+/// Throws InputError, which names the file.
+FitReport read_fit_report(const std::filesystem::path& path);
 
 std::optional<OutputFile> output_if_named(Session& session, const std::optional<std::string>& name);
 

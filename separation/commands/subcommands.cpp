@@ -8,11 +8,12 @@ std::span<const Subcommand> subcommands() {
     // clang-format off
     static const std::vector<Subcommand> table = {
         {"evaluate", "score vectors (what runs when no command is named)", run_evaluate},
-        {"validate", "run reference workunits, or compare two results", run_validate},
+        {"validate", "check a result, compare two, or run reference workunits", run_validate},
         {"fit", "search for the best parameters, and report them with errors", run_fit},
         {"members", "write each star's probability of belonging to each component", run_members},
         {"mock", "draw a star file from a model", run_mock},
         {"sweep", "scan the likelihood over one or two parameters", run_sweep},
+        {"vectors", "check a file of vectors, and write it in plain form", run_vectors},
     };
     // clang-format on
     return table;

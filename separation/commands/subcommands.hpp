@@ -32,5 +32,6 @@ int run_fit(Session& session, Arguments arguments);
 int run_members(Session& session, Arguments arguments);
 int run_mock(Session& session, Arguments arguments);
 int run_sweep(Session& session, Arguments arguments);
+int run_vectors(Session& session, Arguments arguments);
 
 }  // namespace mws

@@ -109,9 +109,12 @@ void describe_model(const Model& model, ByteWriter& out) {
 
 void add_model_options(OptionTable& table, WorkunitOptions& options) {
     table.section("Workunit:");
-    table.add_text({"astronomy-parameter-file", 'a', "FILE",
-                    "the model, as text or Lua (default astronomy_parameters.txt)"},
-                   options.parameter_file);
+    table.add({"astronomy-parameter-file", 'a', "FILE",
+               "the model, as text or Lua (default astronomy_parameters.txt)"},
+              [&](const std::string& name) {
+                  options.parameter_file = name;
+                  options.names_parameters = true;
+              });
     table.add({"model", 0, "NAME", "disk or classic (default: what the file implies)"},
               [&](const std::string& name) { options.model.generation = generation_named(name); });
     table.add_flag({"modfit", 'f', "", "the two-sided turnoff distribution"}, options.model.modfit);
@@ -124,8 +127,11 @@ void add_model_options(OptionTable& table, WorkunitOptions& options) {
 
 void add_workunit_options(OptionTable& table, WorkunitOptions& options) {
     add_model_options(table, options);
-    table.add_text({"star-points-file", 's', "FILE", "rows of l, b and r (default stars.txt)"},
-                   options.star_file);
+    table.add({"star-points-file", 's', "FILE", "rows of l, b and r (default stars.txt)"},
+              [&](const std::string& name) {
+                  options.star_file = name;
+                  options.names_stars = true;
+              });
 }
 
 void add_compute_options(OptionTable& table, ComputeOptions& options) {

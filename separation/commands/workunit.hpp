@@ -18,6 +18,9 @@ namespace mws {
 struct WorkunitOptions {
     std::string parameter_file = "astronomy_parameters.txt";
     std::string star_file = "stars.txt";
+    /// Whether -a and -s were given.
+    bool names_parameters = false;
+    bool names_stars = false;
     /// Set its script_arguments to what Session::start returns: those are the vectors' values.
     ModelOptions model;
     /// The N of -np.

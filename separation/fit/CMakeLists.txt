@@ -5,8 +5,8 @@ find_path(NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
 
 mws_library(fit
     SOURCES assessment.cpp bounds.cpp errors.cpp evolution.cpp fit.cpp mock.cpp moves.cpp
-            objective.cpp polish.cpp report.cpp rounds.cpp scaling.cpp stored.cpp supervisor.cpp
-            sweep.cpp
+            objective.cpp polish.cpp report.cpp rescoring.cpp rounds.cpp scaling.cpp stored.cpp
+            supervisor.cpp sweep.cpp
     PUBLIC mws_likelihood
     PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${NLOPT_LIBRARY})
 target_include_directories(mws_fit SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})

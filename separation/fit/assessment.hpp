@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "common/error.hpp"
 #include "separation/fit/objective.hpp"
@@ -10,6 +11,9 @@
 #include "separation/fit/supervisor.hpp"
 
 namespace mws {
+
+inline constexpr std::string_view unsettled_warning =
+    "the fit ended before it reached an optimum, so its errors are unreliable";
 
 /// Warns of stars that the integrals do not cover, since they bias a fit.
 void warn_of_uncovered_stars(const Model& model, std::span<const Star> stars, const Warn& warn);

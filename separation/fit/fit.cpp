@@ -92,8 +92,7 @@ public:
         report.seconds = seconds();
         report.history = state_.history;
         if (!polished_) {
-            report.warnings.emplace_back(
-                "the fit ended before it reached an optimum, so its errors are unreliable");
+            report.warnings.emplace_back(unsettled_warning);
         }
         return report;
     }

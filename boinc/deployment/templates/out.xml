@@ -1,4 +1,0 @@
-<output_template>
-    <result>
-    </result>
-</output_template>

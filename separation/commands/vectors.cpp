@@ -1,0 +1,38 @@
+// The subcommand `vectors`: a file of vectors in any accepted form, written in the plain one.
+#include <fmt/format.h>
+
+#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/subcommands.hpp"
+#include "separation/input/vector_file.hpp"
+
+namespace mws {
+
+int run_vectors(Session& session, Arguments arguments) {
+    WorkunitOptions files;
+    std::optional<std::string> input_name;
+    std::optional<std::string> output_name;
+    OptionTable table("vectors", "",
+                      "Writes each vector as a batch reads it: one a line, in the model's order,\n"
+                      "with every digit, and with no titles or comments.\n\n"
+                      "Example:\n  milkyway_separation vectors -a stripe.txt --vectors table.csv");
+    add_model_options(table, files);
+    table.section("Vectors:");
+    table.add_text({"vectors", 0, "FILE", "the file to read"}, input_name);
+    table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
+    files.model.script_arguments = session.start(table, arguments);
+    if (!input_name) {
+        throw InputError("name the file to read with --vectors");
+    }
+    const std::optional<OutputFile> file = output_if_named(session, output_name);
+
+    const Model model = load_parameters(session, files).file.model;
+    VectorReader reader(session.input(*input_name), model);
+    TextOutput output(file);
+    for (Vector vector; reader.next(vector);) {
+        output.append(fmt::format("{}\n", fmt::join(vector, " ")));
+    }
+    output.commit();
+    return 0;
+}
+
+}  // namespace mws
