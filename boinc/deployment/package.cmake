@@ -16,14 +16,12 @@ else()
     set(platform ${processor}-pc-linux-gnu)
 endif()
 
-function(read_define header name result)
-    file(STRINGS ${header} line REGEX "^#define[ \t]+${name}[ \t]")
-    string(REGEX MATCH "[0-9][0-9.]*" value "${line}")
-    set(${result} ${value} PARENT_SCOPE)
-endfunction()
-read_define(${boinc_version_header} BOINC_VERSION_STRING api_version)
-read_define(${libc_version_header} __GLIBC_MINOR__ libc_minor)
-math(EXPR min_libc_version "200 + ${libc_minor}")
+if(NOT campaign_app)
+    set(campaign_app ${bundle_app}_campaign)
+endif()
+
+file(STRINGS ${boinc_version_header} line REGEX "^#define[ \t]+BOINC_VERSION_STRING[ \t]")
+string(REGEX MATCH "[0-9][0-9.]*" api_version "${line}")
 
 # The C and C++ runtimes stay the host's: an older copy would keep its OpenCL driver from loading.
 # file(GET_RUNTIME_DEPENDENCIES) would give a cross build this machine's own libraries.
@@ -32,6 +30,8 @@ while(unread)
     list(POP_FRONT unread binary)
     execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${objdump} -p ${binary}
                     OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "GLIBC_2\\.[0-9]+" versions "${headers}")
+    list(APPEND libc_versions ${versions})
     string(REGEX MATCHALL "NEEDED +[^\n]+" needed "${headers}")
     list(TRANSFORM needed REPLACE "NEEDED +" "")
     list(FILTER needed EXCLUDE REGEX "^ld-linux|^lib(c|m|gcc_s|stdc\\+\\+)\\.so")
@@ -43,6 +43,10 @@ while(unread)
     endforeach()
 endwhile()
 list(REMOVE_DUPLICATES libraries)
+list(TRANSFORM libc_versions REPLACE "GLIBC_2\\." "")
+list(SORT libc_versions COMPARE NATURAL)
+list(GET libc_versions -1 libc_minor)
+math(EXPR min_libc_version "200 + ${libc_minor}")
 
 # A file's name must never be reused for other contents, so each carries the version and platform.
 # The client copies each library into the task's folder, which is on the loader's path, under its
@@ -50,14 +54,17 @@ list(REMOVE_DUPLICATES libraries)
 file(REMOVE_RECURSE ${out})
 set(volunteer ${out}/anonymous_platform)
 set(main_program milkyway_separation_${version}_${platform})
-file(MAKE_DIRECTORY ${volunteer})
+set(server ${out}/lib/mws)
+file(MAKE_DIRECTORY ${volunteer} ${server})
 execute_process(COMMAND ${strip} -o ${volunteer}/${main_program} ${program}
                 COMMAND_ERROR_IS_FATAL ANY)
+file(COPY_FILE ${volunteer}/${main_program} ${server}/milkyway_separation)
 set(files ${volunteer}/${main_program})
 foreach(library IN LISTS libraries)
     cmake_path(GET library FILENAME logical)
     set(physical ${main_program}_${logical})
     file(COPY_FILE ${library} ${volunteer}/${physical})
+    file(COPY_FILE ${library} ${server}/${logical})
     list(APPEND files ${volunteer}/${physical})
     string(APPEND version_libraries "
     <file>
@@ -81,31 +88,59 @@ function(fill template output)
     configure_file(${here}/${template} ${output} @ONLY)
 endfunction()
 
-function(add_app_version plan_class)
-    set(folder ${out}/apps/${app}/${version}/${platform}__${plan_class})
-    file(COPY ${files} DESTINATION ${folder})
-    fill(version.xml.in ${folder}/version.xml)
+function(add_app_versions plan_class app_info)
+    foreach(app ${bundle_app} ${campaign_app})
+        set(folder ${out}/apps/${app}/${version}/${platform}__${plan_class})
+        file(COPY ${files} DESTINATION ${folder})
+        fill(version.xml.in ${folder}/version.xml)
+        file(READ ${here}/app_version.xml.in text)
+        string(CONFIGURE "${text}" text @ONLY)
+        string(APPEND app_versions "${text}")
+    endforeach()
+    fill(app_info.xml.in ${volunteer}/${app_info})
 endfunction()
 
-add_app_version(separation_mt)
-fill(app_info.xml.in ${volunteer}/app_info.xml)
+# The scheduler takes a plan class for a GPU's if its name holds "ati", as "separation" does.
+add_app_versions(mws_mt app_info.xml)
 if(opencl)
     foreach(gpu NVIDIA ATI)
         string(TOLOWER ${gpu} vendor)
-        add_app_version(separation_opencl_${vendor})
         set(resources "
-        <plan_class>separation_opencl_${vendor}</plan_class>
+        <plan_class>mws_opencl_${vendor}</plan_class>
         <coproc>
             <type>${gpu}</type>
             <count>1</count>
         </coproc>")
-        fill(app_info.xml.in ${volunteer}/app_info_${vendor}.xml)
+        add_app_versions(mws_opencl_${vendor} app_info_${vendor}.xml)
     endforeach()
 endif()
-
 fill(plan_class_spec.xml.in ${out}/plan_class_spec.xml)
-foreach(template in out batch_in batch_out)
-    fill(templates/${template}.xml ${out}/templates/${app}_${template})
-endforeach()
-file(COPY ${here}/validate_separation.sh DESTINATION ${out}/bin)
-file(COPY ${here}/../../LICENSE DESTINATION ${out})
+
+function(add_templates name quorum result_file most_bytes)
+    fill(templates/in.xml.in ${out}/templates/${name}_in)
+    fill(templates/out.xml.in ${out}/templates/${name}_out)
+endfunction()
+
+# Two honest fits differ, and the server can check one alone.
+add_templates(${bundle_app}_fit 1 fit.json 10000000)
+# A bundle writes no file, but only the name of one tells the validator's script which result to
+# look up.
+set(optional "
+            <optional/>")
+add_templates(${bundle_app} 2 results.dat 10000000)
+unset(optional)
+set(vectors_info "
+    <file_info>
+        <number>2</number>
+    </file_info>")
+set(vectors_ref "
+        <file_ref>
+            <file_number>2</file_number>
+            <open_name>vectors.txt</open_name>
+        </file_ref>")
+add_templates(${bundle_app}_batch 2 results.dat 400000000)
+
+file(COPY ${here}/bin ${here}/../../LICENSE DESTINATION ${out})
+file(COPY ${here}/mws_campaign DESTINATION ${server} PATTERN __pycache__ EXCLUDE)
+file(WRITE ${server}/applications.json
+     "{\"bundle_app\": \"${bundle_app}\", \"campaign_app\": \"${campaign_app}\"}\n")

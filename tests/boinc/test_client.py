@@ -1,54 +1,26 @@
 """A batch under the real BOINC client, in a network namespace that has only loopback."""
 
-import fcntl
 import html
-import os
 import re
 import resource
 import shutil
-import socket
-import struct
-import subprocess
-import sys
-import unittest
 from pathlib import Path
 
 import program
+from isolation import in_own_network
 from processes import cpu_ticks, is_idle
 from program import BUNDLE_FILES, CASES, CHECKPOINT, SYNTHETIC, vector_lines, wait_until
 from project import FOLDER, TASK, URL, Project, xml
 
-UNSHARE = ["unshare", "--map-root-user", "--net", "--uts"]
 # Enough that the task is still running when it has been suspended, resumed and quit.
 TASK_CPU_SECONDS = 10
 
 
-def is_isolated():
-    return "MWS_OWN_NETWORK" in os.environ
+def missing():
+    return None if shutil.which("boinc") and shutil.which("boinccmd") else "needs boinc-client"
 
 
-@unittest.skipIf(is_isolated(), "this is the test that it starts")
-class Outside(unittest.TestCase):
-    def test_in_a_network_of_its_own(self):
-        if not all(map(shutil.which, ("boinc", "boinccmd", "unshare"))):
-            self.skipTest("needs boinc-client")
-        if subprocess.run([*UNSHARE, "true"]).returncode != 0:
-            self.skipTest("cannot make a network namespace")
-        inside = [sys.executable, "-B", program.__file__, "test_client.RealClient"]
-        subprocess.run([*UNSHARE, *inside], env=os.environ | {"MWS_OWN_NETWORK": "1"}, check=True)
-
-
-@unittest.skipUnless(is_isolated(), "runs inside the namespace")
 class RealClient(program.ProgramTest):
-    def setUp(self):
-        super().setUp()
-        socket.sethostname("localhost")
-        with socket.socket() as handle:
-            set_flags, up = 0x8914, 1
-            fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
-        self.slot = self.folder / "slots" / "0"
-        self.addCleanup(lambda: print((self.folder / "client.log").read_text()))
-
     def vectors_for(self, seconds):
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         words = [*BUNDLE_FILES, "--vectors", "/dev/stdin", "--nthreads", 1]
@@ -110,7 +82,10 @@ class RealClient(program.ProgramTest):
         wait_until(lambda: cpu_ticks(pid) > rested + 10, "the task to go on")
         return pid
 
+    @in_own_network(missing)
     def test_batch_from_download_to_report(self):
+        self.slot = self.folder / "slots" / "0"
+        self.addCleanup(lambda: print((self.folder / "client.log").read_text()))
         count = self.vectors_for(TASK_CPU_SECONDS)
         inputs = {
             "astronomy_parameters.txt": (SYNTHETIC / "bundle.txt").read_bytes(),

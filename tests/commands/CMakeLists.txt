@@ -3,8 +3,11 @@
 function(mws_program_test name class)
     set(support ${PROJECT_SOURCE_DIR}/tests/commands)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${support}/program.py ${class})
+    set(modules ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests/boinc
+                ${PROJECT_SOURCE_DIR}/boinc/deployment)
+    list(JOIN modules : modules)
     set(environment
-        PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
+        PYTHONPATH=${modules}
         MWS_PROGRAM=$<TARGET_FILE:milkyway_separation>
         MWS_BUILD=${PROJECT_BINARY_DIR}
         MWS_CMAKE=${CMAKE_COMMAND}

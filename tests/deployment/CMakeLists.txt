@@ -1,4 +1,6 @@
 mws_program_test(deployment.validate test_validate smoke)
+mws_program_test(deployment.verdicts test_verdicts)
+mws_program_test(deployment.campaigns test_campaigns)
 
 # A sanitizer build is not one to ship.
 if(MWS_SANITIZE)
@@ -10,9 +12,12 @@ if(MWS_BOINC)
              COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target boinc_package)
     mws_program_test(deployment.package_files test_package.Descriptions)
     mws_program_test(deployment.minimal_root test_package.MinimalRoot)
+    mws_program_test(deployment.install test_install)
+    mws_program_test(deployment.real_server test_real_server)
+    set_tests_properties(deployment.real_server PROPERTIES TIMEOUT 10000)
     set_tests_properties(deployment.make_package PROPERTIES FIXTURES_SETUP package)
-    set_tests_properties(deployment.package_files deployment.minimal_root
-                         PROPERTIES FIXTURES_REQUIRED package)
+    set_tests_properties(deployment.package_files deployment.minimal_root deployment.install
+                         deployment.real_server PROPERTIES FIXTURES_REQUIRED package)
 endif()
 foreach(processor i686 aarch64)
     mws_program_test(cross.${processor} test_cross.Cross.test_${processor})

@@ -6,6 +6,7 @@ from pathlib import Path
 from program import CASES, ProgramTest
 
 SOURCE = Path(__file__).resolve().parents[2]
+FIT_SAMPLES = SOURCE / "tests" / "fit" / "samples"
 BUILD = Path(os.environ["MWS_BUILD"])
 CMAKE = Path(os.environ["MWS_CMAKE"])
 

@@ -45,6 +45,31 @@ class Descriptions(DeploymentTest):
             self.assertEqual({name.text for name in info.findall("file_info/name")}, present)
             self.assertEqual({name.text for name in info.iter("file_name")}, present)
 
+    def test_only_a_gpus_plan_class_has_a_gpus_name(self):
+        for plan in ElementTree.parse(PACKAGE / "plan_class_spec.xml").iter("plan_class"):
+            taken_for = re.findall("cuda|nvidia|ati|amd|intel_gpu|apple_gpu", plan.findtext("name"))
+            self.assertEqual(taken_for, [gpu.text for gpu in plan.iter("gpu_type")])
+
+    def test_the_glibc_floor_is_that_of_the_symbols(self):
+        binaries = (PACKAGE / "anonymous_platform").glob("milkyway_separation_*")
+        symbols = self.call("readelf", "--dyn-syms", "--wide", *binaries).stdout
+        floor = 200 + max(map(int, re.findall(r"@GLIBC_2\.(\d+)", symbols)))
+        plans = ElementTree.parse(PACKAGE / "plan_class_spec.xml")
+        self.assertEqual({int(found.text) for found in plans.iter("min_libc_version")}, {floor})
+
+    def test_every_template_has_room_for_a_forger_and_a_gpus_fallback(self):
+        quorums = {}
+        for path in PACKAGE.glob("templates/*_in"):
+            workunit = ElementTree.parse(path).find("workunit")
+            limit = {field.tag: float(field.text) for field in workunit if not len(field)}
+            quorums[path.name] = limit["min_quorum"]
+            self.assertEqual(limit["target_nresults"], limit["min_quorum"])
+            self.assertGreater(limit["max_success_results"], limit["min_quorum"])
+            self.assertGreater(limit["max_total_results"], limit["max_error_results"] + 2)
+            a_month_on_the_fastest_gpu = 30 * 86400 * 1e14
+            self.assertGreater(limit["rsc_fpops_bound"], a_month_on_the_fastest_gpu)
+        self.assertEqual(quorums, {"milkyway_in": 2, "milkyway_batch_in": 2, "milkyway_fit_in": 1})
+
 
 class MinimalRoot(DeploymentTest):
     def test_a_batch_runs_in_a_minimal_root(self):

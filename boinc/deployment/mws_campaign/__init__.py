@@ -1,0 +1,1 @@
+"""Batches and global searches of milkyway_separation on a BOINC server."""

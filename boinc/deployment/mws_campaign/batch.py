@@ -1,0 +1,112 @@
+"""A batch: a file of vectors, cut into tasks whose rows are put together again."""
+
+import math
+import re
+import shutil
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from .files import CampaignError, replacing
+from .program import Program, warnings_of
+from .store import Best, Campaign, Progress
+
+TEMPLATES = "batch"
+OUTPUT = "results.dat"
+TIMED_VECTORS = 100
+# The templates allow a task 1 GB of disk, and an upload of 400 MB.
+MOST_TASK_BYTES = 200e6
+MOST_VALUE_BYTES = 25
+NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|nan|inf)"
+ROW = re.compile(rf"{NUMBER}(?: {NUMBER})*\n", re.ASCII)
+
+
+def prepare(campaign: Campaign, program: Program, source: Path, task_seconds: float) -> list[str]:
+    """Times the vectors, and cuts them into tasks. Returns the program's warnings."""
+    plan, folder = campaign.plan, campaign.folder
+    whole = folder / "vectors.txt"
+    program.require(folder, "vectors", *plan.flags, "--vectors", source, "-o", whole)
+    with whole.open() as vectors:
+        count = sum(1 for _ in vectors)
+        if count == 0:
+            raise CampaignError(f"{source}: the file holds no vectors")
+        vectors.seek(0)
+        sample = list(islice(vectors, 0, None, math.ceil(count / TIMED_VECTORS)))
+
+    def timed(lines: list[str]) -> tuple[float, list[str], list[str]]:
+        (folder / "sample").write_text("".join(lines))
+        seconds, done = program.timed(folder, *plan.flags, "--vectors", "sample")
+        (folder / "sample").unlink()
+        return seconds, done.stdout.splitlines(keepends=True)[:2], warnings_of(done)
+
+    start_up, titles, warnings = timed(sample[:1])
+    each = max(timed(sample[:1] + sample)[0] - start_up, 1e-3) / len(sample)
+    longest = MOST_TASK_BYTES / (MOST_VALUE_BYTES * len(sample[0].split()))
+    tasks = math.ceil(count / max(1, int(min(task_seconds / each, longest))))
+    size = math.ceil(count / tasks)
+    plan.tasks = math.ceil(count / size)
+    plan.task_seconds = start_up + size * each
+    plan.details = {"vectors": count, "task_vectors": size, "titles": "".join(titles)}
+    with whole.open("rb") as plain:
+        for task in range(1, plan.tasks + 1):
+            with replacing(campaign.file(task, "vectors")) as file:
+                file.writelines(islice(plain, size))
+    whole.unlink()
+    return warnings
+
+
+def command_line(campaign: Campaign, task: int) -> list[str]:
+    return [*campaign.plan.flags, "--vectors", "vectors.txt", "--results", OUTPUT]
+
+
+def task_inputs(campaign: Campaign, task: int) -> list[Path]:
+    return [campaign.file(task, "vectors")]
+
+
+def tasks_wanted(campaign: Campaign, progress: Progress) -> int:
+    return campaign.plan.tasks
+
+
+def rows_in(path: Path) -> Iterator[str]:
+    """Raises ValueError unless they are as the program writes them, since they are passed on."""
+    with path.open(encoding="ascii") as file:
+        for line, row in enumerate(islice(file, 2, None), 3):
+            if not ROW.fullmatch(row):
+                raise ValueError(f"line {line} is not as the program writes it")
+            yield row
+
+
+def check_form(path: Path) -> None:
+    for _ in rows_in(path):
+        pass
+
+
+def best_of(campaign: Campaign, task: int) -> Best:
+    with campaign.file(task, "vectors").open() as vectors:
+        pairs = zip(rows_in(campaign.file(task, "result")), vectors, strict=True)
+        row, vector = max(pairs, key=lambda pair: float(pair[0].partition(" ")[0]))
+    return Best(float(row.partition(" ")[0]), [float(value) for value in vector.split()])
+
+
+def is_whole(campaign: Campaign, progress: Progress) -> bool:
+    return len(progress.done) == campaign.plan.tasks
+
+
+def describe(campaign: Campaign, progress: Progress) -> str:
+    count, size = campaign.plan.details["vectors"], campaign.plan.details["task_vectors"]
+    scored = sum(min(size, count - (task - 1) * size) for task in progress.done)
+    return f"{scored} of {count} vectors are scored"
+
+
+def write_results(campaign: Campaign, tasks: list[int], path: Path) -> None:
+    with replacing(path) as file:
+        file.write(campaign.plan.details["titles"].encode())
+        for task in tasks:
+            file.writelines(row.encode() for row in rows_in(campaign.file(task, "result")))
+
+
+def write_vectors(campaign: Campaign, tasks: list[int], path: Path) -> None:
+    with replacing(path) as file:
+        for task in tasks:
+            with campaign.file(task, "vectors").open("rb") as vectors:
+                shutil.copyfileobj(vectors, file)

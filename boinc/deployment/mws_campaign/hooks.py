@@ -1,0 +1,118 @@
+"""What BOINC's validator and assimilator call."""
+
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from .files import CampaignError, copy, write
+from .site import Site, kind_of
+from .store import PARAMETERS, STARS, Outcome
+
+# Options of a task that do not bear on whether its result is right, and that `validate` lacks or
+# would spend the server's time on. Any other goes to `validate`, which refuses what it does not
+# know, so that no result is judged by the wrong workunit.
+IGNORED_FLAGS = {"-c", "-i", "-t", "--json", "--local"}
+IGNORED_OPTIONS = {
+    "--checkpoint-interval",
+    "--max-evaluations",
+    "--nthreads",
+    "--patience",
+    "--quadrature",
+    "--report",
+    "--results",
+    "--time-limit",
+}
+
+
+def describing_words(words: list[str]) -> list[str]:
+    """A task's command line as options of `validate`."""
+    command = words[0] if words[:1] in (["fit"], ["evaluate"]) else None
+    kept = ["--command", command or "evaluate"]
+    rest = iter(words[1:] if command else words)
+    for word in rest:
+        if word in IGNORED_OPTIONS:
+            next(rest, None)
+        elif word not in IGNORED_FLAGS and word.partition("=")[0] not in IGNORED_OPTIONS:
+            kept.append(word)
+    return kept
+
+
+def validate(site: Site, uploads: list[Path]) -> bool:
+    """Whether one result is right for its workunit, or two such agree."""
+    if len(uploads) not in (1, 2):
+        raise CampaignError(
+            f"a result needs one output file, as in templates/{site.bundle_app}_out"
+        )
+    results = [site.server.result_of(upload) for upload in uploads]
+    workunit = site.server.workunit(results[0].workunit_id)
+    words = describing_words(workunit.words)
+    is_fit = words[1] == "fit"
+    if is_fit and len(uploads) == 2:
+        # Each has been checked alone, and rounding leads two honest searches apart.
+        return True
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        files = uploads
+        if not is_fit and not any(word.startswith("--results") for word in workunit.words):
+            files = [folder / upload.name for upload in uploads]
+            for file, result in zip(files, results, strict=True):
+                file.write_text(result.stderr)
+        if len(files) == 2:
+            done = site.program.run(folder, "validate", *files)
+        else:
+            for known_as, path in workunit.inputs.items():
+                (folder / known_as).symlink_to(path)
+            inputs = ["-a", PARAMETERS, "-s", STARS, "--nthreads", "1"]
+            done = site.program.run(folder, "validate", files[0], *inputs, *words)
+    if done.returncode not in (0, 1):
+        raise CampaignError(f"{workunit.name} cannot be checked: {done.stderr.strip()}")
+    print(f"{workunit.name}: {(done.stdout or done.stderr).strip()}")
+
+    place = site.store.place_of(workunit.name)
+    if done.returncode == 0 and len(files) == 1 and place:
+        try:
+            kind_of(site.store.read(place[0])).check_form(files[0])
+        except ValueError as error:
+            print(f"{workunit.name}: {files[0]} is not valid after all: {error}")
+            return False
+    return done.returncode == 0
+
+
+def assimilate(site: Site, number: int, upload: Path | None) -> None:
+    """BOINC calls again until this succeeds, and only then deletes the workunit's files."""
+    workunit = site.server.workunit(number)
+    place = site.store.place_of(workunit.name)
+    if not place:
+        folder = site.store.folder / "_other" / workunit.name
+        folder.mkdir(parents=True, exist_ok=True)
+        write(folder / "command_line", " ".join(workunit.words).encode() + b"\n")
+        if "vectors.txt" in workunit.inputs and workunit.inputs["vectors.txt"].exists():
+            copy(workunit.inputs["vectors.txt"], folder / "vectors.txt")
+        if upload and upload.exists():
+            copy(upload, folder / "result")
+        if workunit.canonical:
+            write(folder / "stderr.txt", workunit.canonical.stderr.encode())
+        else:
+            write(folder / "failed", f"error_mask {workunit.error_mask}\n".encode())
+        return
+
+    name, task, attempt = place
+    with site.store.held(name) as campaign:
+        if campaign.file(task, "done").exists():
+            pass
+        elif workunit.canonical and upload and upload.exists():
+            copy(upload, campaign.file(task, "result"))
+            best = kind_of(campaign).best_of(campaign, task)
+            campaign.mark_done(task, Outcome(**asdict(best), account=workunit.canonical.account))
+        else:
+            campaign.mark_failed(task, attempt, workunit.error_mask)
+        # A finished task leaves nothing to do in a batch, which may have very many.
+        if campaign.plan.kind == "batch" and campaign.file(task, "done").exists():
+            return
+    try:
+        site.advance(name)
+    except (CampaignError, OSError) as error:
+        # The result is safe, and the periodic `advance` tries again.
+        print(f"Warning: {name} has no new workunits yet: {error}", file=sys.stderr)

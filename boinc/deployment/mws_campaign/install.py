@@ -1,0 +1,167 @@
+"""Puts the package into a project. It adds what is missing, so it can be run again."""
+
+import filecmp
+import re
+import sys
+from pathlib import Path
+
+from .files import CampaignError, copy, write
+from .site import Site
+
+# BOINC reads parts of its files a line at a time, so they are edited as text and not as XML.
+PLAN_CLASS = re.compile(r"[ \t]*<plan_class>.*?<name>\s*(\S+?)\s*</name>.*?</plan_class>\n?", re.S)
+
+
+def element(tag: str, **fields: str) -> str:
+    lines = "".join(f"            <{name}>{value}</{name}>\n" for name, value in fields.items())
+    return f"        <{tag}>\n{lines}        </{tag}>\n"
+
+
+def inserted(text: str, parent: str, child: str) -> str:
+    text = re.sub(rf"<{parent}\s*/>", f"<{parent}>\n</{parent}>", text)
+    found = re.search(rf"[ \t]*</{parent}>", text)
+    if not found:
+        raise CampaignError(f"one of the project's files has no </{parent}>")
+    return text[: found.start()] + child + text[found.start() :]
+
+
+def rewrite(path: Path, text: str) -> None:
+    """The first version that is replaced stays beside it."""
+    if path.exists() and path.read_text() == text:
+        return
+    earlier = path.with_name(f"{path.name}.before_mws")
+    if path.exists() and not earlier.exists():
+        copy(path, earlier, path.stat().st_mode)
+    write(path, text.encode())
+    print(f"Wrote {path}")
+
+
+def copy_files(package: Path, project: Path, pattern: str) -> None:
+    for source in package.glob(pattern):
+        target = project / source.relative_to(package)
+        if source.is_file() and "__pycache__" not in source.parts:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            copy(source, target, source.stat().st_mode)
+
+
+def check_unchanged_versions(package: Path, project: Path) -> None:
+    for source in package.glob("apps/*/*/*/*"):
+        target = project / source.relative_to(package)
+        if target.exists() and not filecmp.cmp(source, target, shallow=False):
+            raise CampaignError(
+                f"{target} is of another build, and BOINC never lets a file change: "
+                "raise the version in CMakeLists.txt"
+            )
+
+
+def merged_plan_classes(package: Path, site: Site) -> str:
+    path = site.server.folder / "plan_class_spec.xml"
+    ours = (package / "plan_class_spec.xml").read_text()
+    if not path.exists():
+        rows = site.server.query("select plan_class from app_version where not deprecated")
+        names = {found[1] for found in PLAN_CLASS.finditer(ours)}
+        if others := {name for (name,) in rows if name} - names:
+            raise CampaignError(
+                f"a plan_class_spec.xml would turn off the scheduler's built-in plan classes: "
+                f"first write one that defines {', '.join(sorted(others))}"
+            )
+        return ours
+    text = path.read_text()
+    for plan_class in PLAN_CLASS.finditer(ours):
+        old = [found[0] for found in PLAN_CLASS.finditer(text) if found[1] == plan_class[1]]
+        if not old:
+            text = inserted(text, "plan_classes", plan_class[0])
+            continue
+        # A class serves every platform's version, so it needs the highest floor. The rest of it
+        # is the administrator's to tune.
+        floor = r"(?<=<min_libc_version>)\d+"
+        highest = max(map(int, re.findall(floor, old[0] + plan_class[0])))
+        text = text.replace(old[0], re.sub(floor, str(highest), old[0]))
+    return text
+
+
+def has_own_daemons(site: Site, app: str) -> bool:
+    commands = [(cmd.text or "") for cmd in site.server.config.iterfind("daemons/daemon/cmd")]
+    pattern = rf"(validat|assimilat).*-app\s+{re.escape(app)}(\s|$)"
+    return any(re.search(pattern, cmd) and "script mws_" not in cmd for cmd in commands)
+
+
+def configured(text: str, site: Site, apps: list[str]) -> str:
+    for app in apps:
+        credit = " --credit_from_wu" if app == site.campaign_app else ""
+        scripts = "--init_script mws_validate --compare_script mws_validate"
+        for daemon, options in (
+            ("validator", scripts + credit),
+            ("assimilator", "--script mws_assimilate"),
+        ):
+            name = f"{app}_{daemon}"
+            if f"{name}.pid" not in text:
+                cmd = f"script_{daemon} -d 2 --app {app} {options}"
+                entry = element("daemon", cmd=cmd, output=f"{name}.log", pid_file=f"{name}.pid")
+                text = inserted(text, "daemons", entry)
+    if "mws_campaign advance" not in text:
+        task = element("task", cmd="mws_campaign advance", period="5 minutes")
+        text = inserted(text, "tasks", task)
+    # Otherwise one account may get both copies of a task, and confirm itself.
+    flag = "one_result_per_user_per_wu"
+    text, found = re.subn(
+        rf"<{flag}>.*?</{flag}>|<{flag}/>", f"<{flag}>1</{flag}>", text, flags=re.S
+    )
+    return text if found else inserted(text, "config", f"        <{flag}>1</{flag}>\n")
+
+
+def add_versions(package: Path, site: Site) -> None:
+    project = site.server.folder
+    text = (project / "project.xml").read_text()
+    titles = {site.bundle_app: "Separation", site.campaign_app: "Separation batches and fits"}
+    for app, title in titles.items():
+        if not re.search(rf"<name>\s*{re.escape(app)}\s*</name>", text):
+            text = inserted(text, "boinc", element("app", name=app, user_friendly_name=title))
+    rewrite(project / "project.xml", text)
+    site.server.tool("xadd")
+    copy_files(package, project, "apps/*/*/*/*")
+    said = site.server.tool("update_versions", "--noconfirm")
+
+    # It exits with status 0 whatever happens.
+    added = site.server.query(
+        "select app.name, version_num, platform.name, plan_class from app_version "
+        "join app on app.id = appid join platform on platform.id = platformid"
+    )
+    for folder in sorted(package.glob("apps/*/*/*")):
+        app, version, variant = folder.parts[-3:]
+        if (app, int(version.replace(".", "")), *variant.split("__")) not in added:
+            raise CampaignError(f"bin/update_versions did not add {variant}: {said.strip()}")
+        print(f"{app} has version {version} for {variant}")
+    if not any(package.glob("apps/*/*/*/*.sig")):
+        print("The files are signed with the key on this server. A public project signs offline.")
+
+
+def install(package: Path, site: Site, versions_only: bool) -> None:
+    project = site.server.folder
+    if not (package / "apps").is_dir() or (package / "config.xml").exists():
+        raise CampaignError("run `install` with the mws_campaign of the package, not the project's")
+    if not versions_only:
+        site.program.require(package, "--version")
+    check_unchanged_versions(package, project)
+    rewrite(project / "plan_class_spec.xml", merged_plan_classes(package, site))
+    add_versions(package, site)
+    if versions_only:
+        return
+
+    apps = [site.campaign_app]
+    templates = [f"{site.bundle_app}_batch", f"{site.bundle_app}_fit"]
+    if has_own_daemons(site, site.bundle_app):
+        print(f"{site.bundle_app} keeps its own validator, assimilator and templates")
+    else:
+        apps.append(site.bundle_app)
+        templates.append(site.bundle_app)
+    for name in (f"templates/{stem}_{end}" for stem in templates for end in ("in", "out")):
+        rewrite(project / name, (package / name).read_text())
+    copy_files(package, project, "lib/mws/**/*")
+    copy_files(package, project, "bin/mws_*")
+    # Under cron another Python may come first, which lacks MySQLdb.
+    launcher = (package / "bin" / "mws_campaign").read_text().partition("\n")[2]
+    write(project / "bin" / "mws_campaign", f"#!{sys.executable}\n{launcher}".encode())
+    config = project / "config.xml"
+    rewrite(config, configured(config.read_text(), site, apps))
+    print(f"Installed. Run bin/start in {project}.")

@@ -1,0 +1,103 @@
+"""A global search: fits with one seed after another, until enough of them agree on the best."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from .program import Program, warnings_of
+from .store import Best, Campaign, Outcome, Progress
+
+TEMPLATES = "fit"
+OUTPUT = "fit.json"
+# One round of the search, which is also the least that is worth sending.
+ROUND_EVALUATIONS = 2000
+# In ln L, as in the table of `fit --merge`.
+SAME_OPTIMUM = 0.5
+# So many lost tasks mean that something is wrong with the workunit, and further seeds would fail.
+MOST_GIVEN_UP = 3
+
+
+@dataclass
+class Goal:
+    strategy: str
+    first_seed: int
+    at_once: int
+    #: It ends when so many tasks, of so many accounts, have found the best optimum,
+    agree: int
+    accounts: int
+    #: or after so many tasks.
+    most_tasks: int
+
+
+def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: float) -> list[str]:
+    """Times one round. Returns the program's warnings."""
+    plan = campaign.plan
+    words = ["fit", *plan.flags, "--strategy", goal.strategy, "--json"]
+    seconds, done = program.timed(campaign.folder, *words, "--max-evaluations", ROUND_EVALUATIONS)
+    report = json.loads(done.stdout)
+    each = seconds / max(1, report["evaluations"])
+    evaluations = max(ROUND_EVALUATIONS, round(task_seconds / each))
+    plan.task_seconds = evaluations * each
+    plan.details = {"goal": asdict(goal), "evaluations": evaluations, "stars": report["stars"]}
+    return warnings_of(done)
+
+
+def goal_of(campaign: Campaign) -> Goal:
+    return Goal(**campaign.plan.details["goal"])
+
+
+def command_line(campaign: Campaign, task: int) -> list[str]:
+    """Only the evaluations end a task, so that all cost the same and earn the same credit."""
+    goal, evaluations = goal_of(campaign), campaign.plan.details["evaluations"]
+    options = (
+        f"--strategy {goal.strategy} --seed {goal.first_seed + task - 1} "
+        f"--max-evaluations {evaluations} --patience 1000000000 --report {OUTPUT}"
+    )
+    return ["fit", *campaign.plan.flags, *options.split()]
+
+
+def task_inputs(campaign: Campaign, task: int) -> list[Path]:
+    return []
+
+
+def at_the_best(campaign: Campaign, progress: Progress) -> list[Outcome]:
+    outcomes = [campaign.outcome(task) for task in progress.done]
+    best = max((outcome.search_likelihood for outcome in outcomes), default=0)
+    leeway = SAME_OPTIMUM / (campaign.plan.details["stars"] * math.log(10))
+    return [outcome for outcome in outcomes if best - outcome.search_likelihood < leeway]
+
+
+def is_whole(campaign: Campaign, progress: Progress) -> bool:
+    """One account could send one optimum again and again under new seeds."""
+    goal, agreeing = goal_of(campaign), at_the_best(campaign, progress)
+    return len(agreeing) >= goal.agree and len({one.account for one in agreeing}) >= goal.accounts
+
+
+def tasks_wanted(campaign: Campaign, progress: Progress) -> int:
+    goal, tasks = goal_of(campaign), campaign.plan.tasks
+    if is_whole(campaign, progress) or len(progress.given_up) >= MOST_GIVEN_UP:
+        return tasks
+    return max(tasks, min(goal.most_tasks, tasks + goal.at_once - len(progress.open)))
+
+
+def read_best(path: Path) -> Best:
+    report = json.loads(path.read_text(encoding="utf-8"))
+    return Best(report["search_likelihood"], report["vector"])
+
+
+def check_form(path: Path) -> None:
+    read_best(path)
+
+
+def best_of(campaign: Campaign, task: int) -> Best:
+    return read_best(campaign.file(task, "result"))
+
+
+def describe(campaign: Campaign, progress: Progress) -> str:
+    goal, agreeing = goal_of(campaign), at_the_best(campaign, progress)
+    accounts = len({outcome.account for outcome in agreeing})
+    return (
+        f"{len(agreeing)} tasks of {accounts} accounts agree on the best optimum; "
+        f"it takes {goal.agree} of {goal.accounts}, within {goal.most_tasks} tasks"
+    )

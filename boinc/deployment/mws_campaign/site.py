@@ -1,0 +1,126 @@
+"""What the commands and BOINC's hooks do to campaigns, whatever their kind."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from . import batch, search
+from .files import copy
+from .program import Program
+from .server import Job, Server
+from .store import ATTEMPTS, PARAMETERS, STARS, Best, Campaign, Plan, Progress, Store
+
+
+class Kind(Protocol):
+    """What the modules `batch` and `search` have in common."""
+
+    TEMPLATES: str
+    OUTPUT: str
+
+    def command_line(self, campaign: Campaign, task: int) -> list[str]: ...
+    def task_inputs(self, campaign: Campaign, task: int) -> list[Path]: ...
+    def tasks_wanted(self, campaign: Campaign, progress: Progress) -> int: ...
+    def check_form(self, path: Path) -> None: ...
+    def best_of(self, campaign: Campaign, task: int) -> Best: ...
+    def is_whole(self, campaign: Campaign, progress: Progress) -> bool: ...
+    def describe(self, campaign: Campaign, progress: Progress) -> str: ...
+
+
+def kind_of(campaign: Campaign) -> Kind:
+    kinds: dict[str, Kind] = {"batch": batch, "search": search}
+    return kinds[campaign.plan.kind]
+
+
+@dataclass(frozen=True)
+class Site:
+    server: Server
+    program: Program
+    #: The application for bundles, which also begins the templates' names.
+    bundle_app: str
+    campaign_app: str
+
+    @property
+    def store(self) -> Store:
+        return Store(self.server.folder / "campaigns")
+
+    def start(
+        self,
+        name: str,
+        plan: Plan,
+        parameters: Path,
+        stars: Path,
+        prepare: Callable[[Campaign], list[str]],
+    ) -> list[str]:
+        """Returns the program's warnings."""
+        with self.store.creating(name, plan) as draft:
+            # On the originals, so that an error names the administrator's own file.
+            self.program.require(draft.folder, "-a", parameters, "-s", stars)
+            for known_as, source in ((PARAMETERS, parameters), (STARS, stars)):
+                copy(source, draft.folder / known_as)
+                # By content, so that a host fetches a stripe's stars once for all campaigns.
+                digest = hashlib.sha256(source.read_bytes()).hexdigest()[:24]
+                plan.inputs[known_as] = f"mws_{digest}_{known_as}"
+            warnings = prepare(draft)
+        self.advance(name)
+        return warnings
+
+    def advance(self, name: str) -> None:
+        """Gives every open task a workunit. Whatever a kill cuts short, the next call does."""
+        with self.store.held(name) as campaign:
+            if campaign.plan.cancelled:
+                return
+            wanted = kind_of(campaign).tasks_wanted(campaign, campaign.progress())
+            if wanted != campaign.plan.tasks:
+                campaign.plan.tasks = wanted
+                campaign.save()
+            names = {
+                task: campaign.workunit_name(task, attempt)
+                for task, attempt in sorted(campaign.progress().open.items())
+            }
+            known = self.server.workunit_names(campaign.prefix) if names else set()
+            if missing := {task: name for task, name in names.items() if name not in known}:
+                self._submit(campaign, missing)
+
+    def _submit(self, campaign: Campaign, names: dict[int, str]) -> None:
+        kind, plan = kind_of(campaign), campaign.plan
+        files = {staged: campaign.folder / known_as for known_as, staged in plan.inputs.items()}
+        jobs = []
+        for task, name in names.items():
+            own = {f"{name}{path.suffix}": path for path in kind.task_inputs(campaign, task)}
+            files |= own
+            line = " ".join(kind.command_line(campaign, task))
+            jobs.append(Job(name, line, [*plan.inputs.values(), *own]))
+        # BOINC moves what it stages, and deletes it in the end, so it gets links.
+        outbox = campaign.folder / "outbox"
+        shutil.rmtree(outbox, ignore_errors=True)
+        outbox.mkdir()
+        for staged, path in files.items():
+            os.link(path, outbox / staged)
+        self.server.stage(outbox)
+        shutil.rmtree(outbox)
+        templates = f"{self.bundle_app}_{kind.TEMPLATES}"
+        self.server.submit(
+            self.campaign_app, templates, jobs, plan.task_seconds, plan.deadline_seconds
+        )
+
+    def cancel(self, name: str) -> None:
+        with self.store.held(name) as campaign:
+            campaign.plan.cancelled = True
+            campaign.save()
+            known = self.server.workunit_names(campaign.prefix)
+            for task, attempt in campaign.progress().open.items():
+                if (workunit := campaign.workunit_name(task, attempt)) in known:
+                    self.server.cancel(workunit)
+
+    def resume(self, name: str, most_tasks: int | None) -> None:
+        with self.store.held(name) as campaign:
+            campaign.plan.cancelled = False
+            campaign.plan.attempts += ATTEMPTS
+            if most_tasks and campaign.plan.kind == "search":
+                campaign.plan.details["goal"]["most_tasks"] = most_tasks
+            campaign.save()
+        self.advance(name)

@@ -1,0 +1,164 @@
+"""A campaign's folder. It holds all that is known of the campaign; docs/deployment.md lists it."""
+
+import fcntl
+import json
+import re
+import secrets
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .files import CampaignError, sync, write
+
+FORMAT = 1
+# It goes into workunits' names, which BOINC hands to a shell.
+NAME = r"[A-Za-z0-9][A-Za-z0-9-]{0,39}"
+PARAMETERS = "astronomy_parameters.txt"
+STARS = "stars.txt"
+ATTEMPTS = 3
+
+
+@dataclass
+class Plan:
+    kind: str
+    #: The options that choose the model, the same for every task.
+    flags: list[str]
+    #: Each input's name in the download folder, by its name in the campaign's.
+    inputs: dict[str, str]
+    deadline_seconds: float
+    task_seconds: float = 0
+    tasks: int = 0
+    #: Of the kind's own choosing.
+    details: dict[str, Any] = field(default_factory=dict)
+    #: How many workunits a task may use up.
+    attempts: int = ATTEMPTS
+    cancelled: bool = False
+    #: Keeps apart the workunits of two campaigns that had one name.
+    stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+
+
+@dataclass(frozen=True)
+class Best:
+    search_likelihood: float
+    vector: list[float]
+
+
+@dataclass(frozen=True)
+class Outcome(Best):
+    account: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: set[int]
+    #: The attempt that each open task is at, from 1.
+    open: dict[int, int]
+    given_up: set[int]
+
+
+class Campaign:
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self.folder = folder
+        self.plan = plan
+
+    def save(self) -> None:
+        text = json.dumps({"format": FORMAT, **asdict(self.plan)}, indent=1)
+        write(self.folder / "campaign.json", text.encode() + b"\n")
+
+    def file(self, task: int, suffix: str) -> Path:
+        return self.folder / "tasks" / f"{task}.{suffix}"
+
+    @property
+    def prefix(self) -> str:
+        return f"mws_{self.folder.name}_{self.plan.stamp}_"
+
+    def workunit_name(self, task: int, attempt: int) -> str:
+        return f"{self.prefix}{task}_{attempt}"
+
+    def progress(self) -> Progress:
+        done: set[int] = set()
+        failures: Counter[int] = Counter()
+        for path in (self.folder / "tasks").glob("[0-9]*"):
+            if path.suffix == ".done":
+                done.add(int(path.stem))
+            elif path.suffix.startswith(".failed"):
+                failures[int(path.stem)] += 1
+        left = set(range(1, self.plan.tasks + 1)) - done
+        given_up = {task for task in left if failures[task] >= self.plan.attempts}
+        return Progress(done, {task: failures[task] + 1 for task in left - given_up}, given_up)
+
+    def outcome(self, task: int) -> Outcome:
+        return Outcome(**json.loads(self.file(task, "done").read_text()))
+
+    def mark_done(self, task: int, outcome: Outcome) -> None:
+        write(self.file(task, "done"), json.dumps(asdict(outcome)).encode() + b"\n")
+
+    def mark_failed(self, task: int, attempt: int, error_mask: int) -> None:
+        write(self.file(task, f"failed-{attempt}"), f"error_mask {error_mask}\n".encode())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    with (folder / ".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+class Store:
+    """The folder of all campaigns."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.folder.glob("[!.]*/campaign.json"))
+
+    def read(self, name: str) -> Campaign:
+        if name not in self.names():
+            known = ", ".join(self.names()) or "none"
+            raise CampaignError(f"there is no campaign '{name}'; the project has {known}")
+        path = self.folder / name / "campaign.json"
+        try:
+            fields = json.loads(path.read_text())
+            if (version := fields.pop("format")) != FORMAT:
+                raise CampaignError(f"{path}: format {version} is unknown to this release")
+            return Campaign(path.parent, Plan(**fields))
+        except (ValueError, KeyError, TypeError) as error:
+            raise CampaignError(f"{path} is damaged: {error}") from error
+
+    @contextmanager
+    def held(self, name: str) -> Iterator[Campaign]:
+        """For changing it, which the assimilator, a periodic task and a person may all do."""
+        with locked(self.read(name).folder):
+            yield self.read(name)
+
+    @contextmanager
+    def creating(self, name: str, plan: Plan) -> Iterator[Campaign]:
+        """The campaign appears whole or not at all."""
+        if not re.fullmatch(NAME, name):
+            raise CampaignError(f"'{name}' is no name: use up to 40 letters, digits and hyphens")
+        self.folder.mkdir(exist_ok=True)
+        with locked(self.folder):
+            if (self.folder / name).exists():
+                raise CampaignError(f"there is a campaign '{name}' already")
+            draft = Campaign(self.folder / ".draft", plan)
+            shutil.rmtree(draft.folder, ignore_errors=True)
+            (draft.folder / "tasks").mkdir(parents=True)
+            try:
+                yield draft
+                draft.save()
+                draft.folder.rename(self.folder / name)
+                sync(self.folder)
+            finally:
+                shutil.rmtree(draft.folder, ignore_errors=True)
+
+    def place_of(self, workunit: str) -> tuple[str, int, int] | None:
+        """The campaign, the task and the attempt, unless the workunit is no campaign's."""
+        found = re.fullmatch(rf"mws_({NAME})_[0-9a-f]+_(\d+)_(\d+)", workunit)
+        if found and found[1] in self.names() and workunit.startswith(self.read(found[1]).prefix):
+            return found[1], int(found[2]), int(found[3])
+        return None

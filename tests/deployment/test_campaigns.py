@@ -1,0 +1,245 @@
+"""The campaign command's own logic, with the real program and a stand-in for the server."""
+
+import dataclasses
+import io
+import json
+import shutil
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+from deployment import FIT_SAMPLES, SOURCE, DeploymentTest
+from program import PROGRAM
+from stand_in_server import OPEN_NAMES, StandInServer
+
+from mws_campaign import files
+from mws_campaign.command import REJECTED, main
+from mws_campaign.program import Program
+from mws_campaign.server import Workunit
+from mws_campaign.site import Site
+
+INPUTS = ["-a", FIT_SAMPLES / "model.lua", "-s", FIT_SAMPLES / "stars.txt", "-f"]
+TITLES = "q;h;stream1.epsilon;stream1.mu;stream1.r;stream1.theta;stream1.phi;stream1.sigma"
+
+
+class Killed(BaseException):
+    pass
+
+
+class CampaignTest(DeploymentTest):
+    def setUp(self):
+        super().setUp()
+        self.server = StandInServer(self.folder)
+        self.site = Site(self.server, Program(Path(PROGRAM)), "milkyway", "milkyway_campaign")
+
+    def campaign(self, *words, status=0):
+        said = io.StringIO()
+        with redirect_stdout(said), redirect_stderr(said):
+            ended = main(list(map(str, words)), lambda _: self.site)
+        self.assertEqual(ended, status, said.getvalue())
+        return said.getvalue()
+
+    def status(self):
+        return json.loads(self.campaign("status", "--json"))[0]
+
+    def finish(self, number, account=1):
+        upload = self.server.compute(number, account)
+        self.campaign("validate", upload)
+        self.server.settle(number, canonical=self.server.results[upload])
+        self.campaign("assimilate", number, upload)
+        return upload
+
+    def fail_workunit(self, number):
+        self.server.settle(number, error_mask=2)
+        self.campaign("assimilate", number)
+
+
+class Batches(CampaignTest):
+    def start(self, name="scan", status=0):
+        rows = [f"{0.3 + row / 10:.1f};0,998;-1;190;20;1,2;2,2;1,5" for row in range(7)]
+        (self.folder / "table.csv").write_text("\n".join([TITLES, "# a note", *rows]))
+        # As if a vector took a second.
+        times = [1, 8]
+
+        def timed(_, *words):
+            return times.pop(0), self.site.program.require(*words)
+
+        with mock.patch.object(Program, "timed", timed):
+            words = [*INPUTS, "--vectors", self.folder / "table.csv", "--task-seconds", 3]
+            return self.campaign("batch", name, *words, status=status)
+
+    def assert_whole(self):
+        self.assertEqual(self.status()["state"], "finished")
+        self.campaign("results", "scan", "-o", self.folder / "rows", "--vectors", self.folder / "v")
+        for vectors in ("table.csv", "v"):
+            local = self.execute(*INPUTS, "--vectors", vectors).stdout
+            self.assertEqual((self.folder / "rows").read_text(), local)
+
+    def test_rows_come_back_in_order_after_boinc_has_deleted_its_files(self):
+        self.start()
+        self.assertEqual(len(self.server.workunits), 3)
+        for number in (2, 0, 1):
+            self.assertEqual(self.status()["state"], "running")
+            self.finish(number).unlink()
+        shutil.rmtree(self.server.download)
+        self.assert_whole()
+        self.assertEqual(self.status()["best"]["vector"][:2], [0.998, 0.6])
+
+    def test_an_unfinished_batch_gives_rows_only_with_their_vectors(self):
+        self.start()
+        self.finish(1)
+        self.assertEqual(self.status()["summary"], "3 of 7 vectors are scored")
+        words = ["results", "scan", "-o", self.folder / "rows", "--partial"]
+        self.assertIn("1 of 3", self.campaign(*words, status=1))
+        self.campaign(*words, "--vectors", self.folder / "v")
+        local = self.execute(*INPUTS, "--vectors", "v").stdout
+        self.assertEqual((self.folder / "rows").read_text(), local)
+
+    def test_a_failed_task_is_sent_again_then_given_up_then_resumed(self):
+        self.start()
+        for number in (0, 0, 3, 4):
+            self.fail_workunit(number)
+        self.finish(1)
+        self.finish(2)
+        self.assertEqual((self.status()["state"], self.status()["given_up"]), ("stalled", [1]))
+        self.campaign("resume", "scan")
+        self.finish(5)
+        self.assert_whole()
+
+    def test_a_kill_at_any_write_loses_nothing(self):
+        self.start()
+        sync = files.sync
+        for number in range(3):
+            upload = self.server.compute(number)
+            self.server.settle(number, canonical=self.server.results[upload])
+            steps = iter(range(number + 1, -1, -1))
+
+            def dying(path, steps=steps):
+                if next(steps) == 0:
+                    raise Killed
+                sync(path)
+
+            with mock.patch.object(files, "sync", dying), self.assertRaises(Killed):
+                self.campaign("assimilate", number, upload)
+            self.campaign("assimilate", number, upload)
+        self.assert_whole()
+
+    def test_workunits_that_could_not_be_made_are_made_later_and_once(self):
+        self.server.down = True
+        self.start(status=1)
+        self.server.down = False
+        self.campaign("advance")
+        self.campaign("advance")
+        self.assertEqual(len(self.server.workunits), 3)
+        self.server.down = True
+        self.fail_workunit(0)
+        self.server.down = False
+        self.campaign("advance")
+        self.assertEqual(len(self.server.workunits), 4)
+
+    def test_cancelling_withdraws_the_open_tasks(self):
+        self.start()
+        self.finish(0)
+        self.campaign("cancel", "scan")
+        self.assertEqual(self.server.cancelled, [unit.name for unit in self.server.workunits[1:]])
+        self.fail_workunit(1)
+        self.assertEqual((len(self.server.workunits), self.status()["state"]), (3, "cancelled"))
+
+    def test_only_a_verdict_rejects(self):
+        self.start()
+        honest, other = self.server.compute(0), self.server.compute(0, account=2)
+        self.campaign("validate", honest, other)
+        text = other.read_text()
+        other.write_text(text.replace("\n-", "\n-1"))
+        self.campaign("validate", other, status=REJECTED)
+        self.campaign("validate", honest, other, status=REJECTED)
+        other.write_text(text + "# spam\n")
+        self.campaign("validate", other, status=REJECTED)
+        self.server.workunits[0].inputs["stars.txt"].unlink()
+        self.assertIn("cannot be checked", self.campaign("validate", honest, status=1))
+
+    def test_wrong_input_leaves_nothing(self):
+        self.assertIn("no name", self.start("a;b", status=1))
+        (self.folder / "short").write_text("1 2 3 4 5 6 7 8\n1 2 3\n")
+        words = ["batch", "scan", *INPUTS, "--vectors", self.folder / "short"]
+        self.assertIn("short:2", self.campaign(*words, status=1))
+        self.assertEqual((self.site.store.names(), self.server.workunits), ([], []))
+        self.start()
+        self.assertIn("already", self.start(status=1))
+
+    def test_a_campaign_of_format_1_goes_on(self):
+        shutil.copytree(Path(__file__).with_name("samples") / "campaigns-1", self.site.store.folder)
+        for name in ("best", "scan"):
+            for known_as, source in zip(OPEN_NAMES, INPUTS[1::2], strict=False):
+                shutil.copy(source, self.site.store.folder / name / known_as)
+        self.campaign("advance")
+        for number in range(len(self.server.workunits)):
+            self.finish(number, account=2)
+        states = [status["state"] for status in json.loads(self.campaign("status", "--json"))]
+        self.assertEqual(states, ["finished", "finished"])
+        self.campaign("results", "scan", "-o", self.folder / "rows")
+        self.assertEqual(len((self.folder / "rows").read_text().splitlines()), 2 + 7)
+
+
+class Searches(CampaignTest):
+    def start(self, *options):
+        self.campaign("search", "best", *INPUTS, "--task-seconds", 0.01, "--at-once", 2, *options)
+
+    def test_it_tops_up_seeds_until_several_accounts_agree(self):
+        self.start("--agree", 2, "--seed", 5, "--fix", "h")
+        for number in range(3):
+            self.finish(number)
+            self.assertEqual((self.status()["state"], self.status()["open"]), ("running", 2))
+        upload = self.finish(3, account=2)
+        self.assertEqual(self.status()["state"], "finishing")
+        self.campaign("validate", upload, self.server.compute(3))
+        self.finish(4)
+        self.assertEqual((self.status()["state"], len(self.server.workunits)), ("finished", 5))
+
+        outputs = ["-o", self.folder / "best.json", "--write-parameters", self.folder / "best"]
+        self.assertIn("of 5 fits reached", self.campaign("results", "best", *outputs))
+        report = json.loads((self.folder / "best.json").read_text())
+        self.assertEqual({fit["seed"] for fit in report["merged"]}, set(range(5, 10)))
+        self.assertEqual(report["vector"], self.status()["best"]["vector"])
+        self.assertIn(repr(report["vector"][3]), (self.folder / "best").read_text())
+
+    def test_another_seeds_report_is_rejected(self):
+        self.start()
+        first, second = self.server.compute(0), self.server.compute(1)
+        shutil.copy(first, second)
+        self.campaign("validate", second, status=REJECTED)
+
+    def test_it_stalls_at_its_limit_until_that_is_raised(self):
+        self.start("--most-tasks", 1)
+        self.finish(0)
+        self.assertEqual(self.status()["state"], "stalled")
+        self.campaign("resume", "best", "--most-tasks", 2)
+        self.assertEqual((self.status()["state"], len(self.server.workunits)), ("running", 2))
+
+
+class Bundles(CampaignTest):
+    def test_a_bundle_is_judged_and_kept_by_its_stderr(self):
+        line = "-f -c -np 8 -p 0.998 0.6 -1 190 20 1.2 2.2 1.5"
+        inputs = dict(zip(OPEN_NAMES, INPUTS[1::2], strict=False))
+        self.server.workunits.append(Workunit("de_1", line.split(), inputs))
+        honest, forged = self.finish(0), self.server.compute(0)
+        result = self.server.results[forged]
+        kept = self.site.store.folder / "_other" / "de_1" / "stderr.txt"
+        self.assertEqual(kept.read_text(), result.stderr)
+        self.campaign("validate", honest, forged)
+        stderr = result.stderr.replace("<search_likelihood> -", "<search_likelihood> -1")
+        self.server.results[forged] = dataclasses.replace(result, stderr=stderr)
+        self.campaign("validate", forged, status=REJECTED)
+        self.campaign("validate", honest, forged, status=REJECTED)
+
+
+class Scripts(DeploymentTest):
+    def test_they_translate_for_boinc(self):
+        shutil.copytree(SOURCE / "boinc" / "deployment" / "bin", self.folder / "bin")
+        command = self.folder / "bin" / "mws_campaign"
+        for body, status in [("", 0), (f"exit {REJECTED}", 1), ("exit 1", 3), ("kill -9 $$", 3)]:
+            command.write_text(f"#!/bin/sh\n{body}\n")
+            self.call("bin/mws_validate", "file", status=status)
+        command.write_text('#!/bin/sh\necho "$@"\n')
+        failed = self.call("bin/mws_assimilate", "--error", 2, "name", 17, 0)
+        self.assertEqual(failed.stdout, "assimilate 17\n")
