@@ -1,4 +1,4 @@
-"""Usage, in a BOINC slot: forger.py PROGRAM WORD... Runs the task, and then falsifies its result."""
+"""Usage, in a BOINC slot: forger.py PROGRAM WORD... Runs the task, and falsifies its result."""
 
 import json
 import re
