@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 
 mws_library(client
-    SOURCES checkpoint_file.cpp client.cpp standalone_client.cpp
+    SOURCES checkpoint_file.cpp
     PUBLIC mws_common
     PRIVATE ZLIB::ZLIB)
 
@@ -9,6 +9,6 @@ if(MWS_BOINC)
     find_library(BOINC_API_LIBRARY boinc_api REQUIRED)
     find_library(BOINC_LIBRARY boinc REQUIRED)
     target_sources(mws_client PRIVATE boinc_client.cpp)
-    target_compile_definitions(mws_client PRIVATE MWS_BOINC)
+    target_compile_definitions(mws_client PUBLIC MWS_BOINC)
     target_link_libraries(mws_client PRIVATE ${BOINC_API_LIBRARY} ${BOINC_LIBRARY})
 endif()

@@ -81,7 +81,4 @@ struct ClientOptions {
     bool debug_boinc = false;
 };
 
-/// BOINC's client if this build has it and the current folder is a slot, else the standalone one.
-std::unique_ptr<Client> connect_client(const ClientOptions& options);
-
 }  // namespace mws

@@ -41,8 +41,6 @@ public:
     std::vector<double> reals();
     std::string text();
 
-    [[nodiscard]] bool at_end() const { return rest_.empty(); }
-
 private:
     std::string_view take(std::uint64_t size);
 

@@ -3,39 +3,23 @@ find_package(nlohmann_json REQUIRED)
 
 mws_library(commands
     SOURCES
-        checkpoints.cpp
-        evaluate.cpp
-        evaluation.cpp
-        fit.cpp
-        fit_shared.cpp
-        gpu_options.cpp
-        json_report.cpp
-        members.cpp
-        mock.cpp
-        options.cpp
-        output_file.cpp
-        reference_cases.cpp
-        reference_check.cpp
-        result_comparison.cpp
-        result_rows.cpp
-        result_text.cpp
-        row_check.cpp
-        saved_results.cpp
-        self_test.cpp
-        session.cpp
-        subcommands.cpp
-        validate.cpp
-        sweep.cpp
-        vector_source.cpp
+        evaluate.cpp fit.cpp members.cpp mock.cpp subcommands.cpp sweep.cpp validate.cpp
         vectors.cpp
-        workunit.cpp
-    PUBLIC mws_client mws_input mws_likelihood
-    PRIVATE mws_fit ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
+        options/gpu_options.cpp options/option_table.cpp options/workunit_options.cpp
+        reports/json_report.cpp reports/progress_bar.cpp reports/result_rows.cpp
+        reports/result_text.cpp reports/text_output.cpp
+        running/checkpoints.cpp running/evaluation.cpp running/invocation.cpp
+        running/loaded_workunit.cpp running/terminal_client.cpp running/vector_source.cpp
+        validation/reference_cases.cpp validation/reference_check.cpp
+        validation/result_comparison.cpp validation/row_check.cpp validation/saved_results.cpp
+        validation/self_test.cpp
+    PUBLIC mws_client mws_fit mws_input
+    PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
 if(MWS_OPENCL)
-    target_sources(mws_commands PRIVATE gpu.cpp gpu_check.cpp)
+    target_sources(mws_commands PRIVATE devices/gpu.cpp devices/gpu_check.cpp)
     target_link_libraries(mws_commands PRIVATE mws_cl mws_il)
 else()
-    target_sources(mws_commands PRIVATE gpu_absent.cpp)
+    target_sources(mws_commands PRIVATE devices/gpu_absent.cpp)
 endif()
 target_compile_definitions(mws_commands PRIVATE
     MWS_VERSION="${PROJECT_VERSION}"

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <limits>
 
-#include "separation/commands/evaluation.hpp"
-#include "separation/commands/json_report.hpp"
-#include "separation/commands/reference_check.hpp"
-#include "separation/commands/result_text.hpp"
+#include "separation/commands/reports/json_report.hpp"
+#include "separation/commands/reports/result_text.hpp"
+#include "separation/commands/running/evaluation.hpp"
 #include "separation/commands/subcommands.hpp"
+#include "separation/commands/validation/reference_check.hpp"
 
 namespace mws {
 
@@ -54,7 +54,7 @@ std::string evaluate_epilogue() {
            "  milkyway_separation -f --vectors vectors.txt --results results.dat";
 }
 
-EvaluateOptions parse_evaluate_options(Session& session, Arguments arguments) {
+EvaluateOptions parse_evaluate_options(Invocation& invocation, Arguments arguments) {
     EvaluateOptions options;
     OptionTable table("", "[-np N -p VALUE...]", evaluate_epilogue());
     add_workunit_options(table, options.workunit);
@@ -76,10 +76,11 @@ EvaluateOptions parse_evaluate_options(Session& session, Arguments arguments) {
     table.add_flag({"self-test", 0, "", "check this machine against built-in references"},
                    options.self_test);
     add_gpu_options(table, options.compute.gpu);
-    session.add_checkpoint_options(table);
-    options.workunit.model.script_arguments = session.start(table, arguments);
+    invocation.add_checkpoint_options(table);
+    options.workunit.model.script_arguments = invocation.start(table, arguments);
 
-    const bool stdout_is_free = !options.json && !options.separation && !session.assignment().boinc;
+    const bool stdout_is_free =
+        !options.json && !options.separation && !invocation.assignment().boinc;
     if (options.vectors && !options.results && !stdout_is_free) {
         throw InputError("--vectors needs --results under BOINC, and with --json or --output");
     }
@@ -92,29 +93,29 @@ struct EvaluateOutputs {
     std::optional<OutputFile> likelihood_text;
 };
 
-EvaluateOutputs claim_outputs(Session& session, const EvaluateOptions& options) {
+EvaluateOutputs claim_outputs(Invocation& invocation, const EvaluateOptions& options) {
     EvaluateOutputs outputs;
     if (options.results) {
-        outputs.results = session.output(*options.results);
+        outputs.results = invocation.output(*options.results);
     }
     if (options.separation) {
-        outputs.separation = session.output(*options.separation);
+        outputs.separation = invocation.output(*options.separation);
     }
     if (options.likelihood_text) {
-        outputs.likelihood_text = session.output("results.txt");
+        outputs.likelihood_text = invocation.output("results.txt");
     }
     return outputs;
 }
 
-VectorSource open_vectors(Session& session, const EvaluateOptions& options,
+VectorSource open_vectors(Invocation& invocation, const EvaluateOptions& options,
                           const Parameters& parameters) {
     if (options.vectors) {
         if (!options.workunit.model.script_arguments.empty()) {
-            session.warn("with --vectors, the command line's values are not scored");
+            invocation.warn("with --vectors, the command line's values are not scored");
         }
-        return {session.input(*options.vectors), parameters.file.model};
+        return {invocation.input(*options.vectors), parameters.file.model};
     }
-    if (session.assignment().boinc && !options.results &&
+    if (invocation.assignment().boinc && !options.results &&
         parameters.vectors.size() > returned_vectors) {
         throw InputError(fmt::format("BOINC returns the tags of at most {} vectors: use --results",
                                      returned_vectors));
@@ -122,33 +123,34 @@ VectorSource open_vectors(Session& session, const EvaluateOptions& options,
     return VectorSource(parameters.vectors);
 }
 
-void warn_of_failures(const Session& session, const Scores& scores) {
+void warn_of_failures(const Invocation& invocation, const Scores& scores) {
     for (std::size_t i = 0; i < scores.tagged.size(); ++i) {
         if (scores.tagged[i].failed()) {
-            session.warn(fmt::format("vector {} gets {}: {}", i + 1, failed_likelihood,
-                                     scores.tagged[i].warning));
+            invocation.warn(fmt::format("vector {} gets {}: {}", i + 1, failed_likelihood,
+                                        scores.tagged[i].warning));
         }
     }
     if (scores.failed > 0 && scores.count > scores.tagged.size()) {
-        session.warn(
+        invocation.warn(
             fmt::format("{} of {} vectors get {}", scores.failed, scores.count, failed_likelihood));
     }
 }
 
 /// Of the last vector, as in the original.
-std::optional<Separation> separate_stars(const Session& session, const EvaluateOptions& options,
-                                         const Workunit& workunit, const Scores& scores) {
+std::optional<Separation> separate_stars(const Invocation& invocation,
+                                         const EvaluateOptions& options,
+                                         const LoadedWorkunit& workunit, const Scores& scores) {
     if (!options.separation) {
         return std::nullopt;
     }
     if (scores.last.failed()) {
-        session.warn(fmt::format("{} is not written, because the last vector has no likelihood",
-                                 *options.separation));
+        invocation.warn(fmt::format("{} is not written, because the last vector has no likelihood",
+                                    *options.separation));
         return std::nullopt;
     }
     const std::uint32_t seed =
         options.seed.value_or(std::chrono::system_clock::now().time_since_epoch().count());
-    session.detail(fmt::format("Seed: {}", seed));
+    invocation.detail(fmt::format("Seed: {}", seed));
     return separate(workunit.evaluator.model().wedge, workunit.stars,
                     workunit.evaluator.memberships(scores.last_vector, scores.last), seed,
                     options.vectors ? 0 : scores.count - 1);
@@ -156,26 +158,27 @@ std::optional<Separation> separate_stars(const Session& session, const EvaluateO
 
 }  // namespace
 
-int run_evaluate(Session& session, Arguments arguments) {
-    const EvaluateOptions options = parse_evaluate_options(session, arguments);
+int run_evaluate(Invocation& invocation, Arguments arguments) {
+    const EvaluateOptions options = parse_evaluate_options(invocation, arguments);
     if (options.self_test) {
-        return run_self_test(session, options.compute);
+        return run_self_test(invocation, options.compute);
     }
-    const EvaluateOutputs outputs = claim_outputs(session, options);
-    Workunit workunit = load_workunit(session, options.workunit, options.compute);
-    VectorSource vectors = open_vectors(session, options, workunit.parameters);
+    const EvaluateOutputs outputs = claim_outputs(invocation, options);
+    LoadedWorkunit workunit = load_workunit(invocation, options.workunit, options.compute);
+    VectorSource vectors = open_vectors(invocation, options, workunit.parameters);
     std::optional<ResultRows> rows;
     if (options.results || options.vectors) {
         rows.emplace(outputs.results, workunit.evaluator.model().streams.size());
     }
 
-    Evaluation evaluation(session, workunit, vectors, rows ? &*rows : nullptr);
+    Evaluation evaluation(invocation, workunit, vectors, rows ? &*rows : nullptr);
     const Scores& scores = evaluation.run();
-    warn_of_failures(session, scores);
-    const std::optional<Separation> separation = separate_stars(session, options, workunit, scores);
+    warn_of_failures(invocation, scores);
+    const std::optional<Separation> separation =
+        separate_stars(invocation, options, workunit, scores);
 
     // The tags go first, so that a file that cannot be written does not cost them.
-    session.client().print_once(
+    invocation.client().print_once(
         format_tags(application_title(), scores.last_vector.size(), scores.tagged));
     if (rows) {
         rows->commit();

@@ -8,10 +8,11 @@
 #include <limits>
 #include <optional>
 
-#include "separation/commands/checkpoints.hpp"
-#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/reports/text_output.hpp"
+#include "separation/commands/running/checkpoints.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
-#include "separation/commands/workunit.hpp"
+#include "separation/commands/validation/saved_results.hpp"
 #include "separation/fit/rescoring.hpp"
 
 namespace mws {
@@ -80,7 +81,7 @@ void describe_search(const SearchSpace& space, const FitSettings& settings, Byte
     }
 }
 
-SavedWork saved_search(const Workunit& workunit, const FitSettings& settings,
+SavedWork saved_search(const LoadedWorkunit& workunit, const FitSettings& settings,
                        std::optional<SearchState>& state) {
     SavedWork work{.kind = "fit"};
     work.describe_inputs = [&](ByteWriter& out) {
@@ -113,10 +114,10 @@ std::string progress_note(const FitProgress& progress) {
 /// Where a report goes. The files are checked before any work.
 class ReportOutputs {
 public:
-    ReportOutputs(Session& session, const FitOptions& options)
+    ReportOutputs(Invocation& invocation, const FitOptions& options)
         : json_(options.json),
-          report_(output_if_named(session, options.report)),
-          parameters_(output_if_named(session, options.parameters)) {}
+          report_(output_if_named(invocation, options.report)),
+          parameters_(output_if_named(invocation, options.parameters)) {}
 
     /// The terminal comes first, so that a full disk does not lose the fit.
     void write(const FitReport& report, ParameterFile file) const {
@@ -148,8 +149,8 @@ std::string fit_tags(const FitReport& report) {
         application_title(), report.search_likelihood, values);
 }
 
-void search_and_report(Session& session, FitOptions& options, const ReportOutputs& outputs) {
-    Workunit workunit = load_workunit(session, options.files, options.compute);
+void search_and_report(Invocation& invocation, FitOptions& options, const ReportOutputs& outputs) {
+    LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
     ParameterFile& file = workunit.parameters.file;
     options.settings.start = only_vector(workunit.parameters);
     apply_freedoms(options.freedoms, file);
@@ -159,7 +160,7 @@ void search_and_report(Session& session, FitOptions& options, const ReportOutput
     }
 
     std::optional<SearchState> state;
-    Checkpoints checkpoints(session, saved_search(workunit, options.settings, state));
+    Checkpoints checkpoints(invocation, saved_search(workunit, options.settings, state));
     checkpoints.resume();
     const FitObserver observer{
         .progress =
@@ -171,56 +172,56 @@ void search_and_report(Session& session, FitOptions& options, const ReportOutput
             [&](const SearchState& reached) {
                 state = reached;
                 if (!reached.history.empty()) {
-                    session.detail(
+                    invocation.detail(
                         fmt::format("Round {}: best {:.9f} after {} evaluations, {:.1f} s",
                                     reached.rounds, reached.history.back().search_likelihood,
                                     reached.evaluations, reached.seconds));
                 }
             },
-        .warn = session.warner()};
-    const FitReport report = with_cpu_fallback(session, workunit, [&] {
+        .warn = invocation.warner()};
+    const FitReport report = with_cpu_fallback(invocation, workunit, [&] {
         return fit(workunit.evaluator, workunit.stars, file.search, options.settings, observer,
                    state);
     });
     outputs.write(report, file);
-    if (session.assignment().boinc) {
-        session.client().print_once(fit_tags(report));
+    if (invocation.assignment().boinc) {
+        invocation.client().print_once(fit_tags(report));
     }
     checkpoints.complete();
 }
 
-void merge_rescored(Session& session, const FitOptions& options,
+void merge_rescored(Invocation& invocation, const FitOptions& options,
                     const std::vector<std::string>& names, const ReportOutputs& outputs) {
-    Workunit workunit = load_workunit(session, options.files, options.compute);
+    LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
     ParameterFile& file = workunit.parameters.file;
     apply_freedoms(options.freedoms, file);
     const ReportRescorer rescorer(workunit.evaluator, workunit.stars, file.search);
-    const auto progress = progress_reporter(session);
+    const auto progress = progress_reporter(invocation);
     std::vector<NamedReport> reports;
     for (std::size_t at = 0; at < names.size(); ++at) {
-        const std::filesystem::path path = session.input(names[at]);
+        const std::filesystem::path path = invocation.input(names[at]);
         const double fraction = static_cast<double>(at) / static_cast<double>(names.size());
         try {
             reports.push_back(
                 {names[at], rescorer.rescore(read_fit_report(path), [&] { progress(fraction); })});
         } catch (const InputError& fault) {
-            session.warn(fmt::format("{} is skipped: {}", names[at], fault.what()));
+            invocation.warn(fmt::format("{} is skipped: {}", names[at], fault.what()));
         }
     }
     outputs.write(merge_reports(reports), file);
 }
 
-void merge_on_trust(Session& session, const FitOptions& options,
+void merge_on_trust(Invocation& invocation, const FitOptions& options,
                     const std::vector<std::string>& names, const ReportOutputs& outputs) {
     std::vector<NamedReport> reports;
     reports.reserve(names.size());
     for (const std::string& name : names) {
-        reports.push_back({name, read_fit_report(session.input(name))});
+        reports.push_back({name, read_fit_report(invocation.input(name))});
     }
     const FitReport merged = merge_reports(reports);
     ParameterFile file;
     if (options.parameters) {
-        file = load_parameters(session, options.files).file;
+        file = load_parameters(invocation, options.files).file;
         if (parameter_names(file.model) != merged.names) {
             throw InputError(fmt::format("{} has other parameters than the reports",
                                          options.files.parameter_file));
@@ -236,7 +237,7 @@ void merge_on_trust(Session& session, const FitOptions& options,
 
 }  // namespace
 
-int run_fit(Session& session, Arguments arguments) {
+int run_fit(Invocation& invocation, Arguments arguments) {
     FitOptions options;
     OptionTable table("fit", "[-- VALUE...] | --merge REPORT...", fit_epilogue);
     add_workunit_options(table, options.files);
@@ -244,17 +245,17 @@ int run_fit(Session& session, Arguments arguments) {
     add_report_options(table, options);
     add_compute_options(table, options.compute);
     add_gpu_options(table, options.compute.gpu);
-    session.add_checkpoint_options(table);
-    const std::vector<std::string> operands = session.start(table, arguments);
+    invocation.add_checkpoint_options(table);
+    const std::vector<std::string> operands = invocation.start(table, arguments);
 
-    const ReportOutputs outputs(session, options);
+    const ReportOutputs outputs(invocation, options);
     if (options.merge && options.files.names_stars) {
-        merge_rescored(session, options, operands, outputs);
+        merge_rescored(invocation, options, operands, outputs);
     } else if (options.merge) {
-        merge_on_trust(session, options, operands, outputs);
+        merge_on_trust(invocation, options, operands, outputs);
     } else {
         options.files.model.script_arguments = operands;
-        search_and_report(session, options, outputs);
+        search_and_report(invocation, options, outputs);
     }
     return 0;
 }

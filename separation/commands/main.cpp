@@ -6,30 +6,30 @@
 #include <system_error>
 #include <vector>
 
-#include "separation/commands/checkpoints.hpp"
+#include "separation/commands/running/checkpoints.hpp"
 #include "separation/commands/subcommands.hpp"
 
 int main(int argc, char** argv) {
-    mws::Session session;
+    mws::Invocation invocation;
     int status = 0;
     try {
         const std::vector<std::string> arguments(argv + 1, argv + argc);
-        status = mws::run_command(session, arguments);
+        status = mws::run_command(invocation, arguments);
     } catch (const mws::Answered&) {
         status = 0;
     } catch (const mws::Stopped&) {
-        return session.client().finish_stopped();
+        return invocation.client().finish_stopped();
     } catch (const std::bad_alloc&) {
-        status = session.fail("there is not enough memory");
+        status = invocation.fail("there is not enough memory");
     } catch (const std::system_error& error) {
-        status = session.fail(error.what());
+        status = invocation.fail(error.what());
         const bool no_room =
             error.code() == std::errc::no_space_on_device || error.code().value() == EDQUOT;
-        if (no_room && session.connected()) {
-            return session.client().finish_disk_full();
+        if (no_room && invocation.connected()) {
+            return invocation.client().finish_disk_full();
         }
     } catch (const std::exception& error) {
-        status = session.fail(error.what());
+        status = invocation.fail(error.what());
     }
-    return session.finish(status);
+    return invocation.finish(status);
 }

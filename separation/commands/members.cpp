@@ -1,12 +1,13 @@
 // The subcommand `members`: each star's probability of belonging to each component, as CSV.
 #include <fmt/core.h>
 
-#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/reports/text_output.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 
 namespace mws {
 
-int run_members(Session& session, Arguments arguments) {
+int run_members(Invocation& invocation, Arguments arguments) {
     WorkunitOptions files;
     ComputeOptions compute;
     std::optional<std::string> output_name;
@@ -18,10 +19,10 @@ int run_members(Session& session, Arguments arguments) {
     table.section("Members:");
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
     add_compute_options(table, compute);
-    files.model.script_arguments = session.start(table, arguments);
-    const std::optional<OutputFile> file = output_if_named(session, output_name);
+    files.model.script_arguments = invocation.start(table, arguments);
+    const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    const Workunit workunit = load_workunit(session, files, compute);
+    const LoadedWorkunit workunit = load_workunit(invocation, files, compute);
     const Vector& vector = only_vector(workunit.parameters);
     const Result result = workunit.evaluator.evaluate(vector, {.component_likelihoods = false});
     const std::vector<double> memberships = workunit.evaluator.memberships(vector, result);

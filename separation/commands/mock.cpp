@@ -6,13 +6,15 @@
 #include <cstdint>
 #include <limits>
 
-#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/reports/text_output.hpp"
+#include "separation/commands/running/checkpoints.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/input/star_file.hpp"
 
 namespace mws {
 
-int run_mock(Session& session, Arguments arguments) {
+int run_mock(Invocation& invocation, Arguments arguments) {
     WorkunitOptions files;
     std::size_t count = 10'000;
     std::uint64_t seed = 1;
@@ -31,14 +33,14 @@ int run_mock(Session& session, Arguments arguments) {
     table.add_text({"output", 'o', "FILE", "write the stars there, not to stdout"}, output_name);
     table.add_text({"labels", 0, "FILE", "write each star's component there, 0 for the background"},
                    labels_name);
-    files.model.script_arguments = session.start(table, arguments);
-    const std::optional<OutputFile> star_file = output_if_named(session, output_name);
-    const std::optional<OutputFile> label_file = output_if_named(session, labels_name);
+    files.model.script_arguments = invocation.start(table, arguments);
+    const std::optional<OutputFile> star_file = output_if_named(invocation, output_name);
+    const std::optional<OutputFile> label_file = output_if_named(invocation, labels_name);
 
-    const Parameters parameters = load_parameters(session, files);
+    const Parameters parameters = load_parameters(invocation, files);
     const MockCatalogue mock =
         draw_mock(with_vector(parameters.file.model, only_vector(parameters)), count, seed,
-                  progress_reporter(session));
+                  progress_reporter(invocation));
     TextOutput stars(star_file);
     stars.append(format_star_file(mock.stars));
     stars.commit();

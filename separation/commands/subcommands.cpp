@@ -19,13 +19,13 @@ std::span<const Subcommand> subcommands() {
     return table;
 }
 
-int run_command(Session& session, Arguments arguments) {
+int run_command(Invocation& invocation, Arguments arguments) {
     for (const Subcommand& subcommand : subcommands()) {
         if (!arguments.empty() && arguments.front() == subcommand.name) {
-            return subcommand.run(session, arguments.subspan(1));
+            return subcommand.run(invocation, arguments.subspan(1));
         }
     }
-    return run_evaluate(session, arguments);
+    return run_evaluate(invocation, arguments);
 }
 
 }  // namespace mws

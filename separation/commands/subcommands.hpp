@@ -4,13 +4,13 @@
 #include <span>
 #include <string_view>
 
-#include "separation/commands/options.hpp"
-#include "separation/commands/session.hpp"
+#include "separation/commands/options/option_table.hpp"
+#include "separation/commands/running/invocation.hpp"
 
 namespace mws {
 
 /// Returns the exit status. An exception becomes a message and status 1.
-using Command = int (*)(Session& session, Arguments arguments);
+using Command = int (*)(Invocation& invocation, Arguments arguments);
 
 struct Subcommand {
     std::string_view name;
@@ -22,16 +22,16 @@ struct Subcommand {
 std::span<const Subcommand> subcommands();
 
 /// Runs the subcommand that the first argument names.
-int run_command(Session& session, Arguments arguments);
+int run_command(Invocation& invocation, Arguments arguments);
 
 /// What runs when no subcommand is named.
-int run_evaluate(Session& session, Arguments arguments);
-int run_validate(Session& session, Arguments arguments);
+int run_evaluate(Invocation& invocation, Arguments arguments);
+int run_validate(Invocation& invocation, Arguments arguments);
 
-int run_fit(Session& session, Arguments arguments);
-int run_members(Session& session, Arguments arguments);
-int run_mock(Session& session, Arguments arguments);
-int run_sweep(Session& session, Arguments arguments);
-int run_vectors(Session& session, Arguments arguments);
+int run_fit(Invocation& invocation, Arguments arguments);
+int run_members(Invocation& invocation, Arguments arguments);
+int run_mock(Invocation& invocation, Arguments arguments);
+int run_sweep(Invocation& invocation, Arguments arguments);
+int run_vectors(Invocation& invocation, Arguments arguments);
 
 }  // namespace mws

@@ -5,7 +5,9 @@
 
 #include <limits>
 
-#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/reports/text_output.hpp"
+#include "separation/commands/running/checkpoints.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 
 namespace mws {
@@ -41,7 +43,7 @@ void write_sweep(const std::vector<SweepAxis>& axes, const Sweep& swept, TextOut
 
 }  // namespace
 
-int run_sweep(Session& session, Arguments arguments) {
+int run_sweep(Invocation& invocation, Arguments arguments) {
     WorkunitOptions files;
     ComputeOptions compute;
     std::vector<SweepAxis> axes;
@@ -57,16 +59,16 @@ int run_sweep(Session& session, Arguments arguments) {
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
     add_compute_options(table, compute);
     add_gpu_options(table, compute.gpu);
-    files.model.script_arguments = session.start(table, arguments);
+    files.model.script_arguments = invocation.start(table, arguments);
     if (axes.empty()) {
         throw InputError("say what to scan with --vary, such as --vary q,0.4,0.8,41");
     }
-    const std::optional<OutputFile> file = output_if_named(session, output_name);
+    const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    Workunit workunit = load_workunit(session, files, compute);
-    const Sweep swept = with_cpu_fallback(session, workunit, [&] {
+    LoadedWorkunit workunit = load_workunit(invocation, files, compute);
+    const Sweep swept = with_cpu_fallback(invocation, workunit, [&] {
         return sweep(workunit.evaluator, only_vector(workunit.parameters), axes,
-                     progress_reporter(session));
+                     progress_reporter(invocation));
     });
     TextOutput output(file);
     write_sweep(axes, swept, output);

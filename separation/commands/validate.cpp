@@ -5,10 +5,10 @@
 #include <fstream>
 #include <limits>
 
-#include "separation/commands/fit_shared.hpp"
-#include "separation/commands/reference_check.hpp"
-#include "separation/commands/row_check.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
+#include "separation/commands/validation/reference_check.hpp"
+#include "separation/commands/validation/row_check.hpp"
 #include "separation/fit/fit.hpp"
 #include "separation/fit/rescoring.hpp"
 
@@ -103,7 +103,8 @@ int give_verdict(const std::string& name, const std::function<std::string()>& ch
     }
 }
 
-int validate_report(const std::string& name, const ValidateOptions& options, Workunit& workunit) {
+int validate_report(const std::string& name, const ValidateOptions& options,
+                    LoadedWorkunit& workunit) {
     ParameterFile& file = workunit.parameters.file;
     apply_freedoms(options.freedoms, file);
     const ReportRescorer rescorer(workunit.evaluator, workunit.stars, file.search,
@@ -120,7 +121,7 @@ int validate_report(const std::string& name, const ValidateOptions& options, Wor
 }
 
 /// Whatever it throws is no fault of the result's.
-int validate_against_workunit(Session& session, ValidateOptions& options,
+int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
                               const std::vector<std::string>& operands) {
     if (operands.empty()) {
         throw InputError("name the result to check. See validate --help.");
@@ -128,14 +129,14 @@ int validate_against_workunit(Session& session, ValidateOptions& options,
     const std::string& name = operands.front();
     check_folder_of(name);
     options.files.model.script_arguments.assign(operands.begin() + 1, operands.end());
-    Workunit workunit = load_workunit(session, options.files, options.compute);
+    LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
     if (options.is_fit.value_or(!options.vectors &&
                                 (std::ifstream(name) >> std::ws).peek() == '{')) {
         return validate_report(name, options, workunit);
     }
-    VectorSource vectors =
-        options.vectors ? VectorSource(session.input(*options.vectors), workunit.evaluator.model())
-                        : VectorSource(workunit.parameters.vectors);
+    VectorSource vectors = options.vectors ? VectorSource(invocation.input(*options.vectors),
+                                                          workunit.evaluator.model())
+                                           : VectorSource(workunit.parameters.vectors);
     if (!vectors.total()) {
         throw InputError("the vectors are counted first, so they must be in a plain file");
     }
@@ -185,22 +186,22 @@ int compare_saved_results(const std::string& first_name, const std::string& seco
 
 }  // namespace
 
-int run_validate(Session& session, Arguments arguments) {
+int run_validate(Invocation& invocation, Arguments arguments) {
     ValidateOptions options;
     OptionTable table("validate", "RESULT [VALUE...] | A B | FOLDER", validate_epilogue);
     add_validate_options(table, options);
     std::vector<std::string> names;
     try {
-        names = session.start(table, arguments);
+        names = invocation.start(table, arguments);
         if (options.name_workunit()) {
-            return validate_against_workunit(session, options, names);
+            return validate_against_workunit(invocation, options, names);
         }
         std::ranges::for_each(names, check_folder_of);
     } catch (const std::exception& error) {
         if (names.empty() && !options.name_workunit()) {
             throw;
         }
-        session.say(fmt::format("Error: {}", error.what()));
+        invocation.say(fmt::format("Error: {}", error.what()));
         return transient_status;
     }
 
@@ -214,7 +215,7 @@ int run_validate(Session& session, Arguments arguments) {
         return compare_saved_results(names[0], names[1], options.allowed());
     }
     if (std::filesystem::is_directory(names[0])) {
-        return check_case_file(session, options.compute,
+        return check_case_file(invocation, options.compute,
                                std::filesystem::path(names[0]) / "cases.json", options.only,
                                options.small);
     }

@@ -1,13 +1,14 @@
 // The subcommand `vectors`: a file of vectors in any accepted form, written in the plain one.
 #include <fmt/format.h>
 
-#include "separation/commands/fit_shared.hpp"
+#include "separation/commands/reports/text_output.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/input/vector_file.hpp"
 
 namespace mws {
 
-int run_vectors(Session& session, Arguments arguments) {
+int run_vectors(Invocation& invocation, Arguments arguments) {
     WorkunitOptions files;
     std::optional<std::string> input_name;
     std::optional<std::string> output_name;
@@ -19,14 +20,14 @@ int run_vectors(Session& session, Arguments arguments) {
     table.section("Vectors:");
     table.add_text({"vectors", 0, "FILE", "the file to read"}, input_name);
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
-    files.model.script_arguments = session.start(table, arguments);
+    files.model.script_arguments = invocation.start(table, arguments);
     if (!input_name) {
         throw InputError("name the file to read with --vectors");
     }
-    const std::optional<OutputFile> file = output_if_named(session, output_name);
+    const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    const Model model = load_parameters(session, files).file.model;
-    VectorReader reader(session.input(*input_name), model);
+    const Model model = load_parameters(invocation, files).file.model;
+    VectorReader reader(invocation.input(*input_name), model);
     TextOutput output(file);
     for (Vector vector; reader.next(vector);) {
         output.append(fmt::format("{}\n", fmt::join(vector, " ")));

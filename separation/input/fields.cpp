@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <cstring>
+
+#include "common/number.hpp"
 
 namespace mws {
 namespace {
@@ -112,11 +113,6 @@ std::string_view take_field(std::string_view& row, char separator) {
     return trimmed(field);
 }
 
-bool parse_exactly(std::string_view text, double& value) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size();
-}
-
 }  // namespace
 
 void split_fields(std::string_view row, Fields& fields) {
@@ -140,20 +136,15 @@ void split_fields(std::string_view row, Fields& fields) {
 }
 
 bool parse_number(std::string_view field, double& value) {
-    if (field.starts_with('+') && !field.starts_with("+-")) {
-        field.remove_prefix(1);
+    std::optional<double> number = number_in(field);
+    if (std::array<char, 64> respelt; !number && field.size() <= respelt.size()) {
+        std::transform(field.begin(), field.end(), respelt.begin(), [](char c) {
+            return c == ',' ? '.' : c == 'D' || c == 'd' ? 'e' : c;
+        });
+        number = number_in({respelt.data(), field.size()});
     }
-    if (parse_exactly(field, value)) {
-        return true;
-    }
-    std::array<char, 64> respelt{};
-    if (field.size() > respelt.size()) {
-        return false;
-    }
-    std::transform(field.begin(), field.end(), respelt.begin(), [](char c) {
-        return c == ',' ? '.' : c == 'D' || c == 'd' ? 'e' : c;
-    });
-    return parse_exactly({respelt.data(), field.size()}, value);
+    value = number.value_or(value);
+    return number.has_value();
 }
 
 bool is_number(std::string_view field) {

@@ -1,5 +1,5 @@
 // The evaluation against a scripted client and a device that fails.
-#include "separation/commands/evaluation.hpp"
+#include "separation/commands/running/evaluation.hpp"
 
 #include <gmock/gmock.h>
 
@@ -68,9 +68,9 @@ struct Task {
     explicit Task(Quadrature quadrature, bool boinc = true) {
         client->given.boinc = boinc;
         OptionTable table("", "", "");
-        session.add_checkpoint_options(table);
-        session.start(table, std::vector<std::string>{"--checkpoint-interval", "0"});
-        workunit = load_workunit(session, {"disk-lua.lua", "stars-north.txt"},
+        invocation.add_checkpoint_options(table);
+        invocation.start(table, std::vector<std::string>{"--checkpoint-interval", "0"});
+        workunit = load_workunit(invocation, {"disk-lua.lua", "stars-north.txt"},
                                  {.threads = 1, .quadrature = quadrature});
         std::vector<Vector>& bundle = workunit->parameters.vectors;
         bundle.resize(3, Vector(bundle[0]));
@@ -86,7 +86,7 @@ struct Task {
 
     std::vector<double> run() {
         VectorSource vectors(workunit->parameters.vectors);
-        Evaluation evaluation(session, *workunit, vectors, nullptr);
+        Evaluation evaluation(invocation, *workunit, vectors, nullptr);
         std::vector<double> values;
         for (const Result& result : evaluation.run().tagged) {
             values.push_back(result.search_likelihood);
@@ -96,8 +96,8 @@ struct Task {
     }
 
     ScriptedClient* client = new ScriptedClient;
-    Session session{std::unique_ptr<Client>(client)};
-    std::optional<Workunit> workunit;
+    Invocation invocation{std::unique_ptr<Client>(client)};
+    std::optional<LoadedWorkunit> workunit;
 };
 
 class EvaluationTest : public testing::Test {

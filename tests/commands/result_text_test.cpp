@@ -1,4 +1,4 @@
-#include "separation/commands/result_text.hpp"
+#include "separation/commands/reports/result_text.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "separation/commands/slices.hpp"
+#include "separation/commands/running/slices.hpp"
 
 #include <gtest/gtest.h>
 

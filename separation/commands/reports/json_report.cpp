@@ -1,0 +1,80 @@
+#include "separation/commands/reports/json_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace mws {
+
+namespace {
+
+using ReportJson = nlohmann::ordered_json;
+
+constexpr int report_format = 1;
+
+template <class Value>
+std::vector<Value> of_streams(const std::vector<Value>& components) {
+    return {components.begin() + 1, components.end()};
+}
+
+ReportJson range_report(const Range& range) {
+    return {{"min", range.min}, {"max", range.max}, {"steps", range.steps}};
+}
+
+ReportJson model_report(const Model& model) {
+    ReportJson areas = ReportJson::array();
+    for (const Area& area : model.areas) {
+        areas.push_back({{"r", range_report(area.magnitude)},
+                         {"mu", range_report(area.mu)},
+                         {"nu", range_report(area.nu)}});
+    }
+    const Background& background = model.background;
+    return {{"generation", name_of(model.generation)},
+            {"modfit", model.modfit},
+            {"newbg", model.newbg},
+            {"wedge", model.wedge},
+            {"convolve", model.convolve},
+            {"inner", background.inner},
+            {"outer", background.outer},
+            {"quadratic", {background.a, background.b, background.c}},
+            {"streams", model.streams.size()},
+            {"areas", areas},
+            {"parameter_names", parameter_names(model)}};
+}
+
+ReportJson result_report(const Vector& vector, const Result& result) {
+    return {{"vector", vector},
+            {"search_likelihood", result.search_likelihood},
+            {"background_integral", result.integrals.at(0)},
+            {"stream_integral", of_streams(result.integrals)},
+            {"background_likelihood", result.likelihoods.at(0)},
+            {"stream_only_likelihood", of_streams(result.likelihoods)},
+            {"points", result.points},
+            {"warning", result.failed() ? ReportJson(result.warning) : ReportJson()}};
+}
+
+}  // namespace
+
+std::string format_json_report(const LoadedWorkunit& workunit, const Scores& scores, bool batch,
+                               const std::optional<Separation>& separation) {
+    const EvaluatorSettings& settings = workunit.evaluator.settings();
+    ReportJson report = {{"format", report_format},
+                         {"version", application_version()},
+                         {"model", model_report(workunit.evaluator.model())},
+                         {"stars", workunit.stars.size()},
+                         {"path", settings.device ? "opencl" : settings.cpu->path().name},
+                         {"device", settings.device ? ReportJson(workunit.device) : ReportJson()},
+                         {"threads", settings.cpu->pool().size()},
+                         {"quadrature", name_of(settings.quadrature)},
+                         {"vectors", scores.count},
+                         {"failed", scores.failed}};
+    for (std::size_t i = 0; !batch && i < scores.tagged.size(); ++i) {
+        report["results"].push_back(
+            result_report(workunit.parameters.vectors[i], scores.tagged[i]));
+    }
+    if (separation) {
+        report["separation"] = {{"expected", separation->expected}, {"drawn", separation->drawn}};
+    }
+    // A driver may name its device in any encoding.
+    return report.dump(2, ' ', false, ReportJson::error_handler_t::replace) + "\n";
+}
+
+}  // namespace mws

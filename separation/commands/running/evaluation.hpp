@@ -1,0 +1,67 @@
+// Scores a bundle or a batch in slices, between which it can be saved, suspended and stopped.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "separation/commands/reports/result_rows.hpp"
+#include "separation/commands/running/checkpoints.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
+#include "separation/commands/running/slices.hpp"
+#include "separation/commands/running/vector_source.hpp"
+
+namespace mws {
+
+/// How many of a batch's vectors get tags, so that a validator of tags can still check hosts.
+inline constexpr std::size_t tagged_batch_vectors = 10;
+
+/// What is kept of the vectors scored so far.
+struct Scores {
+    std::uint64_t count = 0;
+    std::uint64_t failed = 0;
+    /// All of a bundle's results, or the first of a batch's.
+    std::vector<Result> tagged;
+    /// For -t and -o. Not saved, since no checkpoint is taken after the last vector.
+    Vector last_vector;
+    Result last;
+};
+
+class Evaluation {
+public:
+    /// `rows` may be null.
+    Evaluation(Invocation& invocation, LoadedWorkunit& workunit, VectorSource& vectors,
+               ResultRows* rows);
+    Evaluation(const Evaluation&) = delete;
+    Evaluation& operator=(const Evaluation&) = delete;
+
+    /// Goes on from the checkpoint, if there is one. Throws Stopped if it is cut short.
+    const Scores& run();
+    /// Call when every output is written.
+    void complete() { checkpoints_.complete(); }
+
+private:
+    [[nodiscard]] SliceSizer new_sizer() const;
+    void run_slice();
+    void sum_grid_slice();
+    void record(std::span<const Vector> vectors, std::span<const Result> results);
+    void poll();
+
+    SavedWork saved_work();
+    void describe_inputs(ByteWriter& out) const;
+    void save(ByteWriter& out) const;
+    void restore(ByteReader& in);
+
+    Invocation& invocation_;
+    LoadedWorkunit& workunit_;
+    VectorSource& vectors_;
+    ResultRows* rows_;
+    Scores scores_;
+    /// Of the next vector.
+    GridProgress grid_;
+    SliceSizer sizer_;
+    Checkpoints checkpoints_;
+};
+
+}  // namespace mws

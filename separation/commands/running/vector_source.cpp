@@ -1,0 +1,42 @@
+#include "separation/commands/running/vector_source.hpp"
+
+#include <algorithm>
+
+#include "boinc/checkpoint_file.hpp"
+#include "common/error.hpp"
+
+namespace mws {
+
+VectorSource::VectorSource(std::vector<Vector> bundle)
+    : waiting_(std::move(bundle)), total_(waiting_.size()) {}
+
+VectorSource::VectorSource(const std::filesystem::path& path, const Model& model) {
+    if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown)) {
+        total_ = 0;
+        VectorReader whole(path, model);
+        for (Vector vector; whole.next(vector); ++*total_) {
+            checksum_ = checksum_of_reals(vector, checksum_);
+        }
+    }
+    file_.emplace(path, model);
+    if (peek(1).empty()) {
+        throw InputError(path.string() + ": the file holds no vectors");
+    }
+}
+
+std::span<const Vector> VectorSource::peek(std::size_t count) {
+    for (Vector vector; file_ && waiting_.size() < count && file_->next(vector);) {
+        waiting_.push_back(vector);
+    }
+    return std::span(waiting_).first(std::min(count, waiting_.size()));
+}
+
+void VectorSource::drop(std::uint64_t count) {
+    const std::size_t held = std::min<std::uint64_t>(count, waiting_.size());
+    waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(held));
+    if (count > held) {
+        file_->skip(count - held);
+    }
+}
+
+}  // namespace mws
