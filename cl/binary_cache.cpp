@@ -1,11 +1,12 @@
 #include "cl/binary_cache.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <fstream>
 #include <sstream>
+
+#include "common/output_file.hpp"
 
 namespace mws::cl {
 namespace {
@@ -41,18 +42,13 @@ std::optional<std::string> CachedBinary::load() const {
 }
 
 bool CachedBinary::store(std::string_view binary) const {
-    std::error_code error;
-    std::filesystem::create_directories(path_.parent_path(), error);
-    const std::filesystem::path partial = fmt::format("{}.{}", path_.string(), getpid());
-    std::ofstream file(partial, std::ios::binary);
-    file << header_ << checksum_of(binary) << binary;
-    file.close();
-    if (file) {
-        std::filesystem::rename(partial, path_, error);
+    try {
+        std::filesystem::create_directories(path_.parent_path());
+        OutputFile::at(path_).write(fmt::format("{}{}{}", header_, checksum_of(binary), binary));
+        return true;
+    } catch (const std::system_error&) {
+        return false;
     }
-    const bool stored = file && !error;
-    std::filesystem::remove(partial, error);
-    return stored;
 }
 
 }  // namespace mws::cl

@@ -1,3 +1,3 @@
 mws_library(common
-    SOURCES bytes.cpp gauss_rule.cpp output_file.cpp thread_pool.cpp
+    SOURCES bytes.cpp gauss_rule.cpp output_file.cpp pulse.cpp thread_pool.cpp
     PUBLIC Threads::Threads fmt::fmt)

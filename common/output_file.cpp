@@ -31,7 +31,30 @@ int write_obstacle(const OutputFile& file) {
     return 0;
 }
 
+/// /dev/stdout counts even where it leads to a regular file.
+bool is_device_or_pipe(const std::filesystem::path& path) {
+    std::error_code unknown;
+    return std::filesystem::is_other(path, unknown) || path.parent_path() == "/dev" ||
+           path.parent_path() == "/dev/fd";
+}
+
 }  // namespace
+
+std::filesystem::path real_path(const std::filesystem::path& path) {
+    std::error_code error;
+    const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+    return error ? path : real;
+}
+
+OutputFile OutputFile::at(const std::filesystem::path& path) {
+    if (is_device_or_pipe(path)) {
+        return {path};
+    }
+    // A link is written through, and not replaced.
+    std::error_code unknown;
+    const auto real = std::filesystem::is_symlink(path, unknown) ? real_path(path) : path;
+    return {real, real.string() + '.' + std::to_string(getpid()) + ".partial"};
+}
 
 void OutputFile::check_writable() const {
     if (const int error = write_obstacle(*this); error != 0) {
@@ -97,6 +120,12 @@ void OutputWriter::commit() {
                                    std::filesystem::copy_options::overwrite_existing);
     }
     keep_partial_ = false;
+    // Makes the new name last too. If that fails, a power cut leaves the previous file.
+    const std::filesystem::path parent = std::filesystem::absolute(file_.path).parent_path();
+    if (const int folder = open(parent.c_str(), O_RDONLY | O_DIRECTORY); folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
 }
 
 void OutputWriter::fail() const {

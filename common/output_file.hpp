@@ -8,10 +8,16 @@
 
 namespace mws {
 
+/// Absolute, and with links followed.
+std::filesystem::path real_path(const std::filesystem::path& path);
+
 struct OutputFile {
     std::filesystem::path path;
     /// Where the text grows until it is whole. Empty if `path` is a device or a pipe.
     std::filesystem::path partial;
+
+    /// Through a partial file of this process's own.
+    static OutputFile at(const std::filesystem::path& path);
 
     /// Throws std::system_error unless the file can be written. Changes nothing.
     void check_writable() const;

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <chrono>
 #include <csignal>
 #include <utility>
 
@@ -54,30 +55,53 @@ void ThreadPool::stop_workers() {
     }
 }
 
-void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
+void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_t)>& body,
+                          const Pulse& pulse) {
+    const std::function<void(std::size_t)> step = [&](std::size_t index) {
+        if (pulse) {
+            pulse();
+        }
+        body(index);
+    };
     if (workers_.empty() || count < 2 || busy_.exchange(true)) {
         for (std::size_t index = 0; index < count; ++index) {
-            body(index);
+            step(index);
         }
         return;
     }
     std::unique_lock lock(mutex_);
-    body_ = &body;
+    body_ = &step;
     count_ = count;
     next_ = 0;
     ++loop_number_;
     lock.unlock();
     opened_.notify_all();
-    take_indices(body);
+    take_indices(step);
 
     lock.lock();
     // Closing the loop first means that nobody waits for a worker that has yet to wake.
     body_ = nullptr;
-    left_.wait(lock, [this] { return working_ == 0; });
+    await_workers(lock, pulse);
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
     busy_ = false;
     if (failure) {
         std::rethrow_exception(failure);
+    }
+}
+
+void ThreadPool::await_workers(std::unique_lock<std::mutex>& lock, const Pulse& pulse) {
+    while (!left_.wait_for(lock, std::chrono::milliseconds(20), [this] { return working_ == 0; })) {
+        std::exception_ptr failure;
+        lock.unlock();
+        try {
+            if (pulse) {
+                pulse();
+            }
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        lock.lock();
+        failure_ = failure_ ? failure_ : failure;
     }
 }
 

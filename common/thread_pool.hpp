@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include "common/pulse.hpp"
+
 namespace mws {
 
 /// The cores that this process may run on.
@@ -28,11 +30,14 @@ public:
 
     /// Calls `body(0)` to `body(count - 1)` and rethrows the first exception. While the pool is
     /// busy, as it is for a call from inside a body, the loop runs on the caller's thread alone.
-    void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
+    /// `pulse`, if set, comes before each call, and goes on while the caller waits for the others.
+    void for_each(std::size_t count, const std::function<void(std::size_t)>& body,
+                  const Pulse& pulse = {});
 
 private:
     void serve();
     void take_indices(const std::function<void(std::size_t)>& body);
+    void await_workers(std::unique_lock<std::mutex>& lock, const Pulse& pulse);
     void stop_workers();
 
     std::vector<std::thread> workers_;

@@ -60,16 +60,33 @@ double strided_sum(const double* first, std::size_t count, std::size_t stride) {
 
 }  // namespace
 
-CpuBackend::CpuBackend(const CpuPath& path, unsigned threads) : path_(path), pool_(threads) {}
+CpuBackend::CpuBackend(const CpuPath& path, unsigned threads)
+    : path_(path), pool_(std::make_shared<ThreadPool>(threads)) {}
 
-std::size_t CpuBackend::batch_size() const { return std::size_t{4} * pool_.size(); }
+std::shared_ptr<CpuBackend> CpuBackend::watched(Pulse pulse) const {
+    auto view = std::make_shared<CpuBackend>(*this);
+    view->pulse_ = std::move(pulse);
+    return view;
+}
+
+void CpuBackend::pulse() const {
+    if (pulse_) {
+        pulse_();
+    }
+}
+
+void CpuBackend::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
+    pool_->for_each(count, body, pulse_);
+}
+
+std::size_t CpuBackend::batch_size() const { return std::size_t{4} * pool_->size(); }
 
 std::vector<double> CpuBackend::sum_strips(const StripeFrame& frame, const Patch& grid,
                                            const Densities& densities, std::uint64_t first,
                                            std::size_t count) {
     const std::size_t components = densities.size();
     std::vector<double> sums(count * components);
-    pool_.for_each(sums.size(), [&](std::size_t at) {
+    for_each(sums.size(), [&](std::size_t at) {
         const std::uint64_t start = (first + at / components) * strip_size;
         const auto directions = static_cast<std::size_t>(
             std::min<std::uint64_t>(strip_size, grid.directions() - start));
@@ -84,12 +101,13 @@ std::vector<Moments> CpuBackend::run_plans(const StripeFrame& frame,
                                            std::span<const Density> densities,
                                            const Planner& planner, bool gradient) {
     std::vector<Moments> results(densities.size());
-    pool_.for_each(densities.size(), [&](std::size_t plan) {
+    for_each(densities.size(), [&](std::size_t plan) {
         MomentSum sum;
         planner(plan, [&](const Patch& patch) {
             // A plan may hand over a whole grid, too long for the kernels' plain sums.
             constexpr std::uint64_t run = 1024;
             for (std::uint64_t first = 0; first < patch.directions(); first += run) {
+                pulse();
                 const auto count =
                     static_cast<std::size_t>(std::min(run, patch.directions() - first));
                 sum.add(sum_density(*path_.kernels, densities[plan], {&frame, patch, first, count},
@@ -128,7 +146,7 @@ std::vector<StarSums> CpuBackend::score_stars(const std::shared_ptr<const StarFi
     const std::size_t components = request.components ? mixtures[0].scales.size() : 0;
     const std::size_t stride = 1 + components;
     std::vector<double> parts(mixtures.size() * chunks * stride);
-    pool_.for_each(mixtures.size() * chunks, [&](std::size_t at) {
+    for_each(mixtures.size() * chunks, [&](std::size_t at) {
         // Summed on this thread's stack, since neighbouring parts share a cache line.
         std::array<double, max_streams + 2> sums{};
         score_chunk(*path_.kernels, *stars, at % chunks, mixtures[at / chunks], request.tolerance,
@@ -152,7 +170,7 @@ CpuBackend::StarMoments CpuBackend::star_moments(const StarField& stars, const M
     const std::size_t components = mixture.scales.size();
     std::vector<double> totals(chunks);
     std::vector<Moments> parts(chunks * components);
-    pool_.for_each(chunks, [&](std::size_t chunk) {
+    for_each(chunks, [&](std::size_t chunk) {
         double total = 0;
         std::array<Moments, max_streams + 1> moments;
         score_chunk(*path_.kernels, stars, chunk, mixture, tolerance,
@@ -173,7 +191,7 @@ CpuBackend::StarMoments CpuBackend::star_moments(const StarField& stars, const M
 
 std::vector<double> CpuBackend::star_shares(const StarField& stars, const Mixture& mixture) {
     std::vector<double> shares(stars.blocks.size() * mixture.scales.size() * StarBlock::size);
-    pool_.for_each(chunk_count(stars), [&](std::size_t chunk) {
+    for_each(chunk_count(stars), [&](std::size_t chunk) {
         score_chunk(*path_.kernels, stars, chunk, mixture, 0, {.shares = shares.data()});
     });
     return shares;

@@ -16,7 +16,11 @@ public:
                         unsigned threads = available_cores());
 
     [[nodiscard]] const CpuPath& path() const { return path_; }
-    [[nodiscard]] ThreadPool& pool() { return pool_; }
+    [[nodiscard]] ThreadPool& pool() { return *pool_; }
+
+    /// The same path and threads, for work that calls `pulse` as it goes.
+    [[nodiscard]] std::shared_ptr<CpuBackend> watched(Pulse pulse) const;
+    void pulse() const;
 
     [[nodiscard]] std::size_t batch_size() const override;
     std::vector<double> sum_strips(const StripeFrame& frame, const Patch& grid,
@@ -44,11 +48,13 @@ public:
     std::vector<double> star_shares(const StarField& stars, const Mixture& mixture);
 
 private:
+    void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
     std::vector<Moments> run_plans(const StripeFrame& frame, std::span<const Density> densities,
                                    const Planner& planner, bool gradient);
 
     CpuPath path_;
-    ThreadPool pool_;
+    std::shared_ptr<ThreadPool> pool_;
+    Pulse pulse_;
 };
 
 }  // namespace mws::kernels

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "python/binding/binding.hpp"
-#include "separation/fit/footprint.hpp"
+#include "separation/model/footprint.hpp"
 
 namespace mws::python {
 namespace {

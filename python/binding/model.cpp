@@ -1,12 +1,17 @@
 // Models and their files. A model crosses the border as nested dictionaries.
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <string_view>
+#include <system_error>
 #include <type_traits>
 
+#include "common/output_file.hpp"
 #include "python/binding/binding.hpp"
-#include "separation/fit/bounds.hpp"
+#include "separation/fit/search/symmetry.hpp"
+#include "separation/fit/search_table.hpp"
 #include "separation/input/star_file.hpp"
+#include "separation/model/kinds.hpp"
 
 namespace mws::python {
 namespace {
@@ -14,23 +19,15 @@ namespace {
 // Each record's fields, under their names in Python. One list serves both directions.
 
 void fields(Background& it, auto field) {
-    field("weight", it.weight);
-    field("q", it.q);
-    field("r0", it.r0);
-    field("inner", it.inner);
-    field("outer", it.outer);
-    field("a", it.a);
-    field("b", it.b);
-    field("c", it.c);
+    for (const BackgroundMember& one : background_members) {
+        field(one.name.data(), it.*one.member);
+    }
 }
 
 void fields(Stream& it, auto field) {
-    field("epsilon", it.epsilon);
-    field("mu", it.mu);
-    field("r", it.r);
-    field("theta", it.theta);
-    field("phi", it.phi);
-    field("sigma", it.sigma);
+    for (const auto& one : stream_fields()) {
+        field(one.name.data(), it.*one.member);
+    }
 }
 
 void fields(Range& it, auto field) {
@@ -40,9 +37,9 @@ void fields(Range& it, auto field) {
 }
 
 void fields(Area& it, auto field) {
-    field("magnitude", it.magnitude);
-    field("mu", it.mu);
-    field("nu", it.nu);
+    for (const AreaSide& side : area_sides) {
+        field(side.name.data(), it.*side.member);
+    }
 }
 
 void fields(SearchRange& it, auto field) {
@@ -144,15 +141,31 @@ nb::object with_values(const nb::dict& model, const Vector& vector) {
     return dictionary_of(std::move(file));
 }
 
-/// The start, and each value's min, max and whether it wraps, all as a fit would take them.
-nb::tuple search_region(const nb::dict& model) {
-    const auto [start, search] = parameters_of(model);
-    const Bounds bounds = bounds_of(start, search);
+/// As the fields of a milkyway_separation.Parameter.
+nb::list table_rows(const nb::dict& model) {
+    const ParameterFile file = parameters_of(model);
     nb::list rows;
-    for (const Bound& bound : bounds) {
-        rows.append(nb::make_tuple(bound.min, bound.max, bound.wraps));
+    for (const Parameter& row : search_table(file.model, file.search)) {
+        rows.append(nb::make_tuple(row.name, row.component, row.unit, row.value, row.bound.min,
+                                   row.bound.max, row.free, row.period, row.wraps));
     }
-    return nb::make_tuple(start_within(start, bounds, issue_warning), rows);
+    return rows;
+}
+
+Vector fit_start(const nb::dict& model) {
+    const ParameterFile file = parameters_of(model);
+    return within_bounds(vector_of(file.model), search_table(file.model, file.search),
+                         issue_warning);
+}
+
+void write_file(const std::filesystem::path& path, const nb::bytes& content) {
+    try {
+        OutputFile::at(path).write({content.c_str(), content.size()});
+    } catch (const std::system_error& error) {
+        errno = error.code().value();
+        PyErr_SetFromErrnoWithFilename(PyExc_OSError, path.c_str());
+        throw nb::python_error();
+    }
 }
 
 }  // namespace
@@ -185,7 +198,10 @@ void bind_model(nb::module_& module) {
                [](const nb::dict& model) { return vector_of(parameters_of(model).model); });
     module.def("with_values", with_values);
     module.def("with_freedom", with_freedom);
-    module.def("search_region", search_region);
+    module.def("table_rows", table_rows);
+    module.def("fit_start", fit_start);
+    module.def("unit_of", [](const std::string& name) { return std::string(unit_of(name)); });
+    module.def("write_file", write_file);
 
     module.def("read_stars", [](const std::filesystem::path& path) {
         return star_array(

@@ -17,7 +17,7 @@ from .coordinates import (
     stripe_to_galactic,
 )
 from .errors import InputError, InputWarning
-from .model import Area, Background, Mock, Model, Range, SearchRange, Stream
+from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
 from .results import Fit, Milestone, Progress, Result, Sweep
 from .workunit import Workunit
@@ -34,6 +34,7 @@ __all__ = [
     "Milestone",
     "Mock",
     "Model",
+    "Parameter",
     "Posterior",
     "Progress",
     "Range",

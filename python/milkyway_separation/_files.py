@@ -1,8 +1,6 @@
-"""Reads the program's CSV files, and writes files."""
+"""Reads the program's CSV files."""
 
 import csv
-import os
-from pathlib import Path
 
 from ._arguments import FilePath, Floats, floats
 from .errors import InputError
@@ -24,20 +22,3 @@ def read_csv(path: FilePath) -> tuple[list[str], Floats]:
     if not rows:
         raise InputError(f"{path}: there are no rows")
     return names, floats(rows)
-
-
-def write_file(path: FilePath, content: bytes) -> None:
-    """Replaces a file only once all of the new one is written."""
-    target = Path(path)
-    if target.exists() and not target.is_file():
-        target.write_bytes(content)
-        return
-    target = target.resolve()
-    draft = target.with_name(f"{target.name}.{os.getpid()}.partial")
-    try:
-        draft.write_bytes(content)
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

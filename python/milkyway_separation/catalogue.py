@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import FilePath, Floats, floats, star_rows, unit_factor
-from ._files import write_file
 from .coordinates import distance_at, equatorial_to_galactic
 from .errors import InputError, InputWarning
 from .model import Model
@@ -30,7 +29,7 @@ def read_stars(path: FilePath) -> Floats:
 
 def write_stars(path: FilePath, stars: ArrayLike) -> None:
     """Writes rows of l, b and r as a star file, with every digit."""
-    write_file(path, _core.format_stars(star_rows(stars)).encode())
+    _core.write_file(path, _core.format_stars(star_rows(stars)).encode())
 
 
 def select_stars(model: Model, ra: ArrayLike, dec: ArrayLike, g: ArrayLike) -> Floats:

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
-from ._files import write_file
 from .errors import InputError
 
 Generation: TypeAlias = Literal["disk", "classic"]
@@ -87,6 +86,26 @@ class SearchRange:
     free: bool = True
 
 
+class Parameter(NamedTuple):
+    """A row of a model's table, as a fit takes it.
+
+    Attributes:
+        min, max: Its bounds. Those of a value that is not `free` are the value.
+        period: Values that differ by this describe the same model; 0 for none.
+        wraps: The bounds hold every direction of an axis, and so are no edges.
+    """
+
+    name: str
+    component: str
+    unit: str
+    value: float
+    min: float
+    max: float
+    free: bool
+    period: float
+    wraps: bool
+
+
 class Mock(NamedTuple):
     """Rows of l, b and r, and each star's component: 0 for the background, else the stream."""
 
@@ -140,7 +159,7 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Writes a parameter file. No such file holds `modfit` or `newbg`."""
-        write_file(path, _core.format_model(self.to_dict()).encode())
+        _core.write_file(path, _core.format_model(self.to_dict()).encode())
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the fields as nested dictionaries."""
@@ -159,6 +178,11 @@ class Model:
             "search": {name: SearchRange(**limits) for name, limits in fields["search"].items()},
         }
         return Model(**{**fields, **nested})
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """One row for each of a vector's values. `pandas.DataFrame` takes the list as it is."""
+        return [Parameter(*row) for row in _core.table_rows(self.to_dict())]
 
     @property
     def names(self) -> list[str]:

@@ -13,7 +13,7 @@ from matplotlib.ticker import ScalarFormatter
 from numpy.typing import ArrayLike
 
 from ._arguments import Floats, Values, floats, star_rows
-from ._core import FAILED_LIKELIHOOD
+from ._core import FAILED_LIKELIHOOD, unit_of
 from ._wedge import Wedge
 from .errors import InputError
 from .model import Mock, Model
@@ -28,7 +28,6 @@ _DASHES = ("--", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 _DENSITY_MAP = "viridis"
 _RESIDUAL_MAP = "RdBu_r"
 
-_UNITS = {"mu": "deg", "r": "kpc", "r0": "kpc", "sigma": "kpc", "theta": "rad", "phi": "rad"}
 _LIKELIHOOD_LABEL = "search_likelihood (mean log$_{10}$ probability of a star)"
 _DENSITY_LABEL = "stars / kpc²"
 _PANEL_INCHES = 4.0
@@ -149,7 +148,7 @@ def progress(*fits: Fit) -> Figure:
 
 
 def _with_unit(name: str) -> str:
-    unit = _UNITS.get(name.rpartition(".")[2])
+    unit = unit_of(name)
     return f"{name} ({unit})" if unit else name
 
 

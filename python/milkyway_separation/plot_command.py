@@ -13,9 +13,9 @@ import matplotlib
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from . import __version__, plot
+from . import __version__, _core, plot
 from ._arguments import Floats
-from ._files import read_csv, write_file
+from ._files import read_csv
 from .errors import InputError, InputWarning
 from .model import Model
 from .results import Fit, Sweep
@@ -132,7 +132,7 @@ def _write_picture(options: argparse.Namespace) -> None:
         raise InputError(f"{options.output}: a picture's name ends in .png, .pdf, .svg or the like")
     picture = io.BytesIO()
     options.draw(options).savefig(picture, format=kind, dpi=options.dpi)
-    write_file(options.output, picture.getvalue())
+    _core.write_file(options.output, picture.getvalue())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -37,11 +37,10 @@ class Posterior:
     ) -> None:
         """The arguments are those of `Workunit.fit`."""
         model = workunit.model.with_values(start).with_search(bounds=bounds, fix=fix, free=free)
-        vector, region = _core.search_region(model.to_dict())
-        least, most, wraps = floats(region).T
+        least, most, wraps = floats([(row.min, row.max, row.wraps) for row in model.parameters]).T
         self._workunit = workunit
         self._model = model
-        self._vector = floats(vector)
+        self._vector = floats(_core.fit_start(model.to_dict()))
         self.indices = np.flatnonzero(least < most)
         self.names = [model.names[index] for index in self.indices]
         self.start: Floats = self._vector[self.indices]

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import FilePath, Floats, floats
-from ._files import read_csv, write_file
+from ._files import read_csv
 from .errors import InputError
 
 
@@ -123,7 +123,7 @@ class Fit:
 
     def save(self, path: FilePath) -> None:
         """Writes the report as JSON, which the program's `fit --merge` reads too."""
-        write_file(path, self._json.encode())
+        _core.write_file(path, self._json.encode())
 
     def __getitem__(self, name: str) -> float:
         return float(dict(zip(self.names, self.vector, strict=True))[name])

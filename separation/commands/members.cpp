@@ -4,6 +4,7 @@
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace mws {
 
@@ -28,9 +29,9 @@ int run_members(Invocation& invocation, Arguments arguments) {
     const std::vector<double> memberships = workunit.evaluator.memberships(vector, result);
 
     TextOutput output(file);
-    output.append("l,b,r,background");
-    for (std::size_t stream = 1; stream < result.integrals.size(); ++stream) {
-        output.append(fmt::format(",stream{}", stream));
+    output.append("l,b,r");
+    for (std::size_t component = 0; component < result.integrals.size(); ++component) {
+        output.append(',' + component_name(component));
     }
     auto probability = memberships.begin();
     for (const Star& star : workunit.stars) {

@@ -3,10 +3,16 @@ find_package(nlohmann_json REQUIRED)
 find_library(NLOPT_LIBRARY nlopt REQUIRED)
 find_path(NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
 
+# It links no evaluator, so nothing in it can go round the objective.
+mws_library(search
+    SOURCES search/errors.cpp search/evolution.cpp search/fitter.cpp search/moves.cpp
+            search/polish.cpp search/problem.cpp search/rounds.cpp search/symmetry.cpp
+    PUBLIC mws_model
+    PRIVATE Eigen3::Eigen ${NLOPT_LIBRARY})
+target_include_directories(mws_search SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
+
 mws_library(fit
-    SOURCES assessment.cpp bounds.cpp errors.cpp evolution.cpp fit.cpp mock.cpp moves.cpp
-            objective.cpp polish.cpp report.cpp rescoring.cpp rounds.cpp scaling.cpp stored.cpp
-            supervisor.cpp sweep.cpp
-    PUBLIC mws_likelihood
-    PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${NLOPT_LIBRARY})
-target_include_directories(mws_fit SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
+    SOURCES fit.cpp mock.cpp report.cpp rescoring.cpp search_table.cpp stored.cpp sweep.cpp
+            workunit_fit.cpp workunit_objective.cpp
+    PUBLIC mws_likelihood mws_search
+    PRIVATE nlohmann_json::nlohmann_json)

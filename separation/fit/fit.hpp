@@ -1,63 +1,15 @@
 // Finds the vector that explains a catalogue best, and how well each of its values is known.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
-#include <string_view>
 
-#include "common/error.hpp"
 #include "separation/fit/report.hpp"
-#include "separation/fit/search_state.hpp"
+#include "separation/fit/settings.hpp"
 #include "separation/likelihood/evaluator.hpp"
 #include "separation/model/search_space.hpp"
 
 namespace mws {
-
-enum class Strategy {
-    reseed,     ///< keeps the best optima, replaces one stream of one, and polishes again
-    starts,     ///< polishes one random vector after another
-    evolution,  ///< differential evolution, which needs no gradients until the last polish
-    local,      ///< only polishes the start
-};
-
-std::string_view name_of(Strategy strategy);
-/// Throws InputError for an unknown name.
-Strategy strategy_named(std::string_view name);
-
-struct FitSettings {
-    Strategy strategy = Strategy::reseed;
-    std::uint64_t seed = 1;
-    /// In place of the values of the evaluator's model.
-    std::optional<Vector> start;
-    /// In seconds, those before a resumption included. The errors are computed after it.
-    std::optional<double> time_limit;
-    /// Of values and gradients, apart from those that the errors take.
-    std::optional<std::uint64_t> max_evaluations;
-    /// The search ends after this many rounds in a row without a gain.
-    unsigned patience = 8;
-};
-
-struct FitProgress {
-    double seconds = 0;
-    std::uint64_t evaluations = 0;
-    /// The best of the finished rounds, or failed_likelihood.
-    double search_likelihood = failed_likelihood;
-    /// A guess at the share of the work that is done. It never falls.
-    double fraction = 0;
-};
-
-/// Each may be empty. They are called on the thread that called fit, and what they throw leaves it.
-struct FitObserver {
-    /// Called many times a second; no evaluation starts while it runs. Returning false ends the fit
-    /// with a report on the best vector so far.
-    std::function<bool(const FitProgress& progress)> progress;
-    /// Called after each round, with all that a later call needs to carry on from there.
-    std::function<void(const SearchState& state)> checkpoint;
-    /// Receives, before the search, the report's warnings that concern the input.
-    Warn warn;
-};
 
 /// `stars` are the evaluator's. An empty `space` frees every value within the default bounds.
 /// Unless the time limit or the observer ends it, the result depends neither on the number of

@@ -11,9 +11,9 @@
 #include <variant>
 
 #include "common/error.hpp"
-#include "separation/fit/footprint.hpp"
-#include "separation/fit/random.hpp"
+#include "common/random.hpp"
 #include "separation/model/densities.hpp"
+#include "separation/model/footprint.hpp"
 #include "separation/model/selection.hpp"
 
 namespace mws {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {
@@ -18,16 +19,6 @@ namespace {
 /// In natural log-likelihood. Fits this close to the best count as having found it.
 constexpr double same_fit = 0.5;
 constexpr std::size_t listed_fits = 20;
-
-std::string_view unit_of(std::string_view name) {
-    if (name.ends_with(".mu")) {
-        return "deg";
-    }
-    if (name.ends_with(".theta") || name.ends_with(".phi")) {
-        return "rad";
-    }
-    return name == "r0" || name.ends_with(".r") || name.ends_with(".sigma") ? "kpc" : "";
-}
 
 std::string parameter_rows(const FitReport& report) {
     std::string text = fmt::format("{:<18}{:>12}  {:>13}\n", "parameter", "value", "error");
@@ -48,9 +39,8 @@ std::string component_rows(const FitReport& report) {
     std::string text = fmt::format("{:<18}{:>12}  {:>13}\n", "component", "stars", "share");
     for (std::size_t component = 0; component < report.star_counts.size(); ++component) {
         const double stars = report.star_counts[component];
-        text += fmt::format("{:<18}{:>12.1f}  {:>12.1f}%\n",
-                            component == 0 ? "background" : fmt::format("stream{}", component),
-                            stars, 100 * stars / static_cast<double>(report.star_count));
+        text += fmt::format("{:<18}{:>12.1f}  {:>12.1f}%\n", component_name(component), stars,
+                            100 * stars / static_cast<double>(report.star_count));
     }
     return text;
 }
@@ -76,7 +66,7 @@ std::string merged_rows(const FitReport& report) {
 }  // namespace
 
 std::string_view name_of(ParameterStatus status) {
-    constexpr std::array names{"fitted", "fixed", "on_bound", "unconstrained"};
+    constexpr std::array names{"fitted", "fixed", "on_bound", "unconstrained", "unmeasured"};
     return names.at(static_cast<std::size_t>(status));
 }
 

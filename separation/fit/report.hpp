@@ -8,22 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "separation/fit/search_state.hpp"
+#include "separation/fit/settings.hpp"
 #include "separation/model/model.hpp"
 
 namespace mws {
-
-enum class ParameterStatus {
-    fitted,
-    fixed,          ///< its error is 0
-    on_bound,       ///< its error is NaN, and the others' errors take it as fixed
-    unconstrained,  ///< likewise: the stars do not confine it within its bounds
-};
-
-enum class Ending { converged, time_limit, evaluation_limit, stopped };
-
-std::string_view name_of(ParameterStatus status);
-std::string_view name_of(Ending ending);
 
 /// One of the fits that a merged report was chosen from.
 struct MergedFit {

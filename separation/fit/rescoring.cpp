@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "separation/fit/assessment.hpp"
-#include "separation/fit/fit.hpp"
-#include "separation/fit/polish.hpp"
+#include "separation/fit/search/polish.hpp"
+#include "separation/fit/search/symmetry.hpp"
+#include "separation/fit/workunit_fit.hpp"
 
 namespace mws {
 namespace {
@@ -30,15 +30,16 @@ void expect_near(std::string_view what, double claimed, double found, double lee
     }
 }
 
-void check_vector(const FitReport& claimed, const Bounds& bounds) {
-    const Vector ordered = canonical(claimed.vector, bounds);
-    for (std::size_t index = 0; index < bounds.size(); ++index) {
+void check_vector(const FitReport& claimed, const ParameterTable& table) {
+    const Vector ordered = canonical(claimed.vector, table);
+    for (std::size_t index = 0; index < table.size(); ++index) {
         const double value = claimed.vector[index];
         const double leeway = value_leeway * std::abs(value);
-        if (!(value >= bounds[index].min - leeway && value <= bounds[index].max + leeway)) {
+        if (!(value >= table[index].bound.min - leeway &&
+              value <= table[index].bound.max + leeway)) {
             throw InputError(fmt::format("{} is {}, outside its bounds of {} and {}",
-                                         claimed.names[index], value, bounds[index].min,
-                                         bounds[index].max));
+                                         claimed.names[index], value, table[index].bound.min,
+                                         table[index].bound.max));
         }
         if (std::abs(ordered[index] - value) > leeway) {
             throw InputError("its streams are not in the order that a fit gives them");
@@ -48,6 +49,8 @@ void check_vector(const FitReport& claimed, const Bounds& bounds) {
 
 void check_figures(const FitReport& claimed, const FitReport& found, double log_scale) {
     const double nats = likelihood_leeway * log_scale;
+    expect_near("the number of stars", static_cast<double>(claimed.star_count),
+                static_cast<double>(found.star_count), 0);
     expect_near("log_likelihood", claimed.log_likelihood, found.log_likelihood, nats);
     expect_near("bic", claimed.bic, found.bic, 2 * nats);
     for (std::size_t component = 0; component < found.star_counts.size(); ++component) {
@@ -57,6 +60,10 @@ void check_figures(const FitReport& claimed, const FitReport& found, double log_
     }
     for (std::size_t row = 0; row < found.names.size(); ++row) {
         const std::string& name = found.names[row];
+        if (claimed.status[row] == ParameterStatus::unmeasured && std::isnan(claimed.errors[row]) &&
+            claimed.ending == Ending::time_limit) {
+            continue;
+        }
         if (claimed.status[row] != found.status[row]) {
             throw InputError(fmt::format("{} is given as {}, but is {}", name,
                                          name_of(claimed.status[row]), name_of(found.status[row])));
@@ -73,77 +80,55 @@ void check_figures(const FitReport& claimed, const FitReport& found, double log_
     }
 }
 
-void adopt_account(const FitReport& claimed, FitReport& found) {
+void check_history(const FitReport& claimed) {
     for (const Milestone& milestone : claimed.history) {
-        if (milestone.search_likelihood > found.search_likelihood + likelihood_leeway ||
+        if (milestone.search_likelihood > claimed.search_likelihood + likelihood_leeway ||
             milestone.evaluations > claimed.evaluations) {
             throw InputError("its history goes beyond its result");
         }
     }
-    found.strategy = name_of(strategy_named(claimed.strategy));
-    found.seed = claimed.seed;
-    found.ending = claimed.ending;
-    found.evaluations = claimed.evaluations;
-    found.seconds = claimed.seconds;
-    found.history = claimed.history;
 }
 
 }  // namespace
 
-struct ReportRescorer::Problem {
-    Objective objective;
-    std::string digest;
-    std::vector<std::string> input_warnings;
-};
-
 ReportRescorer::ReportRescorer(const Evaluator& evaluator, std::span<const Star> stars,
-                               const SearchSpace& space, const std::optional<Vector>& start) {
-    const Model model = start ? with_vector(evaluator.model(), *start) : evaluator.model();
-    Problem problem{Objective(evaluator, bounds_of(model, space))};
-    problem.digest = workunit_digest(problem.objective, stars);
-    const Warn warn = [&](const std::string& text) { problem.input_warnings.push_back(text); };
-    warn_of_uncovered_stars(model, stars, warn);
-    start_within(model, problem.objective.bounds(), warn);
-    problem_ = std::make_shared<Problem>(std::move(problem));
-}
+                               const SearchSpace& space, const std::optional<Vector>& start)
+    : workunit_(std::make_shared<WorkunitFit>(evaluator, stars, space, start, Warn{})),
+      wedge_(evaluator.model().wedge) {}
 
 FitReport ReportRescorer::rescore(const FitReport& claimed,
                                   const std::function<void()>& poll) const {
-    const auto& [objective, digest, input_warnings] = *problem_;
-    const Evaluator& evaluator = objective.evaluator();
-    if (claimed.workunit != digest || claimed.names != parameter_names(objective.model()) ||
-        claimed.star_count != evaluator.star_count() ||
-        claimed.wedge.value_or(objective.model().wedge) != objective.model().wedge) {
+    const Problem& problem = workunit_->problem();
+    const Pulse pulse = supervised(poll ? poll : [] {});
+    if (claimed.workunit != workunit_->digest() || claimed.wedge.value_or(wedge_) != wedge_ ||
+        claimed.names != column(problem.table(), &Parameter::name)) {
         throw InputError("it is a fit of other stars, another model or other bounds");
     }
-    check_vector(claimed, objective.bounds());
+    check_vector(claimed, problem.table());
     // The errors cost fifty times as much as this, so most false reports end here.
-    const Result result = evaluator.evaluate(claimed.vector, {.component_likelihoods = false});
-    expect_near("search_likelihood", claimed.search_likelihood, result.search_likelihood,
-                likelihood_leeway);
-    if (!objective.admits(claimed.vector, result, visibility::wall * (1 - error_leeway))) {
+    const Score score = problem.values({&claimed.vector, 1}, Accuracy::exact, pulse).front();
+    expect_near("search_likelihood", claimed.search_likelihood, score.value, likelihood_leeway);
+    check_history(claimed);
+    // A vector at the wall may be just behind it on another host.
+    const double wall = visibility::wall * (1 - error_leeway);
+    if (score.failed() || workunit_->objective().hides_stream(claimed.vector, score, wall, pulse)) {
         throw InputError("its vector is one that a search refuses");
     }
 
-    Supervisor supervisor(evaluator.settings().cpu->pool(), [&] {
-        if (poll) {
-            poll();
-        }
-        return true;
-    });
-    FitReport found = assess(objective, claimed.vector, supervisor);
-    check_figures(claimed, found, objective.log_scale());
-    if (std::ranges::count(claimed.warnings, unsettled_warning) > 0) {
-        found.warnings.emplace_back(unsettled_warning);
-    } else if (const Candidate better =
-                   polish(objective, found.vector, optimum_test, supervisor).best;
-               (better.search_likelihood - found.search_likelihood) * objective.log_scale() >
-               optimum_leeway) {
+    const bool settled = std::ranges::count(claimed.warnings, unsettled_warning) == 0;
+    FitReport found =
+        workunit_->report({claimed.vector, settled, uncertainty_at(problem, claimed.vector, pulse),
+                           claimed.ending, claimed.evaluations, claimed.seconds, claimed.history},
+                          pulse);
+    found.strategy = name_of(strategy_named(claimed.strategy));
+    found.seed = claimed.seed;
+    check_figures(claimed, found, problem.log_scale());
+    if (settled && (polish(problem, found.vector, optimum_test, pulse).best.search_likelihood -
+                    found.search_likelihood) *
+                           problem.log_scale() >
+                       optimum_leeway) {
         throw InputError("its vector is given as an optimum, but is none");
     }
-    adopt_account(claimed, found);
-    found.workunit = digest;
-    found.warnings.insert(found.warnings.begin(), input_warnings.begin(), input_warnings.end());
     return found;
 }
 

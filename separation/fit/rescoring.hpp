@@ -12,6 +12,8 @@
 
 namespace mws {
 
+class WorkunitFit;
+
 class ReportRescorer {
 public:
     /// The arguments are those that `fit` had. Throws InputError if they allow no fit.
@@ -25,8 +27,8 @@ public:
                                     const std::function<void()>& poll = {}) const;
 
 private:
-    struct Problem;
-    std::shared_ptr<const Problem> problem_;
+    std::shared_ptr<const WorkunitFit> workunit_;
+    int wedge_;
 };
 
 }  // namespace mws

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "common/error.hpp"
 #include "separation/fit/report.hpp"
@@ -14,22 +15,26 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::string_view state_format = "milkyway_separation search state";
-constexpr std::string_view report_format = "milkyway_separation fit";
-constexpr int stored_version = 1;
+struct StoredFormat {
+    std::string_view name;
+    int version;
+};
+
+constexpr StoredFormat state_format{"milkyway_separation search state", 1};
+constexpr StoredFormat report_format{"milkyway_separation fit", 1};
 
 /// Throws InputError with `what` before the cause, whatever is wrong with the text.
 template <class Read>
-auto read_stored(std::string_view text, std::string_view format, const std::string& what,
+auto read_stored(std::string_view text, const StoredFormat& format, const std::string& what,
                  const Read& read) {
     try {
         const Json json = Json::parse(text);
-        if (!json.is_object() || json.value("format", "") != format) {
-            throw InputError(fmt::format("its \"format\" is not \"{}\"", format));
+        if (!json.is_object() || json.value("format", "") != format.name) {
+            throw InputError(fmt::format("its \"format\" is not \"{}\"", format.name));
         }
-        if (const int version = json.at("version"); version != stored_version) {
+        if (const int version = json.at("version"); version != format.version) {
             throw InputError(fmt::format("it has format version {}, and this program reads {}",
-                                         version, stored_version));
+                                         version, format.version));
         }
         return read(json);
     } catch (const Json::exception& error) {
@@ -93,9 +98,13 @@ Enum named_value(const Json& json, Enum last) {
 void check_lengths(const FitReport& report) {
     const std::size_t size = report.vector.size();
     const auto fits = [&](const auto& list) { return list.size() == size; };
+    std::set<std::string> components;
+    for (const std::string& name : report.names) {
+        components.insert(name.substr(0, name.find('.') + 1));
+    }
     if (!fits(report.names) || !fits(report.errors) || !fits(report.status) ||
         !fits(report.covariance) || !std::ranges::all_of(report.covariance, fits) ||
-        size + stream_values != background_values + stream_values * report.star_counts.size()) {
+        components.size() != report.star_counts.size()) {
         throw InputError("its lists differ in length");
     }
 }
@@ -111,7 +120,7 @@ FitReport report_from(const Json& json) {
     report.vector = numbers_from(json.at("vector"));
     report.errors = numbers_from(json.at("errors"));
     report.status = list_from(json.at("status"), [](const Json& item) {
-        return named_value(item, ParameterStatus::unconstrained);
+        return named_value(item, ParameterStatus::unmeasured);
     });
     report.covariance = list_from(json.at("covariance"), numbers_from);
     report.star_counts = numbers_from(json.at("star_counts"));
@@ -139,8 +148,8 @@ std::string format_search_state(const SearchState& state) {
         return Json{{"vector", candidate.vector},
                     {"search_likelihood", candidate.search_likelihood}};
     });
-    return Json{{"format", state_format},
-                {"version", stored_version},
+    return Json{{"format", state_format.name},
+                {"version", state_format.version},
                 {"rounds", state.rounds},
                 {"rounds_without_gain", state.rounds_without_gain},
                 {"evaluations", state.evaluations},
@@ -172,8 +181,8 @@ std::string format_report_json(const FitReport& report) {
                     {"seed", fit.seed},
                     {"search_likelihood", fit.search_likelihood}};
     });
-    Json json{{"format", report_format},
-              {"version", stored_version},
+    Json json{{"format", report_format.name},
+              {"version", report_format.version},
               {"workunit", report.workunit},
               {"stars", report.star_count},
               {"search_likelihood", report.search_likelihood},

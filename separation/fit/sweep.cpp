@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "common/error.hpp"
-#include "separation/fit/bounds.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {

@@ -87,39 +87,34 @@ int print_remark(lua_State* lua) {
     return 0;
 }
 
-/// Whether theta and phi look like radians when `values` is cut into vectors of `size`. Under a
-/// wrong cut they take the place of a mu or an r.
-bool angles_fit(std::span<const double> values, std::size_t size) {
-    for (std::size_t index = 0; index < values.size(); ++index) {
-        const std::size_t place = index % size;
-        if (place >= background_values) {
-            const std::string_view name =
-                lua_stream_keys[(place - background_values) % stream_values];
-            if ((name == "theta" || name == "phi") &&
-                std::abs(values[index]) > 4 * std::numbers::pi) {
-                return false;
-            }
-        }
+/// Whether theta and phi look like radians when `values` is cut into vectors of that model. Under
+/// a wrong cut they take the place of a mu or an r.
+bool angles_fit(std::span<const double> values, const Model& model) {
+    bool fit = true;
+    for (auto value = values.begin(); value != values.end();) {
+        for_each_field(model, [&](const auto& field, const auto&, std::size_t) {
+            fit &= std::abs(*value++) <= 4 * std::numbers::pi || field.unit != "rad";
+        });
     }
-    return true;
+    return fit;
 }
 
-/// The size of the vectors in `values`, or 0. A count such as 104 is both one vector and four.
-std::size_t size_of_vectors(std::span<const double> values) {
-    std::size_t longest = 0;
-    for (std::size_t streams = limits::streams; streams > 0; --streams) {
-        const std::size_t size = background_values + stream_values * streams;
-        if (!values.empty() && values.size() % size == 0) {
-            if (angles_fit(values, size)) {
-                return size;
+/// The model whose vectors `values` holds. A count such as 104 is both one vector and four.
+std::optional<Model> model_for(std::span<const double> values) {
+    std::optional<Model> longest;
+    Model model{.streams = std::vector<Stream>(limits::streams)};
+    for (; !model.streams.empty(); model.streams.pop_back()) {
+        if (!values.empty() && values.size() % vector_size(model) == 0) {
+            if (angles_fit(values, model)) {
+                return model;
             }
-            longest = std::max(longest, size);
+            longest = longest.value_or(model);
         }
     }
-    return values.size() == background_values ? background_values : longest;
+    return values.size() == vector_size(model) ? model : longest;
 }
 
-void push_named(lua_State* lua, std::span<const std::string_view> keys, const double* values) {
+void push_named(lua_State* lua, std::span<const std::string_view> keys, const double*& values) {
     lua_newtable(lua);
     for (const std::string_view key : keys) {
         lua_pushlstring(lua, key.data(), key.size());
@@ -138,25 +133,26 @@ int default_arg_mapping(lua_State* lua) {
             return luaL_error(lua, "defaultArgMapping: value %d is not a number", index);
         }
     }
-    const std::size_t size = size_of_vectors(values);
-    if (size == 0) {
+    const std::optional<Model> model = model_for(values);
+    if (!model) {
         return luaL_error(lua,
                           "defaultArgMapping needs vectors of 2 values and 6 for each stream, "
                           "as given after -p; it has %d values",
                           static_cast<int>(values.size()));
     }
-    const std::size_t streams = (size - background_values) / stream_values;
+    const std::size_t size = vector_size(*model);
     ScriptContext& context = script_context(lua);
     context.mapped_bundle = size < values.size();
     if (context.mapped_bundle) {
         add_remark(lua, fmt::format("defaultArgMapping takes the {} values as {} vectors of {}",
                                     values.size(), values.size() / size, size));
     }
-    push_named(lua, lua_background_keys(context.generation), values.data());
+    const double* next = values.data();
+    push_named(lua, lua_background_keys(context.generation), next);
     lua_setglobal(lua, "background");
     lua_newtable(lua);
-    for (std::size_t stream = 0; stream < streams; ++stream) {
-        push_named(lua, lua_stream_keys, &values[background_values + stream * stream_values]);
+    for (std::size_t stream = 0; stream < model->streams.size(); ++stream) {
+        push_named(lua, lua_stream_keys(), next);
         lua_rawseti(lua, -2, static_cast<lua_Integer>(stream) + 1);
     }
     lua_setglobal(lua, "streams");

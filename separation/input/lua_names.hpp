@@ -1,22 +1,30 @@
 // The keys under which a script holds a vector's values, in the vector's order.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <string_view>
+#include <vector>
 
-#include "separation/model/model.hpp"
+#include "separation/model/kinds.hpp"
 
 namespace mws {
 
-inline constexpr std::array<std::string_view, stream_values> lua_stream_keys{
-    "epsilon", "mu", "r", "theta", "phi", "sigma"};
-
-constexpr std::array<std::string_view, background_values> lua_background_keys(
-    Generation generation) {
-    if (generation == Generation::disk) {
-        return {"epsilon", "q"};
+inline std::vector<std::string_view> lua_stream_keys() {
+    std::vector<std::string_view> keys;
+    for (const auto& field : stream_fields()) {
+        keys.push_back(field.name);
     }
-    return {"q", "r0"};
+    return keys;
+}
+
+inline std::vector<std::string_view> lua_background_keys(Generation generation) {
+    std::vector<std::string_view> keys;
+    for (const auto& field : background_fields(generation)) {
+        keys.push_back(
+            std::ranges::find(background_members, field.member, &BackgroundMember::member)
+                ->script_key(generation));
+    }
+    return keys;
 }
 
 }  // namespace mws

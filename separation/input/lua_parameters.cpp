@@ -128,40 +128,43 @@ Generation implied_generation(const NamedTable& background) {
 
 Background background_from(const NamedTable& table, Generation generation) {
     // The file's own generation spells the exponents, also where --model chooses the other.
-    const bool disk_names = implied_generation(table) == Generation::disk;
-    const std::string_view inner = disk_names ? "innerPower" : "alpha";
-    const std::string_view outer = disk_names ? "outerPower" : "delta";
-    const std::string_view keys[] = {"epsilon", "q", "r0", inner, outer, "a", "b", "c"};
+    std::vector<std::string_view> keys;
+    keys.reserve(background_members.size());
+    for (const BackgroundMember& one : background_members) {
+        keys.push_back(one.script_key(implied_generation(table)));
+    }
     table.allow_only(keys);
-    const bool disk = generation == Generation::disk;
-    return {disk ? table.number("epsilon") : table.number_or("epsilon", 0),
-            table.number("q"),
-            disk ? table.number_or("r0", Background{}.r0) : table.number("r0"),
-            table.number_or(inner, 1),
-            table.number_or(outer, 1),
-            table.number_or("a", 0),
-            table.number_or("b", 0),
-            table.number_or("c", 0)};
+    const std::vector<std::string_view> needed = lua_background_keys(generation);
+    Background background{.weight = 0};
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+        if (table.has(keys[at]) || std::ranges::count(needed, keys[at]) > 0) {
+            background.*background_members[at].member = table.number(keys[at]);
+        }
+    }
+    return background;
 }
 
 Stream stream_from(const NamedTable& table) {
-    table.allow_only(lua_stream_keys);
-    const auto value = [&](std::size_t index) { return table.number(lua_stream_keys[index]); };
-    return {value(0), value(1), value(2), value(3), value(4), value(5)};
+    table.allow_only(lua_stream_keys());
+    Stream stream;
+    for (const auto& field : stream_fields()) {
+        stream.*field.member = table.number(field.name);
+    }
+    return stream;
 }
 
 Area area_from(const NamedTable& table) {
     constexpr std::string_view keys[] = {"r_min",    "r_max",  "r_steps", "mu_min",  "mu_max",
                                          "mu_steps", "nu_min", "nu_max",  "nu_steps"};
     table.allow_only(keys);
-    const auto range = [&](const std::string& axis, Fault (*fault)(const Range&)) {
-        const Range read{table.number(axis + "_min"), table.number(axis + "_max"),
-                         table.whole(axis + "_steps", 1, limits::steps)};
-        table.check(fault(read));
-        return read;
-    };
-    return {range("r", magnitude_range_fault), range("mu", mu_range_fault),
-            range("nu", nu_range_fault)};
+    Area area;
+    for (const AreaSide& side : area_sides) {
+        const std::string axis(side.key);
+        area.*side.member = {table.number(axis + "_min"), table.number(axis + "_max"),
+                             table.whole(axis + "_steps", 1, limits::steps)};
+        table.check(side.fault(area.*side.member));
+    }
+    return area;
 }
 
 /// Fills one member of every range from a search file's `min`, `max` or `step`.
@@ -190,8 +193,8 @@ void read_search_table(const NamedTable& table, std::optional<double> SearchRang
                                 file.model.streams.size()));
     }
     for (const NamedTable& stream : streams) {
-        stream.allow_only(lua_stream_keys);
-        read(stream, lua_stream_keys);
+        stream.allow_only(lua_stream_keys());
+        read(stream, lua_stream_keys());
     }
 }
 

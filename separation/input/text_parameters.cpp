@@ -8,6 +8,8 @@
 
 #include "separation/input/generation_choice.hpp"
 #include "separation/input/row_reader.hpp"
+#include "separation/input/text_groups.hpp"
+#include "separation/model/kinds.hpp"
 
 namespace mws {
 namespace {
@@ -80,10 +82,14 @@ public:
         const bool disk = top_.entries.contains("background_weight_step");
         model.generation =
             choose_generation(name_, disk ? Generation::disk : Generation::classic, options, warn);
-        add_background(file);
+        read_component(
+            top_, background_groups(), background_fields(model.generation),
+            [&](const Background& read) { return background_fault(read, model.generation); },
+            model.background, file.search);
         check_count("number_streams", 2, limits::streams, streams_.size());
         for (const TextSection& stream : streams_) {
-            add_stream(stream, file);
+            read_component(stream, stream_groups(), stream_fields(), stream_fault,
+                           model.streams.emplace_back(), file.search);
         }
         model.convolve = whole(entry(top_, "convolve", 1), 0, 1, limits::convolve, "convolve");
         model.wedge = whole(entry(top_, "wedge", 1), 0, 0, limits::wedge, "wedge");
@@ -196,82 +202,52 @@ private:
         }
     }
 
-    /// The search range of `prefix`'s value number `index`, of which there are `size`.
-    [[nodiscard]] SearchRange search_range(const TextSection& section, const std::string& prefix,
-                                           std::string_view flag, std::size_t index,
-                                           std::size_t size) const {
+    /// What the file says about searching the group's value number `index`, of `size`.
+    template <class Kind>
+    [[nodiscard]] SearchRange search_range(const TextSection& section, const TextGroup<Kind>& group,
+                                           std::size_t index, std::size_t size) const {
         const auto optional = [&](std::string_view key) -> std::optional<double> {
             if (!section.entries.contains(key)) {
                 return {};
             }
             return entry(section, key, size).values[index];
         };
+        const std::string prefix(group.prefix);
         return {optional(prefix + "_min"), optional(prefix + "_max"), optional(prefix + "_step"),
-                optional(flag) != 0.0};
+                optional(group.flag) != 0.0};
     }
 
-    void add_background(ParameterFile& file) const {
-        const Generation generation = file.model.generation;
-        Background& background = file.model.background;
-        const TextEntry& weight = entry(top_, "background_weight", 1);
-        background.weight = weight.values[0];
-        check(weight, background_fault(background, generation));
-
-        const TextEntry& shape = entry(top_, "background_parameters", 4, limits::line_bytes);
-        if (top_.entries.contains("number_parameters")) {
-            const double count = entry(top_, "number_parameters", 1).values[0];
-            if (count != static_cast<double>(shape.values.size())) {
-                refuse(shape, fmt::format("has {} values, but number_parameters is {}",
-                                          shape.values.size(), count));
+    /// Fills in the component, and adds its fields' ranges to the search.
+    template <class Kind>
+    void read_component(const TextSection& section, const std::vector<TextGroup<Kind>>& groups,
+                        std::span<const Field<Kind>> fields, const auto& fault, Kind& component,
+                        SearchSpace& search) const {
+        for (const TextGroup<Kind>& group : groups) {
+            // Old files list further values of the background, which nothing uses.
+            const std::size_t most = group.key == "background_parameters" ? limits::line_bytes : 0;
+            const TextEntry& line = entry(section, group.key, group.members.size(), most);
+            for (std::size_t at = 0; at < group.members.size(); ++at) {
+                component.*group.members[at] = line.values[at];
+                if (std::ranges::count(fields, group.members[at], &Field<Kind>::member) > 0) {
+                    search.push_back(search_range(section, group, at, line.values.size()));
+                }
             }
-        }
-        background.inner = shape.values[0];
-        background.q = shape.values[1];
-        background.r0 = shape.values[2];
-        background.outer = shape.values[3];
-        check(shape, background_fault(background, generation));
-
-        const auto range = [&](std::size_t index) {
-            return search_range(top_, "background", "optimize_parameter", index,
-                                shape.values.size());
-        };
-        if (generation == Generation::disk) {
-            file.search = {
-                search_range(top_, "background_weight", "optimize_background_weight", 0, 1),
-                range(1)};
-        } else {
-            file.search = {range(1), range(2)};
-        }
-    }
-
-    void add_stream(const TextSection& section, ParameterFile& file) const {
-        constexpr std::size_t size = stream_values - 1;
-        const TextEntry& shape = entry(section, "stream_parameters", size);
-        const auto& v = shape.values;
-        const Stream stream{
-            entry(section, "stream_weight", 1).values[0], v[0], v[1], v[2], v[3], v[4]};
-        check(shape, stream_fault(stream));
-        file.model.streams.push_back(stream);
-        file.search.push_back(search_range(section, "stream_weight", "optimize_weight", 0, 1));
-        for (std::size_t index = 0; index < size; ++index) {
-            file.search.push_back(
-                search_range(section, "stream", "optimize_parameter", index, size));
+            check(line, fault(component));
         }
     }
 
     [[nodiscard]] Area area(const TextSection& section, std::string_view suffix) const {
-        const auto range = [&](std::string key, Fault (*fault)(const Range&)) {
-            key += suffix;
+        Area read;
+        for (const AreaSide& side : area_sides) {
+            const std::string key = std::string(side.key).append(suffix);
             const TextEntry& at = entry(section, key, 3);
-            const Range read{at.values[0], at.values[1],
-                             whole(at, 2, 1, limits::steps, "the number of steps in " + key)};
-            if (const Fault found = fault(read)) {
+            read.*side.member = {at.values[0], at.values[1],
+                                 whole(at, 2, 1, limits::steps, "the number of steps in " + key)};
+            if (const Fault found = side.fault(read.*side.member)) {
                 refuse_input(name_, at.line, *found);
             }
-            return read;
-        };
-        return {range("r", magnitude_range_fault), range("mu", mu_range_fault),
-                range("nu", nu_range_fault)};
+        }
+        return read;
     }
 
     std::string name_;

@@ -187,6 +187,12 @@ Evaluator Evaluator::with_settings(EvaluatorSettings settings) const {
     return other;
 }
 
+Evaluator Evaluator::watched(Pulse pulse) const {
+    Evaluator other = *this;
+    other.settings_.cpu = settings_.cpu->watched(std::move(pulse));
+    return other;
+}
+
 kernels::Backend& Evaluator::backend() const {
     return settings_.device ? *settings_.device : *settings_.cpu;
 }

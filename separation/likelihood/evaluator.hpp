@@ -65,6 +65,8 @@ public:
     [[nodiscard]] const EvaluatorSettings& settings() const { return settings_; }
     /// The same workunit, shared and not set up again, with other settings.
     [[nodiscard]] Evaluator with_settings(EvaluatorSettings settings) const;
+    /// The same again, whose calls can be paused and stopped by `pulse` however long they take.
+    [[nodiscard]] Evaluator watched(Pulse pulse) const;
 
     [[nodiscard]] Result evaluate(std::span<const double> vector, const Detail& detail = {}) const;
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,

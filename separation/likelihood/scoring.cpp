@@ -22,7 +22,7 @@ constexpr double vanishing_probability = 1e-15;
 /// Below this a sum's terms underflow, and each path loses different ones.
 constexpr double smallest_integral = 1e-290;
 
-std::string component_name(std::size_t component) {
+std::string component_title(std::size_t component) {
     return component == 0 ? "the background" : fmt::format("stream {}", component);
 }
 
@@ -67,7 +67,7 @@ void Scoring::set_area_sums(std::span<const double> sums, std::span<const double
     for (std::size_t component = 0; component < components; ++component) {
         if (vanishes(component)) {
             fail(fmt::format("{} has no stars: its |sigma| is at most {}",
-                             component_name(component), vanishing_sigma));
+                             component_title(component), vanishing_sigma));
             continue;
         }
         const double halo_fraction = component == 0 ? densities().background.halo_fraction : 0;
@@ -83,11 +83,11 @@ void Scoring::set_area_sums(std::span<const double> sums, std::span<const double
             continue;
         }
         if (sums[component] < smallest_integral) {
-            fail(fmt::format("{} misses the area: its integral is {}", component_name(component),
+            fail(fmt::format("{} misses the area: its integral is {}", component_title(component),
                              integrals[component]));
         } else {
             fail(fmt::format("{} lies inside a cut: at most {} of its integral is left",
-                             component_name(component), degenerate_share));
+                             component_title(component), degenerate_share));
         }
     }
     set_integrals(std::move(integrals));
@@ -102,7 +102,7 @@ void Scoring::set_integrals(std::vector<double> integrals) {
         mixture_.scales.push_back(normalised_.back() ? scale : 0);
         if (!normalised_.back()) {
             fail(fmt::format("{} cannot be normalised: its integral is {}, its weight's share {}",
-                             component_name(component), integral, fractions_[component]));
+                             component_title(component), integral, fractions_[component]));
         }
     }
 }
@@ -114,7 +114,7 @@ void Scoring::set_star_sums(const kernels::StarSums& sums, std::size_t star_coun
             result_.likelihoods[component] = sums.components[component] / stars;
         }
         if (!std::isfinite(result_.likelihoods[component])) {
-            fail(fmt::format("the likelihood of {} is not finite", component_name(component)));
+            fail(fmt::format("the likelihood of {} is not finite", component_title(component)));
         }
     }
     if (!std::isfinite(sums.total)) {
@@ -128,20 +128,21 @@ void Scoring::set_star_sums(const kernels::StarSums& sums, std::size_t star_coun
 Vector Scoring::derivatives(std::span<const Moments> of_integrals,
                             std::span<const Moments> of_stars, std::size_t star_count) const {
     const auto stars = static_cast<double>(star_count);
-    Vector derivatives;
+    Model slopes{.generation = model_.generation};
     for (std::size_t component = 0; component < of_stars.size(); ++component) {
         // A parameter moves what the stars see, and the integral by which that is divided.
         const double members = of_stars[component].sums[Moments::value];
         Moments net = of_stars[component];
         net.add(-members / result_.integrals[component], of_integrals[component]);
         if (component == 0) {
-            std::ranges::copy(background_gradient(model_, net), std::back_inserter(derivatives));
+            slopes.background = background_gradient(model_, net);
         } else {
-            auto gradient = stream_gradient(model_.streams[component - 1], model_.wedge, net);
-            gradient[0] = members - stars * fractions_[component];
-            std::ranges::copy(gradient, std::back_inserter(derivatives));
+            slopes.streams.push_back(
+                stream_gradient(model_.streams[component - 1], model_.wedge, net));
+            slopes.streams.back().epsilon = members - stars * fractions_[component];
         }
     }
+    Vector derivatives = vector_of(slopes);
     for (double& derivative : derivatives) {
         derivative /= stars * std::numbers::ln10;
     }

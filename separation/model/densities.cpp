@@ -63,17 +63,14 @@ std::vector<double> component_weights(const Model& model) {
     return weights;
 }
 
-std::array<double, background_values> background_gradient(const Model& model,
-                                                          const Moments& moments) {
+Background background_gradient(const Model& model, const Moments& moments) {
     const auto& sums = moments.sums;
-    if (model.generation == Generation::classic) {
-        return {sums[Moments::by_q], sums[Moments::by_r0]};
-    }
-    return {model.newbg ? 0 : sums[Moments::by_halo_fraction], sums[Moments::by_q]};
+    return {.weight = model.newbg ? 0 : sums[Moments::by_halo_fraction],
+            .q = sums[Moments::by_q],
+            .r0 = sums[Moments::by_r0]};
 }
 
-std::array<double, stream_values> stream_gradient(const Stream& stream, int wedge,
-                                                  const Moments& moments) {
+Stream stream_gradient(const Stream& stream, int wedge, const Moments& moments) {
     const kernels::StripeFrame frame = stripe_frame(wedge);
     const kernels::Stream density = stream_density(stream, frame);
     const auto& sums = moments.sums;

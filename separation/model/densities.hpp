@@ -1,7 +1,6 @@
 // From a model's parameters to the kernels' densities, and from their moments back to gradients.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "kernels/density.hpp"
@@ -17,12 +16,10 @@ kernels::Densities densities_of(const Model& model);
 /// By component: 1 or exp(e0), then each exp(epsilon).
 std::vector<double> component_weights(const Model& model);
 
-/// The derivatives of a weighted sum of the background, by the first two values of a vector.
-std::array<double, background_values> background_gradient(const Model& model,
-                                                          const kernels::Moments& moments);
+/// The derivatives of a weighted sum of the background, each in its value's place.
+Background background_gradient(const Model& model, const kernels::Moments& moments);
 
-/// The derivatives of a weighted sum of a stream's density by its values; 0 for epsilon.
-std::array<double, stream_values> stream_gradient(const Stream& stream, int wedge,
-                                                  const kernels::Moments& moments);
+/// The derivatives of a weighted sum of a stream's density, likewise; 0 for epsilon.
+Stream stream_gradient(const Stream& stream, int wedge, const kernels::Moments& moments);
 
 }  // namespace mws

@@ -2,37 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include "common/error.hpp"
 #include "kernels/density.hpp"
+#include "separation/model/kinds.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {
 
 static_assert(limits::streams <= kernels::max_streams);
-
-template <class Owner>
-struct Field {
-    std::string_view name;
-    double Owner::*member;
-};
-
-constexpr std::array<Field<Stream>, stream_values> stream_fields{{{"epsilon", &Stream::epsilon},
-                                                                  {"mu", &Stream::mu},
-                                                                  {"r", &Stream::r},
-                                                                  {"theta", &Stream::theta},
-                                                                  {"phi", &Stream::phi},
-                                                                  {"sigma", &Stream::sigma}}};
-
-std::array<Field<Background>, background_values> background_fields(Generation generation) {
-    if (generation == Generation::disk) {
-        return {{{"h", &Background::weight}, {"q", &Background::q}}};
-    }
-    return {{{"q", &Background::q}, {"r0", &Background::r0}}};
-}
 
 Fault range_fault(std::string_view name, const Range& range, double reach) {
     if (range.steps < 1 || range.steps > limits::steps) {
@@ -46,16 +27,6 @@ Fault range_fault(std::string_view name, const Range& range, double reach) {
     if (range.min >= range.max) {
         return fmt::format("{} runs from {} to {}; its minimum must be below its maximum", name,
                            range.min, range.max);
-    }
-    return {};
-}
-
-Fault area_fault(const Area& area) {
-    for (const Fault& fault : {magnitude_range_fault(area.magnitude), mu_range_fault(area.mu),
-                               nu_range_fault(area.nu)}) {
-        if (fault) {
-            return fault;
-        }
     }
     return {};
 }
@@ -81,14 +52,9 @@ std::size_t vector_size(const Model& model) {
 
 Vector vector_of(const Model& model) {
     Vector vector;
-    for (const auto& field : background_fields(model.generation)) {
-        vector.push_back(model.background.*field.member);
-    }
-    for (const Stream& stream : model.streams) {
-        for (const auto& field : stream_fields) {
-            vector.push_back(stream.*field.member);
-        }
-    }
+    for_each_field(model, [&](const auto& field, const auto& component, std::size_t) {
+        vector.push_back(component.*field.member);
+    });
     return vector;
 }
 
@@ -98,27 +64,17 @@ Model with_vector(Model model, std::span<const double> vector) {
                                      model.streams.size(), vector_size(model), vector.size()));
     }
     auto value = vector.begin();
-    for (const auto& field : background_fields(model.generation)) {
-        model.background.*field.member = *value++;
-    }
-    for (Stream& stream : model.streams) {
-        for (const auto& field : stream_fields) {
-            stream.*field.member = *value++;
-        }
-    }
+    for_each_field(model, [&](const auto& field, auto& component, std::size_t) {
+        component.*field.member = *value++;
+    });
     return model;
 }
 
 std::vector<std::string> parameter_names(const Model& model) {
     std::vector<std::string> names;
-    for (const auto& field : background_fields(model.generation)) {
-        names.emplace_back(field.name);
-    }
-    for (std::size_t stream = 1; stream <= model.streams.size(); ++stream) {
-        for (const auto& field : stream_fields) {
-            names.push_back(fmt::format("stream{}.{}", stream, field.name));
-        }
-    }
+    for_each_field(model, [&](const auto& field, const auto&, std::size_t number) {
+        names.push_back((number == 0 ? "" : component_name(number) + '.').append(field.name));
+    });
     return names;
 }
 
@@ -131,10 +87,9 @@ Fault mu_range_fault(const Range& range) { return range_fault("mu", range, limit
 Fault nu_range_fault(const Range& range) { return range_fault("nu", range, 90); }
 
 Fault background_fault(const Background& background, Generation generation) {
-    for (const double value : {background.weight, background.q, background.r0, background.inner,
-                               background.outer, background.a, background.b, background.c}) {
-        if (!std::isfinite(value)) {
-            return fmt::format("the background has the value {}", value);
+    for (const BackgroundMember& one : background_members) {
+        if (!std::isfinite(background.*one.member)) {
+            return fmt::format("the background has the value {}", background.*one.member);
         }
     }
     if (background.q == 0) {
@@ -147,7 +102,7 @@ Fault background_fault(const Background& background, Generation generation) {
 }
 
 Fault stream_fault(const Stream& stream) {
-    for (const auto& field : stream_fields) {
+    for (const auto& field : stream_fields()) {
         if (!std::isfinite(stream.*field.member)) {
             return fmt::format("{} is {}", field.name, stream.*field.member);
         }
@@ -205,8 +160,10 @@ Fault structure_fault(const Model& model) {
     }
     std::size_t radial_nodes = 0;
     for (std::size_t index = 0; index < model.areas.size(); ++index) {
-        if (const Fault fault = area_fault(model.areas[index])) {
-            return fmt::format("area {}: {}", index + 1, *fault);
+        for (const AreaSide& side : area_sides) {
+            if (const Fault fault = side.fault(model.areas[index].*side.member)) {
+                return fmt::format("area {}: {}", index + 1, *fault);
+            }
         }
         radial_nodes += static_cast<std::size_t>(model.areas[index].magnitude.steps) *
                         static_cast<std::size_t>(model.convolve);

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "separation/model/parameter_table.hpp"
+
 namespace mws {
 
 enum class Generation {
@@ -97,8 +99,8 @@ inline constexpr double mu = 3600;
 inline constexpr double distance = 1e6;
 }  // namespace limits
 
-/// A vector is h, q (`disk`) or q, r0 (`classic`), then each stream's values in Stream's order.
-using Vector = std::vector<double>;
+/// A workunit's vector is h, q (`disk`) or q, r0 (`classic`), then each stream's values in Stream's
+/// order. parameters.hpp has the table that says so, which code should walk in place of counting.
 inline constexpr std::size_t background_values = 2;
 inline constexpr std::size_t stream_values = 6;
 

@@ -1,1 +1,1 @@
-mws_test(common SOURCES gauss_rule_test.cpp thread_pool_test.cpp LIBRARIES mws_common)
+mws_test(common SOURCES gauss_rule_test.cpp pulse_test.cpp thread_pool_test.cpp LIBRARIES mws_common)

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "separation/fit/bounds.hpp"
 #include "separation/fit/mock.hpp"
-#include "separation/fit/objective.hpp"
+#include "separation/fit/search_table.hpp"
 #include "separation/fit/sweep.hpp"
+#include "separation/fit/workunit_objective.hpp"
 #include "tests/fit/small_model.hpp"
 
 namespace mws {
@@ -136,7 +136,7 @@ TEST_F(Fit, ReportsAStreamWithNoStarsAsUnconstrained) {
     space.clear();
     set_free(space, model, "stream2.epsilon", false);
     const FitReport report = run();
-    EXPECT_EQ(report.status[stream_offset(0) + slot::r], ParameterStatus::fitted);
+    EXPECT_EQ(report.status[parameter_index(model, "stream1.r")], ParameterStatus::fitted);
     EXPECT_THAT(report.warnings, Contains(HasSubstr("stream2.r is unconstrained")));
 }
 
@@ -163,9 +163,10 @@ protected:
 
 TEST_F(FitWithACut, NeverSettlesInsideIt) {
     const Evaluator evaluator = evaluator_on(1, model, stars);
-    const Objective objective(evaluator, bounds_of(model, {}));
+    const WorkunitObjective objective(evaluator, search_table(model, {}));
     const auto visibility_in = [&](const FitReport& report) {
-        return objective.visibilities(report.vector, evaluator.evaluate(report.vector))[0];
+        return objective.visibilities(report.vector, evaluator.evaluate(report.vector).integrals,
+                                      {})[0];
     };
     settings.start = Vector{0.998, 0.6, -3, 179, 20, 1.3, 2.15, 1};
     const FitReport drawn_in = run();

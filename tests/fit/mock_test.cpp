@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "common/error.hpp"
-#include "separation/fit/footprint.hpp"
+#include "separation/model/footprint.hpp"
 #include "tests/fit/small_model.hpp"
 
 namespace mws {

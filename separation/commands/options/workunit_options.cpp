@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "separation/fit/bounds.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace mws {
 

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "separation/model/kinds.hpp"
+
 namespace mws {
 
 namespace {
@@ -15,16 +17,14 @@ std::vector<Value> of_streams(const std::vector<Value>& components) {
     return {components.begin() + 1, components.end()};
 }
 
-ReportJson range_report(const Range& range) {
-    return {{"min", range.min}, {"max", range.max}, {"steps", range.steps}};
-}
-
 ReportJson model_report(const Model& model) {
     ReportJson areas = ReportJson::array();
     for (const Area& area : model.areas) {
-        areas.push_back({{"r", range_report(area.magnitude)},
-                         {"mu", range_report(area.mu)},
-                         {"nu", range_report(area.nu)}});
+        ReportJson& sides = areas.emplace_back();
+        for (const AreaSide& side : area_sides) {
+            const auto [min, max, steps] = area.*side.member;
+            sides[std::string(side.key)] = {{"min", min}, {"max", max}, {"steps", steps}};
+        }
     }
     const Background& background = model.background;
     return {{"generation", name_of(model.generation)},

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "separation/model/parameters.hpp"
+
 namespace mws {
 
 namespace {
@@ -60,9 +62,8 @@ std::string format_results_header(std::size_t streams) {
     std::string text =
         fmt::format("# milkyway_separation results {}\n# search_likelihood", results_format);
     for (const char* quantity : {"integral", "likelihood"}) {
-        text += fmt::format(" background_{}", quantity);
-        for (std::size_t stream = 1; stream <= streams; ++stream) {
-            text += fmt::format(" stream{}_{}", stream, quantity);
+        for (std::size_t component = 0; component <= streams; ++component) {
+            text += fmt::format(" {}_{}", component_name(component), quantity);
         }
     }
     return text + "\n";

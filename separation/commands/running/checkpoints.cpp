@@ -1,6 +1,5 @@
 #include "separation/commands/running/checkpoints.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -28,18 +27,6 @@ std::string read_checkpoint_bytes() {
         throw FormatError("it cannot be read");
     }
     return {std::istreambuf_iterator<char>(file), {}};
-}
-
-void write_checkpoint_bytes(std::string_view bytes) {
-    OutputWriter writer({checkpoint_name, checkpoint_with(".partial")});
-    writer.append(bytes);
-    writer.sync();
-    writer.commit();
-    // Makes the new name last too. If that fails, a power cut leaves the previous checkpoint.
-    if (const int folder = open(".", O_RDONLY | O_DIRECTORY); folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
 }
 
 }  // namespace
@@ -105,7 +92,7 @@ bool Checkpoints::save() {
     try {
         ByteWriter state;
         work_.save(state);
-        write_checkpoint_bytes(
+        OutputFile{checkpoint_name, checkpoint_with(".partial")}.write(
             encode_checkpoint({work_.kind, work_.version, inputs(), state.bytes()}));
     } catch (const std::system_error& error) {
         // BOINC returns only the end of stderr, so a lasting fault is reported once.

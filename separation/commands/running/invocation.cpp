@@ -23,13 +23,6 @@ constexpr std::string_view copyright_notice =
 /// By --process-priority.
 constexpr std::array<int, 5> nice_values = {19, 10, 0, -5, -10};
 
-/// With links followed, so that a link is written through and not replaced.
-std::filesystem::path real_path(const std::filesystem::path& path) {
-    std::error_code error;
-    const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-    return error ? path : real;
-}
-
 void refuse_if_among(const std::filesystem::path& path,
                      const std::vector<std::filesystem::path>& others, std::string_view reason) {
     for (const std::filesystem::path& other : others) {
@@ -37,13 +30,6 @@ void refuse_if_among(const std::filesystem::path& path,
             throw InputError(fmt::format("{}: {}", path.string(), reason));
         }
     }
-}
-
-/// /dev/stdout counts even where it leads to a regular file.
-bool is_device_or_pipe(const std::filesystem::path& path) {
-    std::error_code unknown;
-    return std::filesystem::is_other(path, unknown) || path.parent_path() == "/dev" ||
-           path.parent_path() == "/dev/fd";
 }
 
 std::unique_ptr<Client> connect_client(const ClientOptions& options) {
@@ -159,11 +145,8 @@ OutputFile Invocation::output(const std::string& name) {
     if (name.empty()) {
         throw InputError("the name of an output file is empty");
     }
-    OutputFile file{client_->resolve(name)};
-    if (!is_device_or_pipe(file.path)) {
-        if (std::error_code unknown; std::filesystem::is_symlink(file.path, unknown)) {
-            file.path = real_path(file.path);
-        }
+    OutputFile file = OutputFile::at(client_->resolve(name));
+    if (!file.partial.empty()) {
         // BOINC clears the slot after a task, but not the project's folder.
         file.partial = (assignment().boinc ? name : file.path.string()) + ".partial";
         claim(file.path);

@@ -8,6 +8,7 @@
 #include "boinc/checkpoint_file.hpp"
 #include "common/number.hpp"
 #include "separation/input/star_file.hpp"
+#include "separation/model/kinds.hpp"
 
 namespace mws {
 
@@ -93,12 +94,15 @@ void describe_model(const Model& model, ByteWriter& out) {
     out.integer(model.newbg ? 1 : 0);
     out.integer(model.wedge);
     out.integer(model.convolve);
-    const auto& [weight, q, r0, inner, outer, a, b, c] = model.background;
-    out.reals(Vector{weight, q, r0, inner, outer, a, b, c});
+    out.integer(background_members.size());
+    for (const BackgroundMember& one : background_members) {
+        out.real(model.background.*one.member);
+    }
     out.reals(vector_of(model));
     out.integer(model.areas.size());
     for (const Area& area : model.areas) {
-        for (const Range& range : {area.magnitude, area.mu, area.nu}) {
+        for (const AreaSide& side : area_sides) {
+            const Range& range = area.*side.member;
             out.real(range.min);
             out.real(range.max);
             out.integer(range.steps);

@@ -1,4 +1,4 @@
-#include "separation/fit/polish.hpp"
+#include "separation/fit/search/polish.hpp"
 
 #include <nlopt.h>
 
@@ -9,7 +9,7 @@
 #include <new>
 #include <utility>
 
-#include "separation/fit/scaling.hpp"
+#include "separation/fit/search/symmetry.hpp"
 
 namespace mws {
 namespace {
@@ -18,20 +18,20 @@ namespace {
 constexpr std::size_t gain_window = 10;
 /// A polish is given up if it would need more such windows at its present pace.
 constexpr double windows_of_hope = 4;
-/// Correlated values move further than their typical steps. Three times this overshoots.
+/// Correlated values move further than their scales. Three times this overshoots.
 constexpr double step_stretch = 2;
 /// What a refused vector costs, in natural log-likelihood below the best. It shortens the step.
 constexpr double refusal_penalty = 100;
 
 /// One run of the optimiser, which minimises -log-likelihood over the free values. Its coordinates
-/// are warped, 0 at the start, and in units of typical steps.
+/// are warped, 0 at the start, and in units of scales.
 class Climb {
 public:
-    Climb(const Objective& objective, Vector start, const PolishGoal& goal, Supervisor& supervisor)
-        : objective_(objective), goal_(goal), supervisor_(supervisor), start_(std::move(start)) {
-        const Vector steps = typical_steps(objective, start_);
-        for (const std::size_t index : objective.free_values()) {
-            const Warp warp = warp_of(objective, index);
+    Climb(const Problem& problem, Vector start, const PolishGoal& goal, const Pulse& pulse)
+        : problem_(problem), goal_(goal), pulse_(pulse), start_(std::move(start)) {
+        const Vector steps = problem.scales(start_);
+        for (const std::size_t index : problem.free_rows()) {
+            const Warp warp = problem.table()[index].warp;
             axes_.push_back({index, warp, warp.coordinate(start_[index]),
                              step_stretch * steps[index] / warp.slope(start_[index])});
         }
@@ -45,10 +45,10 @@ public:
             throw std::bad_alloc();
         }
         for (std::size_t at = 0; at < axes_.size(); ++at) {
-            const Bound& bound = objective_.bounds()[axes_[at].index];
-            if (!bound.wraps) {
-                nlopt_set_lower_bound(optimiser_, at, axes_[at].position(bound.min));
-                nlopt_set_upper_bound(optimiser_, at, axes_[at].position(bound.max));
+            const Parameter& row = problem_.table()[axes_[at].index];
+            if (!row.wraps) {
+                nlopt_set_lower_bound(optimiser_, at, axes_[at].position(row.bound.min));
+                nlopt_set_upper_bound(optimiser_, at, axes_[at].position(row.bound.max));
             }
         }
         nlopt_set_min_objective(optimiser_, callback, this);
@@ -78,9 +78,11 @@ private:
     static double callback(unsigned /*size*/, const double* position, double* slopes, void* self) {
         Climb& climb = *static_cast<Climb*>(self);
         try {
-            if (!climb.finished() && climb.supervisor_.proceed()) {
+            if (!climb.finished()) {
                 return climb.cost_at(position, slopes);
             }
+        } catch (const Halted&) {
+            // The outcome so far stands.
         } catch (...) {
             climb.failure_ = std::current_exception();
         }
@@ -97,16 +99,17 @@ private:
             return false;
         }
         const double gain = bests_.back() - bests_[bests_.size() - 1 - gain_window];
-        return gain * objective_.log_scale() < goal_.least_gain ||
+        return gain * problem_.log_scale() < goal_.least_gain ||
                bests_.back() + windows_of_hope * gain < goal_.worthwhile;
     }
 
     [[nodiscard]] Vector vector_at(const double* position) const {
         Vector vector = start_;
         for (const Axis& axis : axes_) {
-            const Bound& bound = objective_.bounds()[axis.index];
+            const Parameter& row = problem_.table()[axis.index];
             const double value = axis.warp.value(axis.origin + axis.unit * *position++);
-            vector[axis.index] = bound.wraps ? value : std::clamp(value, bound.min, bound.max);
+            vector[axis.index] =
+                row.wraps ? value : std::clamp(value, row.bound.min, row.bound.max);
         }
         return vector;
     }
@@ -119,7 +122,7 @@ private:
     }
 
     [[nodiscard]] double cost_of(double search_likelihood) const {
-        return -objective_.log_scale() * search_likelihood;
+        return -problem_.log_scale() * search_likelihood;
     }
 
     double cost_at(const double* position, double* slopes) {
@@ -138,30 +141,29 @@ private:
             slopes[at] = cost_of(last_.derivatives[axis.index]) *
                          axis.warp.slope(last_vector_[axis.index]) * axis.unit;
         }
-        return cost_of(last_.result.search_likelihood);
+        return cost_of(last_.value);
     }
 
     void evaluate() {
-        last_ = objective_.gradient(last_vector_, goal_.tolerance);
-        last_admitted_ = objective_.admits(last_vector_, last_.result, visibility::wall);
-        if (last_admitted_ && last_.result.search_likelihood > outcome_.best.search_likelihood) {
-            outcome_.best = {with_canonical_axes(last_vector_, objective_.bounds()),
-                             last_.result.search_likelihood};
-            outcome_.result = last_.result;
+        last_ = problem_.gradient(last_vector_, goal_.accuracy, pulse_);
+        last_admitted_ = problem_.objection(last_vector_, last_, Admission::step, pulse_).empty();
+        if (last_admitted_ && last_.value > outcome_.best.search_likelihood) {
+            outcome_.best = {with_canonical_axes(last_vector_, problem_.table()), last_.value};
+            outcome_.score = last_;
         }
         ++outcome_.evaluations;
         bests_.push_back(outcome_.best.search_likelihood);
     }
 
-    const Objective& objective_;
+    const Problem& problem_;
     const PolishGoal& goal_;
-    Supervisor& supervisor_;
+    const Pulse& pulse_;
     Vector start_;
     std::vector<Axis> axes_;
     nlopt_opt optimiser_ = nullptr;
 
     Vector last_vector_;
-    Gradient last_;
+    Score last_;
     bool last_admitted_ = false;
     /// The best search_likelihood after each of the optimiser's requests.
     std::vector<double> bests_;
@@ -171,9 +173,9 @@ private:
 
 }  // namespace
 
-Polished polish(const Objective& objective, const Vector& start, const PolishGoal& goal,
-                Supervisor& supervisor) {
-    return Climb(objective, start, goal, supervisor).run();
+Polished polish(const Problem& problem, const Vector& start, const PolishGoal& goal,
+                const Pulse& pulse) {
+    return Climb(problem, start, goal, pulse).run();
 }
 
 }  // namespace mws

@@ -2,27 +2,28 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "separation/fit/objective.hpp"
-#include "separation/fit/search_state.hpp"
-#include "separation/fit/supervisor.hpp"
+#include "separation/fit/search/problem.hpp"
 
 namespace mws {
 
 struct Round {
-    const Objective& objective;
-    Supervisor& supervisor;
+    const Problem& problem;
+    const Pulse& pulse;
     /// The first round tries it among the random vectors.
     const Vector& start;
     std::uint64_t seed;
     /// The most evaluations that the round may use.
     std::uint64_t budget;
 
-    /// At the search's tolerance, and on the device if there is one. The results end early if the
-    /// supervisor stops the work.
-    [[nodiscard]] std::vector<Result> score(std::span<const Vector> vectors) const;
+    /// Rough ones. They end early if the pulse halts the work.
+    [[nodiscard]] std::vector<Score> score(std::span<const Vector> vectors) const;
+    /// As ThreadPool::for_each, until the pulse halts it.
+    void for_each(std::size_t count, const std::function<void(std::size_t)>& body) const;
+    [[nodiscard]] bool admits_optimum(const Vector& vector, const Score& found) const;
 };
 
 // Each updates the state's population and evaluations. Within too small a budget it uses none.

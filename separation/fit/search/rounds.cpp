@@ -1,10 +1,10 @@
-#include "separation/fit/rounds.hpp"
+#include "separation/fit/search/rounds.hpp"
 
 #include <algorithm>
 #include <functional>
 
-#include "separation/fit/moves.hpp"
-#include "separation/fit/polish.hpp"
+#include "separation/fit/search/moves.hpp"
+#include "separation/fit/search/polish.hpp"
 
 namespace mws {
 namespace {
@@ -14,9 +14,6 @@ constexpr std::size_t round_width = 16;
 constexpr std::uint64_t longest_polish = 400;
 /// A round with less than this for each polish runs fewer.
 constexpr std::uint64_t shortest_polish = 100;
-/// Vectors scored for each one that is polished. On a device they are nearly free.
-constexpr std::uint64_t cpu_variants = 16;
-constexpr std::uint64_t device_variants = 128;
 constexpr std::size_t kept_optima = 8;
 
 // In natural log-likelihood.
@@ -47,14 +44,14 @@ void screen(const Round& round, std::vector<Proposal>& proposals, SearchState& s
     for (const Proposal& proposal : proposals) {
         vectors.insert(vectors.end(), proposal.vectors.begin(), proposal.vectors.end());
     }
-    std::vector<Result> results = round.score(vectors);
+    std::vector<Score> results = round.score(vectors);
     state.evaluations += results.size();
     results.resize(vectors.size());
-    std::span<const Result> rest = results;
+    std::span<const Score> rest = results;
     for (Proposal& proposal : proposals) {
         const auto own = rest.first(proposal.vectors.size());
         rest = rest.subspan(own.size());
-        const auto best = std::ranges::max_element(own, {}, &Result::search_likelihood);
+        const auto best = std::ranges::max_element(own, {}, &Score::value);
         proposal.vectors = {proposal.vectors[best - own.begin()]};
     }
 }
@@ -62,12 +59,11 @@ void screen(const Round& round, std::vector<Proposal>& proposals, SearchState& s
 using Propose = std::function<Proposal(std::size_t task, std::size_t variants, Random& random)>;
 
 void polish_proposals(const Round& round, SearchState& state, const Propose& propose) {
-    const Objective& objective = round.objective;
+    const Problem& problem = round.problem;
     const std::size_t width =
         std::clamp<std::uint64_t>(round.budget / shortest_polish, 1, round_width);
     const std::uint64_t share = round.budget / width;
-    const std::size_t variants = std::min<std::uint64_t>(
-        objective.evaluator().settings().device ? device_variants : cpu_variants, share / 4);
+    const std::size_t variants = std::min<std::uint64_t>(problem.means().draws, share / 4);
     if (variants == 0) {
         return;
     }
@@ -79,16 +75,15 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
     screen(round, proposals, state);
 
     std::vector<Polished> outcomes(width);
-    round.supervisor.for_each(width, [&](std::size_t task) {
+    round.for_each(width, [&](std::size_t task) {
         const PolishGoal goal{
-            .tolerance = search_tolerance,
+            .accuracy = Accuracy::rough,
             .max_evaluations = std::min(longest_polish, share - variants),
             .least_gain = rough_gain,
-            .worthwhile = proposals[task].parent - parent_margin / objective.log_scale()};
+            .worthwhile = proposals[task].parent - parent_margin / problem.log_scale()};
         Polished& outcome = outcomes[task];
-        outcome = polish(objective, proposals[task].vectors.front(), goal, round.supervisor);
-        if (outcome.best.usable() &&
-            !objective.admits(outcome.best.vector, outcome.result, visibility::kept)) {
+        outcome = polish(problem, proposals[task].vectors.front(), goal, round.pulse);
+        if (!round.admits_optimum(outcome.best.vector, outcome.score)) {
             outcome.best = {};
         }
     });
@@ -96,23 +91,32 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
         state.evaluations += outcome.evaluations;
         state.population.push_back(std::move(outcome.best));
     }
-    keep_best_distinct(state.population, objective.log_scale());
+    keep_best_distinct(state.population, problem.log_scale());
 }
 
 }  // namespace
 
-std::vector<Result> Round::score(std::span<const Vector> vectors) const {
-    const Evaluator& evaluator = objective.evaluator();
-    std::vector<Result> results;
-    while (results.size() < vectors.size() && supervisor.proceed()) {
-        const auto rest = vectors.subspan(results.size());
-        for (Result& result :
-             evaluator.evaluate_many(rest.first(std::min(rest.size(), evaluator.batch_size())),
-                                     {false, search_tolerance})) {
-            results.push_back(std::move(result));
+std::vector<Score> Round::score(std::span<const Vector> vectors) const {
+    std::vector<Score> scores;
+    unless_halted([&] {
+        while (scores.size() < vectors.size()) {
+            const auto rest = vectors.subspan(scores.size());
+            const auto batch = rest.first(std::min(rest.size(), problem.means().batch));
+            std::ranges::move(problem.values(batch, Accuracy::rough, pulse),
+                              std::back_inserter(scores));
         }
-    }
-    return results;
+    });
+    return scores;
+}
+
+void Round::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
+    unless_halted([&] { problem.means().pool.for_each(count, body, pulse); });
+}
+
+bool Round::admits_optimum(const Vector& vector, const Score& found) const {
+    // With no pulse, or a halt would lose the polishes that it cut short. The vector has been
+    // scored, so this takes no longer than that did.
+    return problem.objection(vector, found, Admission::optimum, {}).empty();
 }
 
 void starts_round(const Round& round, SearchState& state) {
@@ -124,19 +128,19 @@ void starts_round(const Round& round, SearchState& state) {
         }
         Proposal proposal{.parent = best};
         while (proposal.vectors.size() < variants) {
-            proposal.vectors.push_back(random_vector(round.objective, random));
+            proposal.vectors.push_back(random_vector(round.problem.table(), random));
         }
         return proposal;
     });
 }
 
 void reseed_round(const Round& round, SearchState& state) {
-    if (state.population.empty() || round.objective.free_values().back() < background_values) {
+    if (state.population.empty() || replaceable_components(round.problem.table()).empty()) {
         starts_round(round, state);
         return;
     }
     polish_proposals(round, state, [&](std::size_t, std::size_t variants, Random& random) {
-        return reseeded(round.objective, state.population, variants, random);
+        return reseeded(round.problem.table(), state.population, variants, random);
     });
 }
 

@@ -3,14 +3,12 @@
 
 #include <cstdint>
 
-#include "separation/fit/objective.hpp"
-#include "separation/fit/search_state.hpp"
-#include "separation/fit/supervisor.hpp"
+#include "separation/fit/search/problem.hpp"
 
 namespace mws {
 
 struct PolishGoal {
-    double tolerance = exact_tolerance;
+    Accuracy accuracy = Accuracy::exact;
     std::uint64_t max_evaluations = 0;
     /// It ends when the natural log-likelihood gains less than this over several evaluations,
     double least_gain = 0;
@@ -21,11 +19,12 @@ struct PolishGoal {
 struct Polished {
     /// The best vector that the objective admits. It is unusable if there was none.
     Candidate best;
-    Result result;
+    Score score;
     std::uint64_t evaluations = 0;
 };
 
-Polished polish(const Objective& objective, const Vector& start, const PolishGoal& goal,
-                Supervisor& supervisor);
+/// If the pulse halts it, it returns what it has.
+Polished polish(const Problem& problem, const Vector& start, const PolishGoal& goal,
+                const Pulse& pulse);
 
 }  // namespace mws

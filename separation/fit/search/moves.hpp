@@ -4,14 +4,17 @@
 #include <cstddef>
 #include <span>
 
-#include "separation/fit/objective.hpp"
-#include "separation/fit/random.hpp"
+#include "common/random.hpp"
 #include "separation/fit/search_state.hpp"
+#include "separation/model/parameter_table.hpp"
 
 namespace mws {
 
+/// Those that have a weight and a free value. `reseeded` needs one.
+std::vector<ComponentRows> replaceable_components(const ParameterTable& table);
+
 /// Every free value is drawn afresh.
-Vector random_vector(const Objective& objective, Random& random);
+Vector random_vector(const ParameterTable& table, Random& random);
 
 /// Vectors of which the likeliest is worth polishing.
 struct Proposal {
@@ -20,8 +23,8 @@ struct Proposal {
     double parent = failed_likelihood;
 };
 
-/// Variants of one member of `population`, each with one stream replaced or turned.
-Proposal reseeded(const Objective& objective, std::span<const Candidate> population,
+/// Variants of one member of `population`, each with one component replaced or turned.
+Proposal reseeded(const ParameterTable& table, std::span<const Candidate> population,
                   std::size_t variants, Random& random);
 
 }  // namespace mws

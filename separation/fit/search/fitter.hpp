@@ -1,0 +1,32 @@
+// The course of one fit: the global search, the last polish and the errors.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "separation/fit/search/errors.hpp"
+#include "separation/fit/search/problem.hpp"
+#include "separation/fit/settings.hpp"
+
+namespace mws {
+
+struct Optimum {
+    /// In canonical form.
+    Vector vector;
+    /// Whether a further polish gained nothing.
+    bool settled = false;
+    Uncertainty uncertainty;
+    Ending ending = Ending::converged;
+    std::uint64_t evaluations = 0;
+    double seconds = 0;
+    std::vector<Milestone> history;
+};
+
+/// Starts from the table's values, not from the settings'. Throws InputError if the settings are
+/// unusable, or no admissible vector is found.
+Optimum find_optimum(const Problem& problem, const FitSettings& settings,
+                     const FitObserver& observer = {},
+                     const std::optional<SearchState>& resume = {});
+
+}  // namespace mws

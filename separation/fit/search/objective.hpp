@@ -1,0 +1,49 @@
+// All that a search knows of what it fits, beside the table of parameters.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/pulse.hpp"
+#include "separation/fit/search_state.hpp"
+
+namespace mws {
+
+struct Score {
+    /// ln L over the objective's log_scale. It is failed_likelihood, or else above that.
+    double value = failed_likelihood;
+    /// Of `value`, by each row of the table.
+    Vector derivatives;
+    /// Why the value is failed_likelihood.
+    std::string failure;
+    /// Whatever the objective wants to have back in `objection`.
+    Vector evidence;
+
+    [[nodiscard]] bool failed() const { return !(value > failed_likelihood); }
+};
+
+/// What a vector is wanted as. An objective may be stricter with an optimum.
+enum class Admission { step, optimum };
+
+/// A search is content with rough values until its last polish.
+enum class Accuracy { rough, exact };
+
+/// Threads may call it at once. It should call `pulse` during any work that is not brief.
+class Objective {
+public:
+    virtual ~Objective() = default;
+
+    [[nodiscard]] virtual double log_scale() const = 0;
+    [[nodiscard]] virtual Score gradient(const Vector& vector, Accuracy accuracy,
+                                         const Pulse& pulse) const = 0;
+    /// They need no derivatives.
+    [[nodiscard]] virtual std::vector<Score> values(std::span<const Vector> vectors,
+                                                    Accuracy accuracy,
+                                                    const Pulse& pulse) const = 0;
+    /// Why a vector with a good score is not admissible; empty if it is.
+    [[nodiscard]] virtual std::string objection(const Vector& vector, const Score& score,
+                                                Admission admission, const Pulse& pulse) const = 0;
+};
+
+}  // namespace mws

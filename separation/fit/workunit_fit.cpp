@@ -1,0 +1,191 @@
+#include "separation/fit/workunit_fit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <initializer_list>
+
+#include "separation/fit/search/symmetry.hpp"
+#include "separation/fit/search_table.hpp"
+#include "separation/model/footprint.hpp"
+#include "separation/model/kinds.hpp"
+
+namespace mws {
+namespace {
+
+/// Rounded positions put a few stars of any catalogue just outside.
+constexpr double tolerated_uncovered_share = 0.001;
+
+std::vector<double> star_counts(const Evaluator& evaluator, const Vector& vector,
+                                const Result& result) {
+    const std::vector<double> memberships = evaluator.memberships(vector, result);
+    std::vector<double> counts(result.integrals.size(), 0);
+    for (std::size_t index = 0; index < memberships.size(); ++index) {
+        counts[index % counts.size()] += memberships[index];
+    }
+    return counts;
+}
+
+void add_parameter_warnings(const ParameterTable& table, FitReport& report) {
+    for (std::size_t index = 0; index < table.size(); ++index) {
+        const Parameter& row = table[index];
+        if (report.status[index] == ParameterStatus::on_bound) {
+            report.warnings.push_back(fmt::format("{} is on its bound, {:.6g}, and has no error",
+                                                  row.name, report.vector[index]));
+        } else if (report.status[index] == ParameterStatus::unconstrained) {
+            report.warnings.push_back(fmt::format(
+                "{} is unconstrained: the stars do not confine it between {:.6g} and {:.6g}",
+                row.name, row.bound.min, row.bound.max));
+        }
+    }
+    if (std::ranges::count(report.status, ParameterStatus::unmeasured) > 0) {
+        report.warnings.emplace_back("the time limit left no time for the errors");
+    }
+}
+
+void warn_of_uncovered_stars(const Model& model, std::span<const Star> stars, const Warn& warn) {
+    const Footprint footprint(model);
+    const auto uncovered =
+        std::ranges::count_if(stars, [&](const Star& star) { return !footprint.covers(star); });
+    if (static_cast<double>(uncovered) >
+        tolerated_uncovered_share * static_cast<double>(stars.size())) {
+        warn(fmt::format(
+            "{} of the {} stars lie outside the area or inside a cut, which biases the fit",
+            uncovered, stars.size()));
+    }
+}
+
+std::string workunit_digest(const Model& model, const ParameterTable& table,
+                            std::span<const Star> stars) {
+    // FNV-1a over single-precision values, so that hosts whose libm differ in a default bound's
+    // last digit agree.
+    std::uint64_t digest = 0xcbf29ce484222325;
+    const auto add = [&](auto... values) {
+        for (const float value : {static_cast<float>(values)...}) {
+            digest = (digest ^ std::bit_cast<std::uint32_t>(value)) * 0x100000001b3;
+        }
+    };
+    const Background& background = model.background;
+    const bool classic = model.generation == Generation::classic;
+    add(classic, model.modfit, model.newbg, model.wedge, model.convolve);
+    add(classic ? background.weight : 0, background.inner, background.outer, background.a,
+        background.b, background.c);
+    for (const Area& area : model.areas) {
+        for (const AreaSide& side : area_sides) {
+            const Range& range = area.*side.member;
+            add(range.min, range.max, range.steps);
+        }
+    }
+    for (const Parameter& row : table) {
+        add(row.bound.min, row.bound.max);
+    }
+    for (const Star& star : stars) {
+        add(star.l, star.b, star.r);
+    }
+    return fmt::format("{:016x}", digest);
+}
+
+/// With the start as its values.
+ParameterTable start_table(const Evaluator& evaluator, std::span<const Star> stars,
+                           const SearchSpace& space, const std::optional<Vector>& start,
+                           const Warn& warn) {
+    const Model model = start ? with_vector(evaluator.model(), *start) : evaluator.model();
+    if (const Fault fault = values_fault(model)) {
+        throw InputError(fmt::format("the fit cannot start there: {}", *fault));
+    }
+    ParameterTable table = search_table(model, space, evaluator.star_count());
+    warn_of_uncovered_stars(model, stars, warn);
+    const Vector inside = within_bounds(vector_of(model), table, warn);
+    for (std::size_t index = 0; index < table.size(); ++index) {
+        table[index].value = inside[index];
+    }
+    return table;
+}
+
+Means means_of(const Evaluator& evaluator) {
+    // On a device, values are nearly free.
+    return {evaluator.settings().cpu->pool(), evaluator.batch_size(),
+            evaluator.settings().device ? 128U : 16U};
+}
+
+}  // namespace
+
+WorkunitFit::WorkunitFit(const Evaluator& evaluator, std::span<const Star> stars,
+                         const SearchSpace& space, const std::optional<Vector>& start,
+                         const Warn& warn)
+    : evaluator_(evaluator),
+      table_(start_table(evaluator, stars, space, start,
+                         [&](const std::string& message) {
+                             input_warnings_.push_back(message);
+                             if (warn) {
+                                 warn(message);
+                             }
+                         })),
+      objective_(evaluator, table_),
+      problem_(table_, objective_, means_of(evaluator)),
+      digest_(workunit_digest(evaluator.model(), table_, stars)) {}
+
+void WorkunitFit::add_stream_warnings(const Result& result, const Pulse& pulse,
+                                      FitReport& report) const {
+    const Model model = with_vector(evaluator_.model(), report.vector);
+    const double far_edge = distance_at(model.areas.front().magnitude.max);
+    const std::vector<ComponentRows> components = components_of(table_);
+    const std::vector<double> visible =
+        objective_.visibilities(report.vector, result.integrals, pulse);
+    for (std::size_t index = 0; index < visible.size(); ++index) {
+        const Stream& stream = model.streams[index];
+        if (visible[index] < visibility::doubtful) {
+            report.warnings.push_back(
+                fmt::format("stream {} lies largely inside a cut: {:.0f}% of it is seen", index + 1,
+                            100 * visible[index]));
+        }
+        const ParameterStatus width = report.status[*components[index + 1].find(Role::width)];
+        const double r =
+            width == ParameterStatus::on_bound ? far_edge : std::min(far_edge, stream.r);
+        if (std::abs(stream.sigma) < 1.001 * resolved_sigma(model, r)) {
+            report.warnings.push_back(fmt::format(
+                "stream {} is too narrow for the grid; give the area more steps", index + 1));
+        }
+    }
+}
+
+FitReport WorkunitFit::report(Optimum optimum, const Pulse& pulse) const {
+    EvaluatorSettings settings = evaluator_.settings();
+    if (optimum.ending == Ending::time_limit) {
+        settings.quadrature = Quadrature::fast;
+    }
+    const Evaluator evaluator = evaluator_.with_settings(settings).watched(pulse);
+    const Result result = evaluator.evaluate(optimum.vector, {.component_likelihoods = false});
+    FitReport report{.workunit = digest_,
+                     .star_count = evaluator.star_count(),
+                     .search_likelihood = result.search_likelihood,
+                     .log_likelihood = result.search_likelihood * objective_.log_scale(),
+                     .names = column(table_, &Parameter::name),
+                     .vector = optimum.vector,
+                     .status = std::move(optimum.uncertainty.status),
+                     .covariance = std::move(optimum.uncertainty.covariance),
+                     .star_counts = star_counts(evaluator, optimum.vector, result),
+                     .warnings = input_warnings_,
+                     .ending = optimum.ending,
+                     .evaluations = optimum.evaluations,
+                     .seconds = optimum.seconds,
+                     .history = std::move(optimum.history),
+                     .wedge = evaluator.model().wedge};
+    report.bic = static_cast<double>(problem_.free_rows().size()) *
+                     std::log(static_cast<double>(report.star_count)) -
+                 2 * report.log_likelihood;
+    for (std::size_t index = 0; index < table_.size(); ++index) {
+        report.errors.push_back(std::sqrt(report.covariance[index][index]));
+    }
+    add_parameter_warnings(table_, report);
+    add_stream_warnings(result, pulse, report);
+    if (!optimum.settled) {
+        report.warnings.emplace_back(unsettled_warning);
+    }
+    return report;
+}
+
+}  // namespace mws

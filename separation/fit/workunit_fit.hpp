@@ -1,0 +1,47 @@
+// A workunit as a problem for the search, and an optimum of that as a report.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "separation/fit/report.hpp"
+#include "separation/fit/search/fitter.hpp"
+#include "separation/fit/workunit_objective.hpp"
+#include "separation/model/search_space.hpp"
+
+namespace mws {
+
+inline constexpr std::string_view unsettled_warning =
+    "the fit ended before it reached an optimum, so its errors are unreliable";
+
+class WorkunitFit {
+public:
+    /// The arguments are those of `fit`. Throws InputError if they allow none.
+    WorkunitFit(const Evaluator& evaluator, std::span<const Star> stars, const SearchSpace& space,
+                const std::optional<Vector>& start, const Warn& warn);
+    WorkunitFit(const WorkunitFit&) = delete;
+    WorkunitFit& operator=(const WorkunitFit&) = delete;
+
+    [[nodiscard]] const Problem& problem() const { return problem_; }
+    [[nodiscard]] const WorkunitObjective& objective() const { return objective_; }
+    /// As FitReport::workunit.
+    [[nodiscard]] const std::string& digest() const { return digest_; }
+
+    /// With all but the strategy and the seed.
+    [[nodiscard]] FitReport report(Optimum optimum, const Pulse& pulse) const;
+
+private:
+    void add_stream_warnings(const Result& result, const Pulse& pulse, FitReport& report) const;
+
+    Evaluator evaluator_;
+    std::vector<std::string> input_warnings_;
+    ParameterTable table_;
+    WorkunitObjective objective_;
+    Problem problem_;
+    std::string digest_;
+};
+
+}  // namespace mws
