@@ -45,6 +45,8 @@ void add_search_options(OptionTable& table, FitOptions& options) {
               [&](const std::string&) { settings.strategy = Strategy::local; });
     table.add({"strategy", 0, "NAME", "reseed (default), starts, evolution or local"},
               [&](const std::string& name) { settings.strategy = strategy_named(name); });
+    table.add({"no-start", 0, "", "do not try the file's values, so that seeds are independent"},
+              [&](const std::string&) { settings.try_start = false; });
     table.add_integer({"seed", 'e', "N", "of the random numbers (default 1)"}, settings.seed, 0,
                       most);
     table.add_real({"time-limit", 0, "SECONDS", "take the best by then, and find its errors"},
@@ -78,6 +80,9 @@ void describe_search(const SearchSpace& space, const FitSettings& settings, Byte
         out.integer(range.free ? 1 : 0);
         out.real(range.min.value_or(unset));
         out.real(range.max.value_or(unset));
+    }
+    if (!settings.try_start) {
+        out.text("no start");
     }
 }
 

@@ -142,6 +142,9 @@ int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
     }
     return give_verdict(name, [&] {
         SavedResults saved(name);
+        if (options.vectors && !saved.is_results_file()) {
+            throw InputError("a batch's result is a results file");
+        }
         return check_rows(saved, vectors, workunit.evaluator, options.rescored, options.allowed());
     });
 }

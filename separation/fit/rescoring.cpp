@@ -23,6 +23,9 @@ constexpr double error_leeway = 0.02;
 /// A vector is no optimum if so few evaluations gain so much in natural log-likelihood.
 constexpr PolishGoal optimum_test{.max_evaluations = 10};
 constexpr double optimum_leeway = 1;
+/// A fit that has not settled is still that near an optimum after so many evaluations a value.
+constexpr double unsettled_leeway = 10;
+constexpr std::uint64_t ample_evaluations = 80;
 
 void expect_near(std::string_view what, double claimed, double found, double leeway) {
     if (!(std::abs(claimed - found) <= leeway || (std::isnan(claimed) && std::isnan(found)))) {
@@ -81,6 +84,11 @@ void check_figures(const FitReport& claimed, const FitReport& found, double log_
 }
 
 void check_history(const FitReport& claimed) {
+    constexpr double beyond_any_search = 1e12;
+    if (!(claimed.seconds >= 0 && claimed.seconds < beyond_any_search &&
+          static_cast<double>(claimed.evaluations) < beyond_any_search)) {
+        throw InputError("its seconds or evaluations are impossible");
+    }
     for (const Milestone& milestone : claimed.history) {
         if (milestone.search_likelihood > claimed.search_likelihood + likelihood_leeway ||
             milestone.evaluations > claimed.evaluations) {
@@ -123,11 +131,14 @@ FitReport ReportRescorer::rescore(const FitReport& claimed,
     found.strategy = name_of(strategy_named(claimed.strategy));
     found.seed = claimed.seed;
     check_figures(claimed, found, problem.log_scale());
-    if (settled && (polish(problem, found.vector, optimum_test, pulse).best.search_likelihood -
-                    found.search_likelihood) *
-                           problem.log_scale() >
-                       optimum_leeway) {
-        throw InputError("its vector is given as an optimum, but is none");
+    const bool ample = claimed.ending != Ending::time_limit && claimed.ending != Ending::stopped &&
+                       claimed.evaluations >= ample_evaluations * problem.free_rows().size();
+    if (settled || ample) {
+        const Candidate best = polish(problem, found.vector, optimum_test, pulse).best;
+        if ((best.search_likelihood - found.search_likelihood) * problem.log_scale() >
+            (settled ? optimum_leeway : unsettled_leeway)) {
+            throw InputError("its vector is no optimum, as after such a search it would be");
+        }
     }
     return found;
 }

@@ -33,6 +33,8 @@ struct FitSettings {
     std::optional<std::uint64_t> max_evaluations;
     /// The search ends after this many rounds in a row without a gain.
     unsigned patience = 8;
+    /// Whether a global search tries the start among its first, random vectors.
+    bool try_start = true;
 };
 
 struct FitProgress {

@@ -28,7 +28,14 @@ template <class Read>
 auto read_stored(std::string_view text, const StoredFormat& format, const std::string& what,
                  const Read& read) {
     try {
-        const Json json = Json::parse(text);
+        const Json json = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+            // Copying a value recurses, so a very deep one would overflow the stack.
+            constexpr int deepest = 16;
+            if (depth > deepest) {
+                throw InputError("its lists are nested too deeply");
+            }
+            return true;
+        });
         if (!json.is_object() || json.value("format", "") != format.name) {
             throw InputError(fmt::format("its \"format\" is not \"{}\"", format.name));
         }

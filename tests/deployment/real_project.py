@@ -38,6 +38,7 @@ $HTTP["url"] =^ "/test_cgi/" {{ cgi.assign = ("" => "") }}
 class RealProject:
     def __init__(self, folder, boinc):
         self.folder = folder
+        self.processes = []
         self.root = folder / "project"
         (folder / "path").mkdir()
         (folder / "path" / "python").symlink_to(SYSTEM_PYTHON)
@@ -63,7 +64,7 @@ class RealProject:
             "<max_wus_in_progress>1</max_wus_in_progress>",
         )
         (folder / "web.conf").write_text(WEB_SERVER.format(root=self.root))
-        self.web_server = self.launch("web.log", "lighttpd", "-D", "-f", folder / "web.conf")
+        self.launch("web.log", "lighttpd", "-D", "-f", folder / "web.conf")
 
     def edit(self, name, old, new):
         text, count = re.subn(old, new, (self.root / name).read_text())
@@ -87,16 +88,18 @@ class RealProject:
 
     def launch(self, log_name, *words):
         with (self.folder / log_name).open("a") as log:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 list(map(str, words)), cwd=self.folder, env=self.environment, stdout=log, stderr=log
             )
+        self.processes.append(process)
+        return process
 
     def start_database(self):
         own = ["--no-defaults", f"--datadir={self.folder}/database"]
         plain_root = "--auth-root-authentication-method=normal"
         self.run("mariadb-install-db", *own, plain_root, "--skip-test-db", cwd=self.folder)
         place = ["--bind-address=127.0.0.1", f"--socket={self.folder}/socket"]
-        self.database = self.launch("database.log", "mariadbd", *own, "--user=root", *place)
+        self.launch("database.log", "mariadbd", *own, "--user=root", *place)
         wait_until((self.folder / "socket").exists, "the database")
         self.run("mariadb-admin", "--no-defaults", place[1], "password", "test", cwd=self.folder)
 

@@ -106,6 +106,14 @@ class Batches(CampaignTest):
         self.finish(5)
         self.assert_whole()
 
+    def test_a_spoilt_upload_costs_one_attempt(self):
+        self.start()
+        upload = self.server.compute(0)
+        self.server.settle(0, canonical=self.server.results[upload])
+        upload.write_text("spoilt\n")
+        self.campaign("assimilate", 0, upload)
+        self.assertEqual((self.status()["done"], len(self.server.workunits)), (0, 4))
+
     def test_a_kill_at_any_write_loses_nothing(self):
         self.start()
         sync = files.sync
@@ -155,6 +163,9 @@ class Batches(CampaignTest):
         self.campaign("validate", honest, other, status=REJECTED)
         other.write_text(text + "# spam\n")
         self.campaign("validate", other, status=REJECTED)
+        tags = self.server.results[honest].stderr.replace("\n", " ")
+        other.write_text(f"{tags}\nx\n" + "-1.5 7 7 7 7\n" * 3)
+        self.campaign("validate", other, status=REJECTED)
         self.server.workunits[0].inputs["stars.txt"].unlink()
         self.assertIn("cannot be checked", self.campaign("validate", honest, status=1))
 
@@ -203,18 +214,23 @@ class Searches(CampaignTest):
         self.assertEqual(report["vector"], self.status()["best"]["vector"])
         self.assertIn(repr(report["vector"][3]), (self.folder / "best").read_text())
 
-    def test_another_seeds_report_is_rejected(self):
+    def test_another_seeds_report_or_an_idle_one_is_rejected(self):
         self.start()
         first, second = self.server.compute(0), self.server.compute(1)
         shutil.copy(first, second)
         self.campaign("validate", second, status=REJECTED)
+        self.execute("fit", *INPUTS, "--seed", 2, "--max-evaluations", 1, "--report", second)
+        self.assertIn("evaluations", self.campaign("validate", second, status=REJECTED))
+        starts = ["--no-start" not in unit.words for unit in self.server.workunits]
+        self.assertEqual(starts, [True, False])
 
     def test_it_stalls_at_its_limit_until_that_is_raised(self):
-        self.start("--most-tasks", 1)
+        self.start("--most-tasks", 2, "--agree", 2)
+        self.finish(1)
         self.finish(0)
         self.assertEqual(self.status()["state"], "stalled")
-        self.campaign("resume", "best", "--most-tasks", 2)
-        self.assertEqual((self.status()["state"], len(self.server.workunits)), ("running", 2))
+        self.campaign("resume", "best", "--most-tasks", 3)
+        self.assertEqual((self.status()["state"], len(self.server.workunits)), ("running", 3))
 
 
 class Bundles(CampaignTest):

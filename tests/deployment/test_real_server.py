@@ -58,6 +58,7 @@ class RealServer(DeploymentTest):
 
     def set_up_project(self):
         project = self.project = RealProject(self.folder, Path(SERVER))
+        self.addCleanup(self.stop_servers)
         install = [PACKAGE / "bin" / "mws_campaign", "install", project.root]
         print(project.run(*install))
         once = {path: path.read_bytes() for path in project.root.glob("*.xml")}
@@ -148,6 +149,11 @@ class RealServer(DeploymentTest):
         working = sum(float(row[4]) for row in rows)
         print(f"{len(honest)} honest results are credited, and {len(forged)} forged ones rejected.")
         print(f"The validators took {validating:.1f} CPU-seconds, and the tasks {working:.0f}.")
+
+    def stop_servers(self):
+        for process in self.project.processes:
+            process.kill()
+            process.wait()
 
     def print_logs(self):
         for path in [*self.folder.glob("*.log"), *self.folder.glob("project/log_*/milkyway*")]:

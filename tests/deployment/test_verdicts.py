@@ -78,7 +78,7 @@ class Reports(ProgramTest):
 
         for key, value, cause in [
             ("workunit", "0" * 16, "other stars"),
-            ("stars", 601, "other stars"),
+            ("stars", 601, "number of stars"),
             ("wedge", 16, "other stars"),
             ("names", changed("names", 0, "x"), "other stars"),
             ("vector", changed("vector", 1, 9), "q is 9, outside"),
@@ -92,6 +92,7 @@ class Reports(ProgramTest):
             ("status", changed("status", 4, "fixed"), "given as fixed"),
             ("covariance", changed("covariance", 4, report["covariance"][3]), "covariance"),
             ("history", [report["history"][0] | {"search_likelihood": 0}], "history"),
+            ("evaluations", -1, "impossible"),
             ("strategy", "guess", "strategy"),
         ]:
             with self.subTest(cause):
@@ -107,13 +108,22 @@ class Reports(ProgramTest):
         far = ["--", 0.998, 1.2, -1, 190, 30, 1.2, 2.2, 1.5]
         idle = self.fit("--local", "--max-evaluations", 1, *far) | {"warnings": []}
         self.assertIn("optimum", self.verdict(idle, status=1))
+        unsettled = self.fit("--local", "--max-evaluations", 1, *far)
+        self.assertIn("optimum", self.verdict(unsettled | {"evaluations": 2000}, status=1))
+
+    def test_without_the_start_a_seed_owes_nothing_to_the_file(self):
+        best = ["--", *self.report["vector"]]
+        brief = ["--max-evaluations", 20]
+        tried, untried = self.fit(*brief, *best), self.fit(*brief, "--no-start", *best)
+        self.assertAlmostEqual(tried["log_likelihood"], self.report["log_likelihood"], 2)
+        self.assertLess(untried["log_likelihood"], self.report["log_likelihood"] - 0.1)
 
     def test_a_merge_skips_what_is_wrong_and_trusts_no_text(self):
         company = [{"source": "x", "seed": 9, "search_likelihood": 0}]
         for name, text in {
             "good": json.dumps(self.report | {"warnings": ["spam"], "merged": company}),
             "forged": json.dumps(self.report | {"search_likelihood": -1}),
-            "cut": "{",
+            "cut": '{"a": ' + "[\n" * 300000 + "]\n" * 300000 + ', "b": 1}',
         }.items():
             (self.folder / name).write_text(text)
         done = self.execute("fit", "--merge", *FIT_FILES, "--json", "forged", "cut", "good")

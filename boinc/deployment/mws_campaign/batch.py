@@ -24,6 +24,8 @@ ROW = re.compile(rf"{NUMBER}(?: {NUMBER})*\n", re.ASCII)
 def prepare(campaign: Campaign, program: Program, source: Path, task_seconds: float) -> list[str]:
     """Times the vectors, and cuts them into tasks. Returns the program's warnings."""
     plan, folder = campaign.plan, campaign.folder
+    if source.exists() and not source.is_file():
+        raise CampaignError(f"{source}: the vectors must be in a plain file")
     whole = folder / "vectors.txt"
     program.require(folder, "vectors", *plan.flags, "--vectors", source, "-o", whole)
     with whole.open() as vectors:
@@ -76,7 +78,10 @@ def rows_in(path: Path) -> Iterator[str]:
             yield row
 
 
-def check_form(path: Path) -> None:
+def check_form(campaign: Campaign, path: Path) -> None:
+    with path.open(encoding="ascii") as file:
+        if "".join(islice(file, 2)) != campaign.plan.details["titles"]:
+            raise ValueError("its titles are not the program's")
     for _ in rows_in(path):
         pass
 

@@ -28,8 +28,8 @@ def start(site: Site, options: Options, prepare: Callable[[Campaign], list[str]]
     flags = ["-f"] * options.modfit + ["-y"] * options.newbg
     flags += ["--model", options.model] if options.model else []
     flags += options.freedoms
-    if options.deadline_days * 86400 < 10 * options.task_seconds:
-        raise CampaignError("the deadline must be at least ten times a task's length")
+    if not max(60, 10 * options.task_seconds) <= options.deadline_days * 86400 <= 365 * 86400:
+        raise CampaignError("the deadline must be from a minute to a year, and ten tasks long")
     plan = Plan(options.command, flags, {}, options.deadline_days * 86400)
     for warning in site.start(options.name, plan, options.parameters, options.stars, prepare):
         print(warning, file=sys.stderr)
@@ -42,6 +42,8 @@ def start_batch(site: Site, options: Options) -> None:
 
 
 def start_search(site: Site, options: Options) -> None:
+    if options.most_tasks < options.agree:
+        raise CampaignError("--most-tasks is less than --agree, so the search could never end")
     goal = search.Goal(
         options.strategy,
         options.seed,

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from .files import CampaignError, copy, write
 from .site import Site, kind_of
-from .store import PARAMETERS, STARS, Outcome
+from .store import PARAMETERS, STARS, Campaign, Outcome
 
 # Options of a task that do not bear on whether its result is right, and that `validate` lacks or
 # would spend the server's time on. Any other goes to `validate`, which refuses what it does not
 # know, so that no result is judged by the wrong workunit.
-IGNORED_FLAGS = {"-c", "-i", "-t", "--json", "--local"}
+IGNORED_FLAGS = {"-c", "-i", "-t", "--json", "--local", "--no-start"}
 IGNORED_OPTIONS = {
     "--checkpoint-interval",
     "--max-evaluations",
@@ -72,12 +72,24 @@ def validate(site: Site, uploads: list[Path]) -> bool:
 
     place = site.store.place_of(workunit.name)
     if done.returncode == 0 and len(files) == 1 and place:
+        campaign = site.store.read(place[0])
         try:
-            kind_of(site.store.read(place[0])).check_form(files[0])
+            kind_of(campaign).check_form(campaign, files[0])
         except ValueError as error:
             print(f"{workunit.name}: {files[0]} is not valid after all: {error}")
             return False
     return done.returncode == 0
+
+
+def keep_result(campaign: Campaign, task: int, upload: Path, account: int) -> None:
+    """A file that was lost or spoilt after its validation must not hold up the assimilator."""
+    try:
+        copy(upload, campaign.file(task, "result"))
+        best = kind_of(campaign).best_of(campaign, task)
+    except (FileNotFoundError, ValueError) as error:
+        print(f"Warning: {upload} is unusable: {error}", file=sys.stderr)
+        return
+    campaign.mark_done(task, Outcome(**asdict(best), account=account))
 
 
 def assimilate(site: Site, number: int, upload: Path | None) -> None:
@@ -100,16 +112,12 @@ def assimilate(site: Site, number: int, upload: Path | None) -> None:
 
     name, task, attempt = place
     with site.store.held(name) as campaign:
-        if campaign.file(task, "done").exists():
-            pass
-        elif workunit.canonical and upload and upload.exists():
-            copy(upload, campaign.file(task, "result"))
-            best = kind_of(campaign).best_of(campaign, task)
-            campaign.mark_done(task, Outcome(**asdict(best), account=workunit.canonical.account))
-        else:
+        if workunit.canonical and upload and not campaign.file(task, "done").exists():
+            keep_result(campaign, task, upload, workunit.canonical.account)
+        if not campaign.file(task, "done").exists():
             campaign.mark_failed(task, attempt, workunit.error_mask)
         # A finished task leaves nothing to do in a batch, which may have very many.
-        if campaign.plan.kind == "batch" and campaign.file(task, "done").exists():
+        elif campaign.plan.kind == "batch":
             return
     try:
         site.advance(name)

@@ -68,7 +68,8 @@ def merged_plan_classes(package: Path, site: Site) -> str:
         return ours
     text = path.read_text()
     for plan_class in PLAN_CLASS.finditer(ours):
-        old = [found[0] for found in PLAN_CLASS.finditer(text) if found[1] == plan_class[1]]
+        live = PLAN_CLASS.finditer(re.sub(r"(?s)<!--.*?-->", "", text))
+        old = [found[0] for found in live if found[1] == plan_class[1]]
         if not old:
             text = inserted(text, "plan_classes", plan_class[0])
             continue

@@ -30,7 +30,7 @@ def status_of(campaign: Campaign) -> dict[str, Any]:
         "state": state,
         "tasks": plan.tasks,
         "done": len(progress.done),
-        "open": len(progress.open),
+        "open": 0 if plan.cancelled else len(progress.open),
         "given_up": sorted(progress.given_up),
         "task_seconds": plan.task_seconds,
         "summary": kind.describe(campaign, progress),

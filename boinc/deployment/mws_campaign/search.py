@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from .program import Program, warnings_of
 from .store import Best, Campaign, Outcome, Progress
@@ -12,6 +13,8 @@ TEMPLATES = "fit"
 OUTPUT = "fit.json"
 # One round of the search, which is also the least that is worth sending.
 ROUND_EVALUATIONS = 2000
+# With so many for each value, a search is sure to end near an optimum.
+EVALUATIONS_A_VALUE = 100
 # In ln L, as in the table of `fit --merge`.
 SAME_OPTIMUM = 0.5
 # So many lost tasks mean that something is wrong with the workunit, and further seeds would fail.
@@ -37,7 +40,9 @@ def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: floa
     seconds, done = program.timed(campaign.folder, *words, "--max-evaluations", ROUND_EVALUATIONS)
     report = json.loads(done.stdout)
     each = seconds / max(1, report["evaluations"])
-    evaluations = max(ROUND_EVALUATIONS, round(task_seconds / each))
+    evaluations = max(
+        ROUND_EVALUATIONS, EVALUATIONS_A_VALUE * len(report["vector"]), round(task_seconds / each)
+    )
     plan.task_seconds = evaluations * each
     plan.details = {"goal": asdict(goal), "evaluations": evaluations, "stars": report["stars"]}
     return warnings_of(done)
@@ -54,7 +59,8 @@ def command_line(campaign: Campaign, task: int) -> list[str]:
         f"--strategy {goal.strategy} --seed {goal.first_seed + task - 1} "
         f"--max-evaluations {evaluations} --patience 1000000000 --report {OUTPUT}"
     )
-    return ["fit", *campaign.plan.flags, *options.split()]
+    # Tasks that all tried the file's values would agree on their optimum without finding it.
+    return ["fit", *campaign.plan.flags, *options.split(), *["--no-start"] * (task > 1)]
 
 
 def task_inputs(campaign: Campaign, task: int) -> list[Path]:
@@ -81,17 +87,20 @@ def tasks_wanted(campaign: Campaign, progress: Progress) -> int:
     return max(tasks, min(goal.most_tasks, tasks + goal.at_once - len(progress.open)))
 
 
-def read_best(path: Path) -> Best:
-    report = json.loads(path.read_text(encoding="utf-8"))
-    return Best(report["search_likelihood"], report["vector"])
+def check_form(campaign: Campaign, path: Path) -> None:
+    """`validate` holds a report that claims so much work to being near an optimum."""
+    report, asked = read_report(path), campaign.plan.details["evaluations"]
+    if report["ending"] != "evaluation_limit" or not 0.8 * asked <= report["evaluations"] <= asked:
+        raise ValueError(f"it did not make its {asked} evaluations")
 
 
-def check_form(path: Path) -> None:
-    read_best(path)
+def read_report(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
 
 
 def best_of(campaign: Campaign, task: int) -> Best:
-    return read_best(campaign.file(task, "result"))
+    report = read_report(campaign.file(task, "result"))
+    return Best(report["search_likelihood"], report["vector"])
 
 
 def describe(campaign: Campaign, progress: Progress) -> str:

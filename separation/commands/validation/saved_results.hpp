@@ -16,6 +16,8 @@ class SavedResults {
 public:
     explicit SavedResults(const std::filesystem::path& path);
 
+    [[nodiscard]] bool is_results_file() const { return rows_.has_value(); }
+
     /// Where the client cut stderr short, a result may have no components.
     std::optional<Result> next();
 

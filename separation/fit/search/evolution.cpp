@@ -66,9 +66,10 @@ void evolution_round(const Round& round, SearchState& state) {
             trials.push_back(trial_for(member.vector, state.population, round.problem, random));
         }
         while (trials.size() < members) {
-            trials.push_back(canonical(
-                trials.empty() ? round.start : random_vector(round.problem.table(), random),
-                round.problem.table()));
+            trials.push_back(canonical(trials.empty() && round.start != nullptr
+                                           ? *round.start
+                                           : random_vector(round.problem.table(), random),
+                                       round.problem.table()));
             state.population.push_back({trials.back()});
         }
         compete(round, trials, state);

@@ -182,7 +182,8 @@ private:
             const double before = best_likelihood();
             const std::uint64_t evaluations = state_.evaluations;
             entry_of(settings_.strategy)
-                .round({problem_, pulse, start_, settings_.seed, evaluations_left(search_share)},
+                .round({problem_, pulse, settings_.try_start ? &start_ : nullptr, settings_.seed,
+                        evaluations_left(search_share)},
                        state_);
             if (!state_.population.empty()) {
                 record(state_.population.front());

@@ -123,8 +123,8 @@ void starts_round(const Round& round, SearchState& state) {
     const double best =
         state.population.empty() ? failed_likelihood : state.population.front().search_likelihood;
     polish_proposals(round, state, [&](std::size_t task, std::size_t variants, Random& random) {
-        if (state.rounds == 0 && task == 0) {
-            return Proposal{{round.start}};
+        if (state.rounds == 0 && task == 0 && round.start != nullptr) {
+            return Proposal{{*round.start}};
         }
         Proposal proposal{.parent = best};
         while (proposal.vectors.size() < variants) {

@@ -13,8 +13,8 @@ namespace mws {
 struct Round {
     const Problem& problem;
     const Pulse& pulse;
-    /// The first round tries it among the random vectors.
-    const Vector& start;
+    /// The first round tries it among the random vectors, unless it is null.
+    const Vector* start;
     std::uint64_t seed;
     /// The most evaluations that the round may use.
     std::uint64_t budget;
