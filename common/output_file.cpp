@@ -1,15 +1,48 @@
 #include "common/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 #include <utility>
 
 namespace mws {
 
 namespace {
+
+/// Opens a partial file for this run alone. Gives -1 and errno, which is EBUSY if another has it.
+int open_alone(const std::filesystem::path& partial, int flags) {
+    while (true) {
+        const int handle = open(partial.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666);
+        if (handle < 0) {
+            return handle;
+        }
+        if (flock(handle, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+            close(handle);
+            errno = EBUSY;
+            return -1;
+        }
+        // The other run may have finished, and renamed the file, before it was locked here.
+        struct stat opened {};
+        struct stat named {};
+        if (fstat(handle, &opened) != 0 ||
+            (stat(partial.c_str(), &named) == 0 && named.st_ino == opened.st_ino)) {
+            return handle;
+        }
+        close(handle);
+    }
+}
+
+[[noreturn]] void refuse_output(const OutputFile& file, int error) {
+    throw std::system_error(error, std::generic_category(),
+                            "cannot write " + file.path.string() +
+                                (error == EBUSY ? ", as another run is writing it" : ""));
+}
 
 /// 0, or the errno that writing would meet.
 int write_obstacle(const OutputFile& file) {
@@ -19,15 +52,18 @@ int write_obstacle(const OutputFile& file) {
     if (access(file.path.c_str(), W_OK) != 0 && (errno != ENOENT || file.partial.empty())) {
         return errno;
     }
-    if (file.partial.empty() || access(file.partial.c_str(), W_OK) == 0) {
+    if (file.partial.empty()) {
         return 0;
     }
-    const int trial = open(file.partial.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+    const int trial = open_alone(file.partial, O_CREAT);
     if (trial < 0) {
         return errno;
     }
+    // Rows that a checkpoint refers to stay.
+    if (lseek(trial, 0, SEEK_END) == 0) {
+        unlink(file.partial.c_str());
+    }
     close(trial);
-    unlink(file.partial.c_str());
     return 0;
 }
 
@@ -58,7 +94,14 @@ OutputFile OutputFile::at(const std::filesystem::path& path) {
 
 void OutputFile::check_writable() const {
     if (const int error = write_obstacle(*this); error != 0) {
-        throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
+        refuse_output(*this, error);
+    }
+}
+
+void OutputFile::remove_stale_partial() const {
+    if (const int handle = open_alone(partial, 0); handle >= 0) {
+        unlink(partial.c_str());
+        close(handle);
     }
 }
 
@@ -70,56 +113,58 @@ void OutputFile::write(std::string_view text) const {
 
 OutputWriter::OutputWriter(OutputFile file, std::uint64_t kept_bytes)
     : file_(std::move(file)), keep_partial_(kept_bytes > 0) {
-    if (kept_bytes > 0) {
-        std::filesystem::resize_file(file_.partial, kept_bytes);
-    }
-    stream_ = file_.partial.empty()
-                  ? std::fopen(file_.path.c_str(), "ab")
-                  : std::fopen(file_.partial.c_str(), kept_bytes > 0 ? "ab" : "wb");
-    if (stream_ == nullptr) {
+    handle_ = file_.partial.empty() ? open(file_.path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
+                                    : open_alone(file_.partial, O_CREAT);
+    if (handle_ < 0) {
         fail();
+    }
+    if (!file_.partial.empty() && ftruncate(handle_, static_cast<off_t>(kept_bytes)) != 0) {
+        const int error = errno;
+        close(handle_);
+        refuse_output(file_, error);
     }
 }
 
 OutputWriter::~OutputWriter() {
-    if (stream_ != nullptr) {
-        std::fclose(stream_);
-    }
+    // Before the lock goes with the handle, since the name may then be another run's.
     if (!keep_partial_ && !file_.partial.empty()) {
         unlink(file_.partial.c_str());
     }
+    close(handle_);
 }
 
 void OutputWriter::append(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), stream_) != text.size() ||
-        std::fflush(stream_) != 0) {
-        fail();
+    while (!text.empty()) {
+        const ssize_t written = ::write(handle_, text.data(), text.size());
+        if (written < 0 && errno != EINTR) {
+            fail();
+        }
+        text.remove_prefix(std::max<ssize_t>(written, 0));
     }
 }
 
 void OutputWriter::sync() {
-    if (fsync(fileno(stream_)) != 0) {
+    if (fsync(handle_) != 0) {
         fail();
     }
 }
 
 void OutputWriter::commit() {
+    if (file_.partial.empty()) {
+        return;
+    }
     // Otherwise a power cut could leave an empty file under the final name.
-    if (!file_.partial.empty()) {
-        sync();
-    }
-    if (std::fclose(std::exchange(stream_, nullptr)) != 0) {
-        fail();
-    }
-    if (!file_.partial.empty() && std::rename(file_.partial.c_str(), file_.path.c_str()) != 0) {
+    sync();
+    if (std::rename(file_.partial.c_str(), file_.path.c_str()) != 0) {
         if (errno != EXDEV) {
             fail();
         }
         // Some volunteers keep BOINC's slots on another file system than its projects.
         std::filesystem::copy_file(file_.partial, file_.path,
                                    std::filesystem::copy_options::overwrite_existing);
+        unlink(file_.partial.c_str());
     }
-    keep_partial_ = false;
+    file_.partial.clear();
     // Makes the new name last too. If that fails, a power cut leaves the previous file.
     const std::filesystem::path parent = std::filesystem::absolute(file_.path).parent_path();
     if (const int folder = open(parent.c_str(), O_RDONLY | O_DIRECTORY); folder >= 0) {
@@ -128,9 +173,6 @@ void OutputWriter::commit() {
     }
 }
 
-void OutputWriter::fail() const {
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(), "cannot write " + file_.path.string());
-}
+void OutputWriter::fail() const { refuse_output(file_, errno); }
 
 }  // namespace mws

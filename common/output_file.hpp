@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <string_view>
 
@@ -22,11 +21,15 @@ struct OutputFile {
     /// Throws std::system_error unless the file can be written. Changes nothing.
     void check_writable() const;
 
+    /// Unless a run is writing it.
+    void remove_stale_partial() const;
+
     /// Writes all of the file. For text in parts, use OutputWriter.
     void write(std::string_view text) const;
 };
 
-/// Failures throw std::system_error, with the file's name.
+/// Failures throw std::system_error, with the file's name. So does a partial file that another
+/// writer has.
 class OutputWriter {
 public:
     /// Goes on after the first `kept_bytes` of the partial file.
@@ -48,7 +51,7 @@ private:
     [[noreturn]] void fail() const;
 
     OutputFile file_;
-    std::FILE* stream_ = nullptr;
+    int handle_ = -1;
     bool keep_partial_ = false;
 };
 

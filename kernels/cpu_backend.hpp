@@ -21,6 +21,8 @@ public:
     /// The same path and threads, for work that calls `pulse` as it goes.
     [[nodiscard]] std::shared_ptr<CpuBackend> watched(Pulse pulse) const;
     void pulse() const;
+    /// On the pool, with that pulse.
+    void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
 
     [[nodiscard]] std::size_t batch_size() const override;
     std::vector<double> sum_strips(const StripeFrame& frame, const Patch& grid,
@@ -48,7 +50,6 @@ public:
     std::vector<double> star_shares(const StarField& stars, const Mixture& mixture);
 
 private:
-    void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
     std::vector<Moments> run_plans(const StripeFrame& frame, std::span<const Density> densities,
                                    const Planner& planner, bool gradient);
 

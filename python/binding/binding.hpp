@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "common/pulse.hpp"
 #include "separation/input/parameter_file.hpp"
 
 namespace mws::python {
@@ -64,6 +65,11 @@ public:
 private:
     std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
+
+/// For one call from Python.
+inline Pulse on_ctrl_c() {
+    return supervised([interrupts = Interrupts()]() mutable { interrupts.poll(); });
+}
 
 /// Issues an InputWarning on behalf of the caller of the package's function. Needs the GIL.
 void issue_warning(const std::string& message);

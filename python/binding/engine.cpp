@@ -1,4 +1,4 @@
-// Scoring vectors. Each function takes one vector a row, and may be interrupted between slices.
+// Scoring vectors. Each function takes one vector a row.
 #include "python/binding/engine.hpp"
 
 #include <unistd.h>
@@ -23,8 +23,11 @@ Evaluator make_evaluator(const Model& model, const StarRows& stars, unsigned thr
                          const std::optional<std::string>& path) {
     const kernels::CpuPath& chosen =
         path ? kernels::choose_cpu_path({&*path, 1}) : kernels::choose_cpu_path();
-    return without_gil(
-        [&] { return Evaluator(model, stars_of(stars), fork_safe_settings(chosen, threads)); });
+    const EvaluatorSettings settings = fork_safe_settings(chosen, threads);
+    return without_gil([&] {
+        return Evaluator(model, stars_of(stars), {.cpu = settings.cpu->watched(on_ctrl_c())})
+            .with_settings(settings);
+    });
 }
 
 Vector row_of(const Rows& rows, std::size_t row) {
@@ -32,9 +35,8 @@ Vector row_of(const Rows& rows, std::size_t row) {
     return {first, first + rows.shape(1)};
 }
 
-void score_fast(const Evaluator& evaluator, const Rows& rows, const Detail& detail, auto take) {
-    Interrupts interrupts;
-    for (std::size_t row = 0; row < rows.shape(0); interrupts.poll()) {
+void score_rows(const Evaluator& evaluator, const Rows& rows, const Detail& detail, auto take) {
+    for (std::size_t row = 0; row < rows.shape(0); evaluator.settings().cpu->pulse()) {
         std::vector<Vector> batch;
         while (row < rows.shape(0) && batch.size() < evaluator.batch_size()) {
             batch.push_back(row_of(rows, row++));
@@ -43,20 +45,11 @@ void score_fast(const Evaluator& evaluator, const Rows& rows, const Detail& deta
     }
 }
 
-void score_full(const Evaluator& evaluator, const Rows& rows, auto take) {
-    Interrupts interrupts;
-    for (std::size_t row = 0; row < rows.shape(0); ++row) {
-        const Vector vector = row_of(rows, row);
-        GridProgress progress;
-        for (; progress.strips < evaluator.grid_strips(); interrupts.poll()) {
-            evaluator.advance_grid(vector, progress, evaluator.batch_size());
-        }
-        take(evaluator.finish_grid(vector, std::move(progress)));
-    }
-}
-
 nb::tuple evaluate_rows(Engine& engine, const Rows& rows, const std::string& quadrature) {
-    const Evaluator& evaluator = engine.evaluator();
+    const Evaluator evaluator =
+        engine.evaluator()
+            .with_settings({quadrature_named(quadrature), engine.evaluator().settings().cpu})
+            .watched(on_ctrl_c());
     std::vector<double> totals;
     std::vector<double> integrals;
     std::vector<double> likelihoods;
@@ -67,13 +60,7 @@ nb::tuple evaluate_rows(Engine& engine, const Rows& rows, const std::string& qua
         likelihoods.insert(likelihoods.end(), result.likelihoods.begin(), result.likelihoods.end());
         warnings.push_back(result.warning);
     };
-    without_gil([&] {
-        if (quadrature_named(quadrature) == Quadrature::full) {
-            score_full(evaluator, rows, take);
-        } else {
-            score_fast(evaluator, rows, {}, take);
-        }
-    });
+    without_gil([&] { score_rows(evaluator, rows, {}, take); });
     const std::size_t count = rows.shape(0);
     const std::size_t components = 1 + evaluator.model().streams.size();
     return nb::make_tuple(array_of(std::move(totals), {count}),
@@ -82,22 +69,21 @@ nb::tuple evaluate_rows(Engine& engine, const Rows& rows, const std::string& qua
 }
 
 nb::object search_likelihoods(Engine& engine, const Rows& rows) {
-    const Evaluator& evaluator = engine.evaluator();
+    const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
     std::vector<double> totals;
     without_gil([&] {
-        score_fast(evaluator, rows, {.component_likelihoods = false},
+        score_rows(evaluator, rows, {.component_likelihoods = false},
                    [&](const Result& result) { totals.push_back(result.search_likelihood); });
     });
     return array_of(std::move(totals), {rows.shape(0)});
 }
 
 nb::tuple gradients(Engine& engine, const Rows& rows) {
-    const Evaluator& evaluator = engine.evaluator();
+    const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
     std::vector<double> totals;
     std::vector<double> derivatives;
     without_gil([&] {
-        Interrupts interrupts;
-        for (std::size_t row = 0; row < rows.shape(0); ++row, interrupts.poll()) {
+        for (std::size_t row = 0; row < rows.shape(0); ++row) {
             const Gradient gradient = evaluator.gradient(row_of(rows, row));
             totals.push_back(gradient.result.search_likelihood);
             derivatives.insert(derivatives.end(), gradient.derivatives.begin(),
@@ -109,7 +95,7 @@ nb::tuple gradients(Engine& engine, const Rows& rows) {
 }
 
 nb::object star_memberships(Engine& engine, const Vector& vector) {
-    const Evaluator& evaluator = engine.evaluator();
+    const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
     std::vector<double> probabilities = without_gil([&] {
         return evaluator.memberships(vector,
                                      evaluator.evaluate(vector, {.component_likelihoods = false}));
@@ -146,6 +132,8 @@ void bind_engine(nb::module_& module) {
              [](Engine& engine) {
                  return std::string(engine.evaluator().settings().cpu->path().name);
              })
+        .def("warn_of_misfit",
+             [](Engine& engine) { engine.evaluator().warn_of_misfit(issue_warning); })
         .def("evaluate", evaluate_rows)
         .def("search_likelihoods", search_likelihoods)
         .def("gradients", gradients)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
-from .errors import InputError
+from .errors import InputError, InputWarning
 
 Generation: TypeAlias = Literal["disk", "classic"]
 Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
@@ -106,6 +107,13 @@ class Parameter(NamedTuple):
     wraps: bool
 
 
+def _vouch(background: Background) -> bool:
+    """Spares it the warning about r0 from now on, and says whether it was spared already."""
+    known = "_vouched" in vars(background)
+    vars(background)["_vouched"] = True
+    return known
+
+
 class Mock(NamedTuple):
     """Rows of l, b and r, and each star's component: 0 for the background, else the stream."""
 
@@ -143,6 +151,10 @@ class Model:
         object.__setattr__(self, "search", dict(self.search))
         # The library refuses an unusable structure.
         _core.parameter_names(self.to_dict())
+        background = self.background
+        if self.generation == "disk" and background.r0 != Background.r0 and not _vouch(background):
+            message = f"r0 is {background.r0}, but has no effect: a disk model always uses 12"
+            warnings.warn(message, InputWarning, stacklevel=3)
 
     @staticmethod
     def load(
@@ -158,7 +170,7 @@ class Model:
         return Model.from_dict(_core.read_model(path, generation, modfit, newbg, words))
 
     def save(self, path: FilePath) -> None:
-        """Writes a parameter file. No such file holds `modfit` or `newbg`."""
+        """Writes a parameter file. Loading it with another `modfit` or `newbg` gets a warning."""
         _core.write_file(path, _core.format_model(self.to_dict()).encode())
 
     def to_dict(self) -> dict[str, Any]:
@@ -177,6 +189,8 @@ class Model:
             ],
             "search": {name: SearchRange(**limits) for name, limits in fields["search"].items()},
         }
+        # Every text file has an r0, and the Lua reader has given its own warning.
+        _vouch(nested["background"])
         return Model(**{**fields, **nested})
 
     @property

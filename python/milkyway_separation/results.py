@@ -83,8 +83,8 @@ class Fit:
 
     Attributes:
         names, vector, errors: By parameter. An error is 0 for a fixed value, and NaN for one on a
-            bound or unconstrained.
-        status: By parameter: "fitted", "fixed", "on_bound" or "unconstrained".
+            bound, unconstrained or unmeasured.
+        status: By parameter: "fitted", "fixed", "on_bound", "unconstrained" or "unmeasured".
         covariance: The inverse Hessian of -log_likelihood, with 0 and NaN as in `errors`.
         search_likelihood, log_likelihood, bic: Of `vector`.
         star_counts: By component, the sum of the stars' probabilities.

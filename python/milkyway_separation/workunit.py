@@ -48,6 +48,7 @@ class Workunit:
         """
         self._set_up(model, stars, threads, cpu_path)
         _core.warn_if_outside_area("the catalogue", self._stars, model.to_dict())
+        self._engine.warn_of_misfit()
 
     @staticmethod
     def load(
@@ -68,6 +69,7 @@ class Workunit:
         workunit = Workunit.__new__(Workunit)
         workunit._set_up(model, _core.read_stars(stars), threads, cpu_path)
         _core.warn_if_outside_area(str(stars), workunit.stars, model.to_dict())
+        workunit._engine.warn_of_misfit()
         return workunit
 
     def _set_up(
@@ -174,7 +176,7 @@ class Workunit:
             strategy: "local" only polishes the start; the others search globally.
             bounds, fix, free: Changes to the model's limits. See `Model.with_search`.
             seed: Of the random numbers.
-            time_limit: In seconds. The errors are computed after it.
+            time_limit: In seconds. It covers the errors too.
             max_evaluations: A limit under which the result is reproducible.
             patience: The search ends after this many rounds without a gain.
             progress: Called up to ten times a second. By returning False it ends the search

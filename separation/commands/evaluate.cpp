@@ -96,7 +96,7 @@ struct EvaluateOutputs {
 EvaluateOutputs claim_outputs(Invocation& invocation, const EvaluateOptions& options) {
     EvaluateOutputs outputs;
     if (options.results) {
-        outputs.results = invocation.output(*options.results);
+        outputs.results = invocation.output(*options.results, true);
     }
     if (options.separation) {
         outputs.separation = invocation.output(*options.separation);
@@ -113,7 +113,8 @@ VectorSource open_vectors(Invocation& invocation, const EvaluateOptions& options
         if (!options.workunit.model.script_arguments.empty()) {
             invocation.warn("with --vectors, the command line's values are not scored");
         }
-        return {invocation.input(*options.vectors), parameters.file.model};
+        return {invocation.input(*options.vectors), parameters.file.model,
+                progress_pulse(invocation)};
     }
     if (invocation.assignment().boinc && !options.results &&
         parameters.vectors.size() > returned_vectors) {
@@ -137,8 +138,7 @@ void warn_of_failures(const Invocation& invocation, const Scores& scores) {
 }
 
 /// Of the last vector, as in the original.
-std::optional<Separation> separate_stars(const Invocation& invocation,
-                                         const EvaluateOptions& options,
+std::optional<Separation> separate_stars(Invocation& invocation, const EvaluateOptions& options,
                                          const LoadedWorkunit& workunit, const Scores& scores) {
     if (!options.separation) {
         return std::nullopt;
@@ -152,8 +152,9 @@ std::optional<Separation> separate_stars(const Invocation& invocation,
         options.seed.value_or(std::chrono::system_clock::now().time_since_epoch().count());
     invocation.detail(fmt::format("Seed: {}", seed));
     return separate(workunit.evaluator.model().wedge, workunit.stars,
-                    workunit.evaluator.memberships(scores.last_vector, scores.last), seed,
-                    options.vectors ? 0 : scores.count - 1);
+                    workunit.evaluator.watched(progress_pulse(invocation, 1))
+                        .memberships(scores.last_vector, scores.last),
+                    seed, options.vectors ? 0 : scores.count - 1);
 }
 
 }  // namespace

@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
+#include <exception>
 #include <limits>
 #include <optional>
+#include <system_error>
 
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/checkpoints.hpp"
@@ -49,7 +52,7 @@ void add_search_options(OptionTable& table, FitOptions& options) {
               [&](const std::string&) { settings.try_start = false; });
     table.add_integer({"seed", 'e', "N", "of the random numbers (default 1)"}, settings.seed, 0,
                       most);
-    table.add_real({"time-limit", 0, "SECONDS", "take the best by then, and find its errors"},
+    table.add_real({"time-limit", 0, "SECONDS", "for the whole run, the errors included"},
                    settings.time_limit, 0);
     table.add_integer({"max-evaluations", 0, "N", "a limit under which the result is reproducible"},
                       settings.max_evaluations, 1, most);
@@ -124,15 +127,30 @@ public:
           report_(output_if_named(invocation, options.report)),
           parameters_(output_if_named(invocation, options.parameters)) {}
 
-    /// The terminal comes first, so that a full disk does not lose the fit.
+    /// Each is tried, so that a full disk or a closed stdout does not lose the fit. Stdout comes
+    /// last, since a closed pipe ends the process.
     void write(const FitReport& report, ParameterFile file) const {
-        print_output(json_ ? format_report_json(report) : format_report_table(report));
+        std::exception_ptr failure;
+        const auto attempt = [&](const auto& step) {
+            try {
+                step();
+            } catch (const std::system_error&) {
+                failure = failure ? failure : std::current_exception();
+            }
+        };
         if (report_) {
-            report_->write(format_report_json(report));
+            attempt([&] { report_->write(format_report_json(report)); });
         }
         if (parameters_) {
             file.model = with_vector(file.model, report.vector);
-            parameters_->write(format_parameter_file(file));
+            attempt(
+                [&] { parameters_->write(format_parameter_file(file, report.flags.has_value())); });
+        }
+        attempt([&] {
+            print_output(json_ ? format_report_json(report) : format_report_table(report));
+        });
+        if (failure) {
+            std::rethrow_exception(failure);
         }
     }
 
@@ -155,7 +173,12 @@ std::string fit_tags(const FitReport& report) {
 }
 
 void search_and_report(Invocation& invocation, FitOptions& options, const ReportOutputs& outputs) {
+    const auto began = std::chrono::steady_clock::now();
     LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
+    if (auto& limit = options.settings.time_limit; limit > 0) {
+        const std::chrono::duration<double> loading = std::chrono::steady_clock::now() - began;
+        limit = std::max(*limit - loading.count(), 1e-9);
+    }
     ParameterFile& file = workunit.parameters.file;
     options.settings.start = only_vector(workunit.parameters);
     apply_freedoms(options.freedoms, file);
@@ -226,7 +249,17 @@ void merge_on_trust(Invocation& invocation, const FitOptions& options,
     const FitReport merged = merge_reports(reports);
     ParameterFile file;
     if (options.parameters) {
-        file = load_parameters(invocation, options.files).file;
+        WorkunitOptions files = options.files;
+        if (merged.flags) {
+            const ModelFlags given{files.model.modfit, files.model.newbg};
+            if (given != ModelFlags{} && given != merged.flags) {
+                invocation.warn(fmt::format("the reports are of fits with {}, not with {}",
+                                            name_of(*merged.flags), name_of(given)));
+            }
+            files.model.modfit = merged.flags->modfit;
+            files.model.newbg = merged.flags->newbg;
+        }
+        file = load_parameters(invocation, files).file;
         if (parameter_names(file.model) != merged.names) {
             throw InputError(fmt::format("{} has other parameters than the reports",
                                          options.files.parameter_file));

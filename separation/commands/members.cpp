@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "separation/commands/reports/text_output.hpp"
+#include "separation/commands/running/checkpoints.hpp"
 #include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/model/parameters.hpp"
@@ -25,8 +26,10 @@ int run_members(Invocation& invocation, Arguments arguments) {
 
     const LoadedWorkunit workunit = load_workunit(invocation, files, compute);
     const Vector& vector = only_vector(workunit.parameters);
-    const Result result = workunit.evaluator.evaluate(vector, {.component_likelihoods = false});
-    const std::vector<double> memberships = workunit.evaluator.memberships(vector, result);
+    const Pulse pulse = progress_pulse(invocation);
+    const Evaluator evaluator = workunit.evaluator.watched(pulse);
+    const Result result = evaluator.evaluate(vector, {.component_likelihoods = false});
+    const std::vector<double> memberships = evaluator.memberships(vector, result);
 
     TextOutput output(file);
     output.append("l,b,r");
@@ -35,6 +38,7 @@ int run_members(Invocation& invocation, Arguments arguments) {
     }
     auto probability = memberships.begin();
     for (const Star& star : workunit.stars) {
+        pulse();
         output.append(fmt::format("\n{},{},{}", star.l, star.b, star.r));
         for (std::size_t component = 0; component < result.integrals.size(); ++component) {
             output.append(fmt::format(",{:.10g}", *probability++));

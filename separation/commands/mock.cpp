@@ -33,6 +33,9 @@ int run_mock(Invocation& invocation, Arguments arguments) {
     table.add_text({"output", 'o', "FILE", "write the stars there, not to stdout"}, output_name);
     table.add_text({"labels", 0, "FILE", "write each star's component there, 0 for the background"},
                    labels_name);
+    // Accepted, so that one list of options serves every command. A mock takes one thread.
+    ComputeOptions unused;
+    add_compute_options(table, unused);
     files.model.script_arguments = invocation.start(table, arguments);
     const std::optional<OutputFile> star_file = output_if_named(invocation, output_name);
     const std::optional<OutputFile> label_file = output_if_named(invocation, labels_name);

@@ -1,5 +1,6 @@
 // A star is a true position and a node of the convolution, which together give its magnitude. Both
 // are drawn by rejection, under an envelope that is constant in each cell of a grid of positions.
+// Where that envelope proves too loose, as for a stream beyond the area, its cells are refined.
 #include "separation/fit/mock.hpp"
 
 #include <fmt/core.h>
@@ -11,37 +12,25 @@
 #include <variant>
 
 #include "common/error.hpp"
+#include "common/pulse.hpp"
 #include "common/random.hpp"
+#include "separation/fit/mock_sky.hpp"
 #include "separation/model/densities.hpp"
-#include "separation/model/footprint.hpp"
-#include "separation/model/selection.hpp"
 
 namespace mws {
 namespace {
 
-constexpr std::size_t mu_cells = 256;
-constexpr std::size_t nu_cells = 4;
-constexpr std::size_t distance_cells = 192;
-/// Covers what sampling a smooth function's maximum misses.
-constexpr double envelope_margin = 1.05;
-constexpr std::size_t magnitude_samples = 256;
+using mock_sky::Cell;
+using mock_sky::envelope_margin;
+using mock_sky::Lottery;
+using mock_sky::Sky;
+
 constexpr std::size_t most_trials_for_a_star = 20'000'000;
-constexpr std::size_t stars_between_reports = 1024;
-
-/// Draws indices in proportion to their weights.
-class Lottery {
-public:
-    void add(double weight) { running_.push_back(total() + weight); }
-    [[nodiscard]] double total() const { return running_.empty() ? 0 : running_.back(); }
-
-    std::size_t draw(Random& random) const {
-        return std::upper_bound(running_.begin(), running_.end() - 1, random.uniform(0, total())) -
-               running_.begin();
-    }
-
-private:
-    std::vector<double> running_;
-};
+constexpr std::size_t trials_between_reports = 16384;
+/// A star that takes more trials has the envelope refined, and then one that takes a tenth as many.
+constexpr std::size_t patient_trials = 2000;
+constexpr std::size_t cells_split_at_once = 128;
+constexpr std::size_t most_refinements = 1000;
 
 /// The most that a density reaches within `radius` of `point`.
 double ceiling_near(const kernels::Stream& stream, Vec3 point, double radius) {
@@ -59,134 +48,40 @@ double ceiling_near(const kernels::Background& background, Vec3 point, double ra
     return envelope_margin * std::max(density_at(background, inner), density_at(background, outer));
 }
 
-/// What is common to all components: the cells, and how the survey sees a star.
-class Survey {
-public:
-    struct Position {
-        StripeAngles angles;
-        double r;
-        Vec3 direction;
-
-        [[nodiscard]] Vec3 point() const { return kernels::sun + r * direction; }
-    };
-
-    explicit Survey(const Model& model)
-        : area_(model.areas.front()),
-          frame_(stripe_frame(model.wedge)),
-          footprint_(model),
-          selection_(model) {
-        // Beyond one turn the directions repeat.
-        area_.mu.max = std::min(area_.mu.max, area_.mu.min + 360);
-        for (const Selection::Node& node : selection_.nodes()) {
-            nodes_.add(node.weight / std::pow(node.ratio, 3));
-        }
-        const double nearest = distance_at(area_.magnitude.min) * selection_.nodes().front().ratio;
-        const double farthest = distance_at(area_.magnitude.max) * selection_.nodes().back().ratio;
-        for (std::size_t edge = 0; edge <= distance_cells; ++edge) {
-            const double r =
-                nearest * std::pow(farthest / nearest, static_cast<double>(edge) / distance_cells);
-            cubed_edges_.push_back(r * r * r);
-        }
-        for (std::size_t sample = 0; sample <= magnitude_samples; ++sample) {
-            const double distance =
-                distance_at(std::lerp(area_.magnitude.min, area_.magnitude.max,
-                                      static_cast<double>(sample) / magnitude_samples));
-            norm_ceiling_ = std::max(norm_ceiling_, envelope_margin * selection_.at(distance).norm);
-            offset_ceiling_ = std::max(offset_ceiling_, envelope_margin * offset_at(distance));
-        }
-    }
-
-    static constexpr std::size_t cells = mu_cells * nu_cells * distance_cells;
-
-    /// `along` runs from 0 to 1 in each of mu, nu and r, evenly in volume.
-    [[nodiscard]] Position position(std::size_t cell, Vec3 along) const {
-        const std::size_t shell = cell % distance_cells;
-        const std::size_t row = cell / distance_cells % nu_cells;
-        const std::size_t column = cell / distance_cells / nu_cells;
-        const double mu = std::lerp(area_.mu.min, area_.mu.max, (column + along.x) / mu_cells);
-        const double nu = degrees(
-            std::asin(std::lerp(std::sin(radians(area_.nu.min)), std::sin(radians(area_.nu.max)),
-                                (row + along.y) / nu_cells)));
-        return {{mu, nu},
-                std::cbrt(std::lerp(cubed_edges_[shell], cubed_edges_[shell + 1], along.z)),
-                stripe_direction(frame_, mu, nu)};
-    }
-
-    /// Up to a factor that all cells share.
-    [[nodiscard]] double volume(std::size_t cell) const {
-        return cubed_edges_[cell % distance_cells + 1] - cubed_edges_[cell % distance_cells];
-    }
-
-    /// The apparent distance of a star there, if the survey records it.
-    std::optional<double> observe(const Position& position, Random& random) const {
-        const Selection::Node& node = selection_.nodes()[nodes_.draw(random)];
-        const double distance = position.r / node.ratio;
-        if (footprint_.covers(position.angles, magnitude_at(distance)) &&
-            random.uniform(0, norm_ceiling_ * node.weight) <
-                Selection::weight(node, selection_.at(distance))) {
-            return distance;
-        }
-        return {};
-    }
-
-    /// The quadratic term as a density that is the same at every node.
-    [[nodiscard]] double offset_at(double distance) const {
-        const double term = selection_.quadratic_term(distance);
-        if (term == 0) {
-            return 0;
-        }
-        const Selection::AtDistance here = selection_.at(distance);
-        double weights = 0;
-        for (const Selection::Node& node : selection_.nodes()) {
-            weights += Selection::weight(node, here);
-        }
-        return term / weights;
-    }
-
-    [[nodiscard]] double offset_ceiling() const { return offset_ceiling_; }
-
-private:
-    Area area_;
-    kernels::StripeFrame frame_;
-    Footprint footprint_;
-    Selection selection_;
-    Lottery nodes_;
-    std::vector<double> cubed_edges_;
-    double norm_ceiling_ = 0;
-    double offset_ceiling_ = 0;
-};
-
 /// Draws the stars of one component.
 class Source {
 public:
-    Source(const Survey& survey, const kernels::Densities& densities, std::size_t component)
-        : survey_(survey),
+    /// `report` is called now and then.
+    Source(const Sky& sky, const kernels::Densities& densities, std::size_t component, Pulse report)
+        : sky_(sky),
           density_(densities[component]),
           component_(component),
-          offset_scale_(component == 0 ? densities.background.halo_fraction : 0) {
-        for (std::size_t cell = 0; cell < Survey::cells; ++cell) {
-            const Vec3 middle = survey.position(cell, {0.5, 0.5, 0.5}).point();
-            const double radius =
-                envelope_margin *
-                std::max(length(survey.position(cell, {0, 0, 1}).point() - middle),
-                         length(survey.position(cell, {1, 1, 1}).point() - middle));
-            ceilings_.push_back(
-                std::visit([&](const auto& shape) { return ceiling_near(shape, middle, radius); },
-                           density_) +
-                offset_scale_ * survey.offset_ceiling());
-            cells_.add(ceilings_.back() * survey.volume(cell));
+          offset_scale_(component == 0 ? densities.background.halo_fraction : 0),
+          report_(std::move(report)),
+          cells_(sky.first_cells()) {
+        for (Cell& cell : cells_) {
+            weigh(cell);
+            lottery_.add(cell.weight);
         }
     }
 
-    Star draw(Random& random) const {
-        for (std::size_t trial = 0; trial < most_trials_for_a_star && cells_.total() > 0; ++trial) {
-            const std::size_t cell = cells_.draw(random);
-            const Survey::Position position =
-                survey_.position(cell, {random.uniform(), random.uniform(), random.uniform()});
-            const std::optional<double> distance = survey_.observe(position, random);
-            if (distance && random.uniform(0, ceilings_[cell]) < density_for(position, *distance)) {
+    Star draw(Random& random) {
+        for (std::size_t trial = 1; trial < most_trials_for_a_star && lottery_.total() > 0;
+             ++trial) {
+            if (trials_++ % trials_between_reports == 0) {
+                report_();
+            }
+            const Cell& cell = cells_[lottery_.draw(random)];
+            const Sky::Position position =
+                sky_.position(cell, {random.uniform(), random.uniform(), random.uniform()});
+            const std::optional<double> distance = sky_.observe(cell, position, random);
+            if (distance && random.uniform(0, cell.ceiling) < density_for(position, *distance)) {
                 const auto [l, b] = galactic_angles(position.direction);
                 return {l, b, *distance};
+            }
+            if (trial % (refinements_ == 0 ? patient_trials : patient_trials / 10) == 0 &&
+                refinements_ < most_refinements) {
+                refine();
             }
         }
         throw InputError(fmt::format(
@@ -195,18 +90,78 @@ public:
     }
 
 private:
-    [[nodiscard]] double density_for(const Survey::Position& position, double distance) const {
-        return std::visit([&](const auto& shape) { return density_at(shape, position.point()); },
-                          density_) +
-               (offset_scale_ == 0 ? 0 : offset_scale_ * survey_.offset_at(distance));
+    void weigh(Cell& cell) const {
+        const Vec3 middle = sky_.position(cell, {0.5, 0.5, 0.5}).point();
+        const double radius =
+            envelope_margin * std::max(length(sky_.position(cell, {0, 0, 1}).point() - middle),
+                                       length(sky_.position(cell, {1, 1, 1}).point() - middle));
+        cell.ceiling =
+            std::visit([&](const auto& shape) { return ceiling_near(shape, middle, radius); },
+                       density_) +
+            offset_scale_ * sky_.offset_ceiling();
+        cell.weight = cell.ceiling * sky_.measure(cell);
     }
 
-    const Survey& survey_;
+    /// Each trial is fair under the envelope of its time, so that may change between any two.
+    void refine() {
+        report_();
+        std::erase_if(cells_, [](const Cell& cell) { return !(cell.weight > 0); });
+        if (refinements_++ == 0) {
+            for (Cell& cell : cells_) {
+                sky_.narrow_nodes(cell);
+                cell.weight = cell.ceiling * sky_.measure(cell);
+            }
+        } else {
+            split_heaviest();
+        }
+        lottery_ = {};
+        for (const Cell& cell : cells_) {
+            lottery_.add(cell.weight);
+        }
+    }
+
+    void split_heaviest() {
+        std::vector<double> weights;
+        std::ranges::transform(cells_, std::back_inserter(weights), &Cell::weight);
+        const auto last = weights.begin() + std::ssize(weights) -
+                          std::min(std::ssize(weights), std::ptrdiff_t{cells_split_at_once});
+        std::ranges::nth_element(weights, last);
+        for (std::size_t at = 0, split = 0; at < weights.size() && split < cells_split_at_once;
+             ++at) {
+            if (cells_[at].weight < *last) {
+                continue;
+            }
+            ++split;
+            const double half = cells_[at].size / 2;
+            cells_[at].weight = 0;
+            for (const double x : {0.0, half}) {
+                for (const double y : {0.0, half}) {
+                    for (const double z : {0.0, half}) {
+                        Cell part{cells_[at].corner + Vec3{x, y, z}, half};
+                        sky_.narrow_nodes(part);
+                        weigh(part);
+                        cells_.push_back(part);
+                    }
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] double density_for(const Sky::Position& position, double distance) const {
+        return std::visit([&](const auto& shape) { return density_at(shape, position.point()); },
+                          density_) +
+               (offset_scale_ == 0 ? 0 : offset_scale_ * sky_.offset_at(distance));
+    }
+
+    const Sky& sky_;
     kernels::Density density_;
     std::size_t component_;
     double offset_scale_;
-    std::vector<double> ceilings_;
-    Lottery cells_;
+    Pulse report_;
+    std::vector<Cell> cells_;
+    Lottery lottery_;
+    std::size_t trials_ = 0;
+    std::size_t refinements_ = 0;
 };
 
 std::vector<std::size_t> draw_components(const Model& model, std::size_t count, Random& random) {
@@ -237,19 +192,22 @@ MockCatalogue draw_mock(const Model& model, std::size_t count, std::uint64_t see
     }
     Random random(seed);
     MockCatalogue mock{std::vector<Star>(count), draw_components(model, count, random)};
-    const Survey survey(model);
+    const Sky sky(model);
     const kernels::Densities densities = densities_of(model);
     std::size_t drawn = 0;
+    const auto report = [&] {
+        if (progress) {
+            progress(static_cast<double>(drawn) / static_cast<double>(count));
+        }
+    };
     for (std::size_t component = 0; component < densities.size(); ++component) {
-        const Source source(survey, densities, component);
+        Source source(sky, densities, component, report);
         for (std::size_t star = 0; star < count; ++star) {
             if (mock.components[star] != component) {
                 continue;
             }
             mock.stars[star] = source.draw(random);
-            if (++drawn % stars_between_reports == 0 && progress) {
-                progress(static_cast<double>(drawn) / static_cast<double>(count));
-            }
+            ++drawn;
         }
     }
     return mock;

@@ -54,8 +54,9 @@ struct FitReport {
     /// Empty unless merge_reports made the report. The best comes first.
     std::vector<MergedFit> merged;
 
-    /// The stripe. A stored report may lack it.
+    // A stored report may lack these two.
     std::optional<int> wedge;
+    std::optional<ModelFlags> flags;
 };
 
 /// For people.

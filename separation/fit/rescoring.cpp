@@ -102,12 +102,17 @@ void check_history(const FitReport& claimed) {
 ReportRescorer::ReportRescorer(const Evaluator& evaluator, std::span<const Star> stars,
                                const SearchSpace& space, const std::optional<Vector>& start)
     : workunit_(std::make_shared<WorkunitFit>(evaluator, stars, space, start, Warn{})),
-      wedge_(evaluator.model().wedge) {}
+      wedge_(evaluator.model().wedge),
+      flags_(flags_of(evaluator.model())) {}
 
 FitReport ReportRescorer::rescore(const FitReport& claimed,
                                   const std::function<void()>& poll) const {
     const Problem& problem = workunit_->problem();
     const Pulse pulse = supervised(poll ? poll : [] {});
+    if (claimed.flags.value_or(flags_) != flags_) {
+        throw InputError(fmt::format("it is a fit with {}, not with {}", name_of(*claimed.flags),
+                                     name_of(flags_)));
+    }
     if (claimed.workunit != workunit_->digest() || claimed.wedge.value_or(wedge_) != wedge_ ||
         claimed.names != column(problem.table(), &Parameter::name)) {
         throw InputError("it is a fit of other stars, another model or other bounds");

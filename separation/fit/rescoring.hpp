@@ -29,6 +29,7 @@ public:
 private:
     std::shared_ptr<const WorkunitFit> workunit_;
     int wedge_;
+    ModelFlags flags_;
 };
 
 }  // namespace mws

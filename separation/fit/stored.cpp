@@ -144,6 +144,9 @@ FitReport report_from(const Json& json) {
     if (json.contains("wedge")) {
         report.wedge = json.at("wedge").get<int>();
     }
+    if (json.contains("modfit")) {
+        report.flags = {json.at("modfit"), json.at("newbg")};
+    }
     check_lengths(report);
     return report;
 }
@@ -212,6 +215,10 @@ std::string format_report_json(const FitReport& report) {
               {"covariance", report.covariance}};
     if (report.wedge) {
         json["wedge"] = *report.wedge;
+    }
+    if (report.flags) {
+        json["modfit"] = report.flags->modfit;
+        json["newbg"] = report.flags->newbg;
     }
     // A source is a file's name, which need not be UTF-8.
     return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -65,17 +65,22 @@ Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
         return varied;
     };
 
+    const auto report = [&] {
+        if (progress) {
+            progress(static_cast<double>(swept.search_likelihoods.size()) /
+                     static_cast<double>(points));
+        }
+    };
+    const Evaluator watched = evaluator.watched(supervised(report));
     for (std::size_t done = 0; done < points;) {
         std::vector<Vector> batch;
         while (done < points && batch.size() < evaluator.batch_size()) {
             batch.push_back(vector_at(done++));
         }
-        for (const Result& result : evaluator.evaluate_many(batch, {false})) {
+        for (const Result& result : watched.evaluate_many(batch, {false})) {
             swept.search_likelihoods.push_back(result.search_likelihood);
         }
-        if (progress) {
-            progress(static_cast<double>(done) / static_cast<double>(points));
-        }
+        report();
     }
     return swept;
 }

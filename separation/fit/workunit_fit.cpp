@@ -10,14 +10,12 @@
 
 #include "separation/fit/search/symmetry.hpp"
 #include "separation/fit/search_table.hpp"
-#include "separation/model/footprint.hpp"
+#include "separation/likelihood/suitability.hpp"
+#include "separation/model/coordinates.hpp"
 #include "separation/model/kinds.hpp"
 
 namespace mws {
 namespace {
-
-/// Rounded positions put a few stars of any catalogue just outside.
-constexpr double tolerated_uncovered_share = 0.001;
 
 std::vector<double> star_counts(const Evaluator& evaluator, const Vector& vector,
                                 const Result& result) {
@@ -43,18 +41,6 @@ void add_parameter_warnings(const ParameterTable& table, FitReport& report) {
     }
     if (std::ranges::count(report.status, ParameterStatus::unmeasured) > 0) {
         report.warnings.emplace_back("the time limit left no time for the errors");
-    }
-}
-
-void warn_of_uncovered_stars(const Model& model, std::span<const Star> stars, const Warn& warn) {
-    const Footprint footprint(model);
-    const auto uncovered =
-        std::ranges::count_if(stars, [&](const Star& star) { return !footprint.covers(star); });
-    if (static_cast<double>(uncovered) >
-        tolerated_uncovered_share * static_cast<double>(stars.size())) {
-        warn(fmt::format(
-            "{} of the {} stars lie outside the area or inside a cut, which biases the fit",
-            uncovered, stars.size()));
     }
 }
 
@@ -97,7 +83,8 @@ ParameterTable start_table(const Evaluator& evaluator, std::span<const Star> sta
         throw InputError(fmt::format("the fit cannot start there: {}", *fault));
     }
     ParameterTable table = search_table(model, space, evaluator.star_count());
-    warn_of_uncovered_stars(model, stars, warn);
+    evaluator.warn_of_misfit(warn);
+    warn_of_empty_sky(model, stars, warn);
     const Vector inside = within_bounds(vector_of(model), table, warn);
     for (std::size_t index = 0; index < table.size(); ++index) {
         table[index].value = inside[index];
@@ -173,7 +160,8 @@ FitReport WorkunitFit::report(Optimum optimum, const Pulse& pulse) const {
                      .evaluations = optimum.evaluations,
                      .seconds = optimum.seconds,
                      .history = std::move(optimum.history),
-                     .wedge = evaluator.model().wedge};
+                     .wedge = evaluator.model().wedge,
+                     .flags = flags_of(evaluator.model())};
     report.bic = static_cast<double>(problem_.free_rows().size()) *
                      std::log(static_cast<double>(report.star_count)) -
                  2 * report.log_likelihood;

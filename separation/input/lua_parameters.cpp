@@ -237,6 +237,10 @@ ParameterFile parse_lua_parameters(const std::string& name, std::string_view tex
     const NamedTable background = values.table("background");
     model.generation = choose_generation(name, implied_generation(background), options, warn);
     model.background = background_from(background, model.generation);
+    if (model.generation == Generation::disk && model.background.r0 != Background{}.r0) {
+        warn(fmt::format("{}: r0 is {}, but has no effect: a disk model always uses {}", name,
+                         model.background.r0, Background{}.r0));
+    }
     background.check(check_values ? background_fault(model.background, model.generation) : Fault());
     for (const NamedTable& stream : values.list("streams", limits::streams)) {
         model.streams.push_back(stream_from(stream));

@@ -28,6 +28,19 @@ std::string parameter_text(const std::filesystem::path& path) {
     return text;
 }
 
+void warn_of_other_flags(const std::string& name, std::string_view text, ModelFlags flags,
+                         const Warn& warn) {
+    if (const std::size_t at = text.rfind(flags_remark); at != std::string_view::npos) {
+        text.remove_prefix(at + flags_remark.size());
+        // A spreadsheet may have added separators.
+        text = trimmed(text.substr(0, text.find_first_of(",;\"\n")));
+        if (text != name_of(flags)) {
+            warn(fmt::format("{}: it was written for use with {}, but is used with {}", name,
+                             excerpt(text), excerpt(name_of(flags))));
+        }
+    }
+}
+
 }  // namespace
 
 ParameterFile read_parameter_file(const std::filesystem::path& path, const ModelOptions& options,
@@ -43,6 +56,7 @@ ParameterFile read_parameter_file(const std::filesystem::path& path, const Model
     if (const Fault fault = structure_fault(file.model)) {
         refuse_input(name, 0, *fault);
     }
+    warn_of_other_flags(name, text, flags_of(file.model), warn);
     return file;
 }
 

@@ -37,7 +37,8 @@ ParameterFile read_parameter_file(const std::filesystem::path& path, const Model
                                   const Warn& warn);
 
 /// The file as text that this program and the original both read: in the text format, or in Lua
-/// where the model has what that cannot hold. Values keep every digit.
-std::string format_parameter_file(const ParameterFile& file);
+/// where the model has what that cannot hold. Values keep every digit. A last comment records the
+/// model's flags, unless those are not known.
+std::string format_parameter_file(const ParameterFile& file, bool flags_known = true);
 
 }  // namespace mws

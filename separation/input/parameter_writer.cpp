@@ -6,6 +6,7 @@
 #include "separation/input/lua_names.hpp"
 #include "separation/input/parameter_file.hpp"
 #include "separation/input/text_groups.hpp"
+#include "separation/input/text_parameters.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace mws {
@@ -155,12 +156,17 @@ std::string lua_parameters(const Model& model, const SearchSpace& search) {
 
 }  // namespace
 
-std::string format_parameter_file(const ParameterFile& file) {
+std::string format_parameter_file(const ParameterFile& file, bool flags_known) {
     SearchSpace search = file.search;
     search.resize(vector_size(file.model));
     const Background& background = file.model.background;
     const bool quadratic = background.a != 0 || background.b != 0 || background.c != 0;
-    return quadratic ? lua_parameters(file.model, search) : text_parameters(file.model, search);
+    const std::string text =
+        quadratic ? lua_parameters(file.model, search) : text_parameters(file.model, search);
+    // At the end, where the original has stopped reading.
+    return flags_known ? fmt::format("{}{}{}{}\n", text, quadratic ? "--" : "#", flags_remark,
+                                     name_of(flags_of(file.model)))
+                       : text;
 }
 
 }  // namespace mws

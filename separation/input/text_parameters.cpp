@@ -97,6 +97,7 @@ public:
             found != top_.entries.end() && found->second.values != std::vector{0.0}) {
             refuse(found->second, "only 0 is supported");
         }
+        warn_of_unused_term(warn);
         model.areas.push_back(area(top_, ""));
         check_count("number_cuts", 1, limits::cuts, cuts_.size());
         for (const TextSection& cut : cuts_) {
@@ -202,15 +203,26 @@ private:
         }
     }
 
-    /// What the file says about searching the group's value number `index`, of `size`.
+    void warn_of_unused_term(const Warn& warn) const {
+        const auto found = top_.entries.find("aux_bg_profile");
+        if (found != top_.entries.end() && found->second.values != std::vector{0.0}) {
+            warn(
+                fmt::format("{}:{}: aux_bg_profile has no effect; only a Lua file's a, b and c "
+                            "give the background a quadratic term",
+                            name_, found->second.line));
+        }
+    }
+
+    /// What the file says about searching the group's value number `index`. A line may
+    /// have up to `most` values.
     template <class Kind>
     [[nodiscard]] SearchRange search_range(const TextSection& section, const TextGroup<Kind>& group,
-                                           std::size_t index, std::size_t size) const {
+                                           std::size_t index, std::size_t most) const {
         const auto optional = [&](std::string_view key) -> std::optional<double> {
             if (!section.entries.contains(key)) {
                 return {};
             }
-            return entry(section, key, size).values[index];
+            return entry(section, key, group.members.size(), most).values[index];
         };
         const std::string prefix(group.prefix);
         return {optional(prefix + "_min"), optional(prefix + "_max"), optional(prefix + "_step"),
@@ -229,7 +241,7 @@ private:
             for (std::size_t at = 0; at < group.members.size(); ++at) {
                 component.*group.members[at] = line.values[at];
                 if (std::ranges::count(fields, group.members[at], &Field<Kind>::member) > 0) {
-                    search.push_back(search_range(section, group, at, line.values.size()));
+                    search.push_back(search_range(section, group, at, most));
                 }
             }
             check(line, fault(component));

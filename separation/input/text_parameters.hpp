@@ -8,6 +8,9 @@
 
 namespace mws {
 
+/// In a comment of either format, before the name of the flags that the file was written with.
+inline constexpr std::string_view flags_remark = " milkyway_separation wrote this for use with ";
+
 // In both, every line of `text` ends in LF.
 
 /// Whether some line starts with one of the format's keys and a colon.

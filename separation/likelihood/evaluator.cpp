@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "separation/likelihood/scoring.hpp"
 #include "separation/likelihood/star_field.hpp"
+#include "separation/likelihood/suitability.hpp"
 #include "separation/model/coordinates.hpp"
 #include "separation/quadrature/full_grid.hpp"
 #include "separation/quadrature/planner.hpp"
@@ -60,14 +61,15 @@ std::vector<Scoring*> usable_in(std::deque<Scoring>& batch) {
 }  // namespace
 
 struct Evaluator::Workunit {
-    Workunit(Model checked_model, std::span<const Star> catalogue, ThreadPool& pool)
+    Workunit(Model checked_model, std::span<const Star> catalogue, kernels::CpuBackend& cpu)
         : model(std::move(checked_model)), frame(stripe_frame(model.wedge)) {
         const Selection selection(model);
         grids = grids_of(model, selection);
         for (const Grid& grid : grids) {
             quadratic_terms.push_back(grid.quadratic_term());
         }
-        stars = arrange_stars(catalogue, model, selection, pool);
+        stars = arrange_stars(catalogue, model, selection, cpu);
+        beyond_efficiency = beyond_the_efficiency(model, catalogue);
     }
 
     [[nodiscard]] std::size_t components() const { return 1 + model.streams.size(); }
@@ -87,7 +89,8 @@ struct Evaluator::Workunit {
 
     /// Has `sum_plans` work through those plans, and notes their points.
     template <class SumPlans>
-    auto integrate(std::span<Scoring* const> vectors, double tolerance, SumPlans sum_plans) const {
+    auto integrate(std::span<Scoring* const> vectors, double tolerance,
+                   const kernels::CpuBackend& cpu, SumPlans sum_plans) const {
         const std::vector<kernels::Density> list = densities(vectors);
         std::vector<std::uint64_t> points(list.size());
         auto sums = sum_plans(list, [&](std::size_t plan, const kernels::PatchSink& sink) {
@@ -97,6 +100,7 @@ struct Evaluator::Workunit {
             std::uint64_t planned = 0;
             plan_sum(frame, grids[plan / components() % grids.size()], list[plan], tolerance,
                      [&](const kernels::Patch& patch) {
+                         cpu.pulse();
                          planned += patch.points();
                          sink(patch);
                      });
@@ -118,19 +122,31 @@ struct Evaluator::Workunit {
         const auto sums = backend.score_stars(stars.field, mixtures, request);
         for (std::size_t at = 0; at < vectors.size(); ++at) {
             vectors[at]->set_star_sums(sums[at], stars.origins.size());
+            if (!request.components) {
+                check_signs(backend, *vectors[at], request.tolerance);
+            }
+        }
+    }
+
+    /// A component that is negative at a star fails the vector, though the total may not show it.
+    void check_signs(kernels::Backend& backend, Scoring& vector, double tolerance) const {
+        if (!vector.result().failed() && vector.may_be_negative()) {
+            vector.check_components(
+                backend.score_stars(stars.field, {&vector.mixture(), 1}, {tolerance, true})
+                    .front());
         }
     }
 
     /// The first half of a batch's work.
-    std::deque<Scoring> integrate_batch(kernels::Backend& backend, std::span<const Vector> vectors,
-                                        double tolerance) const {
+    std::deque<Scoring> integrate_batch(kernels::Backend& backend, const kernels::CpuBackend& cpu,
+                                        std::span<const Vector> vectors, double tolerance) const {
         std::deque<Scoring> batch;
         for (const Vector& vector : vectors) {
-            batch.emplace_back(with_vector(model, vector));
+            batch.emplace_back(with_vector(model, vector), beyond_efficiency);
         }
         if (const std::vector<Scoring*> usable = usable_in(batch); !usable.empty()) {
             const std::vector<double> sums =
-                integrate(usable, tolerance, [&](const auto& list, const auto& planner) {
+                integrate(usable, tolerance, cpu, [&](const auto& list, const auto& planner) {
                     return backend.sum_plans(frame, list, planner);
                 });
             for (std::size_t at = 0; at < usable.size(); ++at) {
@@ -156,6 +172,7 @@ struct Evaluator::Workunit {
     std::deque<Grid> grids;
     std::vector<double> quadratic_terms;
     ArrangedStars stars;
+    std::string beyond_efficiency;
 };
 
 std::string_view name_of(Quadrature quadrature) {
@@ -174,7 +191,7 @@ Quadrature quadrature_named(std::string_view name) {
 Evaluator::Evaluator(Model model, std::span<const Star> stars, EvaluatorSettings settings)
     : settings_(with_cpu(std::move(settings))) {
     check_workunit(model, stars);
-    workunit_ = std::make_shared<Workunit>(std::move(model), stars, settings_.cpu->pool());
+    workunit_ = std::make_shared<Workunit>(std::move(model), stars, *settings_.cpu);
 }
 
 const Model& Evaluator::model() const { return workunit_->model; }
@@ -195,6 +212,11 @@ Evaluator Evaluator::watched(Pulse pulse) const {
 
 kernels::Backend& Evaluator::backend() const {
     return settings_.device ? *settings_.device : *settings_.cpu;
+}
+
+void Evaluator::warn_of_misfit(const Warn& warn) const {
+    warn_of_model(model(), warn);
+    warn_of_uncovered_stars(model(), *workunit_->stars.field, warn);
 }
 
 std::size_t Evaluator::batch_size() const { return backend().batch_size(); }
@@ -220,7 +242,8 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
     std::future<void> previous;
     for (std::span<const Vector> left = vectors; !left.empty();) {
         const std::size_t count = std::min(left.size(), batch_size());
-        auto batch = workunit_->integrate_batch(backend(), left.first(count), request.tolerance);
+        auto batch = workunit_->integrate_batch(backend(), *settings_.cpu, left.first(count),
+                                                request.tolerance);
         left = left.subspan(count);
         if (previous.valid()) {
             previous.get();
@@ -241,13 +264,13 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
     using kernels::Moments;
     const Workunit& unit = *workunit_;
     const double allowed = tolerance_for(settings_.quadrature, tolerance);
-    Scoring scoring(with_vector(unit.model, vector));
+    Scoring scoring(with_vector(unit.model, vector), unit.beyond_efficiency);
     Vector derivatives(vector.size());
     if (!scoring.usable()) {
         return {scoring.result(), derivatives};
     }
-    const std::vector<Moments> by_area =
-        unit.integrate(std::array{&scoring}, allowed, [&](const auto& list, const auto& planner) {
+    const std::vector<Moments> by_area = unit.integrate(
+        std::array{&scoring}, allowed, *settings_.cpu, [&](const auto& list, const auto& planner) {
             return settings_.cpu->plan_moments(unit.frame, list, planner);
         });
     std::vector<double> sums;
@@ -267,6 +290,7 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
         const auto stars =
             settings_.cpu->star_moments(*unit.stars.field, scoring.mixture(), allowed);
         scoring.set_star_sums({stars.total, {}}, star_count());
+        unit.check_signs(*settings_.cpu, scoring, allowed);
         if (!scoring.result().failed()) {
             derivatives = scoring.derivatives(integrals, stars.components, star_count());
         }
@@ -324,11 +348,16 @@ void Evaluator::advance_grid(std::span<const double> vector, GridProgress& progr
 Result Evaluator::finish_grid(std::span<const double> vector, GridProgress progress,
                               const Detail& detail) const {
     const Workunit& unit = *workunit_;
-    Scoring scoring(with_vector(unit.model, vector));
+    Scoring scoring(with_vector(unit.model, vector), unit.beyond_efficiency);
     if (!scoring.usable()) {
         return scoring.result();
     }
-    advance_grid(vector, progress, grid_strips());
+    // In steps, since a device has no pulse of its own.
+    constexpr std::uint64_t step = 512;
+    do {
+        settings_.cpu->pulse();
+        advance_grid(vector, progress, step);
+    } while (progress.strips < grid_strips());
     std::vector<double> sums;
     for (std::size_t at = 0; at < progress.sums.size(); ++at) {
         sums.push_back(progress.sums[at].value());

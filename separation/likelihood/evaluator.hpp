@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/error.hpp"
 #include "kernels/cpu_backend.hpp"
 #include "separation/likelihood/result.hpp"
 #include "separation/model/model.hpp"
@@ -67,6 +68,10 @@ public:
     [[nodiscard]] Evaluator with_settings(EvaluatorSettings settings) const;
     /// The same again, whose calls can be paused and stopped by `pulse` however long they take.
     [[nodiscard]] Evaluator watched(Pulse pulse) const;
+
+    /// Of stars outside the area or inside a cut, cuts that overlap or leave the area, and values
+    /// that have no effect.
+    void warn_of_misfit(const Warn& warn) const;
 
     [[nodiscard]] Result evaluate(std::span<const double> vector, const Detail& detail = {}) const;
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,

@@ -28,7 +28,8 @@ std::string component_title(std::size_t component) {
 
 }  // namespace
 
-Scoring::Scoring(Model model) : model_(std::move(model)) {
+Scoring::Scoring(Model model, std::string_view suspect)
+    : model_(std::move(model)), suspect_(suspect) {
     const std::size_t components = 1 + model_.streams.size();
     result_.integrals.assign(components, not_computed);
     result_.likelihoods.assign(components, not_computed);
@@ -49,7 +50,9 @@ Scoring::Scoring(Model model) : model_(std::move(model)) {
 
 void Scoring::fail(std::string reason) {
     if (result_.warning.empty()) {
-        result_.warning = std::move(reason);
+        result_.warning = usable_ && !suspect_.empty() ? fmt::format("{}; {}", reason, suspect_)
+                                                       : std::move(reason);
+        result_.search_likelihood = failed_likelihood;
     }
 }
 
@@ -113,15 +116,28 @@ void Scoring::set_star_sums(const kernels::StarSums& sums, std::size_t star_coun
         if (normalised_[component]) {
             result_.likelihoods[component] = sums.components[component] / stars;
         }
-        if (!std::isfinite(result_.likelihoods[component])) {
-            fail(fmt::format("the likelihood of {} is not finite", component_title(component)));
-        }
     }
+    check_components(sums);
     if (!std::isfinite(sums.total)) {
         fail("the likelihood is not finite: a star's probability is not a positive number");
     }
     if (!result_.failed()) {
         result_.search_likelihood = sums.total / stars;
+    }
+}
+
+bool Scoring::may_be_negative() const {
+    const Background& background = model_.background;
+    return densities().background.r0 < 0 || background.a != 0 || background.b != 0 ||
+           background.c != 0 ||
+           std::ranges::any_of(mixture_.scales, [](double scale) { return scale < 0; });
+}
+
+void Scoring::check_components(const kernels::StarSums& sums) {
+    for (std::size_t component = 0; component < sums.components.size(); ++component) {
+        if (!std::isfinite(sums.components[component])) {
+            fail(fmt::format("the likelihood of {} is not finite", component_title(component)));
+        }
     }
 }
 

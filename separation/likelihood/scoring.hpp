@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "kernels/stars.hpp"
@@ -18,8 +19,8 @@ inline constexpr double degenerate_share = 1e-9;
 
 class Scoring {
 public:
-    /// `model` has the vector's values.
-    explicit Scoring(Model model);
+    /// `model` has the vector's values. `suspect` is added to the reason, should its sums fail.
+    explicit Scoring(Model model, std::string_view suspect = {});
 
     /// Whether the values can be computed with at all.
     [[nodiscard]] bool usable() const { return usable_; }
@@ -36,6 +37,10 @@ public:
     /// Ready once the integrals are set. A component that cannot be normalised has the scale 0.
     [[nodiscard]] const kernels::Mixture& mixture() const { return mixture_; }
     void set_star_sums(const kernels::StarSums& sums, std::size_t star_count);
+    /// Whether a component can be negative at a star, which only its own likelihood would show.
+    [[nodiscard]] bool may_be_negative() const;
+    /// Fails the vector if one of the components' sums is not finite.
+    void check_components(const kernels::StarSums& sums);
 
     /// From each component's moments over the areas and over the stars, once the rest is set.
     [[nodiscard]] Vector derivatives(std::span<const kernels::Moments> of_integrals,
@@ -48,6 +53,7 @@ private:
     void fail(std::string reason);
 
     Model model_;
+    std::string_view suspect_;
     bool usable_ = false;
     /// By component, its weight over the sum of all weights.
     std::vector<double> fractions_;

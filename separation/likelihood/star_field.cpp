@@ -19,8 +19,8 @@ using kernels::StarBlock;
 constexpr std::size_t run_size = 256;
 
 template <class Body>
-void for_each_in_runs(ThreadPool& pool, std::size_t count, Body body) {
-    pool.for_each((count + run_size - 1) / run_size, [&](std::size_t run) {
+void for_each_in_runs(kernels::CpuBackend& cpu, std::size_t count, Body body) {
+    cpu.for_each((count + run_size - 1) / run_size, [&](std::size_t run) {
         for (std::size_t at = run * run_size; at < std::min(count, (run + 1) * run_size); ++at) {
             body(at);
         }
@@ -100,9 +100,9 @@ std::vector<std::uint32_t> spatial_order(std::span<const Star> stars,
 }  // namespace
 
 ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
-                            const Selection& selection, ThreadPool& pool) {
+                            const Selection& selection, kernels::CpuBackend& cpu) {
     std::vector<Vec3> directions(stars.size());
-    for_each_in_runs(pool, stars.size(), [&](std::size_t at) {
+    for_each_in_runs(cpu, stars.size(), [&](std::size_t at) {
         directions[at] = galactic_direction(stars[at].l, stars[at].b);
     });
     std::vector<std::uint32_t> origins = spatial_order(stars, directions, model);
@@ -114,7 +114,7 @@ ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
     field->sides = {spread_side(selection, shared, true, model.modfit),
                     spread_side(selection, shared, false, false)};
     field->blocks.resize((stars.size() + StarBlock::size - 1) / StarBlock::size);
-    for_each_in_runs(pool, field->blocks.size(), [&](std::size_t index) {
+    for_each_in_runs(cpu, field->blocks.size(), [&](std::size_t index) {
         StarBlock& block = field->blocks[index];
         // In a loop of their own, these scattered reads overlap.
         for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {

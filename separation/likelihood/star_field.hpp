@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "common/thread_pool.hpp"
+#include "kernels/cpu_backend.hpp"
 #include "kernels/stars.hpp"
 #include "separation/model/model.hpp"
 #include "separation/model/selection.hpp"
@@ -20,6 +20,6 @@ struct ArrangedStars {
 };
 
 ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
-                            const Selection& selection, ThreadPool& pool);
+                            const Selection& selection, kernels::CpuBackend& cpu);
 
 }  // namespace mws

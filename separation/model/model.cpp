@@ -37,6 +37,13 @@ std::string_view name_of(Generation generation) {
     return generation == Generation::disk ? "disk" : "classic";
 }
 
+std::string_view name_of(ModelFlags flags) {
+    if (flags.modfit) {
+        return flags.newbg ? "--modfit --newbg" : "--modfit";
+    }
+    return flags.newbg ? "--newbg" : "no flags";
+}
+
 Generation generation_named(std::string_view name) {
     for (const Generation generation : {Generation::disk, Generation::classic}) {
         if (name == name_of(generation)) {

@@ -76,6 +76,17 @@ struct Model {
     bool operator==(const Model&) const = default;
 };
 
+/// The part of a model that the command line gives, and that a file therefore has to record.
+struct ModelFlags {
+    bool modfit = false;
+    bool newbg = false;
+    bool operator==(const ModelFlags&) const = default;
+};
+
+inline ModelFlags flags_of(const Model& model) { return {model.modfit, model.newbg}; }
+/// "--modfit", "--newbg", "--modfit --newbg" or "no flags".
+std::string_view name_of(ModelFlags flags);
+
 struct Star {
     double l = 0;
     double b = 0;

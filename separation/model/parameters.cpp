@@ -33,9 +33,14 @@ Bound default_bounds(const Field<Kind>& field, const Model& model) {
     if (field.role == Role::polar || field.role == Role::azimuth) {
         return bound;
     }
+    const double middle = (bound.min + bound.max) / 2;
     for (const Kind& component : all_of_kind<Kind>(model)) {
         double value = component.*field.member;
         value = field.role == Role::width ? std::abs(value) : value;
+        if (field.period > 0 && (value < bound.min || value > bound.max)) {
+            // A value that is written a turn away is no reason to search the turn between.
+            value -= field.period * std::round((value - middle) / field.period);
+        }
         bound = {std::min(bound.min, value), std::max(bound.max, value)};
     }
     return bound;

@@ -8,6 +8,9 @@
 
 namespace mws {
 
+/// In kpc. Beyond it, --modfit's efficiency is negative.
+inline constexpr double modfit_reach = 86.43;
+
 /// seen(u, d) is the sum over nodes of weight(node, at(d)) * density(sun + node.ratio * d * u).
 class Selection {
 public:

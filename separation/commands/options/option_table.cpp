@@ -43,8 +43,9 @@ std::vector<std::string> comma_separated(const std::string& list) {
 /// One pass of popt over the arguments. An option's code is its place in `entries_`, from 1.
 class OptionTable::Parser {
 public:
-    Parser(const OptionTable& table, Arguments arguments)
+    Parser(const OptionTable& table, Arguments arguments, const Warn& warn)
         : table_(table),
+          warn_(warn),
           program_("milkyway_separation" + std::string(table.command_.empty() ? "" : " ") +
                    table.command_) {
         for (const Section& section : table.sections_) {
@@ -99,11 +100,17 @@ private:
     }
 
     void apply(const Entry& entry) {
+        const Option& option = entry.option;
+        const std::string text = option.value_name.empty() ? "" : value();
         try {
-            entry.take(entry.option.value_name.empty() ? "" : value());
+            entry.take(text);
         } catch (const InputError& error) {
-            throw InputError(fmt::format("{}{}: {}", entry.option.one_dash ? "-" : "--",
-                                         entry.option.name, error.what()));
+            const std::string fault =
+                fmt::format("{}{}: {}", option.one_dash ? "-" : "--", option.name, error.what());
+            if (!option.tuning || !number_in(text)) {
+                throw InputError(fault);
+            }
+            warn_(fault + ", so it is ignored");
         }
     }
 
@@ -131,6 +138,7 @@ private:
     }
 
     const OptionTable& table_;
+    const Warn& warn_;
     std::string program_;
     Section help_{
         "Help:",
@@ -161,8 +169,8 @@ void OptionTable::add_flag(Option option, bool& target) {
     add(std::move(option), [&target](const std::string&) { target = true; });
 }
 
-std::vector<std::string> OptionTable::parse(Arguments arguments) const {
-    return Parser(*this, arguments).run();
+std::vector<std::string> OptionTable::parse(Arguments arguments, const Warn& warn) const {
+    return Parser(*this, arguments, warn).run();
 }
 
 }  // namespace mws

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/error.hpp"
+
 namespace mws {
 
 /// The words after the program's or the subcommand's name.
@@ -28,7 +30,14 @@ struct Option {
     std::string help;
     /// Also spelt with one dash, as -np is.
     bool one_dash = false;
+    /// It only tunes a run, so a number out of its range costs a warning and not the task.
+    bool tuning = false;
 };
+
+inline Option tuning(Option option) {
+    option.tuning = true;
+    return option;
+}
 
 /// Each throws InputError unless the whole text is such a number, from `min` to `max`.
 std::int64_t parse_whole_number(std::string_view text, std::int64_t min, std::int64_t max);
@@ -70,7 +79,7 @@ public:
 
     /// Returns the words that are not options, negative numbers among them, in order.
     /// Throws InputError, or Answered after --help and --usage.
-    std::vector<std::string> parse(Arguments arguments) const;
+    std::vector<std::string> parse(Arguments arguments, const Warn& warn) const;
 
 private:
     struct Entry {

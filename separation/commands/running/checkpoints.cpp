@@ -131,13 +131,17 @@ void Checkpoints::complete() {
     if (invocation_.checkpoint_options().cleanup || (on_disk_ && !invocation_.assignment().boinc)) {
         unlink(checkpoint_name);
     }
-    unlink(checkpoint_with(".partial").c_str());
+    OutputFile{checkpoint_name, checkpoint_with(".partial")}.remove_stale_partial();
 }
 
 std::function<void(double)> progress_reporter(Invocation& invocation) {
     return [checkpoints = std::make_shared<Checkpoints>(invocation, SavedWork{})](double fraction) {
         checkpoints->poll(fraction);
     };
+}
+
+Pulse progress_pulse(Invocation& invocation, double fraction) {
+    return supervised([report = progress_reporter(invocation), fraction] { report(fraction); });
 }
 
 }  // namespace mws

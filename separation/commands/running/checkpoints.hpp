@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "common/bytes.hpp"
+#include "common/pulse.hpp"
 #include "separation/commands/running/invocation.hpp"
 
 namespace mws {
@@ -64,5 +65,8 @@ private:
 
 /// Reports the share that is done of work that has no checkpoints. It throws Stopped.
 std::function<void(double)> progress_reporter(Invocation& invocation);
+
+/// The same, for a step that leaves that share as it is.
+Pulse progress_pulse(Invocation& invocation, double fraction = 0);
 
 }  // namespace mws

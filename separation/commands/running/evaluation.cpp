@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::uint64_t evaluation_state_version = 1;
 constexpr double longest_slice_seconds = 0.1;
+/// A slice that lasts so long is polled as it goes.
+constexpr std::chrono::milliseconds overdue{250};
 /// Bounds the memory that a slice of a batch takes.
 constexpr std::uint64_t most_slice_vectors = 8192;
 
@@ -61,7 +63,12 @@ Evaluation::Evaluation(Invocation& invocation, LoadedWorkunit& workunit, VectorS
       vectors_(vectors),
       rows_(rows),
       sizer_(new_sizer()),
-      checkpoints_(invocation, saved_work()) {}
+      checkpoints_(invocation, saved_work()),
+      pulse_(supervised([this] {
+          if (std::chrono::steady_clock::now() > next_poll_) {
+              poll();
+          }
+      })) {}
 
 SliceSizer Evaluation::new_sizer() const {
     const double seconds =
@@ -77,6 +84,7 @@ SliceSizer Evaluation::new_sizer() const {
 }
 
 const Scores& Evaluation::run() {
+    next_poll_ = std::chrono::steady_clock::now() + overdue;
     if (checkpoints_.resume()) {
         poll();
     }
@@ -96,9 +104,10 @@ const Scores& Evaluation::run() {
 }
 
 void Evaluation::run_slice() {
-    const Evaluator& evaluator = workunit_.evaluator;
+    // A slice changes nothing until it is whole, so the work is fit to save in the middle of one.
+    const Evaluator evaluator = workunit_.evaluator.watched(pulse_);
     if (evaluator.settings().quadrature == Quadrature::full) {
-        sum_grid_slice();
+        sum_grid_slice(evaluator);
         return;
     }
     sizer_.run([&](std::uint64_t count) {
@@ -108,8 +117,7 @@ void Evaluation::run_slice() {
     });
 }
 
-void Evaluation::sum_grid_slice() {
-    const Evaluator& evaluator = workunit_.evaluator;
+void Evaluation::sum_grid_slice(const Evaluator& evaluator) {
     const std::span<const Vector> next = vectors_.peek(1);
     if (values_fault(with_vector(evaluator.model(), next[0]))) {
         record(next, evaluator.evaluate_many(next));
@@ -143,6 +151,7 @@ void Evaluation::record(std::span<const Vector> vectors, std::span<const Result>
 }
 
 void Evaluation::poll() {
+    next_poll_ = std::chrono::steady_clock::now() + overdue;
     const auto total = vectors_.total();
     const double done =
         scores_.count + (grid_.strips > 0 ? workunit_.evaluator.grid_fraction(grid_) : 0);

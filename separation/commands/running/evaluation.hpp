@@ -1,6 +1,7 @@
 // Scores a bundle or a batch in slices, between which it can be saved, suspended and stopped.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -44,7 +45,7 @@ public:
 private:
     [[nodiscard]] SliceSizer new_sizer() const;
     void run_slice();
-    void sum_grid_slice();
+    void sum_grid_slice(const Evaluator& evaluator);
     void record(std::span<const Vector> vectors, std::span<const Result> results);
     void poll();
 
@@ -62,6 +63,8 @@ private:
     GridProgress grid_;
     SliceSizer sizer_;
     Checkpoints checkpoints_;
+    std::chrono::steady_clock::time_point next_poll_;
+    Pulse pulse_;
 };
 
 }  // namespace mws

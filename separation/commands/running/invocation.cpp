@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -61,8 +62,9 @@ void print_output(std::string_view text) {
 
 void Invocation::add_checkpoint_options(OptionTable& table) {
     table.section("Checkpoints:");
-    table.add_real({"checkpoint-interval", 0, "SECONDS", "time between checkpoints (default 60)"},
-                   checkpoints_.interval, 0, 1e9);
+    table.add_real(
+        tuning({"checkpoint-interval", 0, "SECONDS", "time between checkpoints (default 60)"}),
+        checkpoints_.interval, 0, 1e9);
     table.add_flag({"ignore-checkpoint", 'i', "", "start from the beginning"}, checkpoints_.ignore);
     table.add_flag({"cleanup-checkpoint", 'c', "", "after success, remove any run's checkpoint"},
                    checkpoints_.cleanup);
@@ -71,8 +73,8 @@ void Invocation::add_checkpoint_options(OptionTable& table) {
 
 void Invocation::add_general_options(OptionTable& table) {
     table.section("General:");
-    table.add_integer({"process-priority", 'b', "N", "0 (lowest) to 4; 2 is normal"}, priority_, 0,
-                      nice_values.size() - 1);
+    table.add_integer(tuning({"process-priority", 'b', "N", "0 (lowest) to 4; 2 is normal"}),
+                      priority_, 0, nice_values.size() - 1);
     table.add_flag({"debug-boinc", 'g', "", "under BOINC, leave stderr where it is"}, debug_boinc_);
     table.add_flag({"verbose", 0, "", "say what was read and chosen"}, verbose_);
     table.add({"version", 'v', "", "show the version"}, [](const std::string&) {
@@ -87,10 +89,14 @@ void Invocation::add_general_options(OptionTable& table) {
 
 std::vector<std::string> Invocation::start(OptionTable& table, Arguments arguments) {
     add_general_options(table);
-    std::vector<std::string> operands = table.parse(arguments);
+    // Under BOINC, stderr reaches the project only once the client is connected.
+    std::vector<std::string> warnings;
+    std::vector<std::string> operands =
+        table.parse(arguments, [&](const std::string& text) { warnings.push_back(text); });
     if (!client_) {
         client_ = connect_client({checkpoints_.interval, debug_boinc_});
     }
+    std::ranges::for_each(warnings, warner());
     if (!priority_ && assignment().gpu) {
         priority_ = assignment().preferences.gpu_process_priority;
     }
@@ -119,7 +125,11 @@ void Invocation::detail(std::string_view line) const {
     }
 }
 
-void Invocation::warn(std::string_view message) const { say(fmt::format("Warning: {}", message)); }
+void Invocation::warn(std::string_view message) const {
+    if (warned_.emplace(message).second) {
+        say(fmt::format("Warning: {}", message));
+    }
+}
 
 Warn Invocation::warner() const {
     return [this](const std::string& message) { warn(message); };
@@ -141,14 +151,18 @@ void Invocation::claim(const std::filesystem::path& output) {
     outputs_.push_back(output);
 }
 
-OutputFile Invocation::output(const std::string& name) {
+OutputFile Invocation::output(const std::string& name, bool resumable) {
     if (name.empty()) {
         throw InputError("the name of an output file is empty");
     }
     OutputFile file = OutputFile::at(client_->resolve(name));
     if (!file.partial.empty()) {
         // BOINC clears the slot after a task, but not the project's folder.
-        file.partial = (assignment().boinc ? name : file.path.string()) + ".partial";
+        if (assignment().boinc) {
+            file.partial = name + ".partial";
+        } else if (resumable) {
+            file.partial = file.path.string() + ".partial";
+        }
         claim(file.path);
         claim(file.partial);
     }

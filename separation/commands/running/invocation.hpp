@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,7 +48,7 @@ public:
     [[nodiscard]] const CheckpointOptions& checkpoint_options() const { return checkpoints_; }
     [[nodiscard]] bool verbose() const { return verbose_; }
 
-    // Each writes a line to stderr: always; only with --verbose; after "Warning: ".
+    // Each writes a line to stderr: always; only with --verbose; once, after "Warning: ".
     void say(std::string_view line) const;
     void detail(std::string_view line) const;
     void warn(std::string_view message) const;
@@ -58,8 +59,9 @@ public:
     std::filesystem::path input(const std::string& name);
 
     /// Resolves the name of a file to write. Call it before computing: it throws InputError if the
-    /// file cannot be written, or is an input or another output.
-    OutputFile output(const std::string& name);
+    /// file cannot be written, or is an input or another output. The partial file of a `resumable`
+    /// one has the same name in every run.
+    OutputFile output(const std::string& name, bool resumable = false);
 
     /// Prints the error, and gives the exit status for it.
     [[nodiscard]] int fail(std::string_view message) const;
@@ -74,6 +76,7 @@ private:
     std::unique_ptr<Client> client_;
     CheckpointOptions checkpoints_;
     std::optional<int> priority_;
+    mutable std::set<std::string, std::less<>> warned_;
     bool verbose_ = false;
     bool debug_boinc_ = false;
     std::vector<std::filesystem::path> inputs_;

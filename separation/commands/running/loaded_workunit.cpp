@@ -7,6 +7,7 @@
 
 #include "boinc/checkpoint_file.hpp"
 #include "common/number.hpp"
+#include "separation/commands/running/checkpoints.hpp"
 #include "separation/input/star_file.hpp"
 #include "separation/model/kinds.hpp"
 
@@ -147,8 +148,10 @@ LoadedWorkunit load_workunit(Invocation& invocation, const WorkunitOptions& opti
 
     const unsigned threads =
         compute.threads.value_or(invocation.assignment().threads.value_or(available_cores()));
-    Evaluator evaluator(model, stars,
-                        {compute.quadrature, std::make_shared<kernels::CpuBackend>(path, threads)});
+    const auto cpu = std::make_shared<kernels::CpuBackend>(path, threads);
+    Evaluator evaluator = Evaluator(model, stars, {.cpu = cpu->watched(progress_pulse(invocation))})
+                              .with_settings({compute.quadrature, cpu});
+    evaluator.warn_of_misfit(invocation.warner());
     LoadedWorkunit workunit{std::move(parameters), std::move(stars), std::move(evaluator)};
     if (wants_device(compute.gpu, invocation.assignment())) {
         use_device(invocation, workunit, compute.gpu);

@@ -10,11 +10,13 @@ namespace mws {
 VectorSource::VectorSource(std::vector<Vector> bundle)
     : waiting_(std::move(bundle)), total_(waiting_.size()) {}
 
-VectorSource::VectorSource(const std::filesystem::path& path, const Model& model) {
+VectorSource::VectorSource(const std::filesystem::path& path, const Model& model, Pulse pulse)
+    : pulse_(std::move(pulse)) {
     if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown)) {
         total_ = 0;
         VectorReader whole(path, model);
         for (Vector vector; whole.next(vector); ++*total_) {
+            pulse_();
             checksum_ = checksum_of_reals(vector, checksum_);
         }
     }
@@ -34,8 +36,9 @@ std::span<const Vector> VectorSource::peek(std::size_t count) {
 void VectorSource::drop(std::uint64_t count) {
     const std::size_t held = std::min<std::uint64_t>(count, waiting_.size());
     waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(held));
-    if (count > held) {
-        file_->skip(count - held);
+    for (std::uint64_t left = count - held; left > 0; --left) {
+        pulse_();
+        file_->skip(1);
     }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/pulse.hpp"
 #include "separation/input/vector_file.hpp"
 #include "separation/model/model.hpp"
 
@@ -18,7 +19,8 @@ class VectorSource {
 public:
     explicit VectorSource(std::vector<Vector> bundle);
     /// Reads a regular file through once, so that a wrong line is refused before any computing.
-    VectorSource(const std::filesystem::path& path, const Model& model);
+    VectorSource(
+        const std::filesystem::path& path, const Model& model, Pulse pulse = [] {});
 
     [[nodiscard]] bool from_file() const { return file_.has_value(); }
     /// Unknown for a pipe.
@@ -30,6 +32,7 @@ public:
     void drop(std::uint64_t count);
 
 private:
+    Pulse pulse_;
     std::optional<VectorReader> file_;
     std::vector<Vector> waiting_;
     std::optional<std::uint64_t> total_;

@@ -31,7 +31,7 @@ ReferenceCase load_reference_case(Invocation& invocation, const std::filesystem:
     WorkunitOptions files;
     OptionTable table("validate", "", "");
     add_workunit_options(table, files);
-    files.model.script_arguments = table.parse(words);
+    files.model.script_arguments = table.parse(words, [](const std::string&) {});
     files.parameter_file = (folder / files.parameter_file).string();
 
     Parameters parameters = load_parameters(invocation, files);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <string>
@@ -9,7 +10,20 @@
 namespace mws {
 namespace {
 
-/// The first occurrence of each `<name>body</name>`, as validators take it.
+bool same_outcome(double one, double other) {
+    return std::abs(one - other) <= 1e-7 * std::max(1.0, std::abs(one)) ||
+           (!std::isfinite(one) && !std::isfinite(other));
+}
+
+/// A vector with such a component gets failed_likelihood.
+bool has_impossible_components(const Result& result) {
+    const auto finite = [](double value) { return std::isfinite(value); };
+    return result.search_likelihood != failed_likelihood &&
+           !(std::ranges::all_of(result.integrals, finite) &&
+             std::ranges::all_of(result.likelihoods, finite));
+}
+
+/// Each `<name>body</name>`. A task that was restarted may have printed its tags twice.
 class SavedTags {
 public:
     SavedTags(std::string file, std::string_view text) : file_(std::move(file)) {
@@ -30,19 +44,22 @@ public:
     [[nodiscard]] std::optional<std::vector<double>> values(std::string name,
                                                             std::size_t index) const {
         name += index > 0 ? std::to_string(index) : "";
-        const auto found = bodies_.find(name);
-        if (found == bodies_.end()) {
-            return {};
-        }
-        Fields fields;
-        split_fields(found->second, fields);
-        std::vector<double> numbers;
-        for (const std::string_view field : fields) {
-            if (!parse_number(field, numbers.emplace_back())) {
-                refuse(fmt::format("{} holds {}, which is not a number", name, excerpt(field)));
+        std::optional<std::vector<double>> first;
+        for (auto [body, end] = bodies_.equal_range(name); body != end; ++body) {
+            Fields fields;
+            split_fields(body->second, fields);
+            std::vector<double> numbers;
+            for (const std::string_view field : fields) {
+                if (!parse_number(field, numbers.emplace_back())) {
+                    refuse(fmt::format("{} holds {}, which is not a number", name, excerpt(field)));
+                }
+            }
+            first = first.value_or(numbers);
+            if (!std::ranges::equal(*first, numbers, same_outcome)) {
+                refuse(fmt::format("it holds several runs, which differ in {}", name));
             }
         }
-        return numbers;
+        return first;
     }
 
     /// The background's value, then the streams'; empty unless both tags are there.
@@ -61,7 +78,7 @@ public:
 
 private:
     std::string file_;
-    std::map<std::string_view, std::string_view> bodies_;
+    std::multimap<std::string_view, std::string_view> bodies_;
 };
 
 std::vector<Result> tagged_results(const SavedTags& tags) {
@@ -74,6 +91,11 @@ std::vector<Result> tagged_results(const SavedTags& tags) {
         results.push_back(
             {search->front(), tags.components("background_integral", "stream_integral", index),
              tags.components("background_likelihood", "stream_only_likelihood", index)});
+        if (has_impossible_components(results.back())) {
+            tags.refuse(
+                fmt::format("vector {} has a search_likelihood, but a component that is not finite",
+                            index + 1));
+        }
     }
     if (results.empty()) {
         tags.refuse("is not a results file, and has no search_likelihood tag");
@@ -130,6 +152,9 @@ Result SavedResults::row_result() const {
     for (std::size_t column = 1; column <= components; ++column) {
         result.integrals.push_back(rows_->number(column, "an integral"));
         result.likelihoods.push_back(rows_->number(components + column, "a likelihood"));
+    }
+    if (has_impossible_components(result)) {
+        rows_->refuse("the row has a search_likelihood, but a component that is not finite");
     }
     return result;
 }

@@ -14,6 +14,9 @@ constexpr double difference_step = 0.01;
 /// Of a value's scale. A value this close to a bound is on it.
 constexpr double bound_closeness = 1e-4;
 
+/// In scales. Wider bounds say no more, and would drown the other values in the Hessian's rounding.
+constexpr double widest_bounds = 1e5;
+
 ParameterStatus status_by_bounds(const Parameter& row, double value, double scale) {
     if (!row.free) {
         return ParameterStatus::fixed;
@@ -104,7 +107,7 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
         if (uncertainty.status.back() == ParameterStatus::unmeasured) {
             indices.push_back(index);
         }
-        widths.push_back(table[index].bound.width());
+        widths.push_back(std::min(table[index].bound.width(), widest_bounds * scales[index]));
     }
 
     std::vector<Vector> rows(optimum.size(), Vector(optimum.size(), 0));

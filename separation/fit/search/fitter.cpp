@@ -293,10 +293,13 @@ Optimum find_optimum(const Problem& problem, const FitSettings& settings,
         throw InputError("every parameter is fixed, so there is nothing to fit");
     }
     SearchState state = resume.value_or(SearchState{});
-    for (const Candidate& candidate : state.population) {
+    for (Candidate& candidate : state.population) {
         if (candidate.vector.size() != problem.table().size()) {
             throw InputError("the saved search is of another model");
         }
+        // An earlier release may have had other default bounds.
+        candidate.vector =
+            within_bounds(candidate.vector, problem.table(), [](const std::string&) {});
     }
     return Fitter(problem, settings, observer, std::move(state)).run();
 }
