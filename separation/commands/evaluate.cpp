@@ -60,6 +60,7 @@ EvaluateOptions parse_evaluate_options(Invocation& invocation, Arguments argumen
     add_workunit_options(table, options.workunit);
     table.add_text({"vectors", 0, "FILE", "score every vector of this file, one a line"},
                    options.vectors);
+    add_vector_columns_option(table, options.workunit);
     table.section("Output:");
     table.add_text({"results", 0, "FILE", "write a row for each vector (with --vectors: stdout)"},
                    options.results);
@@ -113,7 +114,8 @@ VectorSource open_vectors(Invocation& invocation, const EvaluateOptions& options
         if (!options.workunit.model.script_arguments.empty()) {
             invocation.warn("with --vectors, the command line's values are not scored");
         }
-        return {invocation.input(*options.vectors), parameters.file.model};
+        return {invocation.input(*options.vectors), parameters.file.model, invocation.warner(),
+                options.workunit.vector_columns};
     }
     if (invocation.assignment().boinc && !options.results &&
         parameters.vectors.size() > returned_vectors) {

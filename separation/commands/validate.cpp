@@ -60,6 +60,7 @@ void add_validate_options(OptionTable& table, ValidateOptions& options) {
     constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
     add_workunit_options(table, options.files);
     table.add_text({"vectors", 0, "FILE", "a batch's vectors"}, options.vectors);
+    add_vector_columns_option(table, options.files);
     add_freedom_options(table, options.freedoms);
     table.add_integer({"seed", 'e', "N", "the seed that a fit must have"}, options.seed, 0, most);
     table.add({"strategy", 0, "NAME", "the strategy that a fit must have"},
@@ -134,9 +135,11 @@ int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
                                 (std::ifstream(name) >> std::ws).peek() == '{')) {
         return validate_report(name, options, workunit);
     }
-    VectorSource vectors = options.vectors ? VectorSource(invocation.input(*options.vectors),
-                                                          workunit.evaluator.model())
-                                           : VectorSource(workunit.parameters.vectors);
+    VectorSource vectors =
+        options.vectors
+            ? VectorSource(invocation.input(*options.vectors), workunit.evaluator.model(),
+                           invocation.warner(), options.files.vector_columns)
+            : VectorSource(workunit.parameters.vectors);
     if (!vectors.total()) {
         throw InputError("the vectors are counted first, so they must be in a plain file");
     }

@@ -19,6 +19,7 @@ int run_vectors(Invocation& invocation, Arguments arguments) {
     add_model_options(table, files);
     table.section("Vectors:");
     table.add_text({"vectors", 0, "FILE", "the file to read"}, input_name);
+    add_vector_columns_option(table, files);
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
     files.model.script_arguments = invocation.start(table, arguments);
     if (!input_name) {
@@ -27,7 +28,8 @@ int run_vectors(Invocation& invocation, Arguments arguments) {
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
     const Model model = load_parameters(invocation, files).file.model;
-    VectorReader reader(invocation.input(*input_name), model);
+    VectorReader reader(invocation.input(*input_name), model, invocation.warner(),
+                        files.vector_columns);
     TextOutput output(file);
     for (Vector vector; reader.next(vector);) {
         output.append(fmt::format("{}\n", fmt::join(vector, " ")));

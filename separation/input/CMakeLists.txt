@@ -6,11 +6,13 @@ else()
     find_library(MWS_LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ REQUIRED)
 endif()
 find_path(MWS_LUA_INCLUDE lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 mws_library(input
     SOURCES fields.cpp lua_globals.cpp lua_parameters.cpp lua_pattern_cost.cpp lua_sandbox.cpp
             lua_script.cpp parameter_file.cpp parameter_writer.cpp row_reader.cpp star_file.cpp
-            table_heading.cpp text_parameters.cpp vector_file.cpp
+            table_columns.cpp table_heading.cpp table_reader.cpp text_parameters.cpp titles.cpp
+            vector_file.cpp
     PUBLIC mws_model
-    PRIVATE ${MWS_LUA_LIBRARY})
+    PRIVATE ${MWS_LUA_LIBRARY} ZLIB::ZLIB)
 target_include_directories(mws_input SYSTEM PRIVATE ${MWS_LUA_INCLUDE})

@@ -23,7 +23,7 @@ bool eight_are_numeric(const char* at) {
     return (((bytes - each * '-') | (bytes + each * (0x7f - '9'))) & each * 0x80) == 0;
 }
 
-/// The usual row, of plain words and blanks. Returns false at anything else.
+/// The usual row, of plain words and spaces. Returns false at anything else.
 bool split_plain(std::string_view row, Fields& fields) {
     const char* at = row.data();
     const char* const end = at + row.size();
@@ -36,7 +36,7 @@ bool split_plain(std::string_view row, Fields& fields) {
         if (at != start) {
             fields.emplace_back(start, at);
         }
-        if (at != end && !is_blank(*at++)) {
+        if (at != end && *at++ != ' ') {
             return false;
         }
     }
@@ -52,6 +52,9 @@ bool is_spreadsheet_error(std::string_view text) {
 }
 
 std::string_view without_comment(std::string_view row) {
+    if (row.find('#') == std::string_view::npos) {
+        return row;
+    }
     bool in_quotes = false;
     for (std::size_t at = 0; at < row.size(); ++at) {
         in_quotes ^= row[at] == '"';
@@ -81,8 +84,45 @@ bool commas_are_decimal(std::string_view row) {
     return several_words;
 }
 
-/// What ends a cell: a semicolon, a comma, a tab, or a space where the row has none of those.
-char cell_separator(std::string_view row) {
+/// The position of the quote that closes the one at the start of `row`, or 0 if there is none.
+std::size_t closing_quote(std::string_view row) {
+    for (std::size_t at = 1; row.starts_with('"') && at < row.size(); ++at) {
+        if (row.substr(at).starts_with("\"\"")) {
+            ++at;
+        } else if (row[at] == '"') {
+            return at;
+        }
+    }
+    return 0;
+}
+
+/// Removes the field at the start of `row`, and returns it.
+std::string_view take_field(std::string_view& row, char separator) {
+    if (const std::size_t close = closing_quote(row)) {
+        const std::string_view field = row.substr(1, close - 1);
+        row.remove_prefix(close + 1);
+        return trimmed(field);
+    }
+    // A blank ends a number, but text such as "l (deg)" runs to the end of its cell.
+    std::string_view field = row.substr(0, row.find(separator));
+    const std::string_view word(field.begin(), std::find_if(field.begin(), field.end(), is_blank));
+    if (word.size() < field.size() && is_number(word)) {
+        field = word;
+    }
+    row.remove_prefix(field.size());
+    return trimmed(field);
+}
+
+void drop_empty_end(Fields& fields) {
+    while (!fields.empty() && fields.back().empty()) {
+        fields.pop_back();
+    }
+}
+
+}  // namespace
+
+char separator_of(std::string_view row) {
+    row = trimmed(without_comment(row));
     const auto has = [&](char c) { return row.find(c) != std::string_view::npos; };
     if (has(';')) {
         return ';';
@@ -93,28 +133,6 @@ char cell_separator(std::string_view row) {
     return has('\t') ? '\t' : ' ';
 }
 
-/// Removes the field at the start of `row`, and returns it.
-std::string_view take_field(std::string_view& row, char separator) {
-    if (row.front() == '"') {
-        if (const std::size_t close = row.find('"', 1); close != std::string_view::npos) {
-            const std::string_view field = row.substr(1, close - 1);
-            row.remove_prefix(close + 1);
-            return trimmed(field);
-        }
-    }
-    // A blank ends a number, but text such as "l (deg)" runs to the end of its cell.
-    const bool numeric = is_digit(row.front()) || (row.front() >= '+' && row.front() <= '.');
-    std::size_t end = 0;
-    while (end < row.size() && row[end] != separator && !(numeric && is_blank(row[end]))) {
-        ++end;
-    }
-    const std::string_view field = row.substr(0, end);
-    row.remove_prefix(end);
-    return trimmed(field);
-}
-
-}  // namespace
-
 void split_fields(std::string_view row, Fields& fields) {
     fields.clear();
     if (split_plain(row, fields)) {
@@ -122,7 +140,7 @@ void split_fields(std::string_view row, Fields& fields) {
     }
     fields.clear();
     row = trimmed(without_comment(row));
-    const char separator = cell_separator(row);
+    const char separator = separator_of(row);
     while (!row.empty()) {
         fields.push_back(take_field(row, separator));
         row = trimmed(row);
@@ -130,9 +148,23 @@ void split_fields(std::string_view row, Fields& fields) {
             row = trimmed(row.substr(1));
         }
     }
-    while (!fields.empty() && fields.back().empty()) {
-        fields.pop_back();
+    drop_empty_end(fields);
+}
+
+std::size_t split_cells(std::string_view row, char separator, Fields& cells) {
+    cells.clear();
+    row = without_comment(row);
+    for (std::size_t end = 0; end != std::string_view::npos; row.remove_prefix(end + 1)) {
+        row.remove_prefix(std::min(row.find_first_not_of(' '), row.size()));
+        const std::size_t close = closing_quote(row);
+        end = row.find(separator, close);
+        const std::string_view cell = trimmed(row.substr(0, end));
+        const bool quoted = close > 0 && close + 1 == cell.size();
+        cells.push_back(quoted ? trimmed(cell.substr(1, close - 1)) : cell);
     }
+    const std::size_t count = cells.size();
+    drop_empty_end(cells);
+    return count;
 }
 
 bool parse_number(std::string_view field, double& value) {
@@ -162,8 +194,7 @@ std::string_view trimmed(std::string_view text) {
     return text;
 }
 
-std::string excerpt(std::string_view text) {
-    constexpr std::size_t longest = 40;
+std::string excerpt(std::string_view text, std::size_t longest) {
     std::string shown(text.substr(0, longest));
     std::replace_if(
         shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');

@@ -1,6 +1,7 @@
 #include "separation/input/row_reader.hpp"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -34,15 +35,22 @@ void refuse_input(std::string_view file, std::uint64_t line, std::string_view ca
 }
 
 RowReader::RowReader(const std::filesystem::path& path)
-    : name_(path.string()), buffer_(limits::line_bytes + 2) {
-    file_.open(path, std::ios::binary);
+    : name_(path.string()), file_(gzopen(name_.c_str(), "rbe"), gzclose) {
     if (!file_) {
         refuse(fmt::format("cannot open the file: {}", std::strerror(errno)));
     }
+    buffer_.resize(limits::line_bytes + 2);
     refill();
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (unread_.starts_with(byte_order_mark)) {
         unread_.remove_prefix(byte_order_mark.size());
+    }
+    if (constexpr std::string_view link = "<soft_link>"; unread_.starts_with(link)) {
+        const std::string_view rest = unread_.substr(link.size());
+        refuse(
+            fmt::format("this is a BOINC soft link, which only a task in a client's slot "
+                        "follows; name the file that it points to, {}",
+                        excerpt(rest.substr(0, rest.find('<')), 200)));
     }
 }
 
@@ -51,17 +59,25 @@ void RowReader::refill() {
     if (kept > 0) {
         std::memmove(buffer_.data(), unread_.data(), kept);
     }
-    file_.read(buffer_.data() + kept, static_cast<std::streamsize>(buffer_.size() - kept));
-    if (file_.bad()) {
-        refuse(fmt::format("cannot read the file: {}", std::strerror(errno)));
+    const auto room = static_cast<unsigned>(buffer_.size() - kept);
+    const int got = gzread(file_.get(), buffer_.data() + kept, room);
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (status != Z_OK) {
+        refuse_input(name_, 0,
+                     fmt::format("cannot read the file: {}",
+                                 status == Z_ERRNO ? std::strerror(errno)
+                                                   : "its gzip data are damaged or cut short"));
     }
-    unread_ = {buffer_.data(), kept + static_cast<std::size_t>(file_.gcount())};
+    at_end_ = static_cast<unsigned>(got) < room;
+    unread_ = {buffer_.data(), kept + static_cast<std::size_t>(got)};
+    buffer_has_nul_ = unread_.find('\0') != std::string_view::npos;
 }
 
 bool RowReader::next_line() {
     std::size_t end = line_end(unread_);
     // The byte after a CR is needed too, since it may be an LF.
-    if (end + 1 >= unread_.size() && !file_.eof()) {
+    if (end + 1 >= unread_.size() && !at_end_) {
         refill();
         end = line_end(unread_);
     }
@@ -71,19 +87,20 @@ bool RowReader::next_line() {
     ++line_;
     text_ = unread_.substr(0, end);
     unread_.remove_prefix(end);
+    line_ended_ = !unread_.empty();
     unread_.remove_prefix(unread_.starts_with("\r\n") ? 2 : unread_.empty() ? 0 : 1);
-    if (text_.find('\0') != std::string_view::npos) {
+    if (buffer_has_nul_ && text_.find('\0') != std::string_view::npos) {
         refuse("this is not plain text; save the file as UTF-8 or ASCII");
     }
     if (text_.size() > limits::line_bytes) {
         refuse(fmt::format("the line is longer than the limit of {} bytes", limits::line_bytes));
     }
-    split_fields(text_, fields_);
     return true;
 }
 
 bool RowReader::next_row() {
     while (next_line()) {
+        split_fields(text_, fields_);
         if (!fields_.empty()) {
             return true;
         }
@@ -91,13 +108,14 @@ bool RowReader::next_row() {
     return false;
 }
 
-double RowReader::number(std::size_t column, std::string_view what) const {
-    if (column >= fields_.size() || fields_[column].empty()) {
+double RowReader::unusual_number(const Fields& cells, std::size_t column,
+                                 std::string_view what) const {
+    if (column >= cells.size() || cells[column].empty()) {
         refuse(fmt::format("{} is missing from column {}", what, column + 1));
     }
     double value = 0;
-    if (!parse_number(fields_[column], value)) {
-        refuse(fmt::format("{} is {}, which is not a number", what, excerpt(fields_[column])));
+    if (!parse_number(cells[column], value)) {
+        refuse(fmt::format("{} is {}, which is not a number", what, excerpt(cells[column])));
     }
     return value;
 }

@@ -4,104 +4,81 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <iterator>
+#include <utility>
 
-#include "separation/input/table_heading.hpp"
+#include "separation/input/table_columns.hpp"
 #include "separation/model/coordinates.hpp"
 
 namespace mws {
 namespace {
 
-struct StarColumns {
-    std::size_t l = 0;
-    std::size_t b = 1;
-    std::size_t r = 2;
-};
+ColumnRequest star_request(const std::vector<std::string>& columns) {
+    const std::vector<std::string> degrees{"deg", "degree", "degrees", "\xC2\xB0"};
+    return {.wanted = {{"l", {"glon", "_glon", "gal_l", "l", "longitude", "lon"}, degrees},
+                       {"b", {"glat", "_glat", "gal_b", "b", "latitude", "lat"}, degrees},
+                       {"r", {"distance", "dist", "d_helio", "d_sun", "r", "d"}, {"kpc"}}},
+            .others = {{"ra", {"ra", "raj2000", "ra_icrs"}, degrees},
+                       {"dec", {"dec", "dej2000", "de_icrs"}, degrees}},
+            .given = columns,
+            .option = "--columns"};
+}
 
-/// The column with the earliest of `names`. A unit may follow, as in "l (deg)" or "r_kpc".
-std::optional<std::size_t> titled_column(const HeadingLine& titles,
-                                         std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) {
-        for (std::size_t column = 0; column < titles.words.size(); ++column) {
-            std::string_view word = titles.words[column];
-            word = word.substr(0, word.find_first_of(" ([/"));
-            if (word.ends_with("_deg") || word.ends_with("_kpc")) {
-                word.remove_suffix(4);
-            }
-            if (word == name) {
-                return column;
-            }
-        }
+/// In a table of photometry, r is no distance.
+void warn_if_r_is_a_band(const TableReader& table, std::size_t column, const Warn& warn) {
+    const Titles& titles = table.titles();
+    const auto is_band = [](const std::string& title) {
+        const std::string key = title_key(title);
+        return key == "u" || key == "g" || key == "i";
+    };
+    if (column < titles.cells.size() && title_key(titles.cells[column]) == "r" &&
+        std::ranges::any_of(titles.cells, is_band)) {
+        warn(
+            fmt::format("{}:{}: among the titles {}, r may be a band's magnitude; took it as the "
+                        "distance in kpc. Settle it with --columns",
+                        table.name(), titles.line, listed(titles)));
     }
-    return {};
 }
 
-/// Drops what is no column's title: a lead-in such as "columns:", and units that stand alone.
-HeadingLine column_titles(HeadingLine line) {
-    auto& words = line.words;
-    if (!words.empty() && words.front().ends_with(':')) {
-        words.erase(words.begin());
+std::vector<Star> read_star_rows(TableReader& table, const ColumnRequest& request,
+                                 const Warn& warn) {
+    const ChosenColumns chosen = choose_columns(table, request, warn);
+    const std::vector<std::size_t>& columns = chosen.columns;
+    if (request.given.empty()) {
+        warn_if_r_is_a_band(table, columns[2], warn);
     }
-    std::erase_if(words, [](auto& word) { return word.starts_with('(') || word.starts_with('['); });
-    return line;
-}
-
-StarColumns star_columns(const TableHeading& heading, const RowReader& first_row) {
-    StarColumns columns;
-    for (const HeadingLine& line : heading.lines) {
-        const HeadingLine titles = column_titles(line);
-        const bool fits = titles.words.size() == first_row.fields().size();
-        if (std::any_of(titles.words.begin(), titles.words.end(), is_number) ||
-            (titles.comment && !fits)) {
-            continue;
-        }
-        const auto l = titled_column(titles, {"l", "glon", "gal_l", "longitude"});
-        const auto b = titled_column(titles, {"b", "glat", "gal_b", "latitude"});
-        const auto r = titled_column(titles, {"distance", "dist", "r", "d"});
-        if (l && b && r) {
-            columns = {*l, *b, *r};
-        } else if (fits && (titled_column(titles, {"ra", "dec"}) || (l && b && *l + *b != 1) ||
-                            (l && b && *l > *b))) {
-            refuse_input(first_row.name(), titles.line,
-                         "the titles must name the columns l, b (degrees) and r (kpc)");
-        }
-    }
-    return columns;
-}
-
-/// Tabs also serve as padding, so only a short row shows that two of them hold an empty cell.
-bool has_empty_tab_cell(const RowReader& row, std::size_t usual_size) {
-    return row.fields().size() < usual_size &&
-           (row.text().starts_with('\t') || row.text().find("\t\t") != std::string_view::npos);
-}
-
-std::vector<Star> read_star_rows(RowReader& rows, const TableHeading& heading, const Warn& warn) {
-    const StarColumns columns = star_columns(heading, rows);
-    const std::size_t usual_size = rows.fields().size();
-    const auto most = heading.count ? static_cast<std::size_t>(*heading.count) : limits::stars;
+    const std::optional<double> count = table.heading().count;
+    const auto most = count ? static_cast<std::size_t>(*count) : limits::stars;
     std::vector<Star> stars;
-    stars.reserve(heading.count ? most : 0);
-    do {
+    stars.reserve(count ? most : 0);
+    const bool titled = chosen.by_title || (chosen.by_default && table.titles().certain);
+    bool ragged = false;
+    while (table.next_row()) {
         if (stars.size() == most) {
-            if (!heading.count) {
-                rows.refuse(fmt::format("there are more stars than the limit of {}", most));
+            if (!count) {
+                table.refuse(fmt::format("there are more stars than the limit of {}", most));
             }
             warn(fmt::format("{}:{}: the count is {}, so this row and those after it are left out",
-                             rows.name(), rows.line(), most));
+                             table.name(), table.line(), most));
             break;
         }
-        if (has_empty_tab_cell(rows, usual_size)) {
-            rows.refuse("a cell is empty");
+        if (!table.row_fits() && titled) {
+            table.refuse(table.misfit());
         }
-        const Star star{rows.number(columns.l, "the longitude l"),
-                        rows.number(columns.b, "the latitude b"),
-                        rows.number(columns.r, "the distance r")};
+        const Star star{table.number(columns[0], "the longitude l"),
+                        table.number(columns[1], "the latitude b"),
+                        table.number(columns[2], "the distance r")};
         if (const Fault fault = star_fault(star)) {
-            rows.refuse(*fault);
+            table.refuse(*fault);
+        }
+        // Without titles, a flag or a remark may follow some of the stars.
+        if (!table.row_fits() && !std::exchange(ragged, true)) {
+            warn(fmt::format("{}:{}: {}; took l, b and r from columns {}, {} and {} of every row",
+                             table.name(), table.line(), table.misfit(), columns[0] + 1,
+                             columns[1] + 1, columns[2] + 1));
         }
         stars.push_back(star);
-    } while (rows.next_row());
+    }
     return stars;
 }
 
@@ -110,9 +87,10 @@ void warn_of_stale_count(const std::string& name, const TableHeading& heading, s
                          const Warn& warn) {
     for (const HeadingLine& line : heading.lines) {
         double count = 0;
-        const auto& words = line.words;
+        Fields words;
+        split_fields(line.text, words);
         if (!words.empty() && parse_number(words[0], count) &&
-            (words.size() == 1 || words[1].starts_with("star")) &&
+            (words.size() == 1 || title_key(words[1]).starts_with("star")) &&
             count != static_cast<double>(stars)) {
             warn(fmt::format("{}:{}: this line says {} stars, but there are {}", name, line.line,
                              count, stars));
@@ -122,26 +100,28 @@ void warn_of_stale_count(const std::string& name, const TableHeading& heading, s
 
 }  // namespace
 
-std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn) {
-    RowReader rows(path);
-    const TableHeading heading = read_table_heading(rows);
+std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
+                                 const std::vector<std::string>& columns) {
+    const ColumnRequest request = star_request(columns);
+    TableReader table(path, known_titles(request));
+    const TableHeading& heading = table.heading();
     if (heading.count > static_cast<double>(limits::stars)) {
-        refuse_input(rows.name(), heading.count_line,
+        refuse_input(table.name(), heading.count_line,
                      fmt::format("the count is {:.0f}; the limit is {} stars", *heading.count,
                                  limits::stars));
     }
     std::vector<Star> stars;
     if (heading.has_rows) {
-        stars = read_star_rows(rows, heading, warn);
+        stars = read_star_rows(table, request, warn);
     }
     if (heading.count > static_cast<double>(stars.size())) {
-        rows.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",
-                                stars.size(), heading.count_line, *heading.count));
+        table.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",
+                                 stars.size(), heading.count_line, *heading.count));
     }
     if (stars.empty()) {
-        refuse_input(rows.name(), 0, "there are no stars; expected rows of l, b and r");
+        refuse_input(table.name(), 0, "there are no stars; expected rows of l, b and r");
     }
-    warn_of_stale_count(rows.name(), heading, stars.size(), warn);
+    warn_of_stale_count(table.name(), heading, stars.size(), warn);
     return stars;
 }
 

@@ -8,56 +8,74 @@
 namespace mws {
 namespace {
 
-HeadingLine heading_line(const RowReader& rows, bool comment) {
-    std::string_view text = rows.text();
-    if (comment) {
-        text.remove_prefix(std::min(text.find_first_not_of("# \t"), text.size()));
-    }
-    Fields fields;
-    split_fields(text, fields);
-    HeadingLine line{rows.line(), comment, {fields.begin(), fields.end()}};
-    for (std::string& word : line.words) {
-        for (char& c : word) {
-            c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-        }
-    }
-    return line;
+bool is_fraction(std::string_view field) {
+    double value = 0;
+    return parse_number(field, value) && value != std::floor(value);
 }
 
-/// A row that is mostly numbers, or starts with a fraction, is data, so that a typing error in it
-/// is reported.
-bool is_title(std::span<const std::string_view> fields, const TableHeading& above) {
-    const auto numbers =
-        static_cast<std::size_t>(std::count_if(fields.begin(), fields.end(), is_number));
-    double first = 0;
-    if (above.count || (parse_number(fields[0], first) && first != std::floor(first))) {
-        return numbers == 0;
+bool names_columns(const Fields& fields, const KnownTitles& known) {
+    return std::ranges::count_if(fields, [&](auto field) { return is_known(field, known); }) >= 2;
+}
+
+/// Wherever it stands, since a semicolon or a # in a star's name may have split the row wrongly.
+bool has_decimals(std::string_view text) {
+    const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+    for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+        if ((text[at] == '.' || text[at] == ',') && is_digit(text[at - 1]) &&
+            is_digit(text[at + 1])) {
+            return true;
+        }
     }
-    const bool under_titles = !above.lines.empty() && !above.lines.back().comment &&
-                              above.lines.back().words.size() == fields.size();
-    return 2 * numbers <= fields.size() && !(under_titles && numbers >= 2);
+    return false;
+}
+
+/// In doubt a row is data, so that a typing error in it is reported and no row is lost.
+bool is_data(std::string_view text, const Fields& fields, const TableHeading& above,
+             const KnownTitles& known) {
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(fields, is_number));
+    if (numbers == 0 && !has_decimals(text)) {
+        return false;
+    }
+    if (above.count || is_fraction(fields.front())) {
+        return true;
+    }
+    Fields words;
+    for (const HeadingLine& line : above.lines) {
+        split_fields(line.text, words);
+        if (names_columns(words, known) && (!line.comment || words.size() == fields.size())) {
+            return true;
+        }
+    }
+    if (names_columns(fields, known) || counts_columns(fields)) {
+        return false;
+    }
+    const bool as_wide_as_the_last = words.size() == fields.size();
+    return 2 * numbers > fields.size() || std::ranges::count_if(fields, is_fraction) >= 3 ||
+           (numbers >= 2 && as_wide_as_the_last);
 }
 
 }  // namespace
 
-TableHeading read_table_heading(RowReader& rows) {
+TableHeading read_table_heading(RowReader& rows, const KnownTitles& known) {
     TableHeading heading;
-    while (rows.next_line()) {
-        const auto fields = rows.fields();
+    for (Fields fields; rows.next_line();) {
+        std::string_view text = rows.text();
+        split_fields(text, fields);
         double value = 0;
         if (fields.empty()) {
-            if (trimmed(rows.text()).starts_with('#')) {
-                heading.lines.push_back(heading_line(rows, true));
+            if (trimmed(text).starts_with('#')) {
+                text.remove_prefix(std::min(text.find_first_not_of("# \t"), text.size()));
+                heading.lines.push_back({rows.line(), true, std::string(text)});
             }
         } else if (!heading.count && fields.size() == 1 && parse_number(fields[0], value) &&
                    value >= 0 && value == std::floor(value)) {
             heading.count = value;
             heading.count_line = rows.line();
-        } else if (is_title(fields, heading)) {
-            heading.lines.push_back(heading_line(rows, false));
-        } else {
+        } else if (is_data(text, fields, heading, known)) {
             heading.has_rows = true;
             break;
+        } else {
+            heading.lines.push_back({rows.line(), false, std::string(text)});
         }
         if (heading.lines.size() > limits::heading_lines) {
             rows.refuse(fmt::format("no row of numbers within the limit of {} titles and comments",

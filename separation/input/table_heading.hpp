@@ -1,4 +1,4 @@
-// What stands above the rows of a star file or a vector file.
+// What stands above the rows of a table.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "separation/input/row_reader.hpp"
+#include "separation/input/titles.hpp"
 
 namespace mws {
 
@@ -14,12 +15,12 @@ namespace limits {
 inline constexpr std::size_t heading_lines = 1000;
 }
 
-/// A title row or a comment.
+/// A row of text or a comment.
 struct HeadingLine {
     std::uint64_t line = 0;
     bool comment = false;
-    /// In lower case.
-    std::vector<std::string> words;
+    /// Without the comment's mark.
+    std::string text;
 };
 
 struct TableHeading {
@@ -31,6 +32,6 @@ struct TableHeading {
 };
 
 /// Leaves `rows` at the first row of data, if there is one.
-TableHeading read_table_heading(RowReader& rows);
+TableHeading read_table_heading(RowReader& rows, const KnownTitles& known);
 
 }  // namespace mws

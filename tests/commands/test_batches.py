@@ -43,6 +43,15 @@ class Batches(ProgramTest):
         piped = self.execute(*BUNDLE_FILES, "--vectors", "/dev/stdin", input=vector_lines(4))
         self.assertEqual(piped.stdout, self.rows.read_text())
 
+    def test_unknown_titles_get_one_warning_until_the_columns_are_given(self):
+        self.vectors.write_text(" ".join(map(str, range(26))) + "\n" + vector_lines(4))
+        done = self.execute(*BATCH)
+        self.assertEqual(done.stderr.count("took '0' as h, '1' as q"), 1)
+        self.assert_bundle_rows(done.stdout, 4)
+        given = [*BATCH, "--vector-columns", "1-26"]
+        self.assertNotIn("Warning", self.execute(*given, "--results", "rows").stderr)
+        self.assertNotIn("Warning", self.execute("validate", "rows", *given).stderr)
+
     def test_failed_vector_has_a_row(self):
         self.vectors.write_text(vector_lines(12) + " ".join(["2", *BUNDLE_VECTORS[0][1:]]))
         done = self.execute(*BATCH)

@@ -7,8 +7,9 @@ namespace {
 
 class VectorFile : public ReaderTest {
 protected:
-    std::vector<Vector> read(const std::string& text, std::uint64_t skipped = 0) {
-        VectorReader reader(saved(text), Model{});
+    std::vector<Vector> read(const std::string& text, std::uint64_t skipped = 0,
+                             const std::vector<std::string>& columns = {}) {
+        VectorReader reader(saved(text), Model{}, warn, columns);
         reader.skip(skipped);
         std::vector<Vector> vectors;
         for (Vector vector; reader.next(vector);) {
@@ -29,10 +30,37 @@ TEST_F(VectorFile, ReadsCountsAndSkips) {
 
 TEST_F(VectorFile, TitlesChooseTheColumns) {
     EXPECT_THAT(read("id,Q,h\n7,0.5,0.9\n"), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(read("\tq\tnote\th\n7\t0.5\t\t0.9\n"), ElementsAre(Vector{0.9, 0.5}));
+    const std::string text =
+        "q,h,stream1_mu,Stream 1 epsilon,stream1.r,stream1_theta,stream1_phi,stream1_sigma\n"
+        "2,1,4,3,5,6,7,8\n";
+    Vector vector;
+    VectorReader(saved(text), Model{.streams = {{}}}, warn).next(vector);
+    EXPECT_THAT(vector, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
+    EXPECT_THAT(warnings, ElementsAre());
+}
+
+TEST_F(VectorFile, TitlesThatCannotChooseAreNamed) {
+    EXPECT_THAT(read("0,1\n0.9,0.5\n"), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(read("h,flattening\n0.9,0.5\n"), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(warnings,
+                ElementsAre(HasSubstr("took '0' as h, '1' as q"),
+                            HasSubstr("do not name q; took 'h' as h, 'flattening' as q")));
+    EXPECT_THAT(refusal([&] { read("q,weight\n0.5,0.9\n"); }),
+                HasSubstr(":1: the titles 'q, weight' do not name h; correct them, or give the "
+                          "columns of h, q with --vector-columns"));
+}
+
+TEST_F(VectorFile, GivenColumnsSettleIt) {
+    EXPECT_THAT(read("q,weight\n0.5,0.9\n", 0, {"weight", "q"}), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(read("7 0.9 0.5 -3\n", 0, {"2-3"}), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(warnings, ElementsAre());
 }
 
 TEST_F(VectorFile, NamesTheLineAndTheCause) {
     EXPECT_THAT(refusal([&] { read("1 2\n1 2 3\n"); }), HasSubstr(":2: the row has 3 values"));
+    EXPECT_THAT(refusal([&] { read("h q x\n1 2 3\n2 3\n"); }),
+                HasSubstr(":3: the row has 2 cells"));
     EXPECT_THAT(refusal([&] { read("1 2\n1 x\n"); }), HasSubstr(":2: q is 'x'"));
     EXPECT_THAT(refusal([&] { read("inf 2\n"); }), HasSubstr(":1: h is inf"));
     EXPECT_THAT(refusal([&] { read("1\n1 2\n"); }), HasSubstr(":1: a vector has 2 values"));

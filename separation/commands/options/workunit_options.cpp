@@ -31,6 +31,13 @@ void add_workunit_options(OptionTable& table, WorkunitOptions& options) {
                   options.star_file = name;
                   options.names_stars = true;
               });
+    table.add({"columns", 0, "L,B,R", "the stars' columns, as titles or as numbers from 1"},
+              [&](const std::string& list) { options.star_columns = comma_separated(list); });
+}
+
+void add_vector_columns_option(OptionTable& table, WorkunitOptions& options) {
+    table.add({"vector-columns", 0, "LIST", "the vectors' columns: titles, numbers or ranges"},
+              [&](const std::string& list) { options.vector_columns = comma_separated(list); });
 }
 
 void add_compute_options(OptionTable& table, ComputeOptions& options) {

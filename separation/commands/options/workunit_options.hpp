@@ -17,6 +17,9 @@ namespace mws {
 struct WorkunitOptions {
     std::string parameter_file = "astronomy_parameters.txt";
     std::string star_file = "stars.txt";
+    /// The user's choice of columns in the star file and in a vector file, if any.
+    std::vector<std::string> star_columns;
+    std::vector<std::string> vector_columns;
     /// Whether -a and -s were given.
     bool names_parameters = false;
     bool names_stars = false;
@@ -28,8 +31,10 @@ struct WorkunitOptions {
 
 /// -a, -f, -y, --model, -np and -p.
 void add_model_options(OptionTable& table, WorkunitOptions& options);
-/// Those and -s.
+/// Those, -s and --columns.
 void add_workunit_options(OptionTable& table, WorkunitOptions& options);
+/// --vector-columns.
+void add_vector_columns_option(OptionTable& table, WorkunitOptions& options);
 
 struct ComputeOptions {
     std::optional<unsigned> threads;

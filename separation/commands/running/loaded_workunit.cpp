@@ -141,8 +141,8 @@ LoadedWorkunit load_workunit(Invocation& invocation, const WorkunitOptions& opti
         print_output(emit_il(*compute.gpu.emit_il, model));
         throw Answered{};
     }
-    std::vector<Star> stars =
-        read_star_file(invocation.input(options.star_file), invocation.warner());
+    std::vector<Star> stars = read_star_file(invocation.input(options.star_file),
+                                             invocation.warner(), options.star_columns);
     warn_if_outside_area(options.star_file, stars, model, invocation.warner());
 
     const unsigned threads =

@@ -10,15 +10,16 @@ namespace mws {
 VectorSource::VectorSource(std::vector<Vector> bundle)
     : waiting_(std::move(bundle)), total_(waiting_.size()) {}
 
-VectorSource::VectorSource(const std::filesystem::path& path, const Model& model) {
+VectorSource::VectorSource(const std::filesystem::path& path, const Model& model, const Warn& warn,
+                           const std::vector<std::string>& columns) {
+    file_.emplace(path, model, warn, columns);
     if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown)) {
         total_ = 0;
-        VectorReader whole(path, model);
+        VectorReader whole(path, model, {}, columns);
         for (Vector vector; whole.next(vector); ++*total_) {
             checksum_ = checksum_of_reals(vector, checksum_);
         }
     }
-    file_.emplace(path, model);
     if (peek(1).empty()) {
         throw InputError(path.string() + ": the file holds no vectors");
     }

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,8 @@ class VectorSource {
 public:
     explicit VectorSource(std::vector<Vector> bundle);
     /// Reads a regular file through once, so that a wrong line is refused before any computing.
-    VectorSource(const std::filesystem::path& path, const Model& model);
+    VectorSource(const std::filesystem::path& path, const Model& model, const Warn& warn = {},
+                 const std::vector<std::string>& columns = {});
 
     [[nodiscard]] bool from_file() const { return file_.has_value(); }
     /// Unknown for a pipe.
