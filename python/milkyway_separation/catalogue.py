@@ -3,28 +3,38 @@
 import os
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import FilePath, Floats, floats, star_rows, unit_factor
+from ._tables import as_table
 from .coordinates import distance_at, equatorial_to_galactic
 from .errors import InputError, InputWarning
 from .model import Model
 
+#: The columns of l, b and r, each as a title or a number from 1, or all as one text with commas.
+Columns: TypeAlias = str | Sequence[str | int] | None
+
 _MAGNITUDE_COLUMNS = ("dered_g", "g0", "g")
-_FITS_SUFFIXES = (".fits", ".fit", ".fts", ".fits.gz", ".fit.gz", ".fts.gz")
 #: How SDSS writes a value that it lacks. Subtracting the extinction takes it lower.
 _SDSS_MISSING = -9999
-_CSV_GAPS = [("", "0"), ("null", "0"), ("NULL", "0")]
 
 
-def read_stars(path: FilePath) -> Floats:
-    """Returns the rows of l, b and r in one of the program's star files."""
-    return _core.read_stars(path)
+def read_stars(path: FilePath, *, columns: Columns = None) -> Floats:
+    """Returns the rows of l, b and r in one of the program's star files.
+
+    Args:
+        path: The file, which may be gzipped.
+        columns: The program's --columns, for titles that leave a doubt: those of l, b and r, each
+            as a title or as a number from 1.
+    """
+    if isinstance(columns, str):
+        columns = columns.split(",")
+    words = [] if columns is None else [str(column).strip() for column in columns]
+    return _core.read_stars(path, words)
 
 
 def write_stars(path: FilePath, stars: ArrayLike) -> None:
@@ -57,15 +67,13 @@ def read_sdss(
     Rows that lack a value are left out, with a warning.
 
     Args:
-        table: A CSV or FITS file, or an astropy table.
+        table: A CSV, ECSV or FITS file, which may be gzipped, or an astropy table or a DataFrame.
         model: Only its `wedge` and `areas` matter.
         ra, dec, g: The columns' names, in any case. `g` defaults to the first of dered_g, g0 and g.
             It warns if that is the last, which SDSS has not corrected for extinction.
     """
-    source = "the table"
-    if isinstance(table, str | os.PathLike):
-        source = os.fspath(table)
-        table = _read_table(source)
+    source = os.fspath(table) if isinstance(table, str | os.PathLike) else "the table"
+    table = as_table(table, source, ra)
     ra, dec, magnitude = (
         _column_name(table, source, names)
         for names in ([ra], [dec], [g] if g else _MAGNITUDE_COLUMNS)
@@ -95,32 +103,16 @@ def read_sdss(
     return stars
 
 
-def _read_table(path: str) -> Any:
-    try:
-        from astropy.table import Table
-    except ImportError as error:
-        raise ImportError("reading an SDSS table needs astropy: pip install astropy") from error
-    try:
-        # Open files, because astropy would take a name for an address or for the table's text.
-        if path.lower().endswith(_FITS_SUFFIXES):
-            with open(path, "rb") as file:
-                return Table.read(file, format="fits")
-        lines = Path(path).read_text(encoding="utf-8-sig", errors="replace").splitlines()
-        # SkyServer's files begin with the line "#Table1".
-        return Table.read(lines, format="ascii.csv", comment="#", fill_values=_CSV_GAPS)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from error
-
-
 def _column_name(table: Any, source: str, names: Sequence[str]) -> str:
     """Returns the table's spelling of the first of the names that it has."""
     known: dict[str, str] = {name.lower(): name for name in table.colnames}
-    name = next((known[name.lower()] for name in names if name.lower() in known), None)
+    name = next((name for name in names if name.lower() in known), None)
     if name is None:
         raise InputError(
             f"{source}: there is no column {' or '.join(names)}; it has {', '.join(table.colnames)}"
         )
-    return name
+    # G may be Gaia's, beside SDSS's g.
+    return name if name in table.colnames else known[name.lower()]
 
 
 def _numbers(table: Any, source: str, name: str) -> Floats:
@@ -134,7 +126,7 @@ def _numbers(table: Any, source: str, name: str) -> Floats:
     numbers = []
     for row, cell in enumerate(cells.tolist(), start=1):
         try:
-            numbers.append(np.nan if cell is None else float(cell))
+            numbers.append(np.nan if cell is None else float(str(cell).replace(",", ".")))
         except ValueError:
             raise InputError(f"{source}: row {row}: {name} is {cell!r}, not a number") from None
     return floats(numbers)

@@ -31,7 +31,9 @@ def _model_options(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _workunit_and_vector(options: argparse.Namespace) -> tuple[Workunit, Floats | None]:
-    workunit = Workunit.load(options.parameters, options.stars, **_model_options(options))
+    workunit = Workunit.load(
+        options.parameters, options.stars, columns=options.columns, **_model_options(options)
+    )
     if options.fit is None:
         return workunit, None
     fit = Fit.load(options.fit)
@@ -69,6 +71,7 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
 def _add_workunit_options(command: argparse.ArgumentParser) -> None:
     _add_model_options(command)
     command.add_argument("-s", "--star-points-file", dest="stars", metavar="FILE", required=True)
+    command.add_argument("--columns", metavar="L,B,R", help="as titles, or numbers from 1")
     command.add_argument("--fit", metavar="REPORT", help="take the values from a fit's JSON")
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
+from .catalogue import Columns, read_stars
 from .errors import InputError
 from .model import Bounds, Generation, Model
 from .results import Fit, Progress, Result, Sweep
@@ -58,15 +59,19 @@ class Workunit:
         modfit: bool = False,
         newbg: bool = False,
         arguments: Iterable[float | str] = (),
+        columns: Columns = None,
         threads: int | None = None,
         cpu_path: str | None = None,
     ) -> Workunit:
-        """Reads the program's -a and -s files. See `Model.load` and `Workunit` for the options."""
+        """Reads the program's -a and -s files.
+
+        See `Model.load`, `read_stars` and `Workunit` for the options.
+        """
         model = Model.load(
             parameters, generation=generation, modfit=modfit, newbg=newbg, arguments=arguments
         )
         workunit = Workunit.__new__(Workunit)
-        workunit._set_up(model, _core.read_stars(stars), threads, cpu_path)
+        workunit._set_up(model, read_stars(stars, columns=columns), threads, cpu_path)
         _core.warn_if_outside_area(str(stars), workunit.stars, model.to_dict())
         return workunit
 

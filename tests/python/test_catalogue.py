@@ -1,8 +1,10 @@
 """Coordinates and SDSS tables, against astropy's own conversions."""
 
+import gzip
 from dataclasses import replace
 
 import numpy as np
+import pandas
 import pytest
 from astropy import units
 from astropy.coordinates import SkyCoord
@@ -48,11 +50,61 @@ def survey(workunit):
     return table, np.column_stack([*angles, 10 ** ((g - 14.2) / 5)])[:2]
 
 
-@pytest.mark.parametrize("name", ["table.csv", "table.fits", "table.fits.gz"])
+@pytest.mark.parametrize("name", ["table.csv", "table.ecsv", "table.fits", "table.fits.gz"])
 def test_a_table_gives_the_stars_in_the_area(tmp_path, workunit, survey, name):
     table, expected = survey
     table.write(tmp_path / name)
     assert_allclose(mws.read_sdss(tmp_path / name, workunit.model), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "titles, row",
+    [
+        ("# SELECT ra, dec\n# ra dec dered_g", "{} {} {}"),
+        ("# SELECT ra, dec FROM Star\nra,dec,dered_g", "{},{},{}"),
+        ("Stripe 15\n\nra;dec;dered_g", "{};{};{}"),
+        ("\tra\tnote\tdec\tdered_g\tz", "0\t{}\t\t{}\t{}\t"),
+        ("name,ra,dec,dered_g,DERED_G", '"a, ""b""",{},{},{},0'),
+    ],
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_text_as_people_save_it(tmp_path, workunit, survey, titles, row, pack):
+    table, expected = survey
+    rows = "\n".join(row.format(*cells) for cells in table.iterrows("RA", "Dec", "dered_g"))
+    rows = rows.replace(".", ",") if ";" in row else rows
+    (tmp_path / "t").write_bytes(pack(f"{titles}\n{rows}\n".encode()))
+    assert_allclose(mws.read_sdss(tmp_path / "t", workunit.model), expected, atol=1e-4)
+
+
+def test_a_data_frame_with_a_gap(workunit, survey):
+    table, expected = survey
+    frame = table.to_pandas().astype("Float64")
+    frame.loc[1, "RA"] = pandas.NA
+    with pytest.warns(mws.InputWarning, match="1 of 6 rows"):
+        assert_allclose(mws.read_sdss(frame, workunit.model), expected[:1], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "rows, message",
+    [
+        ("#N/A,12,20,a\n180,#DIV/0!,20,b", "2 of 3 rows lack a value"),
+        ('1,2,20,"a\n1,2,20,b\n1,2,20,c"', "2 of 4 lines lie inside quotes"),
+    ],
+)
+def test_no_row_is_lost_in_silence(tmp_path, workunit, survey, rows, message):
+    table, expected = survey
+    last = f"{table['RA'][0]},{table['Dec'][0]},17,z"
+    (tmp_path / "t").write_text(f"ra,dec,dered_g,note\n{rows}\n{last}\n")
+    with pytest.warns(mws.InputWarning, match=message):
+        assert_allclose(mws.read_sdss(tmp_path / "t", workunit.model), expected[:1], atol=1e-4)
+
+
+def test_the_columns_of_a_star_file_can_be_given(tmp_path, workunit):
+    path, stars = tmp_path / "stars.csv", workunit.stars[:200]
+    np.savetxt(path, stars[:, ::-1], delimiter=",", header="far,y,x")
+    workunit.model.save(tmp_path / "model")
+    assert_allclose(mws.read_stars(path, columns=["x", 2, "far"]), stars)
+    assert_allclose(mws.Workunit.load(tmp_path / "model", path, columns="x, y, far").stars, stars)
 
 
 def test_columns_may_have_other_names_and_units(workunit, survey):
@@ -105,8 +157,10 @@ def test_a_skyserver_file_with_gaps(tmp_path, workunit, survey):
         ("t.csv", "ra,dec,g\n12,180,20\n", "row 1: dec is 180"),
         ("t.csv", "ra,dec,g\n0,-60,20\n", "none of its 1 rows"),
         ("t.csv", "ra,dec,g\n1,2,3,4\n", "columns"),
-        ("t.csv", "", ""),
-        ("t.fits", "ra,dec,g\n", ""),
+        ("t.csv", "ra,dec,g,r\n1,2,3,4\n1,2,4\n", "columns"),
+        ("t.csv", 'ra,dec,g,note\n1,2,3,a\n1,2,3,"b\n1,2,3,c\n', "quote is not closed"),
+        ("t.csv", "", "no rows"),
+        ("t.ecsv", "# %ECSV 1.0\nra dec g\n1 2 3\n", ""),
     ],
 )
 def test_a_wrong_table_is_refused_by_name(tmp_path, workunit, name, text, message):
