@@ -85,6 +85,21 @@ class Batches(CampaignTest):
         self.assert_whole()
         self.assertEqual(self.status()["best"]["vector"][:2], [0.998, 0.6])
 
+    def test_columns_reach_the_tasks_and_their_validation(self):
+        rows = (FIT_SAMPLES / "stars.txt").read_text().splitlines()[1:]
+        stars, vectors = self.folder / "stars.csv", self.folder / "table.csv"
+        stars.write_text("ra x y far\n" + "".join(f"7 {row}\n" for row in rows))
+        vectors.write_text("id 0.998 0.6 -1 190 20 1.2 2.2 1.5\n")
+        words = ["batch", "scan", *INPUTS, "-s", stars, "--vectors", vectors]
+        words += ["--vector-columns", "2-9"]
+        for unsafe in ('x,y,far" --other', "x,y,<far>", "x,y,far\n"):
+            with self.assertRaises(SystemExit):
+                self.campaign(*words, "--columns", unsafe)
+        self.campaign(*words, "--columns", "x,y,4")
+        upload = self.finish(0)
+        local = self.execute(*INPUTS, "--vectors", vectors, "--vector-columns", "2-9").stdout
+        self.assertEqual(upload.read_text(), local)
+
     def test_an_unfinished_batch_gives_rows_only_with_their_vectors(self):
         self.start()
         self.finish(1)

@@ -21,13 +21,17 @@ NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|nan|inf)"
 ROW = re.compile(rf"{NUMBER}(?: {NUMBER})*\n", re.ASCII)
 
 
-def prepare(campaign: Campaign, program: Program, source: Path, task_seconds: float) -> list[str]:
+def prepare(
+    campaign: Campaign, program: Program, source: Path, columns: str | None, task_seconds: float
+) -> list[str]:
     """Times the vectors, and cuts them into tasks. Returns the program's warnings."""
     plan, folder = campaign.plan, campaign.folder
     if source.exists() and not source.is_file():
         raise CampaignError(f"{source}: the vectors must be in a plain file")
     whole = folder / "vectors.txt"
-    program.require(folder, "vectors", *plan.flags, "--vectors", source, "-o", whole)
+    flags = [flag for flag in plan.flags if flag not in plan.star_flags]
+    flags += [f"--vector-columns={columns}"] if columns else []
+    read = program.require(folder, "vectors", *flags, "--vectors", source, "-o", whole)
     with whole.open() as vectors:
         count = sum(1 for _ in vectors)
         if count == 0:
@@ -54,7 +58,7 @@ def prepare(campaign: Campaign, program: Program, source: Path, task_seconds: fl
             with replacing(campaign.file(task, "vectors")) as file:
                 file.writelines(islice(plain, size))
     whole.unlink()
-    return warnings
+    return list(dict.fromkeys(warnings_of(read) + warnings))
 
 
 def command_line(campaign: Campaign, task: int) -> list[str]:

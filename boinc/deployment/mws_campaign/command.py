@@ -27,6 +27,7 @@ Options = argparse.Namespace
 def start(site: Site, options: Options, prepare: Callable[[Campaign], list[str]]) -> None:
     flags = ["-f"] * options.modfit + ["-y"] * options.newbg
     flags += ["--model", options.model] if options.model else []
+    flags += [f"--columns={options.columns}"] if options.columns else []
     flags += options.freedoms
     if not max(60, 10 * options.task_seconds) <= options.deadline_days * 86400 <= 365 * 86400:
         raise CampaignError("the deadline must be from a minute to a year, and ten tasks long")
@@ -37,7 +38,7 @@ def start(site: Site, options: Options, prepare: Callable[[Campaign], list[str]]
 
 
 def start_batch(site: Site, options: Options) -> None:
-    given = site.program, options.vectors, options.task_seconds
+    given = site.program, options.vectors, options.vector_columns, options.task_seconds
     start(site, options, lambda draft: batch.prepare(draft, *given))
 
 
@@ -102,12 +103,22 @@ def duration(text: str) -> float:
     return float(text)
 
 
+def plain_list(text: str) -> str:
+    """For a task's command line, in which BOINC escapes nothing."""
+    if not re.fullmatch(r"\w[\w.,-]*", text, re.ASCII):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} cannot be sent to hosts: use only letters, digits and _ . , -"
+        )
+    return text
+
+
 def add_workunit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     parser.set_defaults(freedoms=[])
     add("name", help="of the new campaign")
     add("-a", dest="parameters", type=path, required=True, metavar="FILE", help="the model")
     add("-s", dest="stars", type=path, required=True, metavar="FILE", help="the stars")
+    add("--columns", type=plain_list, metavar="L,B,R", help="as titles, or numbers from 1")
     add("-f", "--modfit", action="store_true", help="the two-sided turnoff distribution")
     add("-y", "--newbg", action="store_true", help="a broken power law as the background")
     add("--model", choices=["disk", "classic"], help="default: what the file implies")
@@ -117,12 +128,7 @@ def add_workunit_options(parser: argparse.ArgumentParser) -> None:
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     def freedom(option: str) -> Callable[[str], list[str]]:
-        def names(text: str) -> list[str]:
-            if not re.fullmatch(r"\w[\w.,]*", text, re.ASCII):
-                raise ValueError
-            return [option, text]
-
-        return names
+        return lambda text: [option, plain_list(text)]
 
     add = parser.add_argument
     for option in ("--fix", "--free"):
@@ -160,6 +166,7 @@ def make_parser() -> argparse.ArgumentParser:
     own = command("batch", "start scoring a file of vectors", start_batch)
     add_workunit_options(own)
     own.add_argument("--vectors", type=path, required=True, metavar="FILE")
+    own.add_argument("--vector-columns", metavar="LIST", help="titles, numbers from 1 or ranges")
 
     own = command("search", "start a global search", start_search)
     add_workunit_options(own)

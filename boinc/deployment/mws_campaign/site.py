@@ -58,7 +58,7 @@ class Site:
         """Returns the program's warnings."""
         with self.store.creating(name, plan) as draft:
             # On the originals, so that an error names the administrator's own file.
-            self.program.require(draft.folder, "-a", parameters, "-s", stars)
+            self.program.require(draft.folder, "-a", parameters, "-s", stars, *plan.star_flags)
             for known_as, source in ((PARAMETERS, parameters), (STARS, stars)):
                 copy(source, draft.folder / known_as)
                 # By content, so that a host fetches a stripe's stars once for all campaigns.

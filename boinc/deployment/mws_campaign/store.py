@@ -25,7 +25,7 @@ ATTEMPTS = 3
 @dataclass
 class Plan:
     kind: str
-    #: The options that choose the model, the same for every task.
+    #: The options that choose the model and the stars' columns, the same for every task.
     flags: list[str]
     #: Each input's name in the download folder, by its name in the campaign's.
     inputs: dict[str, str]
@@ -39,6 +39,10 @@ class Plan:
     cancelled: bool = False
     #: Keeps apart the workunits of two campaigns that had one name.
     stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    @property
+    def star_flags(self) -> list[str]:
+        return [flag for flag in self.flags if flag.startswith("--columns=")]
 
 
 @dataclass(frozen=True)
