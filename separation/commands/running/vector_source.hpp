@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -20,7 +21,8 @@ public:
     explicit VectorSource(std::vector<Vector> bundle);
     /// Reads a regular file through once, so that a wrong line is refused before any computing.
     VectorSource(
-        const std::filesystem::path& path, const Model& model, Pulse pulse = [] {});
+        const std::filesystem::path& path, const Model& model, const Warn& warn = {},
+        const std::vector<std::string>& columns = {}, Pulse pulse = [] {});
 
     [[nodiscard]] bool from_file() const { return file_.has_value(); }
     /// Unknown for a pipe.
