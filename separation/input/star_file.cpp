@@ -40,8 +40,8 @@ void warn_if_r_is_a_band(const TableReader& table, std::size_t column, const War
     }
 }
 
-std::vector<Star> read_star_rows(TableReader& table, const ColumnRequest& request,
-                                 const Warn& warn) {
+std::vector<Star> read_star_rows(TableReader& table, const ColumnRequest& request, const Warn& warn,
+                                 const Pulse& pulse) {
     const ChosenColumns chosen = choose_columns(table, request, warn);
     const std::vector<std::size_t>& columns = chosen.columns;
     if (request.given.empty()) {
@@ -54,6 +54,9 @@ std::vector<Star> read_star_rows(TableReader& table, const ColumnRequest& reques
     const bool titled = chosen.by_title || (chosen.by_default && table.titles().certain);
     bool ragged = false;
     while (table.next_row()) {
+        if (pulse && stars.size() % 4096 == 0) {
+            pulse();
+        }
         if (stars.size() == most) {
             if (!count) {
                 table.refuse(fmt::format("there are more stars than the limit of {}", most));
@@ -101,7 +104,7 @@ void warn_of_stale_count(const std::string& name, const TableHeading& heading, s
 }  // namespace
 
 std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
-                                 const std::vector<std::string>& columns) {
+                                 const std::vector<std::string>& columns, const Pulse& pulse) {
     const ColumnRequest request = star_request(columns);
     TableReader table(path, known_titles(request));
     const TableHeading& heading = table.heading();
@@ -112,7 +115,7 @@ std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& 
     }
     std::vector<Star> stars;
     if (heading.has_rows) {
-        stars = read_star_rows(table, request, warn);
+        stars = read_star_rows(table, request, warn, pulse);
     }
     if (heading.count > static_cast<double>(stars.size())) {
         table.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "common/pulse.hpp"
 #include "separation/model/model.hpp"
 
 namespace mws {
@@ -13,7 +14,8 @@ namespace mws {
 /// `columns` may give those of l, b and r, each as a title or a number from 1.
 /// Throws InputError, with the file, the line and the cause.
 std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
-                                 const std::vector<std::string>& columns = {});
+                                 const std::vector<std::string>& columns = {},
+                                 const Pulse& pulse = {});
 
 /// A count, then rows of l, b and r, as the original reads them.
 std::string format_star_file(std::span<const Star> stars);

@@ -112,9 +112,9 @@ void warn_of_uncovered_stars(const Model& model, const kernels::StarField& stars
     for (std::size_t area = 0; area < counts.size(); ++area) {
         if (static_cast<double>(counts[area]) >
             tolerated_share * static_cast<double>(stars.star_count)) {
-            warn(fmt::format(
-                "{} of the {} stars lie {}, which biases the fit", counts[area], stars.star_count,
-                area == 0 ? "outside the area" : fmt::format("inside a cut (number {})", area)));
+            warn(fmt::format("{} of the {} stars lie {}, which biases the fit{}", counts[area],
+                             stars.star_count, area == 0 ? "outside the area" : "inside a cut",
+                             area == 0 ? "" : fmt::format(" (cut {})", area)));
         }
     }
 }

@@ -75,8 +75,7 @@ class Options(ProgramTest):
     def test_wrong_options_are_named(self):
         self.assert_refused("--modfti: unknown option", *SMALL, "--modfti")
         self.assert_refused("--seed: missing argument", *SMALL, "--seed")
-        self.assert_refused("--nthreads: '0' is not", *SMALL, "--nthreads", 0)
-        self.assert_refused("--process-priority: '5' is not", *SMALL, "-b", 5)
+        self.assert_refused("--nthreads: 'all' is not", *SMALL, "--nthreads", "all")
         self.assert_refused("--checkpoint-interval: 'nan'", *SMALL, "--checkpoint-interval", "nan")
         self.assert_refused("--quadrature: .*quick", *SMALL, "--quadrature", "quick")
         self.assert_refused("--model: .*new", *SMALL, "--model", "new")

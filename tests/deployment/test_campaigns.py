@@ -1,6 +1,7 @@
 """The campaign command's own logic, with the real program and a stand-in for the server."""
 
 import dataclasses
+import gzip
 import io
 import json
 import shutil
@@ -178,6 +179,8 @@ class Batches(CampaignTest):
         self.campaign("validate", honest, other, status=REJECTED)
         other.write_text(text + "# spam\n")
         self.campaign("validate", other, status=REJECTED)
+        other.write_bytes(gzip.compress(text.encode()))
+        self.assertIn("compressed", self.campaign("validate", other, status=REJECTED))
         tags = self.server.results[honest].stderr.replace("\n", " ")
         other.write_text(f"{tags}\nx\n" + "-1.5 7 7 7 7\n" * 3)
         self.campaign("validate", other, status=REJECTED)

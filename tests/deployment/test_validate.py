@@ -61,8 +61,20 @@ class SavedResults(ProgramTest):
             self.compare(text, text, status=1)
             self.execute("validate", "a", status=1)
 
-    def test_the_first_tag_counts(self):
-        self.compare(TAGS, TAGS + "<search_likelihood> -1 </search_likelihood>\n", status=0)
+    def test_several_runs_in_one_stderr_must_agree(self):
+        self.compare(TAGS, TAGS + TAGS.replace("-2.98358637", "-2.98358638"), status=0)
+        other = TAGS + TAGS.replace("-2.98358637", "-2.5")
+        self.assertIn("several runs", self.compare(TAGS, other, status=1))
+
+    def test_a_file_that_is_cut_or_has_no_components_is_not_whole(self):
+        titles, _, row, _ = (lines := ROWS.splitlines(keepends=True))
+        for text, cause in [
+            ("".join(lines[:3])[:-6], "ends within"),
+            (titles + lines[1] + row.split()[0] + " nan" * 4 + "\n", "not finite"),
+            (TAGS.replace("-7.820224996220987", "nan"), "not finite"),
+        ]:
+            (self.folder / "a").write_text(text)
+            self.assertIn(cause, self.execute("validate", "a", status=1).stderr)
 
     def test_only_a_missing_folder_is_transient(self):
         (self.folder / "a").write_text(ROWS)

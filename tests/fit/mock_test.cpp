@@ -76,6 +76,24 @@ TEST(Mock, FollowsTheBrokenPowerLaw) {
     expect_counts_follow_integrals(model, parts_beside_the_cut());
 }
 
+TEST(Mock, FollowsStreamsOfWhichOnlyATailIsSeen) {
+    Model model = model_with_a_cut();
+    model.streams[0] = {.epsilon = -1, .mu = 180, .r = 112, .theta = 1.2, .phi = 2.2, .sigma = 4};
+    model.streams.push_back(
+        {.epsilon = -2, .mu = 165, .r = 20, .theta = 1.2, .phi = 2.2, .sigma = 0.3});
+    // Such tails are too steep for the coarse grid's sums.
+    std::vector<Area> parts{{{22.4, 22.5}, {170, 190}, {-1.25, 1.25}},
+                            {{20, 22.5}, {170, 170.1}, {-1.25, 0}}};
+    for (auto* areas : {&parts, &model.areas}) {
+        for (Area& area : *areas) {
+            area.magnitude.steps = 2000;
+            area.mu.steps = 4000;
+            area.nu.steps = 100;
+        }
+    }
+    expect_counts_follow_integrals(model, parts);
+}
+
 TEST(Mock, HasTheWeightsSharesAndNoStarInACut) {
     const Model model = model_with_a_cut();
     const MockCatalogue mock = draw_mock(model, 5000, 1);

@@ -38,6 +38,14 @@ def describing_words(words: list[str]) -> list[str]:
     return kept
 
 
+def is_packed(upload: Path) -> bool:
+    """The program would unpack it, however long that took."""
+    if not upload.is_file():
+        return False
+    with upload.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
 def validate(site: Site, uploads: list[Path]) -> bool:
     """Whether one result is right for its workunit, or two such agree."""
     if len(uploads) not in (1, 2):
@@ -59,6 +67,9 @@ def validate(site: Site, uploads: list[Path]) -> bool:
             files = [folder / upload.name for upload in uploads]
             for file, result in zip(files, results, strict=True):
                 file.write_text(result.stderr)
+        elif is_packed(files[0]):
+            print(f"{workunit.name}: {files[0]} is not valid: it is compressed")
+            return False
         if len(files) == 2:
             done = site.program.run(folder, "validate", *files)
         else:

@@ -42,8 +42,9 @@ void add_vector_columns_option(OptionTable& table, WorkunitOptions& options) {
 
 void add_compute_options(OptionTable& table, ComputeOptions& options) {
     table.section("Computing:");
-    table.add_integer({"nthreads", 0, "N", "threads (default: all cores, or BOINC's share)"},
-                      options.threads, 1, 4096);
+    table.add_integer(
+        tuning({"nthreads", 0, "N", "threads (default: all cores, or BOINC's share)"}),
+        options.threads, 1, 4096);
     table.add({"quadrature", 0, "NAME", "fast (default), or full to visit every cell of the grid"},
               [&](const std::string& name) { options.quadrature = quadrature_named(name); });
     const auto force = [&](std::string_view flag, std::string_view name, std::string help) {

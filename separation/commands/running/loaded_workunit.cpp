@@ -142,14 +142,15 @@ LoadedWorkunit load_workunit(Invocation& invocation, const WorkunitOptions& opti
         print_output(emit_il(*compute.gpu.emit_il, model));
         throw Answered{};
     }
+    const Pulse pulse = progress_pulse(invocation);
     std::vector<Star> stars = read_star_file(invocation.input(options.star_file),
-                                             invocation.warner(), options.star_columns);
+                                             invocation.warner(), options.star_columns, pulse);
     warn_if_outside_area(options.star_file, stars, model, invocation.warner());
 
     const unsigned threads =
         compute.threads.value_or(invocation.assignment().threads.value_or(available_cores()));
     const auto cpu = std::make_shared<kernels::CpuBackend>(path, threads);
-    Evaluator evaluator = Evaluator(model, stars, {.cpu = cpu->watched(progress_pulse(invocation))})
+    Evaluator evaluator = Evaluator(model, stars, {.cpu = cpu->watched(pulse)})
                               .with_settings({compute.quadrature, cpu});
     evaluator.warn_of_misfit(invocation.warner());
     LoadedWorkunit workunit{std::move(parameters), std::move(stars), std::move(evaluator)};

@@ -144,6 +144,9 @@ Result SavedResults::row_result() const {
         rows_->refuse(
             fmt::format("the row has {} values, not {}", rows_->fields().size(), columns_));
     }
+    if (!rows_->line_ended()) {
+        rows_->refuse("the file ends within this row");
+    }
     Result result{rows_->number(0, "search_likelihood")};
     if (!std::isfinite(result.search_likelihood)) {
         rows_->refuse("search_likelihood is not finite");
