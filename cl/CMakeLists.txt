@@ -19,8 +19,8 @@ mws_embed_kernels(kernels
     arithmetic.cl records.h sums.cl densities.cl integrals.cl star_nodes.cl stars.cl)
 
 mws_library(cl
-    SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp devices.cpp grid_pass.cpp pacing.cpp
-            plan_batch.cpp plan_pass.cpp records.cpp session.cpp star_pass.cpp
+    SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp device_context.cpp devices.cpp grid_pass.cpp pacing.cpp
+            plan_batch.cpp plan_pass.cpp records.cpp star_pass.cpp
             il_backend.cpp il_runner.cpp
     PUBLIC mws_kernels
     PRIVATE mws_il ZLIB::ZLIB ${CMAKE_DL_LIBS})

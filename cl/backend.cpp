@@ -15,27 +15,27 @@
 namespace mws::cl {
 namespace {
 
-Program load_program(const Session& session, const Device& device,
+Program load_program(const DeviceContext& context, const Device& device,
                      const BackendSettings& settings) {
     const std::string source = kernel_source();
     // Some drivers print their warnings to stderr, where the results go.
     const std::string quiet = "-w";
     if (settings.cache_folder.empty()) {
-        return session.build_source(source, quiet);
+        return context.build_source(source, quiet);
     }
     const CachedBinary cached(settings.cache_folder,
                               fmt::format("{}\n{}\n{}\n{}\n{}", device.vendor, device.name,
                                           device.version, device.driver, source));
     if (const std::optional<std::string> binary = cached.load()) {
         try {
-            Program program = session.build_binary(*binary, "");
+            Program program = context.build_binary(*binary, "");
             settings.detail("Loaded the kernels from " + cached.path().string());
             return program;
         } catch (const kernels::BackendError& error) {
             settings.detail(fmt::format("The cached kernels were refused: {}", error.what()));
         }
     }
-    Program program = session.build_source(source, quiet);
+    Program program = context.build_source(source, quiet);
     settings.detail(fmt::format("Compiled the kernels, and {} them in {}",
                                 cached.store(binary_of(program)) ? "kept" : "could not keep",
                                 cached.path().string()));
@@ -61,14 +61,14 @@ public:
         : host_(std::move(host)),
           settings_(std::move(settings)),
           compute_units_(device.compute_units),
-          session_(device, settings_.pacing),
-          program_(load_program(session_, device, settings_)),
-          grid_(session_, program_),
-          plans_(session_, program_),
-          stars_(session_, program_) {}
+          context_(device, settings_.pacing),
+          program_(load_program(context_, device, settings_)),
+          grid_(context_, program_),
+          plans_(context_, program_),
+          stars_(context_, program_) {}
 
     ~OpenClBackend() override {
-        const Usage& usage = session_.usage();
+        const Usage& usage = context_.usage();
         settings_.detail(
             fmt::format("The device ran {} launches in {:.4f} s; the longest took {:.2f} ms",
                         usage.launches, usage.seconds, 1e3 * usage.longest_launch));
@@ -116,11 +116,11 @@ private:
 
     /// Guards all below.
     std::mutex device_mutex_;
-    Session session_;
+    DeviceContext context_;
     Program program_;
     GridPass grid_;
     PlanPass plans_;
-    StarPass stars_;
+    DeviceStarPass stars_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 namespace mws::cl {
 
-GridPass::GridPass(Session& session, const Program& program)
-    : session_(session), kernel_(session, program, "sum_grid"), sums_(session, program) {}
+GridPass::GridPass(DeviceContext& context, const Program& program)
+    : context_(context), kernel_(context, program, "sum_grid"), sums_(context, program) {}
 
 std::vector<double> GridPass::run(const kernels::StripeFrame& frame, const kernels::Patch& grid,
                                   const kernels::Densities& densities, std::uint64_t first,
@@ -17,11 +17,11 @@ std::vector<double> GridPass::run(const kernels::StripeFrame& frame, const kerne
     for (std::size_t component = 0; component < components; ++component) {
         density_records.push_back(record_of(densities[component]));
     }
-    cl_mem on_frame = frame_.fill(session_, std::span(&frame, 1));
-    cl_mem on_densities = densities_.fill(session_, density_records);
-    cl_mem mu = mu_.fill(session_, grid.mu);
-    cl_mem nu = nu_.fill(session_, grid.nu);
-    cl_mem radial = radial_.fill(session_, grid.radial);
+    cl_mem on_frame = frame_.fill(context_, std::span(&frame, 1));
+    cl_mem on_densities = densities_.fill(context_, density_records);
+    cl_mem mu = mu_.fill(context_, grid.mu);
+    cl_mem nu = nu_.fill(context_, grid.nu);
+    cl_mem radial = radial_.fill(context_, grid.radial);
 
     constexpr std::size_t group_nodes = group_size / kernels::strip_size * records::segment_nodes;
     const std::size_t length = std::max<std::size_t>(1, parts_for(grid.radial.size(), group_nodes));

@@ -13,7 +13,7 @@ namespace mws::cl {
 /// Sums strips of the full grid on the device.
 class GridPass {
 public:
-    GridPass(Session& session, const Program& program);
+    GridPass(DeviceContext& context, const Program& program);
 
     /// As kernels::Backend::sum_strips.
     std::vector<double> run(const kernels::StripeFrame& frame, const kernels::Patch& grid,
@@ -21,7 +21,7 @@ public:
                             std::size_t count);
 
 private:
-    Session& session_;
+    DeviceContext& context_;
     PacedKernel kernel_;
     RunSums sums_;
     Scratch frame_, densities_, mu_, nu_, radial_;

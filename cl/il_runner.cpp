@@ -20,11 +20,11 @@ std::string il_shape_text(const il::Shape& shape) {
 }  // namespace
 
 IlRunner::IlRunner(const Device& device, const il::Target& target, IlSettings settings)
-    : target_(target), settings_(std::move(settings)), session_(device, settings_.pacing) {}
+    : target_(target), settings_(std::move(settings)), context_(device, settings_.pacing) {}
 
 IlRunner::~IlRunner() {
     settings_.detail(fmt::format("IL kernels ran in {} launches of their own, in {:.3g} s",
-                                 session_.usage().launches, session_.usage().seconds));
+                                 context_.usage().launches, context_.usage().seconds));
 }
 
 std::vector<double> IlRunner::run(const il::Batch& batch) {
@@ -38,9 +38,9 @@ std::vector<double> IlRunner::run(const il::Batch& batch) {
 
 IlRunner::Built IlRunner::build(const il::Shape& shape) const {
     const Program placeholder =
-        session_.build_source(il::placeholder_source(target_, shape), il::placeholder_options);
+        context_.build_source(il::placeholder_source(target_, shape), il::placeholder_options);
     Program program =
-        session_.build_binary(il::patch_binary(binary_of(placeholder), target_, shape), "");
+        context_.build_binary(il::patch_binary(binary_of(placeholder), target_, shape), "");
     Kernel kernel = kernel_of(program, il::kernel_name);
     return {std::move(program), std::move(kernel)};
 }
@@ -60,12 +60,12 @@ void IlRunner::check_against_cpu(Built& built, const il::Shape& shape) {
 std::vector<double> IlRunner::launch(Built& built, const il::Batch& batch, std::size_t apart) {
     const std::size_t count = batch.rays.size() * batch.shape.components();
     // With this, a kernel that does nothing cannot pass off an earlier launch's sums as its own.
-    cl_mem sums = sums_.fill(session_, std::vector<double>(count));
-    cl_mem rays = rays_.fill(session_, batch.rays);
-    cl_mem tables = tables_.fill(session_, batch.tables);
+    cl_mem sums = sums_.fill(context_, std::vector<double>(count));
+    cl_mem rays = rays_.fill(context_, batch.rays);
+    cl_mem tables = tables_.fill(context_, batch.tables);
     const double longest = std::ranges::max(batch.rays, {}, &il::Ray::nodes).nodes;
     const auto run_groups = [&](std::size_t start, std::size_t end) {
-        session_.run(built.kernel, built.pacer, end - start, longest * group_size,
+        context_.run(built.kernel, built.pacer, end - start, longest * group_size,
                      [&](std::size_t first, std::size_t) {
                          set_arguments(built.kernel, sums, rays, tables,
                                        static_cast<cl_uint>((start + first) * group_size));
@@ -74,7 +74,7 @@ std::vector<double> IlRunner::launch(Built& built, const il::Batch& batch, std::
     const std::size_t groups = batch.rays.size() / group_size;
     run_groups(0, groups - apart);
     run_groups(groups - apart, groups);
-    return session_.read(sums, count);
+    return context_.read(sums, count);
 }
 
 }  // namespace mws::cl

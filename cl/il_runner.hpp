@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
+#include "cl/device_context.hpp"
 #include "cl/il_backend.hpp"
-#include "cl/session.hpp"
 #include "il/layout.hpp"
 #include "il/target.hpp"
 
@@ -33,7 +33,7 @@ private:
 
     il::Target target_;
     IlSettings settings_;
-    Session session_;
+    DeviceContext context_;
     std::map<il::Shape, Built> kernels_;
     Scratch sums_;
     Scratch rays_;

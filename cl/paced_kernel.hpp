@@ -4,25 +4,25 @@
 #include <cstddef>
 #include <vector>
 
-#include "cl/session.hpp"
+#include "cl/device_context.hpp"
 
 namespace mws::cl {
 
 /// A kernel whose first argument is the launch's first group, with what is known of its speed.
 class PacedKernel {
 public:
-    PacedKernel(Session& session, const Program& program, const char* name)
-        : session_(session), kernel_(kernel_of(program, name)) {}
+    PacedKernel(DeviceContext& context, const Program& program, const char* name)
+        : context_(context), kernel_(kernel_of(program, name)) {}
 
     template <class... Values>
     void run(std::size_t groups, double group_work, const Values&... arguments) {
-        session_.run(kernel_, pacer_, groups, group_work, [&](std::size_t first, std::size_t) {
+        context_.run(kernel_, pacer_, groups, group_work, [&](std::size_t first, std::size_t) {
             set_arguments(kernel_, static_cast<cl_uint>(first), arguments...);
         });
     }
 
 private:
-    Session& session_;
+    DeviceContext& context_;
     Kernel kernel_;
     Pacer pacer_;
 };
@@ -30,8 +30,8 @@ private:
 /// Holds the parts that a kernel's groups leave, and adds them up in runs of equal length.
 class RunSums {
 public:
-    RunSums(Session& session, const Program& program)
-        : session_(session), kernel_(session, program, "sum_runs") {}
+    RunSums(DeviceContext& context, const Program& program)
+        : context_(context), kernel_(context, program, "sum_runs") {}
 
     /// How many bundles of that many parts to take at a time, so that memory stays bounded.
     static std::size_t bundles_at_once(std::size_t parts) { return 1 + (1 << 21) / parts; }
@@ -39,16 +39,16 @@ public:
     /// `produce` gets the buffer that it must fill with `runs` times `length` parts.
     template <class Produce>
     std::vector<double> sum(std::size_t runs, std::size_t length, const Produce& produce) {
-        cl_mem parts = parts_.reserve(session_, runs * length * sizeof(double));
-        cl_mem sums = sums_.reserve(session_, runs * sizeof(double));
+        cl_mem parts = parts_.reserve(context_, runs * length * sizeof(double));
+        cl_mem sums = sums_.reserve(context_, runs * sizeof(double));
         produce(parts);
         kernel_.run(runs, static_cast<double>(length + group_size), parts,
                     static_cast<cl_uint>(length), sums);
-        return session_.read(sums, runs);
+        return context_.read(sums, runs);
     }
 
 private:
-    Session& session_;
+    DeviceContext& context_;
     PacedKernel kernel_;
     Scratch parts_;
     Scratch sums_;

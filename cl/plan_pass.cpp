@@ -4,14 +4,14 @@ namespace mws::cl {
 
 std::vector<double> PlanPass::run(const kernels::StripeFrame& frame, const PlanBatch& batch) {
     const std::size_t groups = batch.groups();
-    cl_mem parts = parts_.reserve(session_, groups * sizeof(double));
+    cl_mem parts = parts_.reserve(context_, groups * sizeof(double));
     kernel_.run(groups, static_cast<double>(batch.points) / static_cast<double>(groups),
-                frame_.fill(session_, std::span(&frame, 1)),
-                densities_.fill(session_, batch.densities), parcels_.fill(session_, batch.parcels),
-                cl_uint(batch.parcels.size()), pieces_.fill(session_, batch.pieces),
-                angles_.fill(session_, batch.angles.nodes()),
-                radial_.fill(session_, batch.radial.nodes()), parts);
-    return session_.read(parts, groups);
+                frame_.fill(context_, std::span(&frame, 1)),
+                densities_.fill(context_, batch.densities), parcels_.fill(context_, batch.parcels),
+                cl_uint(batch.parcels.size()), pieces_.fill(context_, batch.pieces),
+                angles_.fill(context_, batch.angles.nodes()),
+                radial_.fill(context_, batch.radial.nodes()), parts);
+    return context_.read(parts, groups);
 }
 
 }  // namespace mws::cl

@@ -10,14 +10,14 @@ namespace mws::cl {
 /// Sums the patches of the fast rules on the device.
 class PlanPass {
 public:
-    PlanPass(Session& session, const Program& program)
-        : session_(session), kernel_(session, program, "sum_parcels") {}
+    PlanPass(DeviceContext& context, const Program& program)
+        : context_(context), kernel_(context, program, "sum_parcels") {}
 
     /// The sum of each of the batch's groups.
     std::vector<double> run(const kernels::StripeFrame& frame, const PlanBatch& batch);
 
 private:
-    Session& session_;
+    DeviceContext& context_;
     PacedKernel kernel_;
     Scratch frame_, densities_, parcels_, pieces_, angles_, radial_, parts_;
 };

@@ -9,12 +9,12 @@ namespace mws::cl {
 
 static_assert(records::max_order == kernels::SpreadSide::max_order);
 
-StarPass::StarPass(Session& session, const Program& program)
-    : session_(session), kernel_(session, program, "score_stars"), sums_(session, program) {}
+DeviceStarPass::DeviceStarPass(DeviceContext& context, const Program& program)
+    : context_(context), kernel_(context, program, "score_stars"), sums_(context, program) {}
 
-std::vector<kernels::StarSums> StarPass::run(const std::shared_ptr<const kernels::StarField>& stars,
-                                             std::span<const kernels::Mixture> mixtures,
-                                             const kernels::StarRequest& request) {
+std::vector<kernels::StarSums> DeviceStarPass::run(
+    const std::shared_ptr<const kernels::StarField>& stars,
+    std::span<const kernels::Mixture> mixtures, const kernels::StarRequest& request) {
     std::vector<kernels::StarSums> result;
     if (mixtures.empty()) {
         return result;
@@ -33,7 +33,7 @@ std::vector<kernels::StarSums> StarPass::run(const std::shared_ptr<const kernels
     return result;
 }
 
-void StarPass::keep(const std::shared_ptr<const kernels::StarField>& stars) {
+void DeviceStarPass::keep(const std::shared_ptr<const kernels::StarField>& stars) {
     if (stars == stars_) {
         return;
     }
@@ -57,14 +57,14 @@ void StarPass::keep(const std::shared_ptr<const kernels::StarField>& stars) {
         }
         sides.push_back(record);
     }
-    blocks_.fill(session_, stars->blocks);
-    sides_.fill(session_, sides);
-    nodes_.fill(session_, nodes);
+    blocks_.fill(context_, stars->blocks);
+    sides_.fill(context_, sides);
+    nodes_.fill(context_, nodes);
     stars_ = stars;
 }
 
-std::vector<double> StarPass::score(std::span<const kernels::Mixture> mixtures, double tolerance,
-                                    std::size_t outputs) {
+std::vector<double> DeviceStarPass::score(std::span<const kernels::Mixture> mixtures,
+                                          double tolerance, std::size_t outputs) {
     const std::size_t components = mixtures[0].densities.size();
     std::vector<records::DensityRecord> densities;
     densities.reserve(mixtures.size() * components);
@@ -81,7 +81,7 @@ std::vector<double> StarPass::score(std::span<const kernels::Mixture> mixtures, 
     const auto nats = static_cast<float>(-std::log(tolerance));
     return sums_.sum(mixtures.size() * outputs, length, [&](cl_mem parts) {
         kernel_.run(mixtures.size() * length, static_cast<double>(components * nodes),
-                    densities_.fill(session_, densities), cl_uint(components), blocks_.get(),
+                    densities_.fill(context_, densities), cl_uint(components), blocks_.get(),
                     cl_uint(blocks), sides_.get(), nodes_.get(), nats, cl_uint(outputs),
                     cl_uint(length), parts);
     });

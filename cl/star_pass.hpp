@@ -10,9 +10,9 @@
 namespace mws::cl {
 
 /// Scores the stars on the device, which keeps the last catalogue that it was given.
-class StarPass {
+class DeviceStarPass {
 public:
-    StarPass(Session& session, const Program& program);
+    DeviceStarPass(DeviceContext& context, const Program& program);
 
     /// As kernels::Backend::score_stars.
     std::vector<kernels::StarSums> run(const std::shared_ptr<const kernels::StarField>& stars,
@@ -25,7 +25,7 @@ private:
     std::vector<double> score(std::span<const kernels::Mixture> mixtures, double tolerance,
                               std::size_t outputs);
 
-    Session& session_;
+    DeviceContext& context_;
     PacedKernel kernel_;
     RunSums sums_;
     std::shared_ptr<const kernels::StarField> stars_;

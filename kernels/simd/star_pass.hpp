@@ -10,10 +10,10 @@
 namespace mws::kernels::MWS_ISA {
 
 template <bool gradient>
-class StarPass {
+class SimdStarPass {
 public:
-    StarPass(const StarField& stars, const Mixture& mixture, double tolerance,
-             const StarOutput& output)
+    SimdStarPass(const StarField& stars, const Mixture& mixture, double tolerance,
+                 const StarOutput& output)
         : stars_(stars),
           mixture_(mixture),
           output_(output),
@@ -185,7 +185,7 @@ template <bool gradient>
                                     std::size_t block_count, const Mixture& mixture,
                                     double tolerance, const StarOutput& output) {
     static_assert(StarBlock::size % Pack::size == 0);
-    StarPass<gradient> pass(stars, mixture, tolerance, output);
+    SimdStarPass<gradient> pass(stars, mixture, tolerance, output);
     const std::size_t block_shares = mixture.scales.size() * StarBlock::size;
     for (std::size_t block = first_block; block < first_block + block_count; ++block) {
         double* const shares = output.shares ? output.shares + block * block_shares : nullptr;

@@ -60,8 +60,8 @@ std::vector<Scoring*> usable_in(std::deque<Scoring>& batch) {
 
 }  // namespace
 
-struct Evaluator::Workunit {
-    Workunit(Model checked_model, std::span<const Star> catalogue, kernels::CpuBackend& cpu)
+struct Evaluator::PreparedWorkunit {
+    PreparedWorkunit(Model checked_model, std::span<const Star> catalogue, kernels::CpuBackend& cpu)
         : model(std::move(checked_model)), frame(stripe_frame(model.wedge)) {
         const Selection selection(model);
         grids = grids_of(model, selection);
@@ -191,7 +191,7 @@ Quadrature quadrature_named(std::string_view name) {
 Evaluator::Evaluator(Model model, std::span<const Star> stars, EvaluatorSettings settings)
     : settings_(with_cpu(std::move(settings))) {
     check_workunit(model, stars);
-    workunit_ = std::make_shared<Workunit>(std::move(model), stars, *settings_.cpu);
+    workunit_ = std::make_shared<PreparedWorkunit>(std::move(model), stars, *settings_.cpu);
 }
 
 const Model& Evaluator::model() const { return workunit_->model; }
@@ -262,7 +262,7 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
 
 Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) const {
     using kernels::Moments;
-    const Workunit& unit = *workunit_;
+    const PreparedWorkunit& unit = *workunit_;
     const double allowed = tolerance_for(settings_.quadrature, tolerance);
     Scoring scoring(with_vector(unit.model, vector), unit.beyond_efficiency);
     Vector derivatives(vector.size());
@@ -347,7 +347,7 @@ void Evaluator::advance_grid(std::span<const double> vector, GridProgress& progr
 
 Result Evaluator::finish_grid(std::span<const double> vector, GridProgress progress,
                               const Detail& detail) const {
-    const Workunit& unit = *workunit_;
+    const PreparedWorkunit& unit = *workunit_;
     Scoring scoring(with_vector(unit.model, vector), unit.beyond_efficiency);
     if (!scoring.usable()) {
         return scoring.result();

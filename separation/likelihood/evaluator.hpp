@@ -102,11 +102,11 @@ public:
                                      const Detail& detail = {}) const;
 
 private:
-    struct Workunit;
+    struct PreparedWorkunit;
 
     [[nodiscard]] kernels::Backend& backend() const;
 
-    std::shared_ptr<const Workunit> workunit_;
+    std::shared_ptr<const PreparedWorkunit> workunit_;
     EvaluatorSettings settings_;
 };
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "separation/quadrature/bounds.hpp"
+#include "separation/quadrature/density_bounds.hpp"
 
 namespace mws {
 namespace {

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "separation/quadrature/bounds.hpp"
+#include "separation/quadrature/density_bounds.hpp"
 
 namespace mws {
 namespace {

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "kernels/gauss_order.hpp"
-#include "separation/quadrature/bounds.hpp"
+#include "separation/quadrature/density_bounds.hpp"
 
 namespace mws {
 namespace {

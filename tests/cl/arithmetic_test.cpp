@@ -20,15 +20,15 @@ kernel void apply(uint first_group, uint function, global double* values) {
 
 TEST_F(OnDevice, ElementaryFunctionsAreGoodToAFewUlps) {
     enum Function : cl_uint { power_of_2, bell, root, inverse };
-    Session session(device, {});
-    const Program program = session.build_source(kernel_source() + apply_source, "-w");
-    PacedKernel kernel(session, program, "apply");
+    DeviceContext context(device, {});
+    const Program program = context.build_source(kernel_source() + apply_source, "-w");
+    PacedKernel kernel(context, program, "apply");
     const auto apply = [&](Function function, std::vector<double> values) {
         const std::size_t count = values.size();
         values.resize(parts_for(count, group_size) * group_size);
         Scratch memory;
-        kernel.run(values.size() / group_size, 1, function, memory.fill(session, values));
-        return session.read(memory.get(), count);
+        kernel.run(values.size() / group_size, 1, function, memory.fill(context, values));
+        return context.read(memory.get(), count);
     };
     const auto worst_error = [&](Function function, const auto& draw, const auto& exact) {
         std::mt19937_64 random(function);

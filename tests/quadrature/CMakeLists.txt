@@ -1,1 +1,1 @@
-mws_test(quadrature SOURCES bounds_test.cpp fast_test.cpp LIBRARIES mws_test_support)
+mws_test(quadrature SOURCES density_bounds_test.cpp fast_test.cpp LIBRARIES mws_test_support)

@@ -1,4 +1,4 @@
-#include "cl/session.hpp"
+#include "cl/device_context.hpp"
 
 #include <fmt/core.h>
 
@@ -41,7 +41,7 @@ void wait_for(cl_event event, const Wait& wait) {
 
 }  // namespace
 
-Session::Session(const Device& device, const Pacing& pacing)
+DeviceContext::DeviceContext(const Device& device, const Pacing& pacing)
     : device_(device.id),
       pacing_(pacing),
       context_(create("opening the device", api().clCreateContext, nullptr, 1, &device_, nullptr,
@@ -49,7 +49,7 @@ Session::Session(const Device& device, const Pacing& pacing)
       queue_(create("creating a queue", api().clCreateCommandQueue, context_.get(), device_,
                     CL_QUEUE_PROFILING_ENABLE)) {}
 
-Program Session::build_source(std::string_view source, const std::string& options) const {
+Program DeviceContext::build_source(std::string_view source, const std::string& options) const {
     const char* text = source.data();
     const std::size_t size = source.size();
     Program program(create("loading the kernels", api().clCreateProgramWithSource, context_.get(),
@@ -58,7 +58,7 @@ Program Session::build_source(std::string_view source, const std::string& option
     return program;
 }
 
-Program Session::build_binary(std::string_view binary, const std::string& options) const {
+Program DeviceContext::build_binary(std::string_view binary, const std::string& options) const {
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const std::size_t size = binary.size();
     Program program(create("loading a binary", api().clCreateProgramWithBinary, context_.get(), 1,
@@ -67,7 +67,7 @@ Program Session::build_binary(std::string_view binary, const std::string& option
     return program;
 }
 
-void Session::build(const Program& program, const std::string& options) const {
+void DeviceContext::build(const Program& program, const std::string& options) const {
     const cl_int status =
         api().clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
@@ -77,12 +77,12 @@ void Session::build(const Program& program, const std::string& options) const {
     }
 }
 
-Buffer Session::allocate(std::size_t bytes) const {
+Buffer DeviceContext::allocate(std::size_t bytes) const {
     return Buffer(create("allocating memory", api().clCreateBuffer, context_.get(),
                          CL_MEM_READ_WRITE, std::max(bytes, sizeof(double)), nullptr));
 }
 
-void Session::write(cl_mem buffer, std::span<const std::byte> bytes) const {
+void DeviceContext::write(cl_mem buffer, std::span<const std::byte> bytes) const {
     if (!bytes.empty()) {
         check(api().clEnqueueWriteBuffer(queue_.get(), buffer, CL_TRUE, 0, bytes.size(),
                                          bytes.data(), 0, nullptr, nullptr),
@@ -90,7 +90,7 @@ void Session::write(cl_mem buffer, std::span<const std::byte> bytes) const {
     }
 }
 
-std::vector<double> Session::read(cl_mem buffer, std::size_t count) const {
+std::vector<double> DeviceContext::read(cl_mem buffer, std::size_t count) const {
     std::vector<double> values(count);
     if (count > 0) {
         check(api().clEnqueueReadBuffer(queue_.get(), buffer, CL_TRUE, 0, count * sizeof(double),
@@ -100,8 +100,8 @@ std::vector<double> Session::read(cl_mem buffer, std::size_t count) const {
     return values;
 }
 
-void Session::run(const Kernel& kernel, Pacer& pacer, std::size_t groups, double group_work,
-                  const std::function<void(std::size_t, std::size_t)>& prepare) {
+void DeviceContext::run(const Kernel& kernel, Pacer& pacer, std::size_t groups, double group_work,
+                        const std::function<void(std::size_t, std::size_t)>& prepare) {
     for (std::size_t first = 0; first < groups;) {
         const std::size_t count = pacer.next_launch(pacing_, groups - first, group_work);
         const double work = static_cast<double>(count) * group_work;
@@ -115,7 +115,7 @@ void Session::run(const Kernel& kernel, Pacer& pacer, std::size_t groups, double
     }
 }
 
-double Session::launch(const Kernel& kernel, std::size_t groups, const Wait& wait) const {
+double DeviceContext::launch(const Kernel& kernel, std::size_t groups, const Wait& wait) const {
     const std::size_t items = groups * group_size;
     cl_event launched = nullptr;
     check(api().clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &items, &group_size,
@@ -130,12 +130,12 @@ double Session::launch(const Kernel& kernel, std::size_t groups, const Wait& wai
     return end > start ? 1e-9 * static_cast<double>(end - start) : 0;
 }
 
-cl_mem Scratch::reserve(const Session& session, std::size_t bytes) {
+cl_mem Scratch::reserve(const DeviceContext& context, std::size_t bytes) {
     if (!buffer_ || bytes > capacity_) {
         buffer_.reset();
         // Allocating is slow, and sizes tend to creep up.
         capacity_ = std::max(bytes, 2 * capacity_);
-        buffer_ = session.allocate(capacity_);
+        buffer_ = context.allocate(capacity_);
     }
     return buffer_.get();
 }

@@ -1,4 +1,4 @@
-#include "separation/quadrature/bounds.hpp"
+#include "separation/quadrature/density_bounds.hpp"
 
 #include <gtest/gtest.h>
 
@@ -40,7 +40,7 @@ void expect_enclosed(const Component& density, const kernels::StripeFrame& frame
     }
 }
 
-TEST(Bounds, EncloseTheDensitiesInBoxesOfEverySize) {
+TEST(DensityBounds, EncloseTheDensitiesInBoxesOfEverySize) {
     for (std::uint64_t seed = 0; seed < 40; ++seed) {
         SCOPED_TRACE(seed);
         testing::RandomWorkunits random(seed);

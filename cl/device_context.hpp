@@ -23,9 +23,9 @@ struct Usage {
 };
 
 /// For one thread at a time. Each call returns when the device has finished it.
-class Session {
+class DeviceContext {
 public:
-    Session(const Device& device, const Pacing& pacing);
+    DeviceContext(const Device& device, const Pacing& pacing);
 
     /// The error for a failed build carries the compiler's log.
     [[nodiscard]] Program build_source(std::string_view source, const std::string& options) const;
@@ -59,12 +59,12 @@ private:
 class Scratch {
 public:
     /// The contents are undefined.
-    cl_mem reserve(const Session& session, std::size_t bytes);
+    cl_mem reserve(const DeviceContext& context, std::size_t bytes);
 
     template <class Range>
-    cl_mem fill(const Session& session, const Range& values) {
+    cl_mem fill(const DeviceContext& context, const Range& values) {
         const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
-        session.write(reserve(session, bytes.size()), bytes);
+        context.write(reserve(context, bytes.size()), bytes);
         return get();
     }
 
