@@ -105,15 +105,46 @@ double radial_stretch(const kernels::Background& background, const Box& box) {
     return std::sqrt(1 + steepest * std::max(0.0, 1 / (background.q * background.q) - 1));
 }
 
-void add_halo(Demand& demand, const kernels::Background& background, const Box& box,
-              double log_error) {
+/// What is known of the halo or the disk in a box.
+struct Part {
+    /// Of s for the halo, and of R for the disk.
+    Interval radii;
+    Interval log_density;
+};
+
+Part halo_in(const kernels::Background& background, const Box& box) {
     const Interval s = flattened_radii(background, box);
-    const double nats = log_halo(background, s).high - log_error;
+    return {s, log_halo(background, s)};
+}
+
+std::optional<Part> disk_in(const kernels::Background& background, const Box& box) {
+    if (!background.has_disk) {
+        return std::nullopt;
+    }
+    const Interval axial = axial_radii(box);
+    return Part{axial, log_disk(background, box, axial)};
+}
+
+Interval log_sum(const kernels::Background& background, const Part& halo,
+                 const std::optional<Part>& disk) {
+    if (!disk) {
+        return halo.log_density;
+    }
+    const auto [low, high] = halo.log_density;
+    const bool weightless = background.halo_fraction > 1 - 1e-6;
+    return {weightless ? low : std::max(low, disk->log_density.low),
+            std::max(high, disk->log_density.high) + std::numbers::ln2};
+}
+
+void add_halo(PerAxis& orders, const kernels::Background& background, const Box& box,
+              const Part& halo, double log_error) {
+    const Interval s = halo.radii;
+    const double nats = halo.log_density.high - log_error;
     if (nats <= 0) {
         return;
     }
     if (crosses_jump(background, s)) {
-        demand.orders.fill(unresolvable);
+        orders.fill(unresolvable);
         return;
     }
     const double growth = -kernels::steepest_power(background) * std::log(1 - approach);
@@ -121,20 +152,18 @@ void add_halo(Demand& demand, const kernels::Background& background, const Box& 
     const double angular_stretch = std::max(1.0, 1 / std::abs(background.q));
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const double stretch = axis == 0 ? radial_stretch(background, box) : angular_stretch;
-        demand.orders[axis] = order_within(box, axis, reach / stretch, nats + growth);
+        orders[axis] = order_within(box, axis, reach / stretch, nats + growth);
     }
 }
 
-void add_disk(Demand& demand, const kernels::Background& background, const Box& box,
-              double log_error) {
-    const Interval axial = axial_radii(box);
-    const double nats = log_disk(background, box, axial).high - log_error;
+void add_disk(PerAxis& orders, const Box& box, const Part& disk, double log_error) {
+    const double nats = disk.log_density.high - log_error;
     if (nats <= 0) {
         return;
     }
     constexpr double decay = kernels::disk_radial_decay + kernels::disk_vertical_decay;
     // Beyond this the exponential's growth costs more than the wider ellipse gains.
-    const double reach = std::min(approach * axial.low, (nats + 2) / (2 * decay));
+    const double reach = std::min(approach * disk.radii.low, (nats + 2) / (2 * decay));
     // No line of sight crosses the plane, since the Sun lies in it.
     const Interval rise = box.directions_along(z_axis);
     const bool crosses_plane = rise.low < 0 && rise.high > 0;
@@ -142,30 +171,29 @@ void add_disk(Demand& demand, const kernels::Background& background, const Box& 
         const double order = axis > 0 && crosses_plane
                                  ? unresolvable
                                  : order_within(box, axis, reach, nats + decay * reach);
-        demand.orders[axis] = std::max(demand.orders[axis], order);
+        orders[axis] = std::max(orders[axis], order);
     }
 }
 
 }  // namespace
 
 Interval log_density(const kernels::Background& background, const Box& box) {
-    const Interval halo = log_halo(background, flattened_radii(background, box));
-    if (!background.has_disk) {
-        return halo;
-    }
-    const Interval disk = log_disk(background, box, axial_radii(box));
-    const bool weightless = background.halo_fraction > 1 - 1e-6;
-    return {weightless ? halo.low : std::max(halo.low, disk.low),
-            std::max(halo.high, disk.high) + std::numbers::ln2};
+    return log_sum(background, halo_in(background, box), disk_in(background, box));
 }
 
-Demand demand(const kernels::Background& background, const Box& box, double log_error) {
-    Demand demand{.extents = box.half_sides()};
-    add_halo(demand, background, box, log_error);
-    if (background.has_disk) {
-        add_disk(demand, background, box, log_error);
+std::optional<PerAxis> needed_orders(const kernels::Background& background, const Box& box,
+                                     double log_error) {
+    const Part halo = halo_in(background, box);
+    const std::optional<Part> disk = disk_in(background, box);
+    if (log_sum(background, halo, disk).high <= log_error) {
+        return std::nullopt;
     }
-    return demand;
+    PerAxis orders{};
+    add_halo(orders, background, box, halo, log_error);
+    if (disk) {
+        add_disk(orders, box, *disk, log_error);
+    }
+    return orders;
 }
 
 }  // namespace mws

@@ -19,21 +19,22 @@ constexpr double points_worth_halving = 1024;
 /// Below this logarithm every sum is 0.
 constexpr double log_underflow = -745;
 
-/// The axis with the largest extent among those that `eligible` accepts and that can be halved.
+/// The longest axis among those that `eligible` accepts and that can be halved.
 template <class Eligible>
-std::optional<std::size_t> widest_axis(const Box& box, const PerAxis& extents, Eligible eligible) {
-    std::optional<std::size_t> widest;
+std::optional<std::size_t> longest_axis(const Box& box, Eligible eligible) {
+    const PerAxis sides = box.half_sides();
+    std::optional<std::size_t> longest;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         if (box.counts()[axis] > 1 && eligible(axis) &&
-            (!widest || extents[axis] > extents[*widest])) {
-            widest = axis;
+            (!longest || sides[axis] > sides[*longest])) {
+            longest = axis;
         }
     }
-    return widest;
+    return longest;
 }
 
 std::optional<std::size_t> longest_axis(const Box& box) {
-    return widest_axis(box, box.half_sides(), [](std::size_t /*axis*/) { return true; });
+    return longest_axis(box, [](std::size_t /*axis*/) { return true; });
 }
 
 /// Finds a lower bound on the sum, against which every box's error is measured. It is the largest
@@ -103,24 +104,25 @@ private:
 template <class Component>
 void plan_box(const Component& density, const Box& box, double log_error,
               const kernels::PatchSink& sink) {
-    const double log_mean_error = log_error - std::log(box.weight());
-    if (log_density(density, box).high <= log_mean_error) {
+    const std::optional<PerAxis> needed =
+        needed_orders(density, box, log_error - std::log(box.weight()));
+    if (!needed) {
         return;
     }
-    const Demand needs = demand(density, box, log_mean_error);
-    const auto resolved = [&](std::size_t axis) { return needs.orders[axis] <= max_rule_order; };
+    const PerAxis& needs = *needed;
+    const auto resolved = [&](std::size_t axis) { return needs[axis] <= max_rule_order; };
     const std::array<std::size_t, 3> counts = box.counts();
     std::array<std::size_t, 3> orders = counts;
     double points = 1;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         if (resolved(axis)) {
-            const auto order = static_cast<std::size_t>(std::max(needs.orders[axis], 0.0) + 0.999);
+            const auto order = static_cast<std::size_t>(std::max(needs[axis], 0.0) + 0.999);
             orders[axis] = std::min(counts[axis], rule_order_for(std::max<std::size_t>(order, 1)));
         }
         points *= static_cast<double>(orders[axis]);
     }
     // What no rule can vouch for is halved until it is cheap enough to sum point by point.
-    const auto axis = widest_axis(box, needs.extents, std::not_fn(resolved));
+    const auto axis = longest_axis(box, std::not_fn(resolved));
     if (!axis || points <= points_worth_halving) {
         sink(box.patch(orders));
         return;

@@ -39,16 +39,21 @@ Interval log_density(const kernels::Stream& stream, const Box& box) {
     return {-far * far / 2, -near * near / 2};
 }
 
-Demand demand(const kernels::Stream& stream, const Box& box, double log_error) {
+std::optional<PerAxis> needed_orders(const kernels::Stream& stream, const Box& box,
+                                     double log_error) {
     const double gap = sigmas_from_axis(stream, box).low;
-    const double nats = -gap * gap / 2 - log_error;
-    const PerAxis half_angles = box.half_angles();
-    Demand demand{.extents = box.half_sides()};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        demand.orders[axis] =
-            side_order(demand.extents[axis] / stream.sigma, half_angles[axis], gap, nats);
+    const double log_peak = -gap * gap / 2;
+    if (log_peak <= log_error) {
+        return std::nullopt;
     }
-    return demand;
+    const PerAxis half_sides = box.half_sides();
+    const PerAxis half_angles = box.half_angles();
+    PerAxis orders{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        orders[axis] = side_order(half_sides[axis] / stream.sigma, half_angles[axis], gap,
+                                  log_peak - log_error);
+    }
+    return orders;
 }
 
 }  // namespace mws
