@@ -23,15 +23,18 @@ static_assert(records::lanes == group_size);
 static_assert(records::row_length == kernels::strip_size);
 static_assert(records::row_length == kernels::StarBlock::size);
 
+/// The OpenCL C sees only a number, so this switch guards it. Before a profile gets a kind, give it
+/// a branch wherever kernels/opencl reads `kind`.
 unsigned kind_of(kernels::Profile profile) {
     switch (profile) {
         case kernels::Profile::hernquist:
             return records::kind_hernquist;
         case kernels::Profile::general_hernquist:
             return records::kind_general_hernquist;
-        default:
+        case kernels::Profile::broken_power_law:
             return records::kind_broken_power_law;
     }
+    __builtin_unreachable();
 }
 
 records::DensityRecord stream_record(const kernels::Stream& stream) {

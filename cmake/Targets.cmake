@@ -15,6 +15,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # Results must not depend on where the compiler chooses to fuse a multiply and an add.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -ffp-contract=off -fno-math-errno)
+# A kind that a back end does not know must not take another's formula.
+add_compile_options(-Werror=switch)
 if(MWS_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -33,8 +33,12 @@ const Target& target_named(std::string_view name) {
 }
 
 std::optional<std::string> model_fault(const kernels::Densities& densities) {
-    if (densities.background.profile != kernels::Profile::hernquist) {
-        return "the halo is not the Hernquist profile with both exponents 1";
+    switch (densities.background.profile) {
+        case kernels::Profile::hernquist:
+            break;
+        case kernels::Profile::general_hernquist:
+        case kernels::Profile::broken_power_law:
+            return "the halo is not the Hernquist profile with both exponents 1";
     }
     if (densities.streams.size() > max_streams) {
         return fmt::format("the model has {} streams, and the kernel takes at most {}",

@@ -18,7 +18,8 @@ inline constexpr double disk_vertical_decay = 1.428571429;
 
 inline constexpr std::size_t max_streams = 64;
 
-/// The halo's fall with s = sqrt(x^2 + y^2 + z^2 / q^2).
+/// The halo's fall with s = sqrt(x^2 + y^2 + z^2 / q^2). Branch on it only with a switch that has
+/// no default: a new profile then fails to compile until every back end has its formula.
 enum class Profile {
     hernquist,          ///< 1 / (s (s + r0)^3)
     general_hernquist,  ///< 1 / (s^inner (s + r0)^(3 - inner + outer))
@@ -40,11 +41,15 @@ struct Background {
 /// A bound on the power of s with which the halo rises or falls.
 [[gnu::always_inline]] inline double steepest_power(const Background& background) {
     const double inner = __builtin_fabs(background.inner);
-    if (background.profile == Profile::broken_power_law) {
-        const double outer = __builtin_fabs(background.outer);
-        return inner > outer ? inner : outer;
+    const double outer = __builtin_fabs(background.outer);
+    switch (background.profile) {
+        case Profile::hernquist:
+        case Profile::general_hernquist:
+            return inner + __builtin_fabs(3 - background.inner + background.outer);
+        case Profile::broken_power_law:
+            return inner > outer ? inner : outer;
     }
-    return inner + __builtin_fabs(3 - background.inner + background.outer);
+    __builtin_unreachable();
 }
 
 /// exp(-D^2 / (2 sigma^2)), with D the distance from the line through `centre` along `axis`.

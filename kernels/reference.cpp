@@ -15,16 +15,21 @@ Moments moments_at(const Background& background, Vec3 point) {
     const double axial = std::sqrt(point.x * point.x + point.y * point.y);
     const double s = std::sqrt(axial * axial + point.z * point.z / (q * q));
 
-    const bool broken = profile == Profile::broken_power_law;
-    const double cusp_power = broken && s >= r0 ? outer : inner;
-    const double core_power = broken ? 0 : 3 - inner + outer;
+    double cusp_power = inner;
+    double core_power = 3 - inner + outer;
     double halo = 0;
-    if (broken) {
-        halo = std::pow(sun_distance / s, cusp_power);
-    } else if (profile == Profile::hernquist) {
-        halo = 1 / (s * (s + r0) * (s + r0) * (s + r0));
-    } else {
-        halo = 1 / (std::pow(s, cusp_power) * std::pow(s + r0, core_power));
+    switch (profile) {
+        case Profile::hernquist:
+            halo = 1 / (s * (s + r0) * (s + r0) * (s + r0));
+            break;
+        case Profile::general_hernquist:
+            halo = 1 / (std::pow(s, cusp_power) * std::pow(s + r0, core_power));
+            break;
+        case Profile::broken_power_law:
+            cusp_power = s >= r0 ? outer : inner;
+            core_power = 0;
+            halo = std::pow(sun_distance / s, cusp_power);
+            break;
     }
     const double disk =
         has_disk ? std::exp(-disk_radial_decay * axial - disk_vertical_decay * std::abs(point.z))

@@ -74,11 +74,14 @@ public:
     template <class Nodes>
     MWS_INLINE void add(const Nodes& nodes, bool disk_matters = true) {
         const bool disk = disk_matters && has_disk();
-        if (background_.profile != Profile::hernquist) {
-            disk ? add_as<false, true>(nodes) : add_as<false, false>(nodes);
-        } else {
-            disk ? add_as<true, true>(nodes) : add_as<true, false>(nodes);
+        switch (background_.profile) {
+            case Profile::hernquist:
+                return disk ? add_as<true, true>(nodes) : add_as<true, false>(nodes);
+            case Profile::general_hernquist:
+            case Profile::broken_power_law:
+                return disk ? add_as<false, true>(nodes) : add_as<false, false>(nodes);
         }
+        __builtin_unreachable();
     }
 
     [[nodiscard]] MWS_INLINE LineMoments moments() const {
@@ -132,15 +135,21 @@ private:
             return {weight / ((s * core) * (core * core)), 1.0, 3};
         } else {
             Halo halo{0.0, background_.inner, 3 - background_.inner + background_.outer};
-            Pack exponent;
+            Pack exponent = 0.0;
             Pack factor = weight;
-            if (background_.profile == Profile::broken_power_law) {
-                halo.cusp_power = if_less(s, background_.r0, background_.inner, background_.outer);
-                halo.core_power = 0;
-                exponent = halo.cusp_power * log2(s_squared * (1 / (sun.x * sun.x))) * -0.5;
-            } else {
-                exponent = mul_add(log2(s), -background_.inner, log2(abs(core)) * -halo.core_power);
-                factor = weight * if_less(core, 0.0, sign_inside_pole_, 1.0);
+            switch (background_.profile) {
+                case Profile::broken_power_law:
+                    halo.cusp_power =
+                        if_less(s, background_.r0, background_.inner, background_.outer);
+                    halo.core_power = 0;
+                    exponent = halo.cusp_power * log2(s_squared * (1 / (sun.x * sun.x))) * -0.5;
+                    break;
+                case Profile::hernquist:
+                case Profile::general_hernquist:
+                    exponent =
+                        mul_add(log2(s), -background_.inner, log2(abs(core)) * -halo.core_power);
+                    factor = weight * if_less(core, 0.0, sign_inside_pole_, 1.0);
+                    break;
             }
             halo.density = factor * exp2(exponent);
             return halo;

@@ -59,14 +59,21 @@ template <bool gradient>
     const Pack high_s = sqrt(lines.flattened_squared(high, high_axial));
     const Pack rate = lines.flattened_rate();
     const Pack largest_s = max(low_s, high_s);
-    if (background.profile == Profile::broken_power_law) {
-        // s changes no faster than sqrt(rate), which bounds how far it dips between the ends.
-        const Pack smallest_s = (low_s + high_s - sqrt(rate) * (high - low)) * 0.5;
-        if (largest_of(min(largest_s - background.r0, background.r0 - smallest_s)) > -1e-9) {
-            return {all_nodes(side)};
+    switch (background.profile) {
+        case Profile::hernquist:
+        case Profile::general_hernquist:
+            if (background.r0 < 0) {
+                return {all_nodes(side)};
+            }
+            break;
+        case Profile::broken_power_law: {
+            // s changes no faster than sqrt(rate), which bounds how far it dips between the ends.
+            const Pack smallest_s = (low_s + high_s - sqrt(rate) * (high - low)) * 0.5;
+            if (largest_of(min(largest_s - background.r0, background.r0 - smallest_s)) > -1e-9) {
+                return {all_nodes(side)};
+            }
+            break;
         }
-    } else if (background.r0 < 0) {
-        return {all_nodes(side)};
     }
     const double power = steepest_power(background);
     const Ellipse around_cusp = ellipse_within(low_s, high_s, rate, high - low);

@@ -36,9 +36,15 @@ Interval log_power(Interval base, double power) {
 }
 
 bool crosses_jump(const kernels::Background& background, Interval s) {
-    // The margin is for the kernels' rounding of s.
-    return background.profile == kernels::Profile::broken_power_law &&
-           s.low * (1 - 1e-12) <= background.r0 && background.r0 <= s.high * (1 + 1e-12);
+    switch (background.profile) {
+        case kernels::Profile::hernquist:
+        case kernels::Profile::general_hernquist:
+            return false;
+        case kernels::Profile::broken_power_law:
+            // The margin is for the kernels' rounding of s.
+            return s.low * (1 - 1e-12) <= background.r0 && background.r0 <= s.high * (1 + 1e-12);
+    }
+    __builtin_unreachable();
 }
 
 /// Of |s + r0|. It starts at 0 if the pole is within the kernels' rounding of s.
@@ -50,21 +56,27 @@ Interval core_radii(const kernels::Background& background, Interval s) {
 
 /// How far s stays from the cusp and the pole.
 double clearance(const kernels::Background& background, Interval s) {
-    return background.profile == kernels::Profile::broken_power_law || background.r0 >= 0
-               ? s.low
-               : std::min(s.low, core_radii(background, s).low);
+    switch (background.profile) {
+        case kernels::Profile::hernquist:
+        case kernels::Profile::general_hernquist:
+            return background.r0 >= 0 ? s.low : std::min(s.low, core_radii(background, s).low);
+        case kernels::Profile::broken_power_law:
+            return s.low;
+    }
+    __builtin_unreachable();
 }
 
-Interval log_halo(const kernels::Background& background, Interval s) {
-    if (background.profile == kernels::Profile::broken_power_law) {
-        const Interval base{s.low / kernels::sun_distance, s.high / kernels::sun_distance};
-        const Interval inside = log_power(base, background.inner);
-        const Interval outside = log_power(base, background.outer);
-        if (crosses_jump(background, s)) {
-            return {std::min(inside.low, outside.low), std::max(inside.high, outside.high)};
-        }
-        return s.low < background.r0 ? inside : outside;
+Interval log_broken_power_law(const kernels::Background& background, Interval s) {
+    const Interval base{s.low / kernels::sun_distance, s.high / kernels::sun_distance};
+    const Interval inside = log_power(base, background.inner);
+    const Interval outside = log_power(base, background.outer);
+    if (crosses_jump(background, s)) {
+        return {std::min(inside.low, outside.low), std::max(inside.high, outside.high)};
     }
+    return s.low < background.r0 ? inside : outside;
+}
+
+Interval log_hernquist(const kernels::Background& background, Interval s) {
     if (background.halo_fraction == 0) {
         return {-unresolvable, -unresolvable};
     }
@@ -73,6 +85,17 @@ Interval log_halo(const kernels::Background& background, Interval s) {
         log_power(core_radii(background, s), 3 - background.inner + background.outer);
     const double fraction = std::log(background.halo_fraction);
     return {fraction + cusp.low + core.low, fraction + cusp.high + core.high};
+}
+
+Interval log_halo(const kernels::Background& background, Interval s) {
+    switch (background.profile) {
+        case kernels::Profile::hernquist:
+        case kernels::Profile::general_hernquist:
+            return log_hernquist(background, s);
+        case kernels::Profile::broken_power_law:
+            return log_broken_power_law(background, s);
+    }
+    __builtin_unreachable();
 }
 
 Interval log_disk(const kernels::Background& background, const Box& box, Interval axial) {
