@@ -19,10 +19,15 @@ mws_embed_kernels(kernels
     arithmetic.cl records.h sums.cl densities.cl integrals.cl star_nodes.cl stars.cl)
 
 mws_library(cl
-    SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp device_context.cpp devices.cpp grid_pass.cpp pacing.cpp
-            plan_batch.cpp plan_pass.cpp records.cpp star_pass.cpp
-            il_backend.cpp il_runner.cpp
+    SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp device_context.cpp devices.cpp
+            grid_pass.cpp pacing.cpp plan_batch.cpp plan_pass.cpp records.cpp star_pass.cpp
     PUBLIC mws_kernels
-    PRIVATE mws_il ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_include_directories(mws_cl SYSTEM PUBLIC ${MWS_OPENCL_INCLUDE_DIR})
+    PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(mws_cl SYSTEM PUBLIC $<BUILD_INTERFACE:${MWS_OPENCL_INCLUDE_DIR}>)
 target_include_directories(mws_cl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+if(MWS_IL)
+    target_sources(mws_cl PRIVATE il_backend.cpp il_runner.cpp)
+    target_link_libraries(mws_cl PRIVATE mws_il)
+else()
+    target_sources(mws_cl PRIVATE il_absent.cpp)
+endif()

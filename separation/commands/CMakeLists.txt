@@ -17,9 +17,15 @@ mws_library(commands
     PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
 if(MWS_OPENCL)
     target_sources(mws_commands PRIVATE devices/gpu.cpp devices/gpu_check.cpp)
-    target_link_libraries(mws_commands PRIVATE mws_cl mws_il)
+    target_link_libraries(mws_commands PRIVATE mws_cl)
 else()
     target_sources(mws_commands PRIVATE devices/gpu_absent.cpp)
+endif()
+if(MWS_IL)
+    target_sources(mws_commands PRIVATE devices/emit_il.cpp)
+    target_link_libraries(mws_commands PRIVATE mws_il)
+else()
+    target_sources(mws_commands PRIVATE devices/emit_il_absent.cpp)
 endif()
 target_compile_definitions(mws_commands PRIVATE
     MWS_VERSION="${PROJECT_VERSION}"

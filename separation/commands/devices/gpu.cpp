@@ -10,7 +10,6 @@
 #include "cl/backend.hpp"
 #include "cl/choice.hpp"
 #include "cl/il_backend.hpp"
-#include "il/kernel.hpp"
 #include "separation/commands/devices/gpu_check.hpp"
 #include "separation/model/densities.hpp"
 
@@ -98,10 +97,6 @@ std::string list_devices() {
     } catch (const kernels::BackendError& error) {
         return fmt::format("{}\n", error.what());
     }
-}
-
-std::string emit_il(const std::string& target, const Model& model) {
-    return il::listing(il::target_named(target), densities_of(model));
 }
 
 }  // namespace mws

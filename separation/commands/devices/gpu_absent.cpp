@@ -14,8 +14,4 @@ OpenedDevice open_device(Invocation& /*invocation*/, const GpuOptions& /*options
 
 std::string list_devices() { throw InputError(no_opencl); }
 
-std::string emit_il(const std::string& /*target*/, const Model& /*model*/) {
-    throw InputError(no_opencl);
-}
-
 }  // namespace mws
