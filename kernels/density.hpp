@@ -41,15 +41,16 @@ struct Background {
 /// A bound on the power of s with which the halo rises or falls.
 [[gnu::always_inline]] inline double steepest_power(const Background& background) {
     const double inner = __builtin_fabs(background.inner);
-    const double outer = __builtin_fabs(background.outer);
     switch (background.profile) {
         case Profile::hernquist:
         case Profile::general_hernquist:
-            return inner + __builtin_fabs(3 - background.inner + background.outer);
-        case Profile::broken_power_law:
+            break;
+        case Profile::broken_power_law: {
+            const double outer = __builtin_fabs(background.outer);
             return inner > outer ? inner : outer;
+        }
     }
-    __builtin_unreachable();
+    return inner + __builtin_fabs(3 - background.inner + background.outer);
 }
 
 /// exp(-D^2 / (2 sigma^2)), with D the distance from the line through `centre` along `axis`.

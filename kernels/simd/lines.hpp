@@ -79,9 +79,9 @@ public:
                 return disk ? add_as<true, true>(nodes) : add_as<true, false>(nodes);
             case Profile::general_hernquist:
             case Profile::broken_power_law:
-                return disk ? add_as<false, true>(nodes) : add_as<false, false>(nodes);
+                break;
         }
-        __builtin_unreachable();
+        disk ? add_as<false, true>(nodes) : add_as<false, false>(nodes);
     }
 
     [[nodiscard]] MWS_INLINE LineMoments moments() const {
@@ -127,6 +127,19 @@ private:
         double core_power;
     };
 
+    /// Chooses between the general formulas of halo_at. A switch in their place would change what
+    /// the x87 path keeps in its wider registers, and so its last bits.
+    [[nodiscard]] MWS_INLINE bool is_broken() const {
+        switch (background_.profile) {
+            case Profile::hernquist:
+            case Profile::general_hernquist:
+                break;
+            case Profile::broken_power_law:
+                return true;
+        }
+        return false;
+    }
+
     template <bool hernquist>
     [[nodiscard]] MWS_INLINE Halo halo_at(const Pack& s_squared, const Pack& s,
                                           const Pack& weight) const {
@@ -135,21 +148,15 @@ private:
             return {weight / ((s * core) * (core * core)), 1.0, 3};
         } else {
             Halo halo{0.0, background_.inner, 3 - background_.inner + background_.outer};
-            Pack exponent = 0.0;
+            Pack exponent;
             Pack factor = weight;
-            switch (background_.profile) {
-                case Profile::broken_power_law:
-                    halo.cusp_power =
-                        if_less(s, background_.r0, background_.inner, background_.outer);
-                    halo.core_power = 0;
-                    exponent = halo.cusp_power * log2(s_squared * (1 / (sun.x * sun.x))) * -0.5;
-                    break;
-                case Profile::hernquist:
-                case Profile::general_hernquist:
-                    exponent =
-                        mul_add(log2(s), -background_.inner, log2(abs(core)) * -halo.core_power);
-                    factor = weight * if_less(core, 0.0, sign_inside_pole_, 1.0);
-                    break;
+            if (is_broken()) {
+                halo.cusp_power = if_less(s, background_.r0, background_.inner, background_.outer);
+                halo.core_power = 0;
+                exponent = halo.cusp_power * log2(s_squared * (1 / (sun.x * sun.x))) * -0.5;
+            } else {
+                exponent = mul_add(log2(s), -background_.inner, log2(abs(core)) * -halo.core_power);
+                factor = weight * if_less(core, 0.0, sign_inside_pole_, 1.0);
             }
             halo.density = factor * exp2(exponent);
             return halo;
