@@ -40,6 +40,7 @@ int compare(std::uint64_t vectors, double points, std::uint64_t first_seed) {
                      {"component likelihood", 1e-9},
                      {"failure", 0},
                      {"more points", 0}};
+    std::uint64_t scored = 0;
     for (std::uint64_t seed = first_seed; (seed - first_seed) * vectors_per_workunit < vectors;
          ++seed) {
         mws::testing::RandomWorkunits random(seed);
@@ -47,6 +48,7 @@ int compare(std::uint64_t vectors, double points, std::uint64_t first_seed) {
         const mws::testing::Comparison comparison(model, random.stars(model, stars), settings);
         for (int vector = 0; vector < vectors_per_workunit; ++vector) {
             const auto found = comparison.of(random.vector(model));
+            scored += found.scored ? 1 : 0;
             worst[0].note(found.integral, seed, vector);
             worst[1].note(found.search_likelihood, seed, vector);
             worst[2].note(found.component_likelihood, seed, vector);
@@ -54,15 +56,15 @@ int compare(std::uint64_t vectors, double points, std::uint64_t first_seed) {
             worst[4].note(found.more_points ? 1 : 0, seed, vector);
         }
     }
-    fmt::print("{} vectors, grids of about {:.0e} points, {} path\n", vectors, points,
-               settings.cpu->path().title);
+    fmt::print("{} vectors, {} scored, grids of about {:.0e} points, {} path\n", vectors, scored,
+               points, settings.cpu->path().title);
     std::uint64_t past = 0;
     for (const Worst& row : worst) {
         fmt::print("{:22} worst {:8.2g} (seed {}), {} past {}\n", row.name, row.value, row.seed,
                    row.past, row.allowed);
         past += row.past;
     }
-    return past == 0 ? 0 : 1;
+    return past == 0 && scored > 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
-"""Watching a task through /proc, and limiting it."""
+"""Watching a task through /proc, and limiting or interrupting it."""
 
+import os
 import resource
 import signal
 import time
@@ -19,9 +20,13 @@ def is_idle(pid, seconds=3):
     return cpu_ticks(pid) - before <= 2 * seconds
 
 
-def handles_signal(pid, number):
-    caught = Path(f"/proc/{pid}/status").read_text().split("SigCgt:")[1].split()[0]
-    return int(caught, 16) >> (number - 1) & 1
+def interfering(**settings):
+    """An environment that preloads interference.cpp, with its variables in lower case."""
+    library = Path(os.environ["MWS_BUILD"]) / "tests" / "boinc" / "libinterference.so"
+    variables = {f"MWS_{name.upper()}": str(int(value)) for name, value in settings.items()}
+    # AddressSanitizer would otherwise insist on being loaded first.
+    preload = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return os.environ | preload | variables
 
 
 def limit_files_to(size):

@@ -4,11 +4,9 @@ import random
 import shutil
 import signal
 import struct
-import time
-from functools import partial
 from pathlib import Path
 
-from processes import handles_signal, limit_files_to
+from processes import interfering, limit_files_to
 from program import (
     BUNDLE,
     BUNDLE_FILES,
@@ -18,7 +16,6 @@ from program import (
     ProgramTest,
     tag_lines,
     vector_lines,
-    wait_until,
 )
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -141,13 +138,13 @@ class Kills(ProgramTest):
     def finish_despite_kills(self, words, most_kills):
         for _ in range(most_kills):
             threads = self.random.randint(1, 3)
-            process = self.launch(*words, "--nthreads", threads, "--checkpoint-interval", 0.001)
-            # The first line comes as the work begins, however busy the machine is.
-            stderr = process.stderr.readline()
-            time.sleep(self.random.uniform(0, 0.02))
-            process.kill()
-            stderr += process.stderr.read()
-            process.communicate()
+            # With a checkpoint after every slice, the syncs come in a fixed order: of the rows, of
+            # the new checkpoint, and of the folder once that has its name.
+            env = interfering(signal=signal.SIGKILL, at_sync=self.random.randint(1, 12))
+            process = self.launch(
+                *words, "--nthreads", threads, "--checkpoint-interval", 0, env=env
+            )
+            stderr = process.communicate()[1]
             if process.returncode == 0:
                 return stderr
             self.assertEqual(process.returncode, -signal.SIGKILL, stderr)
@@ -162,29 +159,19 @@ class Kills(ProgramTest):
         cuts = [*CASES["disk-cuts"]["words"], *FULL, "--results", "rows"]
         works = [GRID, BATCH, cuts]
         wanted = [self.outcome(self.execute(*words).stderr) for words in works]
-        while self.kills < 200 or (not self.kills_in_a_write and self.kills < 1000):
+        for _ in range(3):
             for words, outcome in zip(works, wanted, strict=True):
                 self.assertEqual(self.outcome(self.finish_despite_kills(words, 35)), outcome)
         print(f"{self.kills} kills, {self.kills_in_a_write} in a write; {self.resumptions} resumed")
+        self.assertGreaterEqual(self.kills, 200)
         self.assertGreater(self.kills_in_a_write, 0)
         self.assertGreater(self.resumptions, 0)
-
-    def stop_with(self, number):
-        # On a busy machine the short run may be over before the signal is sent.
-        for _ in range(20):
-            process = self.launch(*GRID, "--nthreads", 1)
-            wait_until(partial(handles_signal, process.pid, number), "a handler", period=0.002)
-            process.send_signal(number)
-            stderr = process.communicate()[1]
-            if process.returncode != 0:
-                break
-        self.assertEqual(process.returncode, 128 + number, stderr)
-        return stderr
 
     def test_signals_save_the_work(self):
         wanted = self.outcome(self.execute(*GRID).stderr)
         for number in (signal.SIGINT, signal.SIGTERM):
-            stderr = self.stop_with(number)
+            env = interfering(signal=number)
+            stderr = self.execute(*GRID, "--nthreads", 1, env=env, status=128 + number).stderr
             self.assertEqual(tag_lines(stderr), [])
             self.assertEqual(self.files(), [CHECKPOINT])
         stderr = self.execute(*GRID, "--nthreads", 3).stderr

@@ -2,18 +2,17 @@
 
 import html
 import re
-import resource
 import shutil
 from pathlib import Path
 
 import program
 from isolation import in_own_network
-from processes import cpu_ticks, is_idle
-from program import BUNDLE_FILES, CASES, CHECKPOINT, SYNTHETIC, vector_lines, wait_until
+from processes import cpu_ticks, interfering, is_idle
+from program import CASES, CHECKPOINT, SYNTHETIC, vector_lines, wait_until
 from project import FOLDER, TASK, URL, Project, xml
 
-# Enough that the task is still running when it has been suspended, resumed and quit.
-TASK_CPU_SECONDS = 10
+# While its writes drag, the task has many minutes of work: more than the test's waits allow in all.
+VECTORS = 3000
 
 
 def missing():
@@ -21,12 +20,6 @@ def missing():
 
 
 class RealClient(program.ProgramTest):
-    def vectors_for(self, seconds):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        words = [*BUNDLE_FILES, "--vectors", "/dev/stdin", "--nthreads", 1]
-        self.execute(*words, input=vector_lines(200))
-        return int(200 * seconds / (resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before))
-
     def attach(self):
         quiet = ("no_info_fetch", "dont_contact_ref_site", "skip_cpu_benchmarks", "no_gpus")
         options = dict.fromkeys((*quiet, "suppress_net_info", "report_results_immediately"), 1)
@@ -61,10 +54,10 @@ class RealClient(program.ProgramTest):
             (self.folder / name).write_text(text)
         shutil.copy(program.PROGRAM, self.folder / "projects" / FOLDER / "program")
 
-    def start_client(self):
+    def start_client(self, env=None):
         with (self.folder / "client.log").open("a") as log:
             words = ["--dir", self.folder, "--allow_multiple_clients"]
-            return self.launch(*words, command=["boinc"], stdout=log, stderr=log)
+            return self.launch(*words, command=["boinc"], stdout=log, stderr=log, env=env)
 
     def tell_client(self, *words):
         return self.execute(*words, command=["boinccmd"]).stdout
@@ -76,7 +69,7 @@ class RealClient(program.ProgramTest):
     def suspend_and_resume(self):
         pid = int(self.task_field("PID"))
         self.tell_client("--task", URL, TASK, "suspend")
-        wait_until(lambda: is_idle(pid), "the task's CPU time to stop", seconds=15)
+        wait_until(lambda: is_idle(pid), "the task's CPU time to stop")
         rested = cpu_ticks(pid)
         self.tell_client("--task", URL, TASK, "resume")
         wait_until(lambda: cpu_ticks(pid) > rested + 10, "the task to go on")
@@ -86,20 +79,19 @@ class RealClient(program.ProgramTest):
     def test_batch_from_download_to_report(self):
         self.slot = self.folder / "slots" / "0"
         self.addCleanup(lambda: print((self.folder / "client.log").read_text()))
-        count = self.vectors_for(TASK_CPU_SECONDS)
         inputs = {
             "astronomy_parameters.txt": (SYNTHETIC / "bundle.txt").read_bytes(),
             "stars.txt": (SYNTHETIC / "stars-north.txt").read_bytes(),
-            "vectors": vector_lines(count).encode(),
+            "vectors": vector_lines(VECTORS).encode(),
         }
         project = Project(inputs, "-f --vectors vectors --results rows")
         self.addCleanup(project.server_close)
         self.attach()
 
-        client = self.start_client()
+        client = self.start_client(interfering(drag=True))
         wait_until((self.slot / CHECKPOINT).exists, "the first checkpoint")
         pid = self.suspend_and_resume()
-        self.assertTrue(0 < self.task_field("fraction done") < 1)
+        wait_until(lambda: 0 < self.task_field("fraction done") < 1, "progress", period=0.2)
         self.tell_client("--quit")
         client.wait(60)
         self.assertFalse(Path(f"/proc/{pid}").exists())
@@ -110,4 +102,4 @@ class RealClient(program.ProgramTest):
         self.assertIn("<exit_status>0</exit_status>", report)
         self.assertIn("Resuming", report)
         self.assert_tags(report, (CASES["bundle"]["expected"] * 3)[:10])
-        self.assert_bundle_rows(project.upload, count)
+        self.assert_bundle_rows(project.upload, VECTORS)

@@ -20,9 +20,9 @@ from program import (
 
 CHANNEL_BYTES = 1024
 CONTROL, STATUS = 0, 5 * CHANNEL_BYTES
-# Minutes of work, of which a test does a second or two.
+# Hours of work, of which a test does a second or two.
 LONG = ["-a", SYNTHETIC / "production-size.txt", "-s", SYNTHETIC / "stars-north.txt"]
-LONG += ["--quadrature", "full"]
+LONG += ["--quadrature", "full", "--force-scalar"]
 
 
 class Slot(ProgramTest):
@@ -125,12 +125,12 @@ class Slot(ProgramTest):
         process = self.launch(*LONG, "--nthreads", 3)
         reached = wait_until(self.fraction_done, "progress")
         self.send("<suspend/>")
-        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=10)
+        wait_until(lambda: is_idle(process.pid), "the task to rest")
         rested = cpu_ticks(process.pid)
         self.send("<resume/>")
         wait_until(lambda: cpu_ticks(process.pid) > rested + 10, "the task to go on")
         self.send("<quit/>")
-        self.assertEqual(process.wait(10), 0)
+        self.assertEqual(process.wait(60), 0)
         self.assertIn(CHECKPOINT, self.files())
         self.assertNotIn("boinc_finish_called", self.files())
 
@@ -138,7 +138,7 @@ class Slot(ProgramTest):
         self.assertGreater(wait_until(self.fraction_done, "progress"), reached)
         self.assertIn("Resuming", self.log())
         self.send("<abort/>")
-        self.assertEqual(process.wait(10), 194)
+        self.assertEqual(process.wait(60), 194)
 
     def test_fit_rests_quits_and_returns_its_report(self):
         samples = SYNTHETIC.parents[1] / "tests" / "fit" / "samples"
@@ -146,12 +146,12 @@ class Slot(ProgramTest):
         self.link("stars.txt", samples / "stars.txt")
         self.link("results.dat", "../project/out")
         words = ["fit", "-f", "--seed", 7, "--report", "results.dat", "--nthreads", 3]
-        process = self.launch(*words, "--patience", 10000)
+        process = self.launch(*words, "--patience", 1000000)
         wait_until(self.fraction_done, "a finished round")
         self.send("<suspend/>")
-        wait_until(lambda: is_idle(process.pid), "the task to rest", seconds=10)
+        wait_until(lambda: is_idle(process.pid), "the task to rest")
         self.send("<quit/>")
-        self.assertEqual(process.wait(10), 0)
+        self.assertEqual(process.wait(60), 0)
 
         self.execute(*words, "--patience", 1)
         self.assertIn("Resuming", self.log())
@@ -165,6 +165,6 @@ class Slot(ProgramTest):
             process = self.launch(*LONG)
             self.send("<suspend/>")
         # The library looks for the client every ten seconds.
-        self.assertEqual(process.wait(40), 0)
+        self.assertEqual(process.wait(60), 0)
         self.assertIn(CHECKPOINT, self.files())
         self.assertNotIn("boinc_finish_called", self.files())

@@ -9,10 +9,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from processes import interfering
 from program import (
     BUNDLE_FILES,
     CASES,
-    CHECKPOINT,
     PROGRAM,
     SMALL,
     SYNTHETIC,
@@ -20,16 +20,16 @@ from program import (
     ProgramTest,
     tag_lines,
     vector_lines,
-    wait_until,
 )
 
 BUILT = Path(os.environ["MWS_BUILD"]) / "tests" / "cl"
 LAYER = BUILT / "libfault_layer.so"
 EXPECTED = CASES["convolve-30"]["expected"]
-# Short slices, so that a run lasts through many checkpoints.
-SLOWLY = ["--nthreads", 1, "--gpu-polling-mode", 10, "--checkpoint-interval", 0.01]
-# Steps in mu that take three seconds or more under the fault "launch". BOINC asks after one.
-PAST_A_BOINC_CHECKPOINT = 150
+# The shortest slices, so that a run lasts through many checkpoints.
+SLOWLY = ["--nthreads", 1, "--gpu-polling-mode", 10, "--checkpoint-interval", 0]
+# Under the fault "launch", a step in mu takes 20 ms or more, and a vector twice that. BOINC asks
+# for a checkpoint after a second.
+STEPS_IN_A_SECOND = 50
 ON_DEVICE = "Using OpenCL device "
 ON_CPU = r"Using \S+ path"
 LISTING = subprocess.run([PROGRAM, "--list-devices"], capture_output=True, text=True).stdout
@@ -177,16 +177,15 @@ class Failures(DeviceTest):
 @needs_device
 class Checkpoints(DeviceTest):
     def resume(self, words, first, second):
-        process = self.launch(*words, *first, *SLOWLY)
-        wait_until((self.folder / CHECKPOINT).exists, "a checkpoint")
-        process.send_signal(signal.SIGTERM)
-        self.assertIn("Stopped at", process.communicate()[1])
+        env = interfering(signal=signal.SIGTERM, at_sync=5)
+        stopped = self.execute(*words, *first, *SLOWLY, env=env, status=128 + signal.SIGTERM)
+        self.assertIn("Stopped at", stopped.stderr)
         stderr = self.execute(*words, *second, "--cleanup-checkpoint").stderr
         self.assertIn("Resuming", stderr)
         return stderr
 
     def test_pass_between_the_device_and_the_cpu(self):
-        words, expected = self.full_grid(400)
+        words, expected = self.full_grid(40)
         self.assert_tags(self.resume(words, ["--opencl"], []), expected)
         self.assert_tags(self.resume(words, ["--force-scalar"], ["--opencl"]), expected)
         again = self.resume(words, ["--opencl"], ["--opencl"])
@@ -232,20 +231,30 @@ class UnderBoinc(DeviceTest):
         self.assert_tags(stderr, EXPECTED)
 
     def test_a_failure_in_mid_task_carries_on_on_the_cpu(self):
-        words, expected = self.full_grid(PAST_A_BOINC_CHECKPOINT)
+        words, expected = self.full_grid(60 * STEPS_IN_A_SECOND)
         stderr = self.run_task([*words, *SLOWLY], "launch")
         self.assertRegex(stderr, f"(?s){ON_DEVICE}.*launching a kernel failed.*{ON_CPU}")
         self.assert_tags(stderr, expected)
 
     def test_a_failure_in_mid_batch_loses_and_repeats_no_row(self):
-        (self.folder / "vectors").write_text(vector_lines(500))
-        words = [*BUNDLE_FILES, "--vectors", "vectors", "--results", "rows", "--nthreads", 3]
+        count = 30 * STEPS_IN_A_SECOND
+        (self.folder / "vectors").write_text(vector_lines(count))
+        words = [
+            *BUNDLE_FILES,
+            "--vectors",
+            "vectors",
+            "--results",
+            "rows",
+            *SLOWLY,
+            "--nthreads",
+            3,
+        ]
         stderr = self.run_task(words, "launch")
         self.assertRegex(stderr, f"(?s){ON_DEVICE}.*launching a kernel failed.*{ON_CPU}")
-        self.assert_bundle_rows((self.folder / "rows").read_text(), 500)
+        self.assert_bundle_rows((self.folder / "rows").read_text(), count)
 
     def test_a_volunteer_can_turn_checkpoints_off(self):
-        words, _ = self.full_grid(PAST_A_BOINC_CHECKPOINT)
+        words, _ = self.full_grid(3 * STEPS_IN_A_SECOND)
         stderr = self.run_task([*words, *SLOWLY], "launch", preferences="<no_gpu_checkpoint/>")
         self.assertIn(ON_DEVICE, stderr)
         self.assertNotRegex(stderr, ON_CPU)

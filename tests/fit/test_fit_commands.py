@@ -60,15 +60,16 @@ class FitCommands(ProgramTest):
         self.assertEqual(self.files(), ["best", "fit.json", "labels.txt", "model.lua", "stars.txt"])
 
     def test_an_interrupted_search_resumes_to_the_same_fit(self):
-        whole = self.json_of(SEARCH)
         search = self.launch(*SEARCH.split(), "--verbose", "--patience", 1000000)
         next(line for line in search.stderr if line.startswith("Round 1:"))
         search.send_signal(signal.SIGTERM)
         rounds = 1 + search.stderr.read().count("Round ")
         self.assertEqual(search.wait(), 143)
-        if rounds > 4:
-            self.skipTest("the signal came too late")
-        resumed = self.run_program(f"{SEARCH} --verbose --nthreads 3")
+        # Wherever the signal found the search, one with this patience would have got that far.
+        longer = f"{SEARCH} --patience {rounds + 3}"
+        resumed = self.run_program(f"{longer} --verbose --nthreads 3")
+        self.assertNotIn(CHECKPOINT, self.files())
+        whole = self.json_of(longer)
         self.assertNotIn("Round 1:", resumed.stderr)
         for key in ("vector", "errors", "evaluations"):
             self.assertEqual(json.loads(resumed.stdout)[key], whole[key])

@@ -1,7 +1,6 @@
 """Threads, forks and Ctrl-C."""
 
 import multiprocessing
-import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -44,24 +43,35 @@ LONG_CALLS = {
 def test_ctrl_c_from_a_python_thread_stops_a_long_call(mock, name):
     """That the thread runs at all shows that the call has released the GIL.
 
-    Python would handle one signal after the call's end anyway, so only the second one raises.
+    Python would handle one signal after the call's end anyway, and any number before its start. So
+    the handler raises only when three in a row find the main thread at the same instruction.
     """
     before = mock.log_likelihood()
     call = LONG_CALLS[name](mock)
-    timers = [threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)) for delay in (0.2, 0.1)]
+    places = []
+    begun, over = threading.Event(), threading.Event()
 
-    def send_another(*_):
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        timers[1].start()
+    def interrupt(_, frame):
+        places.append((frame, frame.f_lasti))
+        if places[-3:] == [places[-1]] * 3 and not over.is_set():
+            over.set()
+            raise KeyboardInterrupt
 
-    handler = signal.signal(signal.SIGINT, send_another)
+    def send():
+        begun.wait()
+        while not over.wait(0.02):
+            signal.raise_signal(signal.SIGINT)
+
+    handler = signal.signal(signal.SIGINT, interrupt)
+    sender = threading.Thread(target=send)
+    sender.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            timers[0].start()
+            begun.set()
             call()
     finally:
-        for timer in timers:
-            timer.cancel()
+        over.set()
+        sender.join()
         signal.signal(signal.SIGINT, handler)
     assert mock.log_likelihood() == before
 

@@ -13,17 +13,28 @@ void expect_agreement(const testing::Differences& found) {
     EXPECT_LE(found.component_likelihood, 1e-9);
 }
 
+void expect_scored_alike(const testing::Differences& found) {
+    EXPECT_TRUE(found.scored);
+    expect_agreement(found);
+}
+
+/// Some of the vectors are so extreme that both methods must fail on them, but most are not.
 void compare_random(std::uint64_t first_seed, std::uint64_t workunits, double points,
                     const EvaluatorSettings& settings) {
+    constexpr int vectors_per_workunit = 3;
+    std::uint64_t scored = 0;
     for (std::uint64_t seed = first_seed; seed < first_seed + workunits; ++seed) {
         testing::RandomWorkunits random(seed);
         const Model model = random.model(points);
         const testing::Comparison comparison(model, random.stars(model, 100), settings);
-        for (int vector = 0; vector < 3; ++vector) {
+        for (int vector = 0; vector < vectors_per_workunit; ++vector) {
             SCOPED_TRACE(::testing::Message() << "seed " << seed << ", vector " << vector);
-            expect_agreement(comparison.of(random.vector(model)));
+            const testing::Differences found = comparison.of(random.vector(model));
+            expect_agreement(found);
+            scored += found.scored ? 1 : 0;
         }
     }
+    EXPECT_GE(scored, workunits * vectors_per_workunit * 100);
 }
 
 TEST(FastAgainstFull, OnRandomWorkunits) { compare_random(100'000, 60, 2e6, {}); }
@@ -45,7 +56,7 @@ Model stripe(int wedge, Range mu, Background background, std::vector<Stream> str
 /// Returns the largest share of the grid's points that any component took.
 double compare_case(const Model& model) {
     const testing::Comparison comparison(model, testing::RandomWorkunits(1).stars(model, 300), {});
-    expect_agreement(comparison.of(vector_of(model)));
+    expect_scored_alike(comparison.of(vector_of(model)));
     const auto& [magnitude, mu, nu] = model.areas.front();
     return static_cast<double>(
                std::ranges::max(comparison.fast.evaluate(vector_of(model)).points)) /
@@ -91,15 +102,14 @@ TEST_P(FastOnAPath, RaisesANegativeCoreToAWholePower) {
         model.generation = Generation::classic;
         const Result expected = Evaluator(model, stars, {.cpu = scalar}).evaluate(vector_of(model));
         const Result found = Evaluator(model, stars, {.cpu = backend()}).evaluate(vector_of(model));
-        ASSERT_FALSE(expected.failed());
-        expect_agreement(testing::differences(found, expected, expected));
+        expect_scored_alike(testing::differences(found, expected, expected));
     }
 }
 
 /// A star alone has no neighbour to raise its order, and no others to average its error away.
 void compare_lone_star(const Model& model, const Star& star) {
     SCOPED_TRACE(::testing::Message() << "star " << star.l << ' ' << star.b << ' ' << star.r);
-    expect_agreement(testing::Comparison(model, {&star, 1}, {}).of(vector_of(model)));
+    expect_scored_alike(testing::Comparison(model, {&star, 1}, {}).of(vector_of(model)));
 }
 
 TEST(FastAgainstFull, ForADistantStarInTheDisk) {

@@ -137,7 +137,8 @@ Vector RandomWorkunits::vector(const Model& model) {
 }
 
 Differences differences(const Result& fast, const Result& full, const Result& uncut) {
-    Differences found{.failure = fast.failed() != full.failed()};
+    Differences found{.scored = !fast.failed() && !full.failed(),
+                      .failure = fast.failed() != full.failed()};
     double magnification = 1;
     for (std::size_t at = 0; at < full.integrals.size(); ++at) {
         found.more_points = found.more_points || fast.points[at] > full.points[at];
@@ -147,7 +148,7 @@ Differences differences(const Result& fast, const Result& full, const Result& un
         raise_to(found.integral, std::abs(fast.integrals[at] - full.integrals[at]) / size);
         magnification = std::max(magnification, size / std::abs(full.integrals[at]));
     }
-    if (!full.failed() && !found.failure) {
+    if (found.scored) {
         found.search_likelihood =
             std::abs(fast.search_likelihood - full.search_likelihood) / magnification;
         for (std::size_t at = 0; at < full.integrals.size(); ++at) {

@@ -33,6 +33,8 @@ private:
 
 /// How far `fast` is from `full`.
 struct Differences {
+    /// Whether both gave a likelihood. Two failures agree, and show nothing.
+    bool scored = false;
     /// Whether one failed and the other did not.
     bool failure = false;
     /// Whether a component took more points.

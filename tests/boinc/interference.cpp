@@ -1,0 +1,65 @@
+// Preloaded into the program, so that a test interrupts it at a chosen step and not after a time.
+// These variables say how:
+//
+//     MWS_SIGNAL    raises this signal as soon as the program has set its handler, or,
+//     MWS_AT_SYNC   if this is N, before the Nth fsync within the current folder
+//     MWS_DRAG      each flush of a .partial file takes 0.2 s of CPU time
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <string>
+
+namespace {
+
+int setting(const char* name) {
+    const char* text = std::getenv(name);
+    return text == nullptr ? 0 : std::stoi(text);
+}
+
+std::string path_of(int descriptor) {
+    std::error_code none;
+    return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), none);
+}
+
+template <class Function>
+Function* original(const char* name) {
+    return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
+
+int sigaction(int number, const struct sigaction* action, struct sigaction* before) noexcept {
+    const int status = original<int(int, const void*, void*)>("sigaction")(number, action, before);
+    if (action != nullptr && number == setting("MWS_SIGNAL") && setting("MWS_AT_SYNC") == 0) {
+        std::raise(number);
+    }
+    return status;
+}
+
+int fsync(int descriptor) {
+    static int syncs = 0;
+    if (path_of(descriptor).starts_with(std::filesystem::current_path().string()) &&
+        ++syncs == setting("MWS_AT_SYNC")) {
+        std::raise(setting("MWS_SIGNAL"));
+    }
+    return original<int(int)>("fsync")(descriptor);
+}
+
+int fflush(std::FILE* stream) {
+    if (setting("MWS_DRAG") != 0 && stream != nullptr &&
+        path_of(fileno(stream)).ends_with(".partial")) {
+        const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 5;
+        while (std::clock() < end) {
+        }
+    }
+    return original<int(std::FILE*)>("fflush")(stream);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
