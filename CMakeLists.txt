@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
+# Otherwise project() would give this version to a parent that has none.
+foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    set(CMAKE_PROJECT_VERSION${part} "")
+endforeach()
 project(milkyway_separation VERSION 2.1.0 LANGUAGES CXX
         DESCRIPTION "Scores a model of the Galaxy's halo and tidal streams against an SDSS stripe")
 
@@ -8,12 +12,13 @@ option(MWS_BOINC "Let the program run under a BOINC client" ON)
 option(MWS_OPENCL "Build the OpenCL back end" ON)
 cmake_dependent_option(MWS_IL "Add the AMD IL kernels to the OpenCL back end" ON MWS_OPENCL OFF)
 option(MWS_PYTHON "Build the Python extension" OFF)
+option(MWS_INSTALL "Add to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(MWS_TESTS "Build the tests and benchmarks" OFF)
 option(MWS_WERROR "Treat warnings as errors" OFF)
 option(MWS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MWS_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 set(MWS_WORKUNITS "" CACHE PATH "A folder of further workunit folders for the tests to run")
 
-include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
 find_package(Threads REQUIRED)
@@ -40,6 +45,9 @@ if(MWS_PROGRAM)
 endif()
 if(MWS_PYTHON)
     add_subdirectory(python)
+endif()
+if(MWS_INSTALL)
+    include(cmake/Install.cmake)
 endif()
 if(MWS_TESTS)
     enable_testing()

@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
-mws_library(client
+mws_library(client INTERNAL
     SOURCES checkpoint_file.cpp
     PUBLIC mws_common
     PRIVATE ZLIB::ZLIB)

@@ -2,9 +2,15 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
-# What scripts/test builds and runs again under the sanitizers: the tests labelled "smoke".
-add_custom_target(sanitized_tests DEPENDS milkyway_separation)
-set(MWS_SMOKE_TESTS input il likelihood)
+# scripts/test leaves the labels "cross", "client" and "packaging" to --all. That also builds this
+# target under the sanitizers, and runs the tests labelled "smoke".
+add_custom_target(sanitized_tests)
+if(MWS_SANITIZE_THREADS)
+    set(MWS_SMOKE_TESTS common fit likelihood quadrature)
+else()
+    set(MWS_SMOKE_TESTS fit il input likelihood quadrature)
+    add_dependencies(sanitized_tests milkyway_separation)
+endif()
 
 # mws_test(NAME SOURCES ... LIBRARIES ...) defines the GoogleTest program NAME_tests. Its tests
 # carry the label "unit", and find the checkout at MWS_SOURCE_DIR.
@@ -41,6 +47,7 @@ if(MWS_OPENCL)
 endif()
 add_subdirectory(boinc)
 add_subdirectory(deployment)
-if(NOT MWS_SANITIZE)
+if(NOT mws_sanitizers)
+    add_subdirectory(library)
     add_subdirectory(python)
 endif()

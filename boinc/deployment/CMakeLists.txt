@@ -1,22 +1,4 @@
-# What `cmake --install` adds to the program, the Debian package, and the BOINC package.
-
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/synthetic
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/${PROJECT_NAME})
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_NAME milkyway-separation)
-set(CPACK_PACKAGE_CONTACT "The milkyway_separation project" CACHE STRING "The package's maintainer")
-set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "A replacement for MilkyWay@home's separation application, for BOINC and for a shell.")
-set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, opencl-icd")
-include(CPack)
+# The BOINC package.
 
 if(MWS_BOINC)
     set(MWS_BOINC_APP milkyway CACHE STRING "The name of the BOINC application for bundles")

@@ -1,7 +1,7 @@
 find_library(POPT_LIBRARY popt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-mws_library(commands
+mws_library(commands INTERNAL
     SOURCES
         evaluate.cpp fit.cpp members.cpp mock.cpp subcommands.cpp sweep.cpp validate.cpp
         vectors.cpp
@@ -34,4 +34,3 @@ target_compile_definitions(mws_commands PRIVATE
 add_executable(milkyway_separation main.cpp)
 target_link_libraries(milkyway_separation PRIVATE mws_commands)
 set_target_properties(milkyway_separation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS milkyway_separation)

@@ -1,6 +1,6 @@
 # Lua's C++ build unwinds destructors on an error. Linked statically, it costs nothing at start-up
-# and volunteers need no copy; a Python extension needs the position-independent, shared one.
-if(MWS_PYTHON)
+# and volunteers need no copy; a shared library needs the position-independent, shared one.
+if(CMAKE_POSITION_INDEPENDENT_CODE)
     find_library(MWS_LUA_LIBRARY lua5.4-c++ REQUIRED)
 else()
     find_library(MWS_LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ REQUIRED)

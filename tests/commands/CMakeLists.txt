@@ -12,8 +12,9 @@ function(mws_program_test name class)
         MWS_BUILD=${PROJECT_BINARY_DIR}
         MWS_CMAKE=${CMAKE_COMMAND}
         MWS_WORKUNITS=${MWS_WORKUNITS}
+        MWS_OPENCL=$<BOOL:${MWS_OPENCL}>
         MWS_BOINC=$<BOOL:${MWS_BOINC}>
-        MWS_SANITIZE=$<BOOL:${MWS_SANITIZE}>)
+        MWS_SANITIZE=$<BOOL:${mws_sanitizers}>)
     set_tests_properties(${name} PROPERTIES
         ENVIRONMENT "${environment}" LABELS "program;${ARGN}" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()

@@ -1,4 +1,4 @@
-"""The Debian package, which holds what `cmake --install` installs."""
+"""The Debian package, which holds what `cmake --install` installs but the library."""
 
 import shutil
 import unittest
@@ -13,6 +13,8 @@ class Debian(DeploymentTest):
         (package,) = self.folder.glob("milkyway-separation_*.deb")
         self.assertIn("libc6", self.call("dpkg-deb", "--field", package, "Depends").stdout)
         self.call("dpkg-deb", "--extract", package, ".")
+        self.assertEqual(sorted(path.name for path in self.folder.glob("usr/*")), ["bin", "share"])
+        self.assertTrue((self.folder / "usr/share/doc/milkyway_separation/copyright").exists())
         data = "usr/share/milkyway_separation/synthetic"
         words = ["-a", f"{data}/disk.txt", "-s", f"{data}/stars-north.txt"]
         self.assert_disk_result(self.call("usr/bin/milkyway_separation", *words).stderr)

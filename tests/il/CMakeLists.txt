@@ -1,5 +1,5 @@
 # The interpreter and AMD's side of the binary format. They do not link il/, which they check.
-mws_library(stand_in
+mws_library(stand_in INTERNAL
     SOURCES amd_binary.cpp interpreter/machine.cpp interpreter/opcodes.cpp interpreter/parser.cpp
     PRIVATE fmt::fmt)
 set_target_properties(mws_stand_in PROPERTIES POSITION_INDEPENDENT_CODE ON

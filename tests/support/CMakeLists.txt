@@ -1,1 +1,1 @@
-mws_library(test_support SOURCES random_workunit.cpp PUBLIC mws_likelihood)
+mws_library(test_support INTERNAL SOURCES random_workunit.cpp PUBLIC mws_likelihood)

@@ -1,0 +1,13 @@
+# The Debian package. It leaves out the library, whose users would need the build's packages too.
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};${PROJECT_NAME};program;/")
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME milkyway-separation)
+set(CPACK_PACKAGE_CONTACT "The milkyway_separation project" CACHE STRING "The package's maintainer")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "A replacement for MilkyWay@home's separation application, for BOINC and for a shell.")
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, opencl-icd")
+include(CPack)

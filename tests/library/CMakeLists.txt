@@ -1,0 +1,4 @@
+mws_program_test(library.installed test_library.Installed.test_a_program_finds_the_package)
+mws_program_test(library.headers test_library.Installed.test_each_header_compiles_alone packaging)
+mws_program_test(library.subdirectory test_library.Subdirectory packaging)
+set_tests_properties(library.subdirectory PROPERTIES COST 100)
