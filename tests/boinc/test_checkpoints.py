@@ -159,7 +159,7 @@ class Kills(ProgramTest):
         cuts = [*CASES["disk-cuts"]["words"], *FULL, "--results", "rows"]
         works = [GRID, BATCH, cuts]
         wanted = [self.outcome(self.execute(*words).stderr) for words in works]
-        for _ in range(3):
+        for _ in range(4):
             for words, outcome in zip(works, wanted, strict=True):
                 self.assertEqual(self.outcome(self.finish_despite_kills(words, 35)), outcome)
         print(f"{self.kills} kills, {self.kills_in_a_write} in a write; {self.resumptions} resumed")

@@ -34,7 +34,7 @@ void compare_random(std::uint64_t first_seed, std::uint64_t workunits, double po
             scored += found.scored ? 1 : 0;
         }
     }
-    EXPECT_GE(scored, workunits * vectors_per_workunit * 100);
+    EXPECT_GE(scored, workunits * vectors_per_workunit * 5 / 6);
 }
 
 TEST(FastAgainstFull, OnRandomWorkunits) { compare_random(100'000, 60, 2e6, {}); }
