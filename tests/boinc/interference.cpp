@@ -3,14 +3,14 @@
 //
 //     MWS_SIGNAL    raises this signal as soon as the program has set its handler, or,
 //     MWS_AT_SYNC   if this is N, before the Nth fsync within the current folder
-//     MWS_DRAG      each flush of a .partial file takes 0.2 s of CPU time
+//     MWS_DRAG      each flush of a .partial file keeps the CPU busy for 0.2 s
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <filesystem>
 #include <string>
 
@@ -55,8 +55,8 @@ int fsync(int descriptor) {
 int fflush(std::FILE* stream) {
     if (setting("MWS_DRAG") != 0 && stream != nullptr &&
         path_of(fileno(stream)).ends_with(".partial")) {
-        const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 5;
-        while (std::clock() < end) {
+        const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+        while (std::chrono::steady_clock::now() < end) {
         }
     }
     return original<int(std::FILE*)>("fflush")(stream);

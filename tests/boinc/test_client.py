@@ -23,6 +23,8 @@ class RealClient(program.ProgramTest):
     def attach(self):
         quiet = ("no_info_fetch", "dont_contact_ref_site", "skip_cpu_benchmarks", "no_gpus")
         options = dict.fromkeys((*quiet, "suppress_net_info", "report_results_immediately"), 1)
+        # At the lowest priority, the task would starve beside other tests.
+        options["no_priority_change"] = 1
         version = xml(
             "app_version",
             xml("file_ref", "<main_program/>\n", file_name="program"),

@@ -83,12 +83,16 @@ class Installed(LibraryTest):
 
 
 class Subdirectory(LibraryTest):
+    maxDiff = None
+
     def cmake_settings(self, build):
         cache = (self.folder / build / "CMakeCache.txt").read_text()
+        cache = cache.replace(str(self.folder / build), "BUILD")
         found = dict(re.findall(r"(?m)^((?:CMAKE|CPACK|BUILD)_\w+):\w+=(.*)", cache))
         # These say where the project is, and how many folders it has.
-        for name in "CMAKE_CACHEFILE_DIR", "CMAKE_HOME_DIRECTORY", "CMAKE_NUMBER_OF_MAKEFILES":
+        for name in "CMAKE_HOME_DIRECTORY", "CMAKE_NUMBER_OF_MAKEFILES":
             del found[name]
+        # FindThreads leaves the result of its probe.
         return {name: value for name, value in found.items() if "_LIBC_" not in name}
 
     def test_a_parent_with_other_settings_and_no_il(self):
