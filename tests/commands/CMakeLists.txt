@@ -14,7 +14,7 @@ function(mws_program_test name class)
         MWS_WORKUNITS=${MWS_WORKUNITS}
         MWS_OPENCL=$<BOOL:${MWS_OPENCL}>
         MWS_BOINC=$<BOOL:${MWS_BOINC}>
-        MWS_SANITIZE=$<BOOL:${mws_sanitizers}>)
+        MWS_SANITIZE=$<OR:$<BOOL:${MWS_SANITIZE}>,$<BOOL:${MWS_SANITIZE_THREADS}>>)
     set_tests_properties(${name} PROPERTIES
         ENVIRONMENT "${environment}" LABELS "program;${ARGN}" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
