@@ -57,7 +57,7 @@ int write_obstacle(const OutputFile& file) {
     }
     const int trial = open_alone(file.partial, O_CREAT);
     if (trial < 0) {
-        return errno;
+        return errno == EBUSY && !file.resumable ? 0 : errno;
     }
     // Rows that a checkpoint refers to stay.
     if (lseek(trial, 0, SEEK_END) == 0) {
@@ -89,7 +89,7 @@ OutputFile OutputFile::at(const std::filesystem::path& path) {
     // A link is written through, and not replaced.
     std::error_code unknown;
     const auto real = std::filesystem::is_symlink(path, unknown) ? real_path(path) : path;
-    return {real, real.string() + '.' + std::to_string(getpid()) + ".partial"};
+    return {real, real.string() + ".partial"};
 }
 
 void OutputFile::check_writable() const {
@@ -115,6 +115,10 @@ OutputWriter::OutputWriter(OutputFile file, std::uint64_t kept_bytes)
     : file_(std::move(file)), keep_partial_(kept_bytes > 0) {
     handle_ = file_.partial.empty() ? open(file_.path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
                                     : open_alone(file_.partial, O_CREAT);
+    if (handle_ < 0 && errno == EBUSY && !file_.resumable) {
+        file_.partial.replace_extension(std::to_string(getpid()) + ".partial");
+        handle_ = open_alone(file_.partial, O_CREAT);
+    }
     if (handle_ < 0) {
         fail();
     }

@@ -15,7 +15,10 @@ struct OutputFile {
     /// Where the text grows until it is whole. Empty if `path` is a device or a pipe.
     std::filesystem::path partial;
 
-    /// Through a partial file of this process's own.
+    /// A checkpoint may refer to `partial`, so no other name will do if another run has that one.
+    bool resumable = false;
+
+    /// Through PATH.partial.
     static OutputFile at(const std::filesystem::path& path);
 
     /// Throws std::system_error unless the file can be written. Changes nothing.
@@ -28,7 +31,7 @@ struct OutputFile {
     void write(std::string_view text) const;
 };
 
-/// Failures throw std::system_error, with the file's name. So does a partial file that another
+/// Failures throw std::system_error, with the file's name. So does a resumable file that another
 /// writer has.
 class OutputWriter {
 public:

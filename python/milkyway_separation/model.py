@@ -189,8 +189,9 @@ class Model:
             ],
             "search": {name: SearchRange(**limits) for name, limits in fields["search"].items()},
         }
-        # Every text file has an r0, and the Lua reader has given its own warning.
-        _vouch(nested["background"])
+        if fields.get("generation", "disk") == "disk":
+            # Every text file has an r0, and the Lua reader has given its own warning.
+            _vouch(nested["background"])
         return Model(**{**fields, **nested})
 
     @property

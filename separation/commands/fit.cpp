@@ -17,6 +17,7 @@
 #include "separation/commands/subcommands.hpp"
 #include "separation/commands/validation/saved_results.hpp"
 #include "separation/fit/rescoring.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {
@@ -119,6 +120,19 @@ std::string progress_note(const FitProgress& progress) {
                        progress.search_likelihood, progress.evaluations);
 }
 
+/// Default bounds are widened to hold the values, so those that the new ones would change are kept.
+void move_to(const Vector& vector, ParameterFile& file) {
+    const ParameterTable before = parameter_table(file.model, file.search);
+    file.model = with_vector(file.model, vector);
+    const ParameterTable after = parameter_table(file.model, file.search);
+    for (std::size_t row = 0; row < before.size(); ++row) {
+        if (before[row].bound != after[row].bound) {
+            file.search[row].min = before[row].bound.min;
+            file.search[row].max = before[row].bound.max;
+        }
+    }
+}
+
 /// Where a report goes. The files are checked before any work.
 class ReportOutputs {
 public:
@@ -142,7 +156,7 @@ public:
             attempt([&] { report_->write(format_report_json(report)); });
         }
         if (parameters_) {
-            file.model = with_vector(file.model, report.vector);
+            move_to(report.vector, file);
             attempt(
                 [&] { parameters_->write(format_parameter_file(file, report.flags.has_value())); });
         }
@@ -211,6 +225,7 @@ void search_and_report(Invocation& invocation, FitOptions& options, const Report
         return fit(workunit.evaluator, workunit.stars, file.search, options.settings, observer,
                    state);
     });
+    file.model = with_vector(file.model, *options.settings.start);
     outputs.write(report, file);
     if (invocation.assignment().boinc) {
         invocation.client().print_once(fit_tags(report));

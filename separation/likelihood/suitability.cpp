@@ -109,13 +109,29 @@ void warn_of_uncovered_stars(const Model& model, const kernels::StarField& stars
             counts[cut] += footprint.cuts()[cut - 1].holds(direction, block.distance[lane]) ? 1 : 0;
         }
     }
-    for (std::size_t area = 0; area < counts.size(); ++area) {
-        if (static_cast<double>(counts[area]) >
-            tolerated_share * static_cast<double>(stars.star_count)) {
-            warn(fmt::format("{} of the {} stars lie {}, which biases the fit{}", counts[area],
-                             stars.star_count, area == 0 ? "outside the area" : "inside a cut",
-                             area == 0 ? "" : fmt::format(" (cut {})", area)));
+    const auto all = static_cast<double>(stars.star_count);
+    if (static_cast<double>(counts[0]) > tolerated_share * all) {
+        warn(fmt::format("{} of the {} stars lie outside the area, which biases the fit", counts[0],
+                         stars.star_count));
+    }
+    std::size_t in_cuts = 0;
+    std::string numbers;
+    for (std::size_t cut = 1; cut < counts.size(); ++cut) {
+        // However small it is, a cut that was never emptied holds about its share of the stars.
+        double expected = all;
+        for (const AreaSide& side : area_sides) {
+            expected *=
+                length_of(model.areas[cut].*side.member) / length_of(model.areas[0].*side.member);
         }
+        const auto count = static_cast<double>(counts[cut]);
+        if (count > tolerated_share * all || count >= std::max(10.0, expected / 4)) {
+            in_cuts += counts[cut];
+            numbers += fmt::format("{}{}", numbers.empty() ? "" : ", ", cut);
+        }
+    }
+    if (in_cuts > 0) {
+        warn(fmt::format("{} of the {} stars lie inside a cut, which biases the fit (cut {})",
+                         in_cuts, stars.star_count, numbers));
     }
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "common/gauss_rule.hpp"
+#include "common/lazy.hpp"
 #include "kernels/patch.hpp"
 
 namespace mws {
@@ -21,29 +21,6 @@ constexpr std::size_t rule_order_for(std::size_t order) {
     const std::size_t step = order <= 16 ? 2 : 4;
     return (order + step - 1) / step * step;
 }
-
-/// A value that is made on first use. Threads may race to make it, since all make the same.
-template <class Value>
-class Lazy {
-public:
-    Lazy() = default;
-    ~Lazy() { delete value_.load(); }
-    Lazy(const Lazy&) = delete;
-    Lazy& operator=(const Lazy&) = delete;
-
-    template <class Make>
-    const Value& get(Make make) const {
-        const Value* known = value_.load(std::memory_order_acquire);
-        if (known != nullptr) {
-            return *known;
-        }
-        std::unique_ptr<const Value> made(new Value(make()));
-        return value_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
-    }
-
-private:
-    mutable std::atomic<const Value*> value_ = nullptr;
-};
 
 /// Runs and rules are built when first asked for, and kept: they depend on the area alone.
 template <class Node>

@@ -3,13 +3,12 @@
 //
 //     MWS_SIGNAL    raises this signal as soon as the program has set its handler, or,
 //     MWS_AT_SYNC   if this is N, before the Nth fsync within the current folder
-//     MWS_DRAG      each flush of a .partial file keeps the CPU busy for 0.2 s
+//     MWS_DRAG      each write to a .partial file keeps the CPU busy for 0.2 s
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -52,14 +51,13 @@ int fsync(int descriptor) {
     return original<int(int)>("fsync")(descriptor);
 }
 
-int fflush(std::FILE* stream) {
-    if (setting("MWS_DRAG") != 0 && stream != nullptr &&
-        path_of(fileno(stream)).ends_with(".partial")) {
+ssize_t write(int descriptor, const void* bytes, std::size_t count) {
+    if (setting("MWS_DRAG") != 0 && path_of(descriptor).ends_with(".partial")) {
         const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
         while (std::chrono::steady_clock::now() < end) {
         }
     }
-    return original<int(std::FILE*)>("fflush")(stream);
+    return original<ssize_t(int, const void*, std::size_t)>("write")(descriptor, bytes, count);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -49,6 +49,12 @@ class Warnings(ModelTest):
         ]
         self.assertEqual(sum(counts), 8000)
 
+    def test_a_small_cut_that_is_full_of_stars(self):
+        stars = self.execute("mock", *self.model()[:2], "-n", 60000).stdout
+        (self.folder / "many").write_text(stars)
+        words = self.model(area(), area(mu=(200, 200.05)))
+        self.assertRegex(self.warnings(*words, "-s", "many"), r"^[1-5]\d of the 60000 .* a cut")
+
     def test_cuts_that_overlap_or_leave_the_area(self):
         first = area(mu=(180, 190))
         self.assertIn("cuts 1 and 2 overlap", self.warnings(*self.model(area(), first, first)))
@@ -126,6 +132,10 @@ class OneAnswer(ModelTest):
             first, second = self.fit(*words, *held), self.fit("-a", "saved", *STARS, *held)
             self.assertEqual(first["workunit"], second["workunit"])
             self.assertAlmostEqual(first["log_likelihood"], second["log_likelihood"], 3)
+
+    def test_a_fit_is_written_with_the_bounds_that_it_had(self):
+        self.fit(*self.model(sigma=30), "--write-parameters", "best", "--report", "fit.json")
+        self.execute("validate", "fit.json", "-a", "best", *STARS)
 
     def test_a_search_refuses_what_an_evaluation_does(self):
         (self.folder / "few").write_text(

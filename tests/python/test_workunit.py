@@ -1,4 +1,5 @@
 import argparse
+import dataclasses
 import json
 import pickle
 import resource
@@ -212,3 +213,18 @@ def test_another_stripes_stars_get_a_warning():
     with pytest.warns(mws.InputWarning, match="stars-north.txt.*outside the area") as caught:
         mws.Workunit.load(SYNTHETIC / "classic.txt", STARS)
     assert caught[0].filename == __file__
+
+
+def test_r0_given_to_a_disk_model_warns_once():
+    area = mws.Area(
+        magnitude=mws.Range(16, 22.5, 10), mu=mws.Range(150, 230, 10), nu=mws.Range(-1, 1, 2)
+    )
+    background = mws.Background(weight=0.99, q=0.6, r0=20)
+    classic = mws.Model(wedge=15, background=background, areas=[area], generation="classic")
+    with pytest.warns(mws.InputWarning, match="r0 is 20"):
+        disk = dataclasses.replace(classic.with_values({"q": 0.7}), generation="disk")
+    rows = disk.with_search(fix="h").parameters
+    assert [(row.name, row.free, row.max) for row in rows] == [
+        ("h", False, 0.99),
+        ("q", True, 1.75),
+    ]

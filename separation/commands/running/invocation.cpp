@@ -160,9 +160,8 @@ OutputFile Invocation::output(const std::string& name, bool resumable) {
         // BOINC clears the slot after a task, but not the project's folder.
         if (assignment().boinc) {
             file.partial = name + ".partial";
-        } else if (resumable) {
-            file.partial = file.path.string() + ".partial";
         }
+        file.resumable = resumable;
         claim(file.path);
         claim(file.partial);
     }

@@ -65,8 +65,10 @@ Eigen::MatrixXd scaled_hessian(const std::vector<Vector>& rows,
 /// Takes out of `indices`, one by one, the value that contributes most to a direction in which the
 /// error would exceed the bounds. Returns the inverse of what is left of scaled_hessian.
 Eigen::MatrixXd invert_constrained(const std::vector<Vector>& rows,
-                                   std::vector<std::size_t>& indices, const Vector& widths) {
+                                   std::vector<std::size_t>& indices, const Vector& widths,
+                                   const Pulse& pulse) {
     while (!indices.empty()) {
+        pulse();
         const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
             scaled_hessian(rows, indices, widths));
         if (solver.eigenvalues()[0] >= 1) {
@@ -117,13 +119,16 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
                                                : difference_step * scales[index];
         rows[index] = hessian_row(problem, optimum, index, step, pulse);
     };
-    if (!unless_halted([&] { problem.means().pool.for_each(indices.size(), measure, pulse); })) {
+    Eigen::MatrixXd inverse;
+    if (!unless_halted([&] {
+            problem.means().pool.for_each(indices.size(), measure, pulse);
+            inverse = invert_constrained(rows, indices, widths, pulse);
+        })) {
         return uncertainty;
     }
 
     std::ranges::replace(uncertainty.status, ParameterStatus::unmeasured,
                          ParameterStatus::unconstrained);
-    const Eigen::MatrixXd inverse = invert_constrained(rows, indices, widths);
     for (Eigen::Index row = 0; row < inverse.rows(); ++row) {
         const std::size_t a = indices[row];
         uncertainty.status[a] = ParameterStatus::fitted;
