@@ -19,7 +19,8 @@ class ModelTest(ProgramTest):
     def model(self, *areas, background="epsilon = 0.998", mu=180.1, sigma=3.34):
         (self.folder / "model.lua").write_text(
             f"wedge = 15\nbackground = {{ q = 0.56, {background} }}\n"
-            f"streams = {{{{ epsilon=-1.8, mu={mu}, r=27.56, theta=1.2, phi=0.4, sigma={sigma} }}}}\n"
+            f"streams = {{{{ epsilon=-1.8, mu={mu}, r=27.56, theta=1.2, phi=0.4,\n"
+            f"               sigma={sigma} }}}}\n"
             f"area = {{ {', '.join(areas or [area()])} }}\n"
         )
         return ["-a", "model.lua", *STARS]

@@ -59,8 +59,8 @@ public:
     std::filesystem::path input(const std::string& name);
 
     /// Resolves the name of a file to write. Call it before computing: it throws InputError if the
-    /// file cannot be written, or is an input or another output. The partial file of a `resumable`
-    /// one has the same name in every run.
+    /// file cannot be written, or is an input or another output, or if it is `resumable` and
+    /// another run is writing it.
     OutputFile output(const std::string& name, bool resumable = false);
 
     /// Prints the error, and gives the exit status for it.
