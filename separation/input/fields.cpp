@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <cstring>
 
 #include "common/number.hpp"
 
@@ -12,53 +10,17 @@ namespace {
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-/// True of all that a number holds, and of no separator, quote or comment mark.
-constexpr bool is_plain(char c) { return (c > ',' && c != ';') || c == '+'; }
+constexpr bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
 
-/// Whether the eight bytes at `at` are all from '-' to '9', tested at once.
-bool eight_are_numeric(const char* at) {
-    constexpr std::uint64_t each = 0x0101010101010101;
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, at, sizeof bytes);
-    return (((bytes - each * '-') | (bytes + each * (0x7f - '9'))) & each * 0x80) == 0;
-}
-
-/// The usual row, of plain words and spaces. Returns false at anything else.
-bool split_plain(std::string_view row, Fields& fields) {
-    const char* at = row.data();
-    const char* const end = at + row.size();
-    while (at != end) {
-        const char* const start = at;
-        at += end - at >= 8 && eight_are_numeric(at) ? 8 : 0;
-        while (at != end && is_plain(*at)) {
-            ++at;
-        }
-        if (at != start) {
-            fields.emplace_back(start, at);
-        }
-        if (at != end && *at++ != ' ') {
-            return false;
-        }
-    }
-    return true;
-}
-
-/// What a spreadsheet saves in place of a number. As a comment, it would drop the row unnoticed.
-bool is_spreadsheet_error(std::string_view text) {
+/// The marks in "S#1", "Star #,l" and "#N/A" start no comment, which would lose cells unnoticed.
+std::string_view without_comment(std::string_view row) {
     constexpr std::string_view errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
                                            "#NUM!",   "#REF!", "#VALUE!"};
-    return std::any_of(std::begin(errors), std::end(errors),
-                       [&](std::string_view error) { return text.starts_with(error); });
-}
-
-std::string_view without_comment(std::string_view row) {
-    if (row.find('#') == std::string_view::npos) {
-        return row;
-    }
-    bool in_quotes = false;
-    for (std::size_t at = 0; at < row.size(); ++at) {
-        in_quotes ^= row[at] == '"';
-        if (row[at] == '#' && !in_quotes && !is_spreadsheet_error(row.substr(at))) {
+    for (std::size_t at = row.find('#'); at < row.size(); at = row.find('#', at + 1)) {
+        const auto starts = [&](std::string_view text) { return row.substr(at).starts_with(text); };
+        const bool in_name = at > 0 && (is_letter(row[at - 1]) || starts("#,") || starts("#;"));
+        if (!in_name && std::ranges::none_of(errors, starts) &&
+            std::ranges::count(row.substr(0, at), '"') % 2 == 0) {
             return row.substr(0, at);
         }
     }
@@ -67,21 +29,14 @@ std::string_view without_comment(std::string_view row) {
 
 /// Whether blanks separate several words, each with at most one comma, between two digits.
 bool commas_are_decimal(std::string_view row) {
-    bool several_words = false;
     bool word_has_comma = false;
     for (std::size_t at = 0; at < row.size(); ++at) {
-        if (is_blank(row[at])) {
-            several_words = true;
-            word_has_comma = false;
-        } else if (row[at] == ',') {
-            if (word_has_comma || at == 0 || at + 1 == row.size() || !is_digit(row[at - 1]) ||
-                !is_digit(row[at + 1])) {
-                return false;
-            }
-            word_has_comma = true;
+        if (row[at] == ',' && (word_has_comma || at == 0 || !has_decimals(row.substr(at - 1, 3)))) {
+            return false;
         }
+        word_has_comma = row[at] == ',' || (word_has_comma && !is_blank(row[at]));
     }
-    return several_words;
+    return std::ranges::any_of(row, is_blank);
 }
 
 /// The position of the quote that closes the one at the start of `row`, or 0 if there is none.
@@ -94,29 +49,6 @@ std::size_t closing_quote(std::string_view row) {
         }
     }
     return 0;
-}
-
-/// Removes the field at the start of `row`, and returns it.
-std::string_view take_field(std::string_view& row, char separator) {
-    if (const std::size_t close = closing_quote(row)) {
-        const std::string_view field = row.substr(1, close - 1);
-        row.remove_prefix(close + 1);
-        return trimmed(field);
-    }
-    // A blank ends a number, but text such as "l (deg)" runs to the end of its cell.
-    std::string_view field = row.substr(0, row.find(separator));
-    const std::string_view word(field.begin(), std::find_if(field.begin(), field.end(), is_blank));
-    if (word.size() < field.size() && is_number(word)) {
-        field = word;
-    }
-    row.remove_prefix(field.size());
-    return trimmed(field);
-}
-
-void drop_empty_end(Fields& fields) {
-    while (!fields.empty() && fields.back().empty()) {
-        fields.pop_back();
-    }
 }
 
 }  // namespace
@@ -133,38 +65,44 @@ char separator_of(std::string_view row) {
     return has('\t') ? '\t' : ' ';
 }
 
-void split_fields(std::string_view row, Fields& fields) {
+RowShape split_fields(std::string_view row, Fields& fields, char separator) {
+    const bool loose = separator == ' ';
+    row = loose ? trimmed(without_comment(row)) : without_comment(row);
+    const char mark = loose ? separator_of(row) : separator;
     fields.clear();
-    if (split_plain(row, fields)) {
-        return;
-    }
-    fields.clear();
-    row = trimmed(without_comment(row));
-    const char separator = separator_of(row);
-    while (!row.empty()) {
-        fields.push_back(take_field(row, separator));
-        row = trimmed(row);
-        if (row.starts_with(separator)) {
-            row = trimmed(row.substr(1));
+    for (std::size_t end = 0; end != std::string_view::npos; row.remove_prefix(end + 1)) {
+        while (row.starts_with(' ') || (loose && row.starts_with('\t'))) {
+            row.remove_prefix(1);
         }
+        const std::size_t close = closing_quote(row);
+        end = row.find(mark, close);
+        std::string_view field = trimmed(row.substr(0, end));
+        if (loose && mark != ' ') {
+            // A blank ends a number, but text such as "l (deg)" runs to the end of its cell.
+            const auto word = field.substr(0, field.find_first_of(" \t", close));
+            if (word.size() < field.size() && (close > 0 || is_number(word))) {
+                field = word;
+                end = word.size();
+            }
+        }
+        const bool quoted = close > 0 && close + 1 == field.size();
+        fields.push_back(quoted ? trimmed(field.substr(1, close - 1)) : field);
     }
-    drop_empty_end(fields);
+    const std::size_t total = fields.size();
+    while (!fields.empty() && fields.back().empty()) {
+        fields.pop_back();
+    }
+    return {separator, fields.size(), total};
 }
 
-std::size_t split_cells(std::string_view row, char separator, Fields& cells) {
-    cells.clear();
-    row = without_comment(row);
-    for (std::size_t end = 0; end != std::string_view::npos; row.remove_prefix(end + 1)) {
-        row.remove_prefix(std::min(row.find_first_not_of(' '), row.size()));
-        const std::size_t close = closing_quote(row);
-        end = row.find(separator, close);
-        const std::string_view cell = trimmed(row.substr(0, end));
-        const bool quoted = close > 0 && close + 1 == cell.size();
-        cells.push_back(quoted ? trimmed(cell.substr(1, close - 1)) : cell);
+bool has_decimals(std::string_view text) {
+    for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+        if ((text[at] == '.' || text[at] == ',') && is_digit(text[at - 1]) &&
+            is_digit(text[at + 1])) {
+            return true;
+        }
     }
-    const std::size_t count = cells.size();
-    drop_empty_end(cells);
-    return count;
+    return false;
 }
 
 bool parse_number(std::string_view field, double& value) {

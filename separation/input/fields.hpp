@@ -9,16 +9,27 @@ namespace mws {
 
 using Fields = std::vector<std::string_view>;
 
-/// Blanks, tabs, commas and semicolons separate, double quotes group, and # starts a comment.
-/// Commas are decimal in a row such as `1,5;2,5` or `1,5 2,5`. An empty field between two
-/// commas or semicolons is kept; those at the end of the row are dropped.
-void split_fields(std::string_view row, Fields& fields);
-/// What separates the row's fields by the look of it: a semicolon, a comma, a tab or a space.
-char separator_of(std::string_view row);
-/// Only `separator` separates, so a cell may be empty or hold blanks. Returns the number of cells,
-/// with the empty ones at the end of the row, which are dropped.
-std::size_t split_cells(std::string_view row, char separator, Fields& cells);
+/// How a line divides into fields.
+struct RowShape {
+    char separator = ' ';
+    /// The fields up to the last that is not empty, and all of them.
+    std::size_t filled = 0;
+    std::size_t total = 0;
 
+    /// Empty fields at the end may be columns, or only stray separators.
+    [[nodiscard]] bool fits(const RowShape& other) const {
+        return filled <= other.total && other.filled <= total;
+    }
+};
+
+/// Double quotes group, # starts a comment, and empty fields at the end are dropped. The default
+/// separator stands for the row's own, with blanks and tabs as padding; any other is the only one.
+RowShape split_fields(std::string_view row, Fields& fields, char separator = ' ');
+/// A semicolon, a comma, a tab or a space. Commas are decimal in `1,5;2,5` and `1,5 2,5`.
+char separator_of(std::string_view row);
+
+/// Whether a point or a comma stands between two digits.
+bool has_decimals(std::string_view text);
 /// Accepts a plus sign, a decimal comma, Fortran's D exponent, nan and inf, in any locale.
 bool parse_number(std::string_view field, double& value);
 bool is_number(std::string_view field);

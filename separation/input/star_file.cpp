@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <iterator>
-#include <utility>
 
-#include "separation/input/table_columns.hpp"
+#include "separation/input/table_reader.hpp"
 #include "separation/model/coordinates.hpp"
 
 namespace mws {
@@ -15,87 +12,31 @@ namespace {
 
 ColumnRequest star_request(const std::vector<std::string>& columns) {
     const std::vector<std::string> degrees{"deg", "degree", "degrees", "\xC2\xB0"};
-    return {.wanted = {{"l", {"glon", "_glon", "gal_l", "l", "longitude", "lon"}, degrees},
-                       {"b", {"glat", "_glat", "gal_b", "b", "latitude", "lat"}, degrees},
-                       {"r", {"distance", "dist", "d_helio", "d_sun", "r", "d"}, {"kpc"}}},
-            .others = {{"ra", {"ra", "raj2000", "ra_icrs"}, degrees},
-                       {"dec", {"dec", "dej2000", "de_icrs"}, degrees}},
-            .given = columns,
-            .option = "--columns"};
-}
-
-/// In a table of photometry, r is no distance.
-void warn_if_r_is_a_band(const TableReader& table, std::size_t column, const Warn& warn) {
-    const Titles& titles = table.titles();
-    const auto is_band = [](const std::string& title) {
-        const std::string key = title_key(title);
-        return key == "u" || key == "g" || key == "i";
-    };
-    if (column < titles.cells.size() && title_key(titles.cells[column]) == "r" &&
-        std::ranges::any_of(titles.cells, is_band)) {
-        warn(
-            fmt::format("{}:{}: among the titles {}, r may be a band's magnitude; took it as the "
-                        "distance in kpc. Settle it with --columns",
-                        table.name(), titles.line, listed(titles)));
-    }
-}
-
-std::vector<Star> read_star_rows(TableReader& table, const ColumnRequest& request, const Warn& warn,
-                                 const Pulse& pulse) {
-    const ChosenColumns chosen = choose_columns(table, request, warn);
-    const std::vector<std::size_t>& columns = chosen.columns;
-    if (request.given.empty()) {
-        warn_if_r_is_a_band(table, columns[2], warn);
-    }
-    const std::optional<double> count = table.heading().count;
-    const auto most = count ? static_cast<std::size_t>(*count) : limits::stars;
-    std::vector<Star> stars;
-    stars.reserve(count ? most : 0);
-    const bool titled = chosen.by_title || (chosen.by_default && table.titles().certain);
-    bool ragged = false;
-    while (table.next_row()) {
-        if (pulse && stars.size() % 4096 == 0) {
-            pulse();
-        }
-        if (stars.size() == most) {
-            if (!count) {
-                table.refuse(fmt::format("there are more stars than the limit of {}", most));
-            }
-            warn(fmt::format("{}:{}: the count is {}, so this row and those after it are left out",
-                             table.name(), table.line(), most));
-            break;
-        }
-        if (!table.row_fits() && titled) {
-            table.refuse(table.misfit());
-        }
-        const Star star{table.number(columns[0], "the longitude l"),
-                        table.number(columns[1], "the latitude b"),
-                        table.number(columns[2], "the distance r")};
-        if (const Fault fault = star_fault(star)) {
-            table.refuse(*fault);
-        }
-        // Without titles, a flag or a remark may follow some of the stars.
-        if (!table.row_fits() && !std::exchange(ragged, true)) {
-            warn(fmt::format("{}:{}: {}; took l, b and r from columns {}, {} and {} of every row",
-                             table.name(), table.line(), table.misfit(), columns[0] + 1,
-                             columns[1] + 1, columns[2] + 1));
-        }
-        stars.push_back(star);
-    }
-    return stars;
+    return {
+        .wanted =
+            {{"l", {"glon", "_glon", "gall", "longitude", "lon", "l"}, degrees, "the longitude l"},
+             {"b", {"glat", "_glat", "galb", "latitude", "lat", "b"}, degrees, "the latitude b"},
+             {"r",
+              {"distance", "dist", "dhelio", "rhelio", "dsun", "r", "d"},
+              {"kpc"},
+              "the distance r"}},
+        .others = {"ra", "raj2000", "raicrs", "dec", "dej2000", "deicrs"},
+        .given = columns,
+        .option = "--columns",
+        .catalogue = true};
 }
 
 /// Checks a leading comment such as "#97939" or "# 16119 stars".
 void warn_of_stale_count(const std::string& name, const TableHeading& heading, std::size_t stars,
                          const Warn& warn) {
-    for (const HeadingLine& line : heading.lines) {
+    for (const Line& line : heading.lines) {
         double count = 0;
         Fields words;
         split_fields(line.text, words);
         if (!words.empty() && parse_number(words[0], count) &&
             (words.size() == 1 || title_key(words[1]).starts_with("star")) &&
             count != static_cast<double>(stars)) {
-            warn(fmt::format("{}:{}: this line says {} stars, but there are {}", name, line.line,
+            warn(fmt::format("{}:{}: this line says {} stars, but there are {}", name, line.number,
                              count, stars));
         }
     }
@@ -105,17 +46,33 @@ void warn_of_stale_count(const std::string& name, const TableHeading& heading, s
 
 std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
                                  const std::vector<std::string>& columns, const Pulse& pulse) {
-    const ColumnRequest request = star_request(columns);
-    TableReader table(path, known_titles(request));
+    TableReader table(path, star_request(columns), warn);
     const TableHeading& heading = table.heading();
     if (heading.count > static_cast<double>(limits::stars)) {
         refuse_input(table.name(), heading.count_line,
                      fmt::format("the count is {:.0f}; the limit is {} stars", *heading.count,
                                  limits::stars));
     }
+    const auto most = heading.count ? static_cast<std::size_t>(*heading.count) : limits::stars;
     std::vector<Star> stars;
-    if (heading.has_rows) {
-        stars = read_star_rows(table, request, warn, pulse);
+    stars.reserve(heading.count ? most : 0);
+    while (table.next_row()) {
+        if (pulse && stars.size() % 4096 == 0) {
+            pulse();
+        }
+        if (stars.size() == most) {
+            if (!heading.count) {
+                table.refuse(fmt::format("there are more stars than the limit of {}", most));
+            }
+            warn(fmt::format("{}:{}: the count is {}, so this row and those after it are left out",
+                             table.name(), table.line(), most));
+            break;
+        }
+        const std::vector<double>& values = table.values();
+        stars.push_back({values[0], values[1], values[2]});
+        if (const Fault fault = star_fault(stars.back())) {
+            table.refuse(*fault);
+        }
     }
     if (heading.count > static_cast<double>(stars.size())) {
         table.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",

@@ -3,217 +3,170 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
-#include <iterator>
 #include <set>
+#include <tuple>
 
 #include "common/number.hpp"
 
 namespace mws {
 namespace {
 
-/// The columns that could be a quantity's, the best first.
-struct Candidates {
-    std::vector<std::size_t> columns;
-    /// They have another unit or a remark after the name.
-    bool by_stem = false;
-};
+std::string listed(const Titles& titles) {
+    return excerpt(fmt::format("{}", fmt::join(titles.cells, ", ")), 400);
+}
 
-Candidates candidates_for(const Quantity& quantity, const Titles& titles) {
-    std::vector<std::size_t> exact;
-    std::vector<std::size_t> by_stem;
-    for (const std::string& name : quantity.titles) {
-        const std::string key = title_key(name);
-        for (std::size_t column = 0; column < titles.cells.size(); ++column) {
-            const std::string title = title_key(titles.cells[column]);
-            const auto has_unit = [&](const std::string& unit) { return title == key + unit; };
-            if (title == key || std::ranges::any_of(quantity.units, has_unit)) {
-                exact.push_back(column);
-            } else if (stem_key(titles.cells[column]) == key) {
-                by_stem.push_back(column);
-            }
+/// The one column with this title as it is written, or else by its key, or else by its stem.
+std::optional<std::size_t> column_titled(const Titles& titles, const std::string& word) {
+    const auto as_written = [](std::string_view title) { return std::string(title); };
+    for (const auto form : {+as_written, &title_key, &stem_key}) {
+        if (titles.fit && std::ranges::count(titles.cells, form(word), form) == 1) {
+            return std::ranges::find(titles.cells, form(word), form) - titles.cells.begin();
         }
     }
-    if (exact.empty()) {
-        return {by_stem, true};
-    }
-    // A letter has many meanings, so it is no rival to a word: r to dist, or B to glat.
-    const auto is_word = [&](std::size_t at) { return stem_key(titles.cells[at]).size() > 1; };
-    if (is_word(exact.front())) {
-        std::erase_if(exact, std::not_fn(is_word));
-    } else {
-        std::ranges::copy_if(by_stem, std::back_inserter(exact), is_word);
-    }
-    return {exact};
+    return {};
 }
 
-std::string names_of(const std::vector<Quantity>& quantities) {
-    std::string names;
-    for (const Quantity& quantity : quantities) {
-        names += (names.empty() ? "" : ", ") + quantity.name;
-    }
-    return names;
-}
-
-std::string how_titles_misfit(const TableReader& table) {
-    return fmt::format("there are {} titles, {}, but line {} has {} cells",
-                       table.titles().cells.size(), listed(table.titles()), table.line(),
-                       table.width());
-}
-
-std::size_t given_title(const TableReader& table, const std::string& word,
-                        const std::string& option) {
-    const Titles& titles = table.titles();
-    std::vector<std::size_t> found = candidates_for({word, {word}}, titles).columns;
-    if (found.size() > 1) {
-        std::erase_if(found, [&](std::size_t column) { return titles.cells[column] != word; });
-    }
-    if (found.size() != 1 || !titles.fit) {
-        refuse_input(table.name(), titles.line,
-                     fmt::format("{} has {}, but {}; give a title or the column's number", option,
-                                 excerpt(word),
-                                 titles.cells.empty() ? "the file has no such title"
-                                 : titles.fit         ? "that is not just one of " + listed(titles)
-                                                      : how_titles_misfit(table)));
-    }
-    return found.front();
-}
-
-ChosenColumns given_columns(const TableReader& table, const ColumnRequest& request) {
-    ChosenColumns chosen;
+std::vector<std::size_t> given_columns(const std::string& file, const Titles& titles,
+                                       const ColumnRequest& request) {
+    const auto refuse = [&](const std::string& cause) {
+        refuse_input(file, titles.line.number, request.option + cause);
+    };
+    std::vector<std::size_t> columns;
     for (const std::string& word : request.given) {
         const std::size_t dash = word.find('-');
         const auto first = number_in<std::size_t>(word.substr(0, dash));
-        const auto last =
-            dash < word.size() ? number_in<std::size_t>(word.substr(dash + 1)) : first;
-        if (!first || !last) {
-            chosen.columns.push_back(given_title(table, word, request.option));
-            chosen.by_title = true;
-        } else if (*first < 1 || *last < *first || *last > table.width()) {
-            table.refuse(fmt::format("{} has {}, but the columns are numbered from 1 to {}",
-                                     request.option, word, table.width()));
-        } else {
+        const auto last = number_in<std::size_t>(word.substr(dash + 1));
+        if (first && last && *first >= 1 && *first <= *last && *last <= titles.shape.filled) {
             for (std::size_t number = *first; number <= *last; ++number) {
-                chosen.columns.push_back(number - 1);
+                columns.push_back(number - 1);
             }
+        } else if (const auto column = column_titled(titles, word)) {
+            columns.push_back(*column);
+        } else {
+            refuse(fmt::format(
+                " has {}, but needs numbers from 1 to {}, or titles that are once in {}",
+                excerpt(word), titles.shape.filled, listed(titles)));
         }
     }
-    const std::set distinct(chosen.columns.begin(), chosen.columns.end());
-    if (chosen.columns.size() != request.wanted.size() || distinct.size() < chosen.columns.size()) {
-        refuse_input(table.name(), 0,
-                     fmt::format("{} must give {} different columns, for {}", request.option,
-                                 request.wanted.size(), names_of(request.wanted)));
+    if (columns.size() != request.wanted.size() ||
+        std::set(columns.begin(), columns.end()).size() < columns.size()) {
+        refuse(fmt::format(" must give {} different columns", request.wanted.size()));
     }
-    const Titles& titles = table.titles();
-    const auto is_value = [&](std::size_t at) { return is_number(titles.cells[at]); };
-    if (titles.fit && !counts_columns({titles.cells.begin(), titles.cells.end()}) &&
-        std::ranges::any_of(chosen.columns, is_value)) {
-        refuse_input(
-            table.name(), titles.line,
-            fmt::format("{} could be titles or data; put titles above the rows, or mend this one",
-                        listed(titles)));
+    const auto is_word = [](auto& title) { return !title.empty() && !is_number(title); };
+    const auto is_value = [&](auto at) {
+        return at < titles.cells.size() && is_number(titles.cells[at]);
+    };
+    if (std::ranges::any_of(titles.cells, is_word) && std::ranges::any_of(columns, is_value)) {
+        refuse(fmt::format(": {} could be titles or data; put titles above it", listed(titles)));
     }
-    return chosen;
+    return columns;
 }
 
-/// An index that pandas wrote comes first, and has no title.
-ChosenColumns columns_in_order(const Titles& titles, std::size_t count) {
-    const bool has_index = titles.fit && titles.cells.size() > count && titles.cells[0].empty();
-    ChosenColumns chosen{.by_default = true};
-    for (std::size_t index = 0; index < count; ++index) {
-        chosen.columns.push_back(index + (has_index ? 1 : 0));
-    }
-    return chosen;
+/// Whether a column might hold a wanted value, for all that its title says.
+bool is_unexplained(const std::string& title, const ColumnRequest& request) {
+    constexpr std::string_view labels[] = {"id", "name", "index", "flag", "#"};
+    const std::string key = title_key(title);
+    return !key.empty() && meaning_of(title, request).match == Match::unknown &&
+           std::ranges::none_of(labels, [&](auto label) { return key.ends_with(label); });
 }
 
-std::string what_was_taken(const Titles& titles, const ColumnRequest& request,
-                           const ChosenColumns& chosen) {
-    std::vector<std::string> taken;
-    for (std::size_t index = 0; index < chosen.columns.size(); ++index) {
-        const std::size_t column = chosen.columns[index];
-        taken.push_back(fmt::format("{} as {}",
-                                    titles.fit && column < titles.cells.size()
-                                        ? excerpt(titles.cells[column])
-                                        : fmt::format("column {}", column + 1),
-                                    request.wanted[index].name));
+/// Why the table as a whole is in doubt, if it is.
+std::string table_doubt(const TableHeading& heading, const ColumnRequest& request) {
+    const Titles& titles = heading.titles;
+    const auto may_describe_columns = [&](const Line& line) {
+        Fields words;
+        return split_fields(line.text, words).filled > 1 &&
+               (titles.shape.filled > request.wanted.size() ||
+                (words[0] == "1" && meaning_of(words[1], request).match != Match::unknown));
+    };
+    const auto is_surplus = [&](auto& title) {
+        return title_key(title).starts_with(request.surplus);
+    };
+    if (titles.cells.empty()) {
+        return std::ranges::any_of(heading.lines, may_describe_columns)
+                   ? "the text above this row is not read as titles"
+                   : "";
     }
-    return fmt::format("{}", fmt::join(taken, ", "));
+    if (!titles.fit) {
+        return fmt::format("the titles {} do not fit {} columns", listed(titles),
+                           titles.shape.filled);
+    }
+    if (!request.surplus.empty() && std::ranges::any_of(titles.cells, is_surplus)) {
+        return fmt::format("the titles {} have {}, which this model lacks", listed(titles),
+                           request.surplus);
+    }
+    return "";
 }
 
 }  // namespace
 
-KnownTitles known_titles(const ColumnRequest& request) {
-    KnownTitles known;
-    for (const auto* quantities : {&request.wanted, &request.others}) {
-        for (const Quantity& quantity : *quantities) {
-            for (const std::string& title : quantity.titles) {
-                known.insert(title_key(title));
-                for (const std::string& unit : quantity.units) {
-                    known.insert(title_key(title + unit));
-                }
-            }
-        }
-    }
-    for (const std::string& word : request.given) {
-        if (!is_number(word)) {
-            known.insert(title_key(word));
-        }
-    }
-    return known;
-}
-
-ChosenColumns choose_columns(const TableReader& table, const ColumnRequest& request,
-                             const Warn& warn) {
+std::vector<std::size_t> choose_columns(const std::string& file, const TableHeading& heading,
+                                        const ColumnRequest& request, const Warn& warn) {
+    const Titles& titles = heading.titles;
     if (!request.given.empty()) {
-        return given_columns(table, request);
+        return given_columns(file, titles, request);
     }
-    const Titles& titles = table.titles();
-    ChosenColumns in_order = columns_in_order(titles, request.wanted.size());
-    if (titles.cells.empty()) {
-        return in_order;
+    const std::vector<std::string>& cells = titles.cells;
+    const std::size_t count = request.wanted.size();
+    // For each value, the columns that could hold it, the best first.
+    std::vector<std::set<std::tuple<Match, std::size_t, std::size_t>>> found(count);
+    bool unexplained = false;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        if (const Meaning meaning = meaning_of(cells[column], request); meaning.value < count) {
+            found[meaning.value].emplace(meaning.match, meaning.place, column);
+        }
+        unexplained |= request.catalogue && is_unexplained(cells[column], request);
+    }
+    const bool by_title = std::ranges::none_of(found, [](auto& all) { return all.empty(); });
+    // An index that pandas wrote comes first, and has no title.
+    const std::size_t start = cells.size() > count && cells[0].empty() ? 1 : 0;
+    bool contradicted = false;
+    std::vector<std::size_t> columns;
+    std::vector<std::string> taken;
+    std::vector<std::string> unsure;
+    for (const auto& all : found) {
+        const std::string& name = request.wanted[columns.size()].name;
+        const std::size_t column = by_title ? std::get<2>(*all.begin()) : start + columns.size();
+        columns.push_back(column);
+        const std::string title = column < cells.size() ? cells[column] : "";
+        taken.push_back(fmt::format(
+            "{} as {}", titles.fit ? excerpt(title) : fmt::format("column {}", column + 1), name));
+        // A letter has many meanings, so it is no rival to a word: r to dist, or B to glat.
+        const Match match = meaning_of(title, request).match;
+        const bool rival =
+            all.size() > 1 && (match != Match::word || std::get<0>(*++all.begin()) == match);
+        const bool vague = columns.size() == count && unexplained && match >= Match::letter;
+        if (by_title ? rival || vague || match == Match::other_unit : all.empty()) {
+            unsure.push_back(name);
+        }
+        // A comment may be a remark that happens to use a name.
+        const bool moved =
+            all.empty() ? match != Match::unknown : std::get<2>(*all.begin()) != column;
+        contradicted |= match == Match::other || (moved && !titles.line.comment);
     }
 
-    const KnownTitles known = known_titles(request);
-    ChosenColumns chosen{.by_title = true};
-    std::vector<Quantity> unnamed;
-    std::vector<Quantity> doubtful;
-    bool out_of_order = false;
-    for (std::size_t index = 0; index < request.wanted.size(); ++index) {
-        const Quantity& quantity = request.wanted[index];
-        const std::size_t usual = in_order.columns[index];
-        const Candidates found = candidates_for(quantity, titles);
-        if (found.columns.empty()) {
-            unnamed.push_back(quantity);
-            out_of_order |= usual < titles.cells.size() && is_known(titles.cells[usual], known);
-            continue;
-        }
-        chosen.columns.push_back(found.columns.front());
-        out_of_order |= found.columns.front() != usual;
-        if (found.by_stem || found.columns.size() > 1) {
-            doubtful.push_back(quantity);
-        }
+    const std::uint64_t line = cells.empty() ? heading.first_rows[0].number : titles.line.number;
+    std::string doubt = table_doubt(heading, request);
+    if (titles.fit && doubt.empty() && !unsure.empty()) {
+        doubt = fmt::format("the titles {} {} {}", listed(titles),
+                            by_title ? "leave in doubt the column or the unit of" : "do not name",
+                            fmt::join(unsure, ", "));
     }
-
-    std::string doubt;
-    if (!titles.fit || !unnamed.empty()) {
-        doubt = titles.fit
-                    ? fmt::format("the titles {} do not name {}", listed(titles), names_of(unnamed))
-                    : how_titles_misfit(table);
-        if (out_of_order && titles.certain) {
-            refuse_input(table.name(), titles.line,
-                         fmt::format("{}; correct them, or give the columns of {} with {}", doubt,
-                                     names_of(request.wanted), request.option));
-        }
-        chosen = in_order;
-    } else if (!doubtful.empty()) {
-        doubt = fmt::format("the titles {} leave the column or the unit of {} in doubt",
-                            listed(titles), names_of(doubtful));
+    if (contradicted) {
+        refuse_input(file, line,
+                     doubt + "; correct them, or give the columns with " + request.option);
     }
-    if (!doubt.empty() && warn) {
-        warn(fmt::format("{}:{}: {}; took {}. Settle it with {}", table.name(), titles.line, doubt,
-                         what_was_taken(titles, request, chosen), request.option));
+    // A further value suggests a vector of another model.
+    if (!request.catalogue && !by_title && titles.shape.filled != start + count) {
+        refuse_input(file, line,
+                     fmt::format("the row has {} values; this model's vectors need {}",
+                                 titles.shape.filled - start, count));
     }
-    return chosen;
+    if (!doubt.empty()) {
+        warn(fmt::format("{}:{}: {}; took {}. Settle it with {}", file, line, doubt,
+                         fmt::join(taken, ", "), request.option));
+    }
+    return columns;
 }
 
 }  // namespace mws

@@ -3,144 +3,125 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 namespace mws {
 namespace {
 
-RowShape split_row(std::string_view row, char separator, Fields& cells) {
-    if (separator == 0) {
-        split_fields(row, cells);
-        return {0, cells.size(), cells.size()};
-    }
-    const std::size_t total = split_cells(row, separator, cells);
-    return {separator, cells.size(), total};
-}
-
-/// With no titles to go by, tabs may be padding, and blanks may separate numbers beside them.
-RowShape own_shape(std::string_view row) {
-    Fields cells;
-    const char separator = separator_of(row);
-    const RowShape shape = split_row(row, separator, cells);
-    const auto is_loose = [&](std::string_view cell) {
-        const std::size_t blank = cell.find_first_of(" \t");
-        return blank < cell.size() ? is_number(cell.substr(0, blank))
-                                   : cell.empty() && separator == '\t';
-    };
-    return separator == ' ' || std::ranges::any_of(cells, is_loose) ? split_row(row, 0, cells)
-                                                                    : shape;
-}
-
-/// Drops "Columns:" or "16119 stars,".
-std::string_view without_lead_in(const HeadingLine& line) {
-    const std::string_view text = line.text;
-    const std::size_t end = text.find_first_of(":,;\t");
-    const bool counts = line.comment && is_number(text.substr(0, text.find(' ')));
-    return end < text.size() && (counts || text[end] == ':') ? trimmed(text.substr(end + 1)) : text;
-}
-
-/// As "(deg)" and "[km/s]" are, and "[Fe/H]" and "(g-r)" are not.
-bool is_unit(std::string_view word) {
-    return (word.starts_with('(') || word.starts_with('[')) &&
-           std::ranges::none_of(word, [](char c) { return c == '-' || (c >= '0' && c <= 'Z'); });
-}
-
-/// Reads a line as the titles of `row`, and gives the shape that the table then has.
-std::pair<Titles, RowShape> titles_over(const HeadingLine& line, std::string_view row,
-                                        const RowShape& untitled) {
-    const std::string_view text = without_lead_in(line);
-    Fields words;
-    Fields cells;
-    for (const char separator : {';', ',', '\t'}) {
-        const RowShape shape = split_row(text, separator, words);
-        if (shape.filled > 1 && shape.fits(split_row(row, separator, cells))) {
-            return {{{words.begin(), words.end()}, line.line, true}, shape};
+/// Reading a catalogue is a good part of a short run, so a row of bare numbers is never split.
+bool read_plain(std::string_view row, char separator, std::vector<double>& values) {
+    const char* at = row.data();
+    const char* const end = at + row.size();
+    for (double& value : values) {
+        while (at != end && *at == ' ') {
+            ++at;
+        }
+        const auto read = std::from_chars(at, end, value);
+        at = read.ptr;
+        if (read.ec != std::errc() || (at != end && *at++ != separator)) {
+            return false;
         }
     }
-    Titles titles{.line = line.line};
-    split_fields(text, words);
-    for (const std::string_view word : words) {
-        if (is_unit(word) && !titles.cells.empty()) {
-            titles.cells.back().append(" ").append(word);
-        } else {
-            titles.cells.emplace_back(word);
-        }
-    }
-    const RowShape shape{untitled.separator, titles.cells.size(), titles.cells.size()};
-    titles.fit = shape.fits(untitled);
-    return {titles, titles.fit ? shape : untitled};
-}
-
-/// Whether a line with fewer than two known titles is more than a remark.
-bool looks_like_titles(const Titles& titles, bool comment, bool names_one, bool just_above) {
-    if (std::ranges::any_of(titles.cells, is_number)) {
-        return titles.fit && just_above && !comment;
-    }
-    return comment ? titles.fit && (just_above || names_one)
-                   : titles.fit || (just_above && titles.cells.size() > 1);
+    return at == end;
 }
 
 }  // namespace
 
-TableReader::TableReader(const std::filesystem::path& path, const KnownTitles& known)
+TableReader::TableReader(const std::filesystem::path& path, ColumnRequest request, const Warn& warn)
     : rows_(path),
-      heading_(read_table_heading(rows_, known)),
-      before_first_row_(heading_.has_rows) {
-    if (heading_.has_rows) {
-        shape_ = own_shape(rows_.text());
-        find_titles(known);
+      request_(std::move(request)),
+      warn_(warn ? warn : [](const std::string&) {}),
+      heading_(read_table_heading(rows_, request_)),
+      values_(request_.wanted.size()) {
+    if (heading_.first_rows.empty()) {
+        return;
+    }
+    columns_ = choose_columns(name(), heading_, request_, warn_);
+    leading_ = std::ranges::is_sorted(columns_) && columns_.back() < values_.size();
+    if (leading_ && heading_.titles.shape.filled == values_.size()) {
+        plain_separator_ = separator_of(heading_.first_rows.front().text);
+    }
+    for (const Line& line : heading_.lines) {
+        if (line.comment && line.number > heading_.titles.line.number) {
+            check_comment(line);
+        }
     }
 }
 
-void TableReader::find_titles(const KnownTitles& known) {
-    const RowShape untitled = shape_;
-    std::tuple<bool, bool, std::ptrdiff_t> best;
-    for (const HeadingLine& line : heading_.lines) {
-        auto [titles, shape] = titles_over(line, rows_.text(), untitled);
-        const auto named = std::ranges::count_if(
-            titles.cells, [&](const std::string& title) { return is_known(title, known); });
-        const bool just_above = line.line + 1 == rows_.line();
-        const std::tuple rank{titles.fit && named > 0, titles.fit && !line.comment, named};
-        if (rank >= best &&
-            (named >= 2 || looks_like_titles(titles, line.comment, named == 1, just_above))) {
-            titles.certain = titles.fit ? !line.comment || named >= 2 : !line.comment && named >= 3;
-            titles_ = std::move(titles);
-            shape_ = shape;
-            best = rank;
-        }
+/// Tabs may be padding or hold empty cells, so a row that misfits one way is tried the other.
+bool TableReader::split(std::string_view row) {
+    const RowShape& shape = heading_.titles.shape;
+    fits_ = split_fields(row, cells_, shape.separator).fits(shape);
+    if (Fields other;
+        !fits_ && !cells_.empty() &&
+        split_fields(row, other, shape.separator == ' ' ? separator_of(row) : ' ').fits(shape)) {
+        cells_ = other;
+        fits_ = true;
+    }
+    return !cells_.empty();
+}
+
+void TableReader::check_comment(const Line& comment) {
+    const auto is_value = [&](std::size_t at) {
+        return at < cells_.size() && is_number(cells_[at]);
+    };
+    const bool like_row = std::ranges::count(columns_, 0) == 0 && split(comment.text) && fits_ &&
+                          std::ranges::all_of(columns_, is_value);
+    const Titles titles = titles_over(comment, heading_.first_rows.front().text);
+    const bool like_titles = titles.fit && count_known(titles.cells, request_) >= 2 &&
+                             titles.cells != heading_.titles.cells;
+    if ((like_row || like_titles) && !std::exchange(warned_of_comment_, true)) {
+        warn_(fmt::format("{}:{}: {} looks like {}, but was passed over as a comment", name(),
+                          comment.number, excerpt(comment.text),
+                          like_row ? "a row" : "other titles"));
     }
 }
 
 bool TableReader::next_row() {
-    while (std::exchange(before_first_row_, false) || rows_.next_line()) {
-        row_ = split_row(rows_.text(), shape_.separator, cells_);
-        if (!row_fits() && shape_.separator != 0) {
-            // It may be padded with tabs, or come from a file with another separator.
-            Fields loose;
-            const RowShape shape = split_row(rows_.text(), 0, loose);
-            if (shape.fits(shape_) || loose.empty() || row_.total == 1) {
-                row_ = shape;
-                cells_ = std::move(loose);
-            }
-        }
-        if (cells_.empty()) {
-            continue;
-        }
-        // Its label stands in a column of names, so its sums would be read as values.
-        if (cells_.front().size() == 5 && title_key(cells_.front()) == "total") {
-            refuse("this is a spreadsheet's row of totals; remove it");
-        }
-        return true;
+    if (first_rows_read_ < heading_.first_rows.size()) {
+        const Line& row = heading_.first_rows[first_rows_read_++];
+        line_ = row.number;
+        return split(row.text);
     }
+    while (rows_.next_line()) {
+        line_ = rows_.line();
+        cells_.clear();
+        if ((plain_separator_ != 0 && read_plain(rows_.text(), plain_separator_, values_)) ||
+            split(rows_.text())) {
+            return true;
+        }
+        check_comment(comment_at(rows_));
+    }
+    line_ = rows_.line();
     return false;
 }
 
-std::string TableReader::misfit() const {
-    return fmt::format("the row has {} cells, but {} {}", row_.filled,
-                       titles_.fit ? fmt::format("the titles on line {} are for", titles_.line)
-                                   : "the first row has",
-                       width());
+const std::vector<double>& TableReader::values() {
+    if (cells_.empty()) {
+        return values_;
+    }
+    // Its label stands in a column of names, so its sums would be read as values.
+    if (const std::string key = leading_ ? "" : title_key(cells_.front());
+        key == "total" || key == "mean") {
+        refuse("this is a spreadsheet's row of totals; remove it");
+    }
+    const Titles& titles = heading_.titles;
+    const auto misfit = [&] {
+        return fmt::format("the row has {} cells, but the table has {} columns", cells_.size(),
+                           titles.shape.filled);
+    };
+    if (request_.catalogue ? !fits_ && !leading_ && !titles.cells.empty()
+                           : !fits_ || cells_.size() > titles.shape.filled) {
+        refuse(misfit());
+    }
+    for (std::size_t index = 0; index < values_.size(); ++index) {
+        values_[index] = rows_.number(cells_, columns_[index], wanted(index).noun);
+    }
+    if (!fits_ && !std::exchange(warned_of_width_, true)) {
+        warn_(
+            fmt::format("{}:{}: {}; took the same columns of every row", name(), line_, misfit()));
+    }
+    return values_;
 }
 
 }  // namespace mws

@@ -1,66 +1,48 @@
-// Reads a table as titles and rows of cells. table_columns.hpp says which columns to use.
+// Reads the wanted values from each row of a table.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <string>
-#include <string_view>
-
-#include "separation/input/table_heading.hpp"
+#include "separation/input/table_columns.hpp"
 
 namespace mws {
 
-/// How a line divides into cells.
-struct RowShape {
-    /// For split_cells, or 0 for split_fields.
-    char separator = 0;
-    /// The cells up to the last that is not empty, and all of them.
-    std::size_t filled = 0;
-    std::size_t total = 0;
-
-    /// Empty cells at the end may be columns, or only stray separators.
-    [[nodiscard]] bool fits(const RowShape& other) const {
-        return filled <= other.total && other.filled <= total;
-    }
-};
-
-/// Streams any number of rows. The titles and the first row fix the separator and the width.
-/// Throws InputError, with the file, the line and the cause.
+/// Streams any number of rows. Throws InputError, with the file, the line and the cause.
 class TableReader {
 public:
-    TableReader(const std::filesystem::path& path, const KnownTitles& known);
-
-    [[nodiscard]] const TableHeading& heading() const { return heading_; }
-    [[nodiscard]] const Titles& titles() const { return titles_; }
-    [[nodiscard]] std::size_t width() const { return shape_.filled; }
+    /// `warn` is kept, and may be empty.
+    TableReader(const std::filesystem::path& path, ColumnRequest request, const Warn& warn);
 
     /// Moves to the next row, or returns false at the end of the file.
     bool next_row();
-    /// They last until the next move. Empty ones at the end of the row are left out.
-    [[nodiscard]] const Fields& cells() const { return cells_; }
-    /// The value in `column`, which messages call `what`.
-    [[nodiscard]] double number(std::size_t column, std::string_view what) const {
-        return rows_.number(cells_, column, what);
-    }
-    /// Whether the row has the table's width. If not, its cells may have shifted.
-    [[nodiscard]] bool row_fits() const { return row_.fits(shape_); }
-    /// Says how it does not.
-    [[nodiscard]] std::string misfit() const;
+    /// The row's, in the order of the request.
+    const std::vector<double>& values();
 
-    [[nodiscard]] std::uint64_t line() const { return rows_.line(); }
+    [[nodiscard]] const Quantity& wanted(std::size_t index) const { return request_.wanted[index]; }
+    [[nodiscard]] const TableHeading& heading() const { return heading_; }
+    [[nodiscard]] std::uint64_t line() const { return line_; }
     [[nodiscard]] const std::string& name() const { return rows_.name(); }
-    [[noreturn]] void refuse(std::string_view cause) const { rows_.refuse(cause); }
+    [[noreturn]] void refuse(std::string_view cause) const { refuse_input(name(), line_, cause); }
 
 private:
-    void find_titles(const KnownTitles& known);
+    bool split(std::string_view row);
+    void check_comment(const Line& comment);
 
     RowReader rows_;
+    ColumnRequest request_;
+    Warn warn_;
     TableHeading heading_;
-    Titles titles_;
-    RowShape shape_;
-    RowShape row_;
+    std::vector<std::size_t> columns_;
+    /// The values stand first, in order.
+    bool leading_ = false;
+    /// What separates the first row, if it holds nothing else.
+    char plain_separator_ = 0;
+    std::size_t first_rows_read_ = 0;
+    std::uint64_t line_ = 0;
+    /// None if the row went straight to `values_`.
     Fields cells_;
-    bool before_first_row_;
+    bool fits_ = true;
+    std::vector<double> values_;
+    bool warned_of_width_ = false;
+    bool warned_of_comment_ = false;
 };
 
 }  // namespace mws

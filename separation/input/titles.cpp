@@ -1,28 +1,47 @@
 #include "separation/input/titles.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include "separation/input/fields.hpp"
 
 namespace mws {
 
-std::string listed(const Titles& titles) {
-    return excerpt(fmt::format("{}", fmt::join(titles.cells, ", ")), 400);
+Meaning meaning_of(std::string_view title, const ColumnRequest& request) {
+    const std::string key = title_key(title);
+    const std::string stem = stem_key(title);
+    for (std::size_t value = 0; value < request.wanted.size(); ++value) {
+        const Quantity& quantity = request.wanted[value];
+        for (std::size_t place = 0; place < quantity.titles.size(); ++place) {
+            const std::string& name = quantity.titles[place];
+            if (key == name || (key.starts_with(name) &&
+                                std::ranges::count(quantity.units, key.substr(name.size())) > 0)) {
+                const Match letter = key != name     ? Match::letter_and_unit
+                                     : title == name ? Match::letter
+                                                     : Match::capital;
+                return {name.size() > 1 ? Match::word : letter, place, value};
+            }
+            if (stem == name) {
+                return {Match::other_unit, place, value};
+            }
+        }
+    }
+    const auto is_other = [&](auto& name) {
+        return name == key || name == stem || name + "deg" == key;
+    };
+    const bool given = !is_number(title) && std::ranges::count(request.given, key, title_key) > 0;
+    return {given || std::ranges::any_of(request.others, is_other) ? Match::other : Match::unknown};
 }
 
-bool counts_columns(const Fields& titles) {
-    const bool has_index = !titles.empty() && titles.front().empty();
-    std::size_t next = 0;
-    return std::all_of(titles.begin() + (has_index ? 1 : 0), titles.end(),
-                       [&](auto title) { return title == std::to_string(next++); });
+std::size_t count_known(const std::vector<std::string>& titles, const ColumnRequest& request) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        titles, [&](auto& title) { return meaning_of(title, request).match != Match::unknown; }));
 }
 
 std::string title_key(std::string_view title) {
-    constexpr std::string_view punctuation = " _.-/()[]";
-    std::string key;
+    // A leading underscore matters: VizieR's _r is an angle.
+    std::string key = title.starts_with('_') ? "_" : "";
     for (const char c : title) {
-        // A leading mark matters: VizieR's _r is an angle.
-        if (key.empty() || punctuation.find(c) == std::string_view::npos) {
+        if (std::string_view(" _.-/()[]").find(c) == std::string_view::npos) {
             key += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
         }
     }
@@ -31,10 +50,6 @@ std::string title_key(std::string_view title) {
 
 std::string stem_key(std::string_view title) {
     return title_key(title.substr(0, title.find_first_of(" ([/", 1)));
-}
-
-bool is_known(std::string_view title, const KnownTitles& known) {
-    return known.contains(title_key(title)) || known.contains(stem_key(title));
 }
 
 }  // namespace mws

@@ -9,8 +9,9 @@ namespace {
 
 ColumnRequest vector_request(const Model& model, const std::vector<std::string>& columns) {
     ColumnRequest request{.given = columns, .option = "--vector-columns"};
+    request.surplus = component_name(model.streams.size() + 1);
     for (const std::string& name : parameter_names(model)) {
-        request.wanted.push_back({name, {name}});
+        request.wanted.push_back({name, {title_key(name)}, {}, name});
     }
     return request;
 }
@@ -19,20 +20,10 @@ ColumnRequest vector_request(const Model& model, const std::vector<std::string>&
 
 VectorReader::VectorReader(const std::filesystem::path& path, const Model& model, const Warn& warn,
                            const std::vector<std::string>& columns)
-    : VectorReader(path, vector_request(model, columns), warn) {}
-
-VectorReader::VectorReader(const std::filesystem::path& path, const ColumnRequest& request,
-                           const Warn& warn)
-    : table_(path, known_titles(request)) {
-    for (const Quantity& parameter : request.wanted) {
-        names_.push_back(parameter.name);
-    }
+    : table_(path, vector_request(model, columns), warn) {
     if (table_.heading().count) {
         refuse_input(table_.name(), table_.heading().count_line,
-                     fmt::format("a vector has {} values, not 1", names_.size()));
-    }
-    if (table_.heading().has_rows) {
-        chosen_ = choose_columns(table_, request, warn);
+                     fmt::format("a vector has {} values, not 1", vector_size(model)));
     }
 }
 
@@ -40,19 +31,10 @@ bool VectorReader::next(Vector& vector) {
     if (!table_.next_row()) {
         return false;
     }
-    // A further value suggests a vector of another model.
-    if (chosen_.by_default && table_.cells().size() != chosen_.columns.back() + 1) {
-        table_.refuse(fmt::format("the row has {} values; this model's vectors need {}",
-                                  table_.cells().size(), chosen_.columns.back() + 1));
-    }
-    if (!chosen_.by_default && !table_.row_fits()) {
-        table_.refuse(table_.misfit());
-    }
-    vector.resize(names_.size());
+    vector = table_.values();
     for (std::size_t index = 0; index < vector.size(); ++index) {
-        vector[index] = table_.number(chosen_.columns[index], names_[index]);
         if (!std::isfinite(vector[index])) {
-            table_.refuse(fmt::format("{} is {}", names_[index], vector[index]));
+            table_.refuse(fmt::format("{} is {}", table_.wanted(index).name, vector[index]));
         }
     }
     return true;

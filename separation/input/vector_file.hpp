@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/error.hpp"
-#include "separation/input/table_columns.hpp"
+#include "separation/input/table_reader.hpp"
 #include "separation/model/model.hpp"
 
 namespace mws {
@@ -17,7 +17,7 @@ namespace mws {
 /// that the model cannot use, such as q = 0, is left for the evaluation.
 class VectorReader {
 public:
-    /// `warn` hears of titles that leave a doubt. `columns` may give each parameter's, as a title
+    /// `warn` is kept, and hears of any doubt. `columns` may give each parameter's, as a title
     /// or a number from 1.
     VectorReader(const std::filesystem::path& path, const Model& model, const Warn& warn = {},
                  const std::vector<std::string>& columns = {});
@@ -30,11 +30,7 @@ public:
     [[nodiscard]] std::uint64_t line() const { return table_.line(); }
 
 private:
-    VectorReader(const std::filesystem::path& path, const ColumnRequest& request, const Warn& warn);
-
     TableReader table_;
-    std::vector<std::string> names_;
-    ChosenColumns chosen_;
 };
 
 /// Checks every line, so that a fault is found before any computing. The count may be 0.

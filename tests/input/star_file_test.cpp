@@ -24,7 +24,7 @@ TEST_F(StarFile, ReadsFilesAsPeopleSaveThem) {
              "r [kpc] l [deg] b [deg]\n3 10.5 -20.25\n12.75 200 45.5\n",
              ",l,b,r\n0,10.5,-20.25,3\n1,200,45.5,12.75\n",
              "name,l (deg),b (deg),r,distance_kpc\nstar A,10.5,-20.25,21,3\nB,200,45.5,20,12.75\n",
-             "id kind note l b r\nA x y 10.5 -20.25 3\nB x y 200 45.5 12.75\n",
+             "id name flag l b r\nA x y 10.5 -20.25 3\nB x y 200 45.5 12.75\n",
              "l b r\n-- -- --\n10.5 -20.25 3\n200 45.5 12.75\n",
              "10,5;-20,25;3\r200;45,5;12,75\r",
              "10,5\t-20,25\t3\n200\t45,5\t12,75\n",

@@ -48,7 +48,15 @@ TEST_F(VectorFile, TitlesThatCannotChooseAreNamed) {
                             HasSubstr("do not name q; took 'h' as h, 'flattening' as q")));
     EXPECT_THAT(refusal([&] { read("q,weight\n0.5,0.9\n"); }),
                 HasSubstr(":1: the titles 'q, weight' do not name h; correct them, or give the "
-                          "columns of h, q with --vector-columns"));
+                          "columns with --vector-columns"));
+}
+
+TEST_F(VectorFile, NumbersAndALargerModelAreNamed) {
+    EXPECT_THAT(read("1,2\n0.9,0.5\n"), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(read("h,q,stream1.mu\n0.9,0.5,180\n"), ElementsAre(Vector{0.9, 0.5}));
+    EXPECT_THAT(read("1,2\n3,4\n"), ElementsAre(Vector{1, 2}, Vector{3, 4}));
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("took '1' as h, '2' as q"),
+                                      HasSubstr("have stream1, which this model lacks")));
 }
 
 TEST_F(VectorFile, GivenColumnsSettleIt) {
@@ -58,7 +66,9 @@ TEST_F(VectorFile, GivenColumnsSettleIt) {
 }
 
 TEST_F(VectorFile, NamesTheLineAndTheCause) {
-    EXPECT_THAT(refusal([&] { read("1 2\n1 2 3\n"); }), HasSubstr(":2: the row has 3 values"));
+    EXPECT_THAT(refusal([&] { read("1 2\n1 2 3\n"); }), HasSubstr(":2: the row has 3 cells"));
+    EXPECT_THAT(refusal([&] { read("1,2,\n1,2,3\n"); }), HasSubstr(":2: the row has 3 cells"));
+    EXPECT_THAT(refusal([&] { read("1 2 3\n"); }), HasSubstr(":1: the row has 3 values"));
     EXPECT_THAT(refusal([&] { read("h q x\n1 2 3\n2 3\n"); }),
                 HasSubstr(":3: the row has 2 cells"));
     EXPECT_THAT(refusal([&] { read("1 2\n1 x\n"); }), HasSubstr(":2: q is 'x'"));
