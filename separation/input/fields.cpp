@@ -16,11 +16,13 @@ constexpr bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' &&
 std::string_view without_comment(std::string_view row) {
     constexpr std::string_view errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
                                            "#NUM!",   "#REF!", "#VALUE!"};
-    for (std::size_t at = row.find('#'); at < row.size(); at = row.find('#', at + 1)) {
+    const bool has_mark = row.find('#') != std::string_view::npos;
+    bool in_quotes = false;
+    for (std::size_t at = 0; has_mark && at < row.size(); ++at) {
         const auto starts = [&](std::string_view text) { return row.substr(at).starts_with(text); };
-        const bool in_name = at > 0 && (is_letter(row[at - 1]) || starts("#,") || starts("#;"));
-        if (!in_name && std::ranges::none_of(errors, starts) &&
-            std::ranges::count(row.substr(0, at), '"') % 2 == 0) {
+        in_quotes ^= row[at] == '"';
+        if (row[at] == '#' && !in_quotes && std::ranges::none_of(errors, starts) &&
+            (at == 0 || !(is_letter(row[at - 1]) || starts("#,") || starts("#;")))) {
             return row.substr(0, at);
         }
     }

@@ -111,11 +111,11 @@ std::vector<std::size_t> choose_columns(const std::string& file, const TableHead
     // For each value, the columns that could hold it, the best first.
     std::vector<std::set<std::tuple<Match, std::size_t, std::size_t>>> found(count);
     bool unexplained = false;
-    for (std::size_t column = 0; column < cells.size(); ++column) {
+    for (std::size_t column = 0; column < std::min(cells.size(), titles.shape.total); ++column) {
         if (const Meaning meaning = meaning_of(cells[column], request); meaning.value < count) {
             found[meaning.value].emplace(meaning.match, meaning.place, column);
         }
-        unexplained |= request.catalogue && is_unexplained(cells[column], request);
+        unexplained |= is_unexplained(cells[column], request);
     }
     const bool by_title = std::ranges::none_of(found, [](auto& all) { return all.empty(); });
     // An index that pandas wrote comes first, and has no title.
@@ -135,9 +135,11 @@ std::vector<std::size_t> choose_columns(const std::string& file, const TableHead
         const Match match = meaning_of(title, request).match;
         const bool rival =
             all.size() > 1 && (match != Match::word || std::get<0>(*++all.begin()) == match);
-        const bool vague = columns.size() == count && unexplained && match >= Match::letter;
+        const bool vague = request.catalogue && columns.size() == count && match >= Match::letter &&
+                           (unexplained || (title == "R" && std::ranges::count(cells, "l") > 0));
         if (by_title ? rival || vague || match == Match::other_unit : all.empty()) {
-            unsure.push_back(name);
+            unsure.push_back(by_title && vague ? name + ", which may be a magnitude or a radius"
+                                               : name);
         }
         // A comment may be a remark that happens to use a name.
         const bool moved =

@@ -17,10 +17,13 @@ bool is_fraction(std::string_view field) { return has_decimals(field) && is_numb
 /// In doubt a row is data, so that a typing error in it is reported and no row is lost.
 bool is_data(std::string_view text, const Fields& fields, bool names_three, bool announced) {
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(fields, is_number));
-    const bool numeric =
-        2 * numbers > fields.size() || std::ranges::count_if(fields, is_fraction) >= 3;
-    return announced ? numeric || numbers >= 2 || has_decimals(text)
-                     : is_fraction(fields.front()) || (numeric && !names_three);
+    if (announced) {
+        return has_decimals(text) || 2 * numbers >= std::max<std::size_t>(fields.size(), 3) ||
+               numbers == fields.size();
+    }
+    return is_fraction(fields.front()) ||
+           (!names_three &&
+            (2 * numbers > fields.size() || std::ranges::count_if(fields, is_fraction) >= 3));
 }
 
 /// As pandas heads columns that have no names, even after some are dropped.

@@ -8,15 +8,41 @@
 namespace mws {
 namespace {
 
+/// Up to 15 digits and their power of ten are exact, so the quotient is rounded as from_chars is.
+std::from_chars_result read_short(const char* start, const char* end, double& value) {
+    static constexpr double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    const bool negative = start != end && *start == '-';
+    const char* at = start + (negative ? 1 : 0);
+    std::uint64_t digits = 0;
+    const auto take_digits = [&] {
+        const char* const first = at;
+        for (std::uint64_t digit = 0;
+             at != end && (digit = static_cast<unsigned char>(*at) - std::uint64_t{'0'}) < 10;
+             ++at) {
+            digits = 10 * digits + digit;
+        }
+        return at - first;
+    };
+    const auto whole = take_digits();
+    const auto places = at != end && *at == '.' ? (++at, take_digits()) : 0;
+    if (whole == 0 || whole > 6 || places > 9 || (at != end && *at > ';')) {
+        return std::from_chars(start, end, value);
+    }
+    value = static_cast<double>(static_cast<std::int64_t>(digits)) /
+            (negative ? -powers[places] : powers[places]);
+    return {at, std::errc()};
+}
+
 /// Reading a catalogue is a good part of a short run, so a row of bare numbers is never split.
 bool read_plain(std::string_view row, char separator, std::vector<double>& values) {
     const char* at = row.data();
     const char* const end = at + row.size();
+    const bool is_short = row.size() < 13 * values.size();
     for (double& value : values) {
         while (at != end && *at == ' ') {
             ++at;
         }
-        const auto read = std::from_chars(at, end, value);
+        const auto read = is_short ? read_short(at, end, value) : std::from_chars(at, end, value);
         at = read.ptr;
         if (read.ec != std::errc() || (at != end && *at++ != separator)) {
             return false;
@@ -90,7 +116,9 @@ bool TableReader::next_row() {
             split(rows_.text())) {
             return true;
         }
-        check_comment(comment_at(rows_));
+        if (const Line comment = comment_at(rows_); !comment.text.empty()) {
+            check_comment(comment);
+        }
     }
     line_ = rows_.line();
     return false;

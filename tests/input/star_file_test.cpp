@@ -1,5 +1,7 @@
 #include "separation/input/star_file.hpp"
 
+#include <fmt/core.h>
+
 #include "separation/input/row_reader.hpp"
 #include "separation/model/coordinates.hpp"
 #include "tests/input/scratch_file.hpp"
@@ -96,6 +98,21 @@ TEST_F(StarFile, RandomCataloguesSurviveEveryDialect) {
         text = replaced(text, "\n", line_ends[random() % std::size(line_ends)]);
         ASSERT_EQ(read(text), stars) << text;
     }
+}
+
+TEST_F(StarFile, ShortNumbersAreRoundedAsTheLibraryDoes) {
+    std::string text = "1 2 3\n-0.0 5. 1.5e1\n";
+    std::vector<Star> stars{{1, 2, 3}, {0, 5, 15}};
+    const auto written = [&](double value, const char* end) {
+        const std::string word = fmt::format("{:.{}f}", value, random() % 12);
+        text += word + end;
+        return std::stod(word);
+    };
+    for (int row = 0; row < 5000; ++row) {
+        stars.push_back({written(uniform(-2e6, 2e6), " "), written(uniform(-90, 90), " "),
+                         written(uniform(1, 99), "\n")});
+    }
+    EXPECT_EQ(read("5002\n" + text), stars);
 }
 
 TEST_F(StarFile, ADamagedFileIsRefusedOrGivesValidStars) {
