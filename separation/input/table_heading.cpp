@@ -53,8 +53,9 @@ Titles find_titles(const TableHeading& heading, const ColumnRequest& request) {
             best_rank = rank;
         } else if (titles.fit && titles.cells.size() == best.cells.size() &&
                    std::ranges::count(titles.cells, "deg") > 0) {
-            std::ranges::transform(best.cells, titles.cells, best.cells.begin(),
-                                   [](auto& title, auto& unit) { return title + ' ' + unit; });
+            std::ranges::transform(
+                best.cells, titles.cells, best.cells.begin(),
+                [](auto& title, auto& unit) { return fmt::format("{} {}", title, unit); });
         }
     }
     return best;

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "separation/model/parameters.hpp"
+
 namespace mws {
 namespace {
 

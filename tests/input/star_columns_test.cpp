@@ -98,7 +98,7 @@ TEST_F(StarColumns, WhatWouldShiftIsRefused) {
              {"id\tl\tb\tr\nA\t1\t2\t3\nHD 12\t2\t3\n", ":3: the row has 3 cells"},
              {"id,l,b,r\nA,1,2,3\nB,7,1,2,3\n", ":3: the row has 5 cells"},
              {"id,l,b,r\nA,1.5,,\nB,1,2,3\n", ":2: the latitude b is missing"},
-             {"id,l,b,r\nA #1,1,2,3\nB,1,2,3\n", ":2: the longitude l is missing"},
+             {"id,l,b,r\nA #1,1,2,3\nB,1,2,3\n", ":1: the titles 'id, l, b, r' do not fit 1 col"},
              {"id,l,b,r\nA,1,2,3\nTotal,1,2,3\n", ":3: this is a spreadsheet's row of totals"},
              {"a b c 1 2 3\nd e f 1.5 2.5 3.5\n", "'a, b, c, 1, 2, 3' could be titles", {"4-6"}},
              {"x,y,z\n1,2,3\n", "titles that are once in 'x, y, z'", {"x", "y", "w"}},
