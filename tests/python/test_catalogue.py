@@ -104,7 +104,8 @@ def test_the_columns_of_a_star_file_can_be_given(tmp_path, workunit):
     np.savetxt(path, stars[:, ::-1], delimiter=",", header="far,y,x")
     workunit.model.save(tmp_path / "model")
     assert_allclose(mws.read_stars(path, columns=["x", 2, "far"]), stars)
-    assert_allclose(mws.Workunit.load(tmp_path / "model", path, columns="x, y, far").stars, stars)
+    loaded = mws.Workunit.load(tmp_path / "model", path, columns="x, y, far", modfit=True)
+    assert_allclose(loaded.stars, stars)
 
 
 def test_columns_may_have_other_names_and_units(workunit, survey):

@@ -210,8 +210,9 @@ def test_a_message_may_quote_bytes_that_are_no_text(tmp_path):
 
 
 def test_another_stripes_stars_get_a_warning():
-    with pytest.warns(mws.InputWarning, match="stars-north.txt.*outside the area") as caught:
+    with pytest.warns(mws.InputWarning, match="outside the area") as caught:
         mws.Workunit.load(SYNTHETIC / "classic.txt", STARS)
+    assert "stars-north.txt" in str(caught[0].message)
     assert caught[0].filename == __file__
 
 
