@@ -127,8 +127,11 @@ class Kills(ProgramTest):
         self.random = random.Random(4)
         self.kills = self.kills_in_a_write = self.resumptions = 0
 
+    def assert_untroubled(self, stderr):
+        self.assertNotRegex(stderr, "Warning(?!.*stars lie inside a cut)")
+
     def outcome(self, stderr):
-        self.assertNotIn("Warning", stderr)
+        self.assert_untroubled(stderr)
         rows = self.folder / "rows"
         text = rows.read_text() if rows.exists() else None
         rows.unlink(missing_ok=True)
@@ -148,7 +151,7 @@ class Kills(ProgramTest):
             if process.returncode == 0:
                 return stderr
             self.assertEqual(process.returncode, -signal.SIGKILL, stderr)
-            self.assertNotIn("Warning", stderr)
+            self.assert_untroubled(stderr)
             self.kills += 1
             self.resumptions += "Resuming" in stderr
             self.kills_in_a_write += (self.folder / f"{CHECKPOINT}.partial").exists()

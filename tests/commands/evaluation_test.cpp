@@ -72,6 +72,8 @@ struct Task {
         invocation.start(table, std::vector<std::string>{"--checkpoint-interval", "0"});
         workunit = load_workunit(invocation, {"disk-lua.lua", "stars-north.txt"},
                                  {.threads = 1, .quadrature = quadrature});
+        // Loading polls too.
+        client->fractions.clear();
         std::vector<Vector>& bundle = workunit->parameters.vectors;
         bundle.resize(3, Vector(bundle[0]));
         bundle[1][1] = 0.7;

@@ -76,7 +76,8 @@ class Options(ProgramTest):
         self.assert_refused("--modfti: unknown option", *SMALL, "--modfti")
         self.assert_refused("--seed: missing argument", *SMALL, "--seed")
         self.assert_refused("--nthreads: 'all' is not", *SMALL, "--nthreads", "all")
-        self.assert_refused("--checkpoint-interval: 'nan'", *SMALL, "--checkpoint-interval", "nan")
+        ignored = self.execute(*SMALL, "--checkpoint-interval", "nan").stderr
+        self.assertRegex(ignored, "--checkpoint-interval: 'nan'.*ignored")
         self.assert_refused("--quadrature: .*quick", *SMALL, "--quadrature", "quick")
         self.assert_refused("--model: .*new", *SMALL, "--model", "new")
         self.assert_refused("'fitt' is neither a command", "fitt", *SMALL)
