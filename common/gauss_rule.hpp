@@ -21,11 +21,19 @@ class Recurrence {
 public:
     /// `points` ascend, and their weights have one sign.
     Recurrence(std::span<const WeightedPoint> points, std::size_t order);
+    /// Of two measures together, up to the order of theirs. `lower` lies below `upper`, and their
+    /// weights have one sign.
+    Recurrence(const Recurrence& lower, const Recurrence& upper, std::size_t order);
 
     /// Ascending. It has fewer points where the measure has too few distinct ones.
     [[nodiscard]] std::vector<WeightedPoint> gauss_rule(std::size_t order) const;
 
 private:
+    /// Of no order yet, for positions from `low` to `high`.
+    Recurrence(double low, double high);
+    template <class Advance>
+    void extend(std::size_t order, Advance advance);
+
     double middle_;
     double half_width_;
     double total_ = 0;

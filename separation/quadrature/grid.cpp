@@ -33,39 +33,54 @@ std::vector<MagnitudeCell> magnitude_cells(const Range& range, const Selection& 
     return cells;
 }
 
-/// By ascending distance. A bucket sort on the distance's logarithm, which is a sum of two short
-/// lists' entries, takes a fifth of the time of std::sort.
+/// Where a node of the convolution moves a cell to, in cells: `whole` of them, and `part` of one.
+struct NodeShift {
+    std::size_t whole;
+    double part;
+    const Selection::Node* node;
+};
+
+/// By ascending `part`. A gap between nodes that is wider than all the cells is narrowed to that.
+std::vector<NodeShift> node_shifts(std::span<const MagnitudeCell> cells,
+                                   std::span<const Selection::Node> nodes) {
+    const auto count = static_cast<double>(cells.size());
+    const double step =
+        std::log(cells.back().distance / cells.front().distance) / std::max(count - 1, 1.0);
+    std::vector<NodeShift> shifts{{0, 0, nodes.data()}};
+    for (std::size_t at = 1; at < nodes.size(); ++at) {
+        const double gap = std::log(nodes[at].ratio / nodes[at - 1].ratio);
+        double whole = 0;
+        const double part =
+            std::modf(shifts.back().part + (gap < count * step ? gap / step : count), &whole);
+        shifts.push_back({shifts.back().whole + static_cast<std::size_t>(whole), part, &nodes[at]});
+    }
+    std::ranges::stable_sort(shifts, {}, &NodeShift::part);
+    return shifts;
+}
+
+/// By ascending distance. The cells are evenly spaced in its logarithm, so a bucket sort with a
+/// bucket for each step fills every bucket in order.
 std::vector<WeightedPoint> radial_points(std::span<const MagnitudeCell> cells,
                                          std::span<const Selection::Node> nodes) {
     const std::size_t count = cells.size() * nodes.size();
-    const double extent = std::log(cells.back().distance / cells.front().distance) +
-                          std::log(nodes.back().ratio / nodes.front().ratio);
-    const double per_log = extent > 0 ? static_cast<double>(count) / 2 / extent : 0;
-    std::vector<double> node_offsets;
-    for (const Selection::Node& node : nodes) {
-        node_offsets.push_back(per_log * std::log(node.ratio / nodes.front().ratio));
-    }
-    // Worked out once and kept: with x87's excess precision a second pass could round otherwise.
-    std::vector<std::uint32_t> buckets(count);
-    std::vector<std::uint32_t> starts(count / 2 + 3);
-    auto bucket = buckets.begin();
-    for (const MagnitudeCell& cell : cells) {
-        const double offset = per_log * std::log(cell.distance / cells.front().distance);
-        for (const double node_offset : node_offsets) {
-            *bucket = static_cast<std::uint32_t>(offset + node_offset);
-            ++starts[*bucket++ + 1];
+    const std::vector<NodeShift> shifts = node_shifts(cells, nodes);
+    std::vector<std::uint32_t> starts(std::ranges::max(shifts, {}, &NodeShift::whole).whole +
+                                      cells.size() + 1);
+    for (const NodeShift& shift : shifts) {
+        for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+            ++starts[shift.whole + cell + 1];
         }
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     std::vector<WeightedPoint> points(count);
-    bucket = buckets.begin();
-    for (const MagnitudeCell& cell : cells) {
-        for (const Selection::Node& node : nodes) {
-            points[starts[*bucket++]++] = {cell.distance * node.ratio,
-                                           cell.volume * Selection::weight(node, cell.selection)};
+    for (const NodeShift& shift : shifts) {
+        auto start = starts.begin() + shift.whole;
+        for (const MagnitudeCell& cell : cells) {
+            points[(*start++)++] = {cell.distance * shift.node->ratio,
+                                    cell.volume * Selection::weight(*shift.node, cell.selection)};
         }
     }
-    // A bucket is small unless the magnitudes span almost nothing, and then it is nearly in order.
+    // Mends what rounding has swapped.
     for (std::size_t at = 1; at < count; ++at) {
         for (std::size_t to = at; to > 0 && points[to].position < points[to - 1].position; --to) {
             std::swap(points[to], points[to - 1]);

@@ -45,15 +45,12 @@ const typename RuleTree<Node>::Run& RuleTree<Node>::Run::half(std::size_t side) 
 template <class Node>
 const Recurrence& RuleTree<Node>::Run::recurrence() const {
     return recurrence_.get([&] {
-        constexpr std::size_t long_run = 4096;
+        // A shorter run's polynomials fit in the first-level cache.
+        constexpr std::size_t long_run = 1024;
         if (count_ <= long_run || half_length_ == 0) {
             return Recurrence(points(), max_rule_order);
         }
-        // The halves' rules have the same moments as the run, as far as its own rules need them.
-        std::vector<WeightedPoint> stand_ins = half(0).recurrence().gauss_rule(max_rule_order);
-        std::ranges::copy(half(1).recurrence().gauss_rule(max_rule_order),
-                          std::back_inserter(stand_ins));
-        return Recurrence(stand_ins, max_rule_order);
+        return Recurrence(half(0).recurrence(), half(1).recurrence(), max_rule_order);
     });
 }
 

@@ -57,6 +57,32 @@ TEST(Recurrence, RulesKeepTheMomentsOfRandomMeasures) {
     }
 }
 
+TEST(Recurrence, TwoJoinedKeepTheMomentsOfBoth) {
+    std::mt19937 random(2);
+    std::uniform_real_distribution<double> unit;
+    constexpr int count = 500;
+    for (const double sign : {1, -1}) {
+        std::vector<WeightedPoint> points;
+        points.reserve(count);
+        for (int at = 0; at < count; ++at) {
+            points.push_back({0.999 * (2 * (at + unit(random)) / count - 1),
+                              sign * std::exp(-12 * unit(random))});
+        }
+        const double total = std::abs(chebyshev_moment(points, 0));
+        for (const std::size_t lower : {1, 5, 250, 499}) {
+            const auto rule = Recurrence(Recurrence(std::span(points).first(lower), 32),
+                                         Recurrence(std::span(points).subspan(lower), 32), 32)
+                                  .gauss_rule(32);
+            ASSERT_EQ(rule.size(), 32);
+            for (int degree = 0; degree < 64; ++degree) {
+                EXPECT_NEAR(chebyshev_moment(rule, degree), chebyshev_moment(points, degree),
+                            2e-13 * total)
+                    << lower << " " << degree;
+            }
+        }
+    }
+}
+
 TEST(Recurrence, StopsAtTheNumberOfDistinctPoints) {
     const std::vector<WeightedPoint> points{{2, 1}, {2, 2}, {5, 1}, {5, 3}};
     const auto rule = Recurrence(points, 4).gauss_rule(4);
