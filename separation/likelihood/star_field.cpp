@@ -15,8 +15,8 @@ namespace {
 using kernels::SpreadSide;
 using kernels::StarBlock;
 
-/// Threads take stars, or their blocks, in runs of this many.
-constexpr std::size_t run_size = 256;
+/// Threads take groups of stars in runs of this many.
+constexpr std::size_t run_size = 64;
 
 template <class Body>
 void for_each_in_runs(kernels::CpuBackend& cpu, std::size_t count, Body body) {
@@ -67,10 +67,33 @@ std::vector<std::uint32_t> order_by(std::span<const std::uint32_t> keys, std::si
     return order;
 }
 
+/// Aligned, so that fetching one touches a single cache line.
+struct alignas(32) Position {
+    Vec3 direction;
+    double distance;
+};
+
+std::vector<Position> positions_of(std::span<const Star> stars, kernels::CpuBackend& cpu) {
+    std::vector<Position> positions(stars.size());
+    for_each_in_runs(
+        cpu, (stars.size() + angles_at_once - 1) / angles_at_once, [&](std::size_t group) {
+            const std::size_t first = group * angles_at_once;
+            const std::size_t count = std::min(angles_at_once, stars.size() - first);
+            std::array<GalacticAngles, angles_at_once> angles{};
+            for (std::size_t at = 0; at < count; ++at) {
+                angles[at] = {stars[first + at].l, stars[first + at].b};
+            }
+            const std::array<Vec3, angles_at_once> directions = galactic_directions(angles);
+            for (std::size_t at = 0; at < count; ++at) {
+                positions[first + at] = {directions[at], stars[first + at].r};
+            }
+        });
+    return positions;
+}
+
 /// An order in which neighbours in the list are neighbours in space: shells of distance, and
 /// within each a sweep along the stripe that runs back in the next. It affects speed alone.
-std::vector<std::uint32_t> spatial_order(std::span<const Star> stars,
-                                         std::span<const Vec3> directions, const Model& model) {
+std::vector<std::uint32_t> spatial_order(std::span<const Position> stars, const Model& model) {
     const kernels::StripeFrame frame = stripe_frame(model.wedge);
     const Area& area = model.areas.front();
     const Vec3 along = stripe_direction(frame, (area.mu.min + area.mu.max) / 2 + 90, 0);
@@ -89,9 +112,10 @@ std::vector<std::uint32_t> spatial_order(std::span<const Star> stars,
     };
     std::vector<std::uint32_t> keys(stars.size());
     for (std::size_t star = 0; star < stars.size(); ++star) {
-        const std::uint32_t shell = step_of((level(stars[star].r) - nearest) / depth, shells);
+        const std::uint32_t shell =
+            step_of((level(stars[star].distance) - nearest) / depth, shells);
         const std::uint32_t place =
-            step_of((dot(directions[star], along) / (reach + 1e-9) + 1) / 2, places);
+            step_of((dot(stars[star].direction, along) / (reach + 1e-9) + 1) / 2, places);
         keys[star] = shell * places + (shell % 2 == 0 ? place : places - 1 - place);
     }
     return order_by(keys, static_cast<std::size_t>(shells) * places);
@@ -101,11 +125,8 @@ std::vector<std::uint32_t> spatial_order(std::span<const Star> stars,
 
 ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
                             const Selection& selection, kernels::CpuBackend& cpu) {
-    std::vector<Vec3> directions(stars.size());
-    for_each_in_runs(cpu, stars.size(), [&](std::size_t at) {
-        directions[at] = galactic_direction(stars[at].l, stars[at].b);
-    });
-    std::vector<std::uint32_t> origins = spatial_order(stars, directions, model);
+    const std::vector<Position> positions = positions_of(stars, cpu);
+    std::vector<std::uint32_t> origins = spatial_order(positions, model);
 
     // The spread is widest far away. Tilting from there only ever makes a weight smaller.
     const Selection::AtDistance shared{1, selection.at(limits::distance).falloff};
@@ -119,11 +140,11 @@ ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
         // In a loop of their own, these scattered reads overlap.
         for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {
             const std::size_t at = index * StarBlock::size + lane;
-            const std::uint32_t origin = origins[std::min(at, stars.size() - 1)];
-            block.x[lane] = directions[origin].x;
-            block.y[lane] = directions[origin].y;
-            block.z[lane] = directions[origin].z;
-            block.distance[lane] = stars[origin].r;
+            const Position& position = positions[origins[std::min(at, stars.size() - 1)]];
+            block.x[lane] = position.direction.x;
+            block.y[lane] = position.direction.y;
+            block.z[lane] = position.direction.z;
+            block.distance[lane] = position.distance;
             block.present[lane] = at < stars.size() ? 1 : 0;
         }
         for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {

@@ -1,6 +1,9 @@
 #include "separation/model/coordinates.hpp"
 
+#include <array>
 #include <cmath>
+
+#include "common/widest_registers.hpp"
 
 namespace mws {
 namespace {
@@ -19,6 +22,40 @@ Vec3 unit_vector(double longitude, double latitude) {
     const double across = std::cos(radians(latitude));
     return {across * std::cos(radians(longitude)), across * std::sin(radians(longitude)),
             std::sin(radians(latitude))};
+}
+
+/// 1 / n!, with the signs of the sine's and cosine's series.
+constexpr auto taylor_series = [] {
+    std::array<double, 18> terms{1};
+    for (std::size_t n = 1; n < terms.size(); ++n) {
+        terms[n] = terms[n - 1] / static_cast<double>(n) * (n % 2 == 0 ? -1 : 1);
+    }
+    return terms;
+}();
+
+struct SineCosine {
+    double sin;
+    double cos;
+};
+
+/// For up to 1e6 degrees. Unlike the C library's it has no branch, so a loop over it is vectorised.
+[[gnu::always_inline]] inline SineCosine sine_and_cosine(double angle) {
+    // The first part of pi / 2 is short, so that its multiples are exact.
+    constexpr std::array quarter_turn{1.57079632673412561417, 6.07710050650619224932e-11};
+    const auto quarters = static_cast<int>(angle * (1.0 / 90) + std::copysign(0.5, angle));
+    const double x = (radians(angle) - quarters * quarter_turn[0]) - quarters * quarter_turn[1];
+    double sin = 0;
+    double cos = 0;
+#pragma GCC unroll 9
+    for (std::size_t power = taylor_series.size(); power > 0; power -= 2) {
+        sin = sin * (x * x) + taylor_series[power - 1];
+        cos = cos * (x * x) + taylor_series[power - 2];
+    }
+    sin *= x;
+    const int sign = 1 - (quarters & 2);
+    const double quarters_sin = sign * (quarters & 1);
+    const double quarters_cos = sign * (~quarters & 1);
+    return {sin * quarters_cos + cos * quarters_sin, cos * quarters_cos - sin * quarters_sin};
 }
 
 Vec3 turned_about_z(Vec3 v, double angle) {
@@ -49,6 +86,29 @@ double magnitude_at(double distance) {
 }
 
 Vec3 galactic_direction(double l, double b) { return unit_vector(l, b); }
+
+MWS_ON_WIDEST_REGISTERS
+std::array<Vec3, angles_at_once> galactic_directions(
+    std::array<GalacticAngles, angles_at_once> angles) {
+    for (GalacticAngles& at : angles) {
+        at.l = std::abs(at.l) < 1e6 ? at.l : std::remainder(at.l, 360);
+    }
+    double x[angles_at_once];
+    double y[angles_at_once];
+    double z[angles_at_once];
+    for (std::size_t at = 0; at < angles_at_once; ++at) {
+        const SineCosine l = sine_and_cosine(angles[at].l);
+        const SineCosine b = sine_and_cosine(angles[at].b);
+        x[at] = b.cos * l.cos;
+        y[at] = b.cos * l.sin;
+        z[at] = b.sin;
+    }
+    std::array<Vec3, angles_at_once> directions;
+    for (std::size_t at = 0; at < angles_at_once; ++at) {
+        directions[at] = {x[at], y[at], z[at]};
+    }
+    return directions;
+}
 
 GalacticAngles galactic_angles(Vec3 direction) {
     const auto [l, b] = angles_of(direction, 180);

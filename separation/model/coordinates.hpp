@@ -1,6 +1,8 @@
 // Directions on the sky and distances along them. Angles are in degrees.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <numbers>
 
 #include "common/vec3.hpp"
@@ -26,6 +28,10 @@ struct StripeAngles {
 };
 
 Vec3 galactic_direction(double l, double b);
+/// The same for a catalogue, to 5e-16 and several times as fast. l is finite, and b within 90.
+inline constexpr std::size_t angles_at_once = 32;
+std::array<Vec3, angles_at_once> galactic_directions(
+    std::array<GalacticAngles, angles_at_once> angles);
 /// l is from 0 to 360.
 GalacticAngles galactic_angles(Vec3 direction);
 /// The direction, in Galactic axes, of a right ascension and declination (J2000).

@@ -26,6 +26,7 @@ double modfit_efficiency(double distance) {
     constexpr std::array second{8.55878159,    -10.4891551,    3.51630757,    -0.229741062,
                                 6.72278105e-3, -1.01910181e-4, 7.82787167e-7, -2.41452056e-9};
     double sum = 0;
+#pragma GCC unroll 8
     for (std::size_t power = first.size(); power-- > 0;) {
         sum = sum * distance + (first[power] + second[power]);
     }

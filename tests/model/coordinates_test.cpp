@@ -35,6 +35,27 @@ TEST(Coordinates, StripeAndGalacticAnglesConvertBothWays) {
     }
 }
 
+TEST(Coordinates, ManyDirectionsAtOnceAreThoseOfOneAtATime) {
+    std::mt19937 random(2);
+    std::uniform_real_distribution<double> unit(-1, 1);
+    for (const double reach : {1e-3, 360.0, 1e6}) {
+        for (int group = 0; group < 100; ++group) {
+            std::array<GalacticAngles, angles_at_once> angles{};
+            for (GalacticAngles& at : angles) {
+                at = {reach * unit(random), 90 * unit(random)};
+            }
+            angles[0] = {45.0 * (group - 50), 45.0 * (group % 5 - 2)};
+            const auto directions = galactic_directions(angles);
+            for (std::size_t at = 0; at < angles_at_once; ++at) {
+                EXPECT_LT(length(directions[at] - galactic_direction(angles[at].l, angles[at].b)),
+                          5e-16);
+            }
+        }
+    }
+    const Vec3 many_turns = galactic_directions({{{360e12 + 30, 10}}})[0];
+    EXPECT_LT(length(many_turns - galactic_direction(30, 10)), 5e-16);
+}
+
 TEST(Coordinates, FiveMagnitudesAreAFactorOfTen) {
     EXPECT_NEAR(distance_at(19.2), 10, 1e-14);
     EXPECT_NEAR(magnitude_at(100), 24.2, 1e-14);
