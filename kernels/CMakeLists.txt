@@ -35,8 +35,10 @@ mws_instruction_set(sse2 -mfpmath=sse -msse2)
 mws_instruction_set(sse3 -mfpmath=sse -msse3)
 mws_instruction_set(sse41 -mfpmath=sse -msse4.1)
 mws_instruction_set(avx -mfpmath=sse -mavx)
-mws_instruction_set(avx2 -mfpmath=sse -mavx2 -mfma)
+# Interleaving a loop's chains before their registers are allocated gains up to 15%.
+set(interleave $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
+mws_instruction_set(avx2 -mfpmath=sse -mavx2 -mfma ${interleave})
 # GCC 12's own AVX-512 header sets off these warnings.
-mws_instruction_set(avx512 -mfpmath=sse -mavx512f -mfma
+mws_instruction_set(avx512 -mfpmath=sse -mavx512f -mfma ${interleave}
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 mws_instruction_set(neon)

@@ -149,11 +149,14 @@ std::vector<StarSums> CpuBackend::score_stars(const std::shared_ptr<const StarFi
     const std::size_t stride = 1 + components;
     std::vector<double> parts(mixtures.size() * chunks * stride);
     for_each(mixtures.size() * chunks, [&](std::size_t at) {
+        // Every mixture sees a chunk while it is in the cache.
+        const std::size_t chunk = at / mixtures.size();
+        const std::size_t mixture = at % mixtures.size();
         // Summed on this thread's stack, since neighbouring parts share a cache line.
         std::array<double, max_streams + 2> sums{};
-        score_chunk(*path_.kernels, *stars, at % chunks, mixtures[at / chunks], request.tolerance,
+        score_chunk(*path_.kernels, *stars, chunk, mixtures[mixture], request.tolerance,
                     {.total = sums.data(), .components = components > 0 ? &sums[1] : nullptr});
-        std::copy_n(sums.begin(), stride, &parts[at * stride]);
+        std::copy_n(sums.begin(), stride, &parts[(mixture * chunks + chunk) * stride]);
     });
     std::vector<StarSums> results(mixtures.size());
     for (std::size_t mixture = 0; mixture < mixtures.size(); ++mixture) {

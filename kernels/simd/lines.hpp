@@ -223,10 +223,10 @@ public:
           y_(lines.along(stream.across_y)),
           z_(lines.along(stream.axis)) {
         const double scale = __builtin_sqrt(std::numbers::log2e / 2) / stream.sigma;
-        const Pack across = sqrt(mul_add(x_, x_, y_ * y_));
-        const Pack scale_over_across = scale / across;
+        const Pack across_squared = mul_add(x_, x_, y_ * y_);
+        const Pack scale_over_across = over_sqrt(scale, across_squared);
         const Pack nearest = mul_add(y_, sun_x_, x_ * -sun_y_) * scale_over_across;
-        slope_ = across * scale;
+        slope_ = across_squared * scale_over_across;
         shift_ = mul_add(x_, sun_x_, y_ * sun_y_) * scale_over_across;
         miss_ = nearest * nearest;
     }

@@ -76,9 +76,33 @@ MWS_INLINE Real mul_add(Real a, Real b, Real c) { return a * b + c; }
 #endif
 
 #if MWS_LANES == 8
+MWS_INLINE double largest_lane(Real a) { return _mm512_reduce_max_pd(a); }
+#else
+MWS_INLINE double largest_lane(Real a) {
+    double largest = lane(a, 0);
+#pragma GCC unroll 4
+    for (std::size_t index = 1; index < lanes; ++index) {
+        const double value = lane(a, index);
+        largest = value > largest ? value : largest;
+    }
+    return largest;
+}
+#endif
+
+#if MWS_LANES == 8
 /// 1 / sqrt(a) to 14 bits. Refining it is cheaper than the divider, which is not so below AVX-512.
 #define MWS_ROOT_ESTIMATE
 MWS_INLINE Real inverse_root_estimate(Real a) { return _mm512_rsqrt14_pd(a); }
+
+/// Two registers hold a table of sixteen, which shortens the exponential's polynomial.
+#define MWS_REGISTER_TABLE
+/// The entries that the low four bits of `index` name.
+MWS_INLINE Real look_up(const double (&table)[16], Real index) {
+    return _mm512_permutex2var_pd(_mm512_loadu_pd(table), _mm512_castpd_si512(index),
+                                  _mm512_loadu_pd(table + lanes));
+}
+/// a * 2^floor(exponent). An infinite exponent gives 0 or infinity, even if `a` is NaN.
+MWS_INLINE Real scaled(Real a, Real exponent) { return _mm512_scalef_pd(a, exponent); }
 #endif
 
 /// While it lives, subnormal results become 0. A stream's far tail passes through them, and many

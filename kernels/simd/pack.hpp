@@ -108,17 +108,7 @@ MWS_INLINE native::Real largest_by_lane(const Pack& a) {
     return largest;
 }
 
-MWS_INLINE double largest_lane(native::Real a) {
-    double largest = native::lane(a, 0);
-#pragma GCC unroll 8
-    for (std::size_t index = 1; index < native::lanes; ++index) {
-        const double value = native::lane(a, index);
-        largest = value > largest ? value : largest;
-    }
-    return largest;
-}
-
-MWS_INLINE double largest_of(const Pack& a) { return largest_lane(largest_by_lane(a)); }
+MWS_INLINE double largest_of(const Pack& a) { return native::largest_lane(largest_by_lane(a)); }
 MWS_INLINE double smallest_of(const Pack& a) { return -largest_of(-a); }
 
 }  // namespace mws::kernels::MWS_ISA

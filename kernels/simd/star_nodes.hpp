@@ -32,13 +32,16 @@ MWS_INLINE SpreadNodes rule_of_order(const SpreadSide& side, double order) {
 MWS_INLINE Ellipse ellipse_within(const Pack& low_root, const Pack& high_root, const Pack& rate,
                                   double length) {
     constexpr double widest = 2.5;
-    const Pack sum = low_root + high_root;
-    const double flattest = largest_of(rate / (sum * sum));
-    const double cosh = 1 / (__builtin_sqrt(flattest) * length);
+    const double cosh = smallest_of((low_root + high_root) * rough_inverse_sqrt(rate)) / length;
     const double bounded = cosh > widest ? widest : (cosh > 1 ? cosh : 1);
     // A lower bound on acosh.
-    const double chord = __builtin_sqrt(2 * bounded - 2);
-    return {chord / (1 + chord * chord / 24), 0, bounded};
+    return {__builtin_sqrt(12 * (bounded - 1) / (bounded + 5)), 0, bounded};
+}
+
+/// Whether s could equal `level` between its values at two ends, if it moves `travel` at most.
+MWS_INLINE bool may_cross(double level, const Pack& low_s, const Pack& high_s, const Pack& travel) {
+    const Pack smallest = (low_s + high_s - travel) * 0.5;
+    return largest_of(min(max(low_s, high_s) - level, level - smallest)) > -1e-9;
 }
 
 struct BackgroundNodes {
@@ -55,10 +58,9 @@ template <bool gradient>
     const double high = side.nodes.back().ratio;
     const Pack low_axial = lines.axial_squared(low);
     const Pack high_axial = lines.axial_squared(high);
-    const Pack low_s = sqrt(lines.flattened_squared(low, low_axial));
-    const Pack high_s = sqrt(lines.flattened_squared(high, high_axial));
+    const Pack low_squared = lines.flattened_squared(low, low_axial);
+    const Pack high_squared = lines.flattened_squared(high, high_axial);
     const Pack rate = lines.flattened_rate();
-    const Pack largest_s = max(low_s, high_s);
     switch (background.profile) {
         case Profile::hernquist:
         case Profile::general_hernquist:
@@ -66,15 +68,15 @@ template <bool gradient>
                 return {all_nodes(side)};
             }
             break;
-        case Profile::broken_power_law: {
-            // s changes no faster than sqrt(rate), which bounds how far it dips between the ends.
-            const Pack smallest_s = (low_s + high_s - sqrt(rate) * (high - low)) * 0.5;
-            if (largest_of(min(largest_s - background.r0, background.r0 - smallest_s)) > -1e-9) {
+        case Profile::broken_power_law:
+            if (may_cross(background.r0, sqrt(low_squared), sqrt(high_squared),
+                          sqrt(rate) * (high - low))) {
                 return {all_nodes(side)};
             }
             break;
-        }
     }
+    const Pack low_s = rough_sqrt(low_squared);
+    const Pack high_s = rough_sqrt(high_squared);
     const double power = steepest_power(background);
     const Ellipse around_cusp = ellipse_within(low_s, high_s, rate, high - low);
     // The ellipse may touch the cusp, and the steeper that is, the later the error starts to fall.
@@ -83,7 +85,7 @@ template <bool gradient>
 
     if (lines.has_disk()) {
         // The disk needs only be accurate beside the halo, unless it outweighs that.
-        const Pack halo_bits = (binary_exponent(largest_s + background.r0) + 1.0) * -power;
+        const Pack halo_bits = (binary_exponent(max(low_s, high_s) + background.r0) + 1.0) * -power;
         const double weight = (1 - background.halo_fraction) / background.halo_fraction;
         const Pack weight_bits =
             gradient ? max(0.0, binary_exponent(weight) + 1.0) : binary_exponent(weight) + 1.0;
@@ -91,9 +93,9 @@ template <bool gradient>
         if (nats + largest_of(lead_bits) * std::numbers::ln2 < -2) {
             return {rule_of_order(side, order), false};
         }
-        const Pack low_radius = sqrt(low_axial);
-        const Pack high_radius = sqrt(high_axial);
-        const Pack travel = sqrt(lines.axial_rate()) * (high - low);
+        const Pack low_radius = rough_sqrt(low_axial);
+        const Pack high_radius = rough_sqrt(high_axial);
+        const Pack travel = rough_sqrt(lines.axial_rate() + 1e-30) * (high - low);
         const Pack smallest_radius = max(0.0, (low_radius + high_radius - travel) * 0.5);
         const double lead =
             largest_of(mul_add(smallest_radius, -disk_radial_decay, lead_bits * std::numbers::ln2));
@@ -119,14 +121,18 @@ MWS_INLINE Pack gap_to_peak(const SpreadSide& side, const StreamLines<gradient>&
     return max(0.0, max(low, -high));
 }
 
-/// How many of the side's nodes lie below `ratio`.
-MWS_INLINE std::size_t nodes_below(const SpreadSide& side, double ratio) {
+/// The side's own nodes from `low` to `high`, and one more at each end, for a stream so narrow that
+/// it falls between two.
+MWS_INLINE SpreadNodes window(const SpreadSide& side, double low, double high) {
     const SpreadNode* const nodes = side.nodes.data();
+    // Two binary searches in step, for the last node below `low` and the first from `high` on.
     std::size_t first = 0;
+    std::size_t last = 0;
     for (std::size_t left = side.nodes.size(); left > 1; left -= left / 2) {
-        first += nodes[first + left / 2 - 1].ratio < ratio ? left / 2 : 0;
+        first += nodes[first + left / 2].ratio < low ? left / 2 : 0;
+        last += nodes[last + left / 2 - 1].ratio < high ? left / 2 : 0;
     }
-    return first + (nodes[first].ratio < ratio ? 1 : 0);
+    return first <= last ? SpreadNodes{nodes + first, last + 1 - first} : all_nodes(side);
 }
 
 /// A short Gauss rule for a wide stream, or the model's own nodes near the peak of a narrow one.
@@ -136,7 +142,7 @@ template <bool gradient>
                                            const StreamLines<gradient>& lines, const Pack& gap,
                                            const Pack& nats) {
     const native::Real most_nats = largest_by_lane(nats);
-    if (largest_lane(most_nats) <= 0) {
+    if (native::largest_lane(most_nats) <= 0) {
         return {nullptr, 0};
     }
     const double sigmas_per_u = __builtin_sqrt(2 * std::numbers::ln2);
@@ -153,7 +159,7 @@ template <bool gradient>
                                                   half * (ellipse.cosh - 1), half * ellipse.sinh));
         }
     }
-    const SpreadNodes rule = rule_of_order(side, largest_lane(order));
+    const SpreadNodes rule = rule_of_order(side, native::largest_lane(order));
     constexpr std::size_t not_worth_a_window = 18;
     if (rule.count <= not_worth_a_window) {
         return rule;
@@ -163,14 +169,8 @@ template <bool gradient>
     const Pack per_u = 1.0 / lines.slope();
     const double low = smallest_of(if_less(0.0, nats, -(lines.shift() + reach) * per_u, infinity));
     const double high = largest_of(if_less(0.0, nats, (reach - lines.shift()) * per_u, -infinity));
-    // One more node on each side, for a stream so narrow that it falls between two.
-    const std::size_t below = nodes_below(side, low);
-    const std::size_t first = below == 0 ? 0 : below - 1;
-    const std::size_t within = nodes_below(side, high);
-    const std::size_t end = within == side.nodes.size() ? within : within + 1;
-    return first < end && end - first < rule.count
-               ? SpreadNodes{side.nodes.data() + first, end - first}
-               : rule;
+    const SpreadNodes near_peak = window(side, low, high);
+    return near_peak.count < rule.count ? near_peak : rule;
 }
 
 }  // namespace mws::kernels::MWS_ISA

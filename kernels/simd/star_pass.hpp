@@ -27,6 +27,9 @@ public:
         for (std::size_t side = 0; side < 2; ++side) {
             side_nats_[side] = __builtin_log(stars.sides[side].total_weight);
         }
+        for (std::size_t component = 0; component < component_count_; ++component) {
+            own_[component] = {LongProduct::one(), 0.0};
+        }
     }
 
     /// `shares`, if wanted, is where the block's go.
@@ -49,7 +52,28 @@ public:
         report(total, Pack::load(block.present + first), shares ? shares + first : nullptr);
     }
 
+    /// Adds the logarithms of all the shares that were scored.
+    void finish() const {
+        if (output_.total != nullptr) {
+            *output_.total += total_.total_log2() * log10_of_2;
+        }
+        if (output_.components != nullptr) {
+            for (std::size_t component = 0; component < component_count_; ++component) {
+                const OwnShares& own = own_[component];
+                output_.components[component] +=
+                    own.product.total_log2() * log10_of_2 + sum_of(own.vanished) * vanished_log10;
+            }
+        }
+    }
+
 private:
+    /// What a component's own likelihood needs.
+    struct OwnShares {
+        LongProduct product;
+        /// Counts the shares that are not in the product.
+        Pack vanished;
+    };
+
     static constexpr double log10_of_2 = std::numbers::ln2 / std::numbers::ln10;
 
     template <class DensityLines, class... Options>
@@ -72,13 +96,16 @@ private:
     [[gnu::noinline]] void see_background(const Pack& offset) {
         const Background& background = mixture_.densities.background;
         BackgroundLines<gradient> lines(background, lines_);
-        for (const SpreadSide& side : stars_.sides) {
-            if (!side.nodes.empty()) {
-                const auto [nodes, disk_matters] =
-                    exact_ ? BackgroundNodes{all_nodes(side)}
-                           : background_nodes(side, background, lines, nats_);
-                add_side(lines, side, nodes, disk_matters);
-            }
+        // Each choice is one long chain of operations. Made together, the two overlap.
+        BackgroundNodes chosen[2];
+        for (std::size_t at = 0; at < 2; ++at) {
+            const SpreadSide& side = stars_.sides[at];
+            chosen[at] = exact_ || side.nodes.empty()
+                             ? BackgroundNodes{all_nodes(side)}
+                             : background_nodes(side, background, lines, nats_);
+        }
+        for (std::size_t at = 0; at < 2; ++at) {
+            add_side(lines, stars_.sides[at], chosen[at].nodes, chosen[at].disk_matters);
         }
         keep(0, lines.moments());
         offset_share_ = offset * mixture_.scales[0];
@@ -96,14 +123,16 @@ private:
             bounds[at] = mul_add(mul_add(gaps[at], gaps[at], lines.miss()), -std::numbers::ln2,
                                  scale_nats_[component] + side_nats_[at]);
         }
+        SpreadNodes chosen[2];
         for (std::size_t at = 0; at < 2; ++at) {
             const SpreadSide& side = stars_.sides[at];
-            if (exact_ || side.nodes.empty()) {
-                add_side(lines, side, all_nodes(side));
-            } else {
-                const Pack nats = stream_nats(bounds[at], max(bounds[0], bounds[1]));
-                add_side(lines, side, stream_nodes(side, lines, gaps[at], nats));
-            }
+            chosen[at] = exact_ || side.nodes.empty()
+                             ? all_nodes(side)
+                             : stream_nodes(side, lines, gaps[at],
+                                            stream_nats(bounds[at], max(bounds[0], bounds[1])));
+        }
+        for (std::size_t at = 0; at < 2; ++at) {
+            add_side(lines, stars_.sides[at], chosen[at]);
         }
         keep(component, lines.moments());
     }
@@ -128,20 +157,18 @@ private:
         return if_less(larger_bound + headroom, -1.0, for_total, max(for_own, for_total));
     }
 
-    [[gnu::noinline]] void report(const Pack& total, const Pack& present, double* shares) const {
+    [[gnu::noinline]] void report(const Pack& total, const Pack& present, double* shares) {
         if (output_.total != nullptr) {
-            *output_.total += sum_of(log2(total) * present) * log10_of_2;
+            total_.multiply(if_less(0.0, present, total, 1.0));
         }
         const Pack over_total = gradient ? present / total : present;
         for (std::size_t component = 0; component < component_count_; ++component) {
             const Pack& share = shares_[component];
             if (output_.components != nullptr) {
-                Pack logs = vanished_log10;
-                if (!(largest_of(abs(share)) < mixture_.vanishing_share)) {
-                    logs = if_less(abs(share), mixture_.vanishing_share, logs,
-                                   log2(share) * log10_of_2);
-                }
-                output_.components[component] += sum_of(logs * present);
+                OwnShares& own = own_[component];
+                const Pack vanished = if_less(abs(share), mixture_.vanishing_share, present, 0.0);
+                own.product.multiply(if_less(vanished, present, share, 1.0));
+                own.vanished = own.vanished + vanished;
             }
             if constexpr (gradient) {
                 add_weighted<true>(output_.moments[component], moments_[component],
@@ -168,6 +195,8 @@ private:
     double vanishing_nats_;
     double scale_nats_[max_streams + 1];
     double side_nats_[2];
+    LongProduct total_ = LongProduct::one();
+    OwnShares own_[max_streams + 1];
 
     // Of the pack in hand.
     Lines lines_;
@@ -180,6 +209,14 @@ private:
     LineMoments moments_[gradient ? max_streams + 1 : 1];
 };
 
+/// A block takes so long to score that the processor does not see the blocks as a sequence.
+MWS_INLINE void prefetch(const StarBlock& block) {
+    constexpr std::size_t cache_line = 64;
+    for (std::size_t at = 0; at < sizeof block; at += cache_line) {
+        __builtin_prefetch(reinterpret_cast<const char*>(&block) + at, 0, 2);
+    }
+}
+
 template <bool gradient>
 [[gnu::noinline]] void score_blocks(const StarField& stars, std::size_t first_block,
                                     std::size_t block_count, const Mixture& mixture,
@@ -189,10 +226,14 @@ template <bool gradient>
     const std::size_t block_shares = mixture.scales.size() * StarBlock::size;
     for (std::size_t block = first_block; block < first_block + block_count; ++block) {
         double* const shares = output.shares ? output.shares + block * block_shares : nullptr;
+        if (block + 1 < stars.blocks.size()) {
+            prefetch(stars.blocks[block + 1]);
+        }
         for (std::size_t first = 0; first < StarBlock::size; first += Pack::size) {
             pass.score(stars.blocks[block], first, shares);
         }
     }
+    pass.finish();
 }
 
 }  // namespace mws::kernels::MWS_ISA
