@@ -3,3 +3,6 @@ target_link_libraries(fast_against_full PRIVATE mws_test_support)
 
 add_executable(evaluator_cost evaluator_cost.cpp)
 target_link_libraries(evaluator_cost PRIVATE mws_input mws_likelihood)
+
+add_executable(lattice_error lattice_error.cpp)
+target_link_libraries(lattice_error PRIVATE mws_input mws_likelihood)

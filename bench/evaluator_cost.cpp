@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
+#include <numbers>
 #include <string>
 
 #include "separation/input/parameter_file.hpp"
@@ -51,7 +52,13 @@ void measure(const char* parameters, const char* catalogue, const mws::ModelOpti
     report("every result", [&] { return evaluator.evaluate(vector); });
     report("search_likelihood", [&] { return evaluator.evaluate(vector, {false}); });
     report("search_likelihood and gradient", [&] { return evaluator.gradient(vector); });
-    report("search_likelihood to 1e-6", [&] { return evaluator.evaluate(vector, {false, 1e-6}); });
+    for (const double nats : {1.0, 0.3}) {
+        const double rough = nats / (static_cast<double>(stars.size()) * std::numbers::ln10);
+        report(fmt::format("the same, allowed {} in ln L", nats).c_str(),
+               [&] { return evaluator.gradient(vector, rough); });
+    }
+    const mws::Result result = evaluator.evaluate(vector);
+    report("the Fisher matrix", [&] { return evaluator.information(vector, result.integrals); });
 }
 
 }  // namespace

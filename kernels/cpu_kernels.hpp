@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/density.hpp"
+#include "kernels/lattice.hpp"
 #include "kernels/patch.hpp"
 #include "kernels/stars.hpp"
 
@@ -30,6 +31,17 @@ struct StarOutput {
     double* shares = nullptr;
 };
 
+/// One kind of component in a tile of the lattice. The lists are by magnitude.
+template <class Component>
+struct TileKernels {
+    /// Adds what the survey sees of it.
+    void (*see)(const Component& density, const TileLines& tile, const Sight& sight,
+                LineValues* seen);
+    /// The moments of that, summed with those weights.
+    Moments (*trace)(const Component& density, const TileLines& tile, const Sight& sight,
+                     const LineValues* influence);
+};
+
 struct CpuKernels {
     Moments (*sum_background)(const Background& background, const Rays& rays, bool gradient);
     Moments (*sum_stream)(const Stream& stream, const Rays& rays, bool gradient);
@@ -38,6 +50,16 @@ struct CpuKernels {
     /// The path's own elementary functions, in place, so that their accuracy can be checked.
     void (*exp2)(double* values, std::size_t count);
     void (*log2)(double* values, std::size_t count);
+
+    TileKernels<Background> background_in_tile;
+    TileKernels<Stream> stream_in_tile;
+    /// The weighted sum of log10 of `seen`. For `influence`, replaces that by the weight over it.
+    double (*weigh_tile)(LineValues* seen, const LineValues* weights, std::size_t magnitudes,
+                         bool influence);
+    /// Adds to the lower triangle of `sums` the products of the fields, each over `total`, summed
+    /// with the weights `counts`. It spoils the fields.
+    void (*add_tile_products)(LineValues* fields, std::size_t count, std::size_t magnitudes,
+                              const LineValues* total, const LineValues* counts, double* sums);
 };
 
 }  // namespace mws::kernels

@@ -68,23 +68,23 @@ nb::tuple evaluate_rows(Engine& engine, const Rows& rows, const std::string& qua
                           array_of(std::move(likelihoods), {count, components}), warnings);
 }
 
-nb::object search_likelihoods(Engine& engine, const Rows& rows) {
+nb::object search_likelihoods(Engine& engine, const Rows& rows, double tolerance) {
     const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
     std::vector<double> totals;
     without_gil([&] {
-        score_rows(evaluator, rows, {.component_likelihoods = false},
+        score_rows(evaluator, rows, {false, tolerance},
                    [&](const Result& result) { totals.push_back(result.search_likelihood); });
     });
     return array_of(std::move(totals), {rows.shape(0)});
 }
 
-nb::tuple gradients(Engine& engine, const Rows& rows) {
+nb::tuple gradients(Engine& engine, const Rows& rows, double tolerance) {
     const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
     std::vector<double> totals;
     std::vector<double> derivatives;
     without_gil([&] {
         for (std::size_t row = 0; row < rows.shape(0); ++row) {
-            const Gradient gradient = evaluator.gradient(row_of(rows, row));
+            const Gradient gradient = evaluator.gradient(row_of(rows, row), tolerance);
             totals.push_back(gradient.result.search_likelihood);
             derivatives.insert(derivatives.end(), gradient.derivatives.begin(),
                                gradient.derivatives.end());

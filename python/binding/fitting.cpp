@@ -50,7 +50,8 @@ std::string fit_as_json(Engine& engine, const StarRows& stars, const nb::dict& m
 
 using AxisTuple = std::tuple<std::string, double, double, std::size_t>;
 
-nb::tuple sweep_axes(Engine& engine, const Vector& vector, const std::vector<AxisTuple>& tuples) {
+nb::tuple sweep_axes(Engine& engine, const Vector& vector, const std::vector<AxisTuple>& tuples,
+                     double tolerance) {
     std::vector<SweepAxis> axes;
     axes.reserve(tuples.size());
     for (const auto& [name, min, max, points] : tuples) {
@@ -58,8 +59,10 @@ nb::tuple sweep_axes(Engine& engine, const Vector& vector, const std::vector<Axi
     }
     const Evaluator& evaluator = engine.evaluator();
     Interrupts interrupts;
-    Sweep swept = without_gil(
-        [&] { return sweep(evaluator, vector, axes, [&](double) { interrupts.poll(); }); });
+    Sweep swept = without_gil([&] {
+        return sweep(
+            evaluator, vector, axes, [&](double) { interrupts.poll(); }, tolerance);
+    });
     const std::size_t points = swept.search_likelihoods.size();
     return nb::make_tuple(swept.values, array_of(std::move(swept.search_likelihoods), {points}));
 }

@@ -19,6 +19,9 @@ from .results import Fit, Progress, Result, Sweep
 _PICKLE_VERSION = 1
 _MOST_THREADS = 4096
 
+# The error of rounding.
+_EXACT = 1e-13
+
 
 class Workunit:
     """A model and a catalogue.
@@ -127,20 +130,27 @@ class Workunit:
         totals, integrals, likelihoods, warnings = self._engine.evaluate(rows, quadrature)
         return Result(totals[asked], integrals[asked], likelihoods[asked], warnings[asked])
 
-    def search_likelihood(self, values: Values = None) -> float | Floats:
-        """Returns the mean log10 probability of a star, or FAILED_LIKELIHOOD."""
-        rows, asked = self._rows(values)
-        return self._engine.search_likelihoods(rows)[asked]
+    def search_likelihood(
+        self, values: Values = None, *, tolerance: float = _EXACT
+    ) -> float | Floats:
+        """Returns the mean log10 probability of a star, or FAILED_LIKELIHOOD.
 
-    def log_likelihood(self, values: Values = None) -> float | Floats:
+        Here and below, `tolerance` is the error that is allowed in this figure, not in ln L.
+        """
+        rows, asked = self._rows(values)
+        return self._engine.search_likelihoods(rows, tolerance)[asked]
+
+    def log_likelihood(self, values: Values = None, *, tolerance: float = _EXACT) -> float | Floats:
         """Returns ln L of the whole catalogue, or -inf for a vector that cannot be scored."""
         rows, asked = self._rows(values)
-        return self._natural(self._engine.search_likelihoods(rows))[asked]
+        return self._natural(self._engine.search_likelihoods(rows, tolerance))[asked]
 
-    def log_likelihood_and_gradient(self, values: Values = None) -> tuple[float | Floats, Floats]:
+    def log_likelihood_and_gradient(
+        self, values: Values = None, *, tolerance: float = _EXACT
+    ) -> tuple[float | Floats, Floats]:
         """Returns ln L and its analytic derivatives by each value; -inf and 0 for a failure."""
         rows, asked = self._rows(values)
-        totals, derivatives = self._engine.gradients(rows)
+        totals, derivatives = self._engine.gradients(rows, tolerance)
         return self._natural(totals)[asked], self._log_scale * derivatives[asked]
 
     def _natural(self, search_likelihoods: Floats) -> Floats:
@@ -151,12 +161,20 @@ class Workunit:
         """Returns each star's probabilities: a row a star, in the order of `model.components`."""
         return self._engine.memberships(self._model.with_values(values).vector.tolist())
 
-    def sweep(self, axes: Mapping[str, tuple[float, float, int]], values: Values = None) -> Sweep:
+    def sweep(
+        self,
+        axes: Mapping[str, tuple[float, float, int]],
+        values: Values = None,
+        *,
+        tolerance: float = _EXACT,
+    ) -> Sweep:
         """Scans one or two parameters, given as {name: (min, max, points)}, and holds the rest."""
         for name, (_, _, points) in axes.items():
             check_range(f"the number of points of {name}", points, 2)
         vector = self._model.with_values(values).vector.tolist()
-        ticks, scores = _core.sweep(self._engine, vector, [(name, *axes[name]) for name in axes])
+        ticks, scores = _core.sweep(
+            self._engine, vector, [(name, *axes[name]) for name in axes], tolerance
+        )
         named = dict(zip(axes, map(floats, ticks), strict=True))
         return Sweep(named, scores.reshape([len(axis) for axis in ticks]))
 

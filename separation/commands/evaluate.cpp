@@ -22,6 +22,7 @@ struct EvaluateOptions {
     std::optional<std::string> results;
     std::optional<std::string> separation;
     std::optional<std::uint32_t> seed;
+    std::optional<double> tolerance;
     bool likelihood_text = false;
     bool json = false;
     bool self_test = false;
@@ -74,6 +75,7 @@ EvaluateOptions parse_evaluate_options(Invocation& invocation, Arguments argumen
         {"print-likelihood-text", 't', "", "write the last search_likelihood to results.txt"},
         options.likelihood_text);
     add_compute_options(table, options.compute);
+    add_tolerance_option(table, options.tolerance);
     table.add_flag({"self-test", 0, "", "check this machine against built-in references"},
                    options.self_test);
     add_gpu_options(table, options.compute.gpu);
@@ -173,7 +175,8 @@ int run_evaluate(Invocation& invocation, Arguments arguments) {
         rows.emplace(outputs.results, workunit.evaluator.model().streams.size());
     }
 
-    Evaluation evaluation(invocation, workunit, vectors, rows ? &*rows : nullptr);
+    Evaluation evaluation(invocation, workunit, vectors, rows ? &*rows : nullptr,
+                          options.tolerance ? Detail{false, *options.tolerance} : Detail{});
     const Scores& scores = evaluation.run();
     warn_of_failures(invocation, scores);
     const std::optional<Separation> separation =

@@ -48,6 +48,7 @@ int run_sweep(Invocation& invocation, Arguments arguments) {
     ComputeOptions compute;
     std::vector<SweepAxis> axes;
     std::optional<std::string> output_name;
+    std::optional<double> tolerance;
     OptionTable table(
         "sweep", "[-- VALUE...]",
         "Writes the likelihood along one parameter or over two as CSV, with the others held.\n\n"
@@ -58,6 +59,7 @@ int run_sweep(Invocation& invocation, Arguments arguments) {
               [&](const std::string& text) { axes.push_back(parse_sweep_axis(text)); });
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
     add_compute_options(table, compute);
+    add_tolerance_option(table, tolerance);
     add_gpu_options(table, compute.gpu);
     files.model.script_arguments = invocation.start(table, arguments);
     if (axes.empty()) {
@@ -68,7 +70,7 @@ int run_sweep(Invocation& invocation, Arguments arguments) {
     LoadedWorkunit workunit = load_workunit(invocation, files, compute);
     const Sweep swept = with_cpu_fallback(invocation, workunit, [&] {
         return sweep(workunit.evaluator, only_vector(workunit.parameters), axes,
-                     progress_reporter(invocation));
+                     progress_reporter(invocation), tolerance.value_or(exact_tolerance));
     });
     TextOutput output(file);
     write_sweep(axes, swept, output);

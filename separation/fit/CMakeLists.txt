@@ -5,14 +5,15 @@ find_path(NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
 
 # It links no evaluator, so nothing in it can go round the objective.
 mws_library(search
-    SOURCES search/errors.cpp search/evolution.cpp search/fitter.cpp search/moves.cpp
-            search/polish.cpp search/problem.cpp search/rounds.cpp search/symmetry.cpp
+    SOURCES search/climb.cpp search/errors.cpp search/evolution.cpp search/fitter.cpp
+            search/moves.cpp search/problem.cpp search/rounds.cpp search/scoring.cpp
+            search/slsqp.cpp search/symmetry.cpp
     PUBLIC mws_model
     PRIVATE Eigen3::Eigen ${NLOPT_LIBRARY})
 target_include_directories(mws_search SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
 
 mws_library(fit
-    SOURCES fit.cpp mock.cpp report.cpp rescoring.cpp search_table.cpp stored.cpp sweep.cpp
-            workunit_fit.cpp workunit_objective.cpp
+    SOURCES fit.cpp mock.cpp report.cpp rescoring.cpp residuals.cpp search_table.cpp stored.cpp
+            sweep.cpp workunit_fit.cpp workunit_objective.cpp
     PUBLIC mws_likelihood mws_search
     PRIVATE nlohmann_json::nlohmann_json)

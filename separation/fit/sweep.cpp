@@ -48,7 +48,8 @@ std::vector<double> axis_values(const SweepAxis& axis) {
 }  // namespace
 
 Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
-            std::span<const SweepAxis> axes, const std::function<void(double)>& progress) {
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
+            double tolerance) {
     const std::size_t points = check_axes(axes);
     const Model model = with_vector(evaluator.model(), vector);
     Sweep swept;
@@ -77,7 +78,7 @@ Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
         while (done < points && batch.size() < evaluator.batch_size()) {
             batch.push_back(vector_at(done++));
         }
-        for (const Result& result : watched.evaluate_many(batch, {false})) {
+        for (const Result& result : watched.evaluate_many(batch, {false, tolerance})) {
             swept.search_likelihoods.push_back(result.search_likelihood);
         }
         report();

@@ -31,9 +31,10 @@ struct Sweep {
     std::vector<double> search_likelihoods;
 };
 
-/// `progress` receives the share that is done, and may throw.
+/// `progress` receives the share that is done, and may throw. `tolerance` is as in Detail.
 /// Throws InputError unless there are one or two usable axes.
 Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
-            std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {});
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {},
+            double tolerance = exact_tolerance);
 
 }  // namespace mws

@@ -93,9 +93,15 @@ ParameterTable start_table(const Evaluator& evaluator, std::span<const Star> sta
 }
 
 Means means_of(const Evaluator& evaluator) {
+    Means means{evaluator.settings().cpu->pool(), evaluator.batch_size()};
+    if (evaluator.has_lattice()) {
+        // A polish then costs less than scoring many draws would.
+        means.draws = 4;
+        means.width = 32;
+    }
     // On a device, values are nearly free.
-    return {evaluator.settings().cpu->pool(), evaluator.batch_size(),
-            evaluator.settings().device ? 128U : 16U};
+    means.draws = evaluator.settings().device ? 128 : means.draws;
+    return means;
 }
 
 }  // namespace
@@ -111,7 +117,7 @@ WorkunitFit::WorkunitFit(const Evaluator& evaluator, std::span<const Star> stars
                                  warn(message);
                              }
                          })),
-      objective_(evaluator, table_),
+      objective_(evaluator, stars, table_),
       problem_(table_, objective_, means_of(evaluator)),
       digest_(workunit_digest(evaluator.model(), table_, stars)) {}
 

@@ -2,14 +2,27 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numbers>
 #include <utility>
+#include "separation/model/coordinates.hpp"
+#include "separation/model/kinds.hpp"
 
 namespace mws {
 namespace {
 
-double tolerance_of(Accuracy accuracy) {
-    return accuracy == Accuracy::rough ? 1e-6 : exact_tolerance;
+/// The error allowed to a rough score: in ln L on the lattice, and otherwise in search_likelihood.
+/// The lattice mostly errs by a few tenths, and alike for vectors near each other.
+constexpr double rough_nats = 8;
+constexpr double rough_tolerance = 1e-6;
+constexpr double loosest_tolerance = 2e-4;
+
+Vector values_of(const Stream& stream) {
+    Vector values;
+    for (const Field<Stream>& field : stream_fields()) {
+        values.push_back(stream.*field.member);
+    }
+    return values;
 }
 
 Score score_of(Result result, Vector derivatives = {}) {
@@ -19,7 +32,8 @@ Score score_of(Result result, Vector derivatives = {}) {
 
 }  // namespace
 
-WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, const ParameterTable& table)
+WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, std::span<const Star> stars,
+                                     const ParameterTable& table)
     : evaluator_(evaluator) {
     for (const ComponentRows& component : components_of(table)) {
         if (component.find(Role::weight)) {
@@ -27,6 +41,9 @@ WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, const Parameter
                 return row.free && row.role != Role::weight;
             }));
         }
+    }
+    if (evaluator.has_lattice()) {
+        residuals_.emplace(evaluator, stars);
     }
     if (evaluator.model().areas.size() > 1) {
         Model uncut = evaluator.model();
@@ -38,6 +55,39 @@ WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, const Parameter
 
 double WorkunitObjective::log_scale() const {
     return static_cast<double>(evaluator_.star_count()) * std::numbers::ln10;
+}
+
+double WorkunitObjective::tolerance_of(Accuracy accuracy) const {
+    if (accuracy == Accuracy::exact) {
+        return exact_tolerance;
+    }
+    return evaluator_.has_lattice() ? std::min(rough_nats / log_scale(), loosest_tolerance)
+                                    : rough_tolerance;
+}
+
+std::vector<Vector> WorkunitObjective::information(const Vector& vector, const Score& score,
+                                                   const Pulse& pulse) const {
+    return evaluator_.watched(pulse).information(vector, score.evidence);
+}
+
+Vector WorkunitObjective::suggestion(const Vector& vector, Random& random,
+                                     const Pulse& pulse) const {
+    const auto stream = residuals_ ? residuals_->excess(vector, random, pulse) : std::nullopt;
+    return stream ? values_of(*stream) : Vector();
+}
+
+Vector WorkunitObjective::twin(std::span<const double> values) const {
+    Stream stream;
+    for (std::size_t at = 0; at < values.size(); ++at) {
+        stream.*stream_fields()[at].member = values[at];
+    }
+    const Vec3 pole = stripe_direction(stripe_frame(evaluator_.model().wedge), 0, 90);
+    const Vec3 axis{std::sin(stream.theta) * std::cos(stream.phi),
+                    std::sin(stream.theta) * std::sin(stream.phi), std::cos(stream.theta)};
+    const Vec3 image = axis - 2 * dot(axis, pole) * pole;
+    stream.theta = std::atan2(std::hypot(image.x, image.y), image.z);
+    stream.phi = std::atan2(image.y, image.x);
+    return values_of(stream);
 }
 
 Score WorkunitObjective::gradient(const Vector& vector, Accuracy accuracy,

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "separation/fit/residuals.hpp"
 #include "separation/fit/search/objective.hpp"
 #include "separation/likelihood/evaluator.hpp"
 #include "separation/model/parameter_table.hpp"
@@ -26,7 +27,8 @@ inline constexpr double doubtful = 0.5;
 class WorkunitObjective final : public Objective {
 public:
     /// The table says which streams can move. The others may be as hidden as they are.
-    WorkunitObjective(const Evaluator& evaluator, const ParameterTable& table);
+    WorkunitObjective(const Evaluator& evaluator, std::span<const Star> stars,
+                      const ParameterTable& table);
 
     [[nodiscard]] double log_scale() const override;
     [[nodiscard]] Score gradient(const Vector& vector, Accuracy accuracy,
@@ -36,6 +38,15 @@ public:
     [[nodiscard]] std::string objection(const Vector& vector, const Score& score,
                                         Admission admission, const Pulse& pulse) const override;
 
+    [[nodiscard]] std::vector<Vector> information(const Vector& vector, const Score& score,
+                                                  const Pulse& pulse) const override;
+
+    [[nodiscard]] Vector suggestion(const Vector& vector, Random& random,
+                                    const Pulse& pulse) const override;
+
+    /// The stream's mirror image in the plane of the stripe.
+    [[nodiscard]] Vector twin(std::span<const double> values) const override;
+
     /// Whether a stream that can move is less visible than `least`.
     [[nodiscard]] bool hides_stream(const Vector& vector, const Score& score, double least,
                                     const Pulse& pulse) const;
@@ -44,9 +55,13 @@ public:
                                                    const Pulse& pulse) const;
 
 private:
+    [[nodiscard]] double tolerance_of(Accuracy accuracy) const;
+
     Evaluator evaluator_;
     /// Without the cuts, and with one star, for its integrals. Empty if there are no cuts.
     std::optional<Evaluator> uncut_;
+    /// With a lattice only.
+    std::optional<Residuals> residuals_;
     /// By stream.
     std::vector<bool> movable_;
 };

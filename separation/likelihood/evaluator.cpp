@@ -3,13 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <future>
+#include <mutex>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "common/error.hpp"
 #include "separation/likelihood/scoring.hpp"
 #include "separation/likelihood/star_field.hpp"
+#include "separation/likelihood/star_lattice.hpp"
 #include "separation/likelihood/suitability.hpp"
 #include "separation/model/coordinates.hpp"
 #include "separation/quadrature/full_grid.hpp"
@@ -128,6 +133,40 @@ struct Evaluator::PreparedWorkunit {
         }
     }
 
+    [[nodiscard]] const StarLattice& lattice() const {
+        // Not Lazy, since each of many threads would build a copy.
+        std::call_once(lattice_built_, [&] { lattice_.emplace(model, *stars.field); });
+        return *lattice_;
+    }
+
+    [[nodiscard]] bool has_lattice(double tolerance) const {
+        return StarLattice::suits(model, stars.origins.size()) &&
+               StarLattice::reaches(tolerance, stars.origins.size());
+    }
+
+    /// Nothing if the vector needs the stars themselves.
+    [[nodiscard]] std::optional<kernels::CpuBackend::StarMoments> on_lattice(
+        const Scoring& vector, double tolerance, bool gradient,
+        const kernels::CpuBackend& cpu) const {
+        if (!has_lattice(tolerance) || vector.result().failed() || vector.may_be_negative()) {
+            return {};
+        }
+        auto sums = lattice().sum(vector.mixture(), tolerance, gradient, cpu);
+        return std::isfinite(sums.total) ? std::optional(std::move(sums)) : std::nullopt;
+    }
+
+    /// For search_likelihood alone. A vector that has failed needs no more.
+    void score_on_lattice(kernels::CpuBackend& cpu, std::span<Scoring* const> vectors,
+                          double tolerance) const {
+        cpu.for_each(vectors.size(), [&](std::size_t at) {
+            if (const auto sums = on_lattice(*vectors[at], tolerance, false, cpu)) {
+                vectors[at]->set_star_sums({sums->total, {}}, stars.origins.size());
+            } else if (!vectors[at]->result().failed()) {
+                score_stars(cpu, vectors.subspan(at, 1), {tolerance, false});
+            }
+        });
+    }
+
     /// A component that is negative at a star fails the vector, though the total may not show it.
     void check_signs(kernels::Backend& backend, Scoring& vector, double tolerance) const {
         if (!vector.result().failed() && vector.may_be_negative()) {
@@ -159,9 +198,13 @@ struct Evaluator::PreparedWorkunit {
     }
 
     /// The second half, which appends the results.
-    void finish_batch(kernels::Backend& backend, std::deque<Scoring>& batch,
-                      const kernels::StarRequest& request, std::vector<Result>& results) const {
-        if (const std::vector<Scoring*> usable = usable_in(batch); !usable.empty()) {
+    void finish_batch(kernels::Backend& backend, kernels::CpuBackend& cpu,
+                      std::deque<Scoring>& batch, const kernels::StarRequest& request,
+                      std::vector<Result>& results) const {
+        const std::vector<Scoring*> usable = usable_in(batch);
+        if (&backend == &cpu && !request.components && has_lattice(request.tolerance)) {
+            score_on_lattice(cpu, usable, request.tolerance);
+        } else if (!usable.empty()) {
             score_stars(backend, usable, request);
         }
         std::ranges::transform(batch, std::back_inserter(results), &Scoring::result);
@@ -173,6 +216,10 @@ struct Evaluator::PreparedWorkunit {
     std::vector<double> quadratic_terms;
     ArrangedStars stars;
     std::string beyond_efficiency;
+
+private:
+    mutable std::once_flag lattice_built_;
+    mutable std::optional<StarLattice> lattice_;
 };
 
 std::string_view name_of(Quadrature quadrature) {
@@ -249,7 +296,7 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
             previous.get();
         }
         auto finish = [&, own = std::move(batch)]() mutable {
-            workunit_->finish_batch(backend(), own, request, results);
+            workunit_->finish_batch(backend(), *settings_.cpu, own, request, results);
         };
         if (settings_.device && !left.empty()) {
             previous = std::async(std::launch::async, std::move(finish));
@@ -287,8 +334,10 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
     }
     scoring.set_area_sums(sums, unit.quadratic_terms);
     if (!scoring.result().failed()) {
-        const auto stars =
-            settings_.cpu->star_moments(*unit.stars.field, scoring.mixture(), allowed);
+        auto sums_of_stars = unit.on_lattice(scoring, allowed, true, *settings_.cpu);
+        const auto stars = sums_of_stars ? std::move(*sums_of_stars)
+                                         : settings_.cpu->star_moments(*unit.stars.field,
+                                                                       scoring.mixture(), allowed);
         scoring.set_star_sums({stars.total, {}}, star_count());
         unit.check_signs(*settings_.cpu, scoring, allowed);
         if (!scoring.result().failed()) {
@@ -298,8 +347,50 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
     return {scoring.result(), derivatives};
 }
 
+bool Evaluator::has_lattice() const {
+    return settings_.quadrature == Quadrature::fast && StarLattice::suits(model(), star_count());
+}
+
+std::vector<Vector> Evaluator::information(std::span<const double> vector,
+                                           const Vector& integrals) const {
+    const Model varied = with_vector(model(), vector);
+    Scoring scoring(varied);
+    if (!has_lattice() || !scoring.usable() || integrals.size() != workunit_->components()) {
+        return {};
+    }
+    scoring.set_integrals(integrals);
+    if (scoring.result().failed() || scoring.may_be_negative()) {
+        return {};
+    }
+    return workunit_->lattice().information(varied, scoring.mixture(), *settings_.cpu);
+}
+
+std::vector<double> Evaluator::densities(std::span<const double> vector,
+                                         const Result& result) const {
+    const std::vector<double> all = shares(vector, result);
+    const std::size_t components = workunit_->components();
+    std::vector<double> totals(star_count());
+    for (std::size_t at = 0; at < all.size(); ++at) {
+        totals[at / components] += all[at];
+    }
+    return totals;
+}
+
 std::vector<double> Evaluator::memberships(std::span<const double> vector,
                                            const Result& result) const {
+    std::vector<double> probabilities = shares(vector, result);
+    const std::size_t components = workunit_->components();
+    for (std::size_t first = 0; first < probabilities.size(); first += components) {
+        const std::span star(&probabilities[first], components);
+        const double total = std::accumulate(star.begin(), star.end(), 0.0);
+        for (double& probability : star) {
+            probability /= total;
+        }
+    }
+    return probabilities;
+}
+
+std::vector<double> Evaluator::shares(std::span<const double> vector, const Result& result) const {
     const auto& [field, origins] = workunit_->stars;
     const std::size_t components = workunit_->components();
     Scoring scoring(with_vector(model(), vector));
@@ -311,21 +402,16 @@ std::vector<double> Evaluator::memberships(std::span<const double> vector,
         throw InputError("the stars cannot be separated: the result is another model's");
     }
     scoring.set_integrals(result.integrals);
-    const std::vector<double> shares = settings_.cpu->star_shares(*field, scoring.mixture());
+    const std::vector<double> by_block = settings_.cpu->star_shares(*field, scoring.mixture());
     constexpr std::size_t block = kernels::StarBlock::size;
-    std::vector<double> probabilities(origins.size() * components);
+    std::vector<double> by_star(origins.size() * components);
     for (std::size_t at = 0; at < origins.size(); ++at) {
-        const std::span star(&probabilities[origins[at] * components], components);
-        double total = 0;
         for (std::size_t component = 0; component < components; ++component) {
-            star[component] = shares[(at / block * components + component) * block + at % block];
-            total += star[component];
-        }
-        for (double& probability : star) {
-            probability /= total;
+            by_star[origins[at] * components + component] =
+                by_block[(at / block * components + component) * block + at % block];
         }
     }
-    return probabilities;
+    return by_star;
 }
 
 std::uint64_t Evaluator::grid_strips() const { return count_strips(workunit_->grids); }

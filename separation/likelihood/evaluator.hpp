@@ -40,7 +40,8 @@ inline constexpr double exact_tolerance = 1e-13;
 struct Detail {
     /// Each component's own likelihood. A search needs none.
     bool component_likelihoods = true;
-    /// Roughly, a bound on the error of search_likelihood. `full` ignores it.
+    /// Roughly, a bound on the error of search_likelihood. `full` ignores it. Without the
+    /// components' likelihoods, a loose one lets the CPU use the lattice in place of the stars.
     double tolerance = exact_tolerance;
 };
 
@@ -83,6 +84,18 @@ public:
     [[nodiscard]] Gradient gradient(std::span<const double> vector,
                                     double tolerance = exact_tolerance) const;
 
+    /// Whether a loose tolerance brings in the lattice, which costs the same for any number of
+    /// stars.
+    [[nodiscard]] bool has_lattice() const;
+    /// A rough Fisher matrix of ln L, by rows, from the lattice; empty without one. `integrals` are
+    /// the vector's.
+    [[nodiscard]] std::vector<Vector> information(std::span<const double> vector,
+                                                  const Vector& integrals) const;
+
+    /// The model's probability density at each star, per cubic kpc of apparent distance, in the
+    /// catalogue's order. `result` is the vector's; InputError if it failed.
+    [[nodiscard]] std::vector<double> densities(std::span<const double> vector,
+                                                const Result& result) const;
     /// Each star's probability of belonging to each component, at [star * components + component],
     /// in the catalogue's order. `result` is the vector's; InputError if it failed.
     [[nodiscard]] std::vector<double> memberships(std::span<const double> vector,
@@ -105,6 +118,9 @@ private:
     struct PreparedWorkunit;
 
     [[nodiscard]] kernels::Backend& backend() const;
+    /// As `memberships`, before they are divided by their sum.
+    [[nodiscard]] std::vector<double> shares(std::span<const double> vector,
+                                             const Result& result) const;
 
     std::shared_ptr<const PreparedWorkunit> workunit_;
     EvaluatorSettings settings_;

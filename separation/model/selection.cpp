@@ -46,7 +46,7 @@ Selection::Selection(const Model& model)
                                            model.background.c != 0)),
       background_(model.background) {
     const double factor = classic_ ? spread_reach : 1;
-    const double bright_falloff = falloff_of(modfit_ ? modfit_bright_width : plain_width);
+    const double bright_falloff = falloff_of(least_width());
     for (const WeightedPoint& point : gauss_legendre(model.convolve)) {
         const double t = -spread_reach * point.position;
         const double ratio = ratio_at(t);
@@ -67,6 +67,8 @@ Selection::AtDistance Selection::at(double distance) const {
 double Selection::weight(const Node& node, const AtDistance& at) {
     return at.norm * node.weight * (node.t > 0 ? std::exp(-at.falloff * node.t * node.t) : 1);
 }
+
+double Selection::least_width() const { return modfit_ ? modfit_bright_width : plain_width; }
 
 double Selection::quadratic_term(double distance) const {
     if (!has_quadratic_term_) {

@@ -37,6 +37,9 @@ public:
     [[nodiscard]] AtDistance at(double distance) const;
     [[nodiscard]] static double weight(const Node& node, const AtDistance& at);
 
+    /// In magnitudes, of the narrower side of the spread.
+    [[nodiscard]] double least_width() const;
+
     /// What the coefficients a, b and c add to the background's `seen`, before the factor h.
     [[nodiscard]] double quadratic_term(double distance) const;
 

@@ -103,3 +103,25 @@ class LongRuns(ProgramTest):
         while b"Stopped" not in shown:
             shown += os.read(screen, 4096)
         self.assertIn(b"\r\033[KStopped", shown)
+
+
+class Tolerances(ProgramTest):
+    FILES = ("-f", "-a", SYNTHETIC / "production-size.txt", "-s", SYNTHETIC / "stars-north.txt")
+
+    def test_a_batch_keeps_to_it_and_leaves_out_the_components(self):
+        (self.folder / "vectors").write_text(vector_lines(4))
+        exact = rows_of(self.execute(*BATCH).stdout)
+        loose = rows_of(self.execute(*BATCH, "--tolerance", "1e-5").stdout)
+        self.assertEqual(len(loose), 4)
+        for one, other in zip(exact, loose, strict=True):
+            error = abs(one["search_likelihood"][0] - other["search_likelihood"][0])
+            self.assertTrue(0 < error < 1e-5, error)
+            self.assertEqual(str(other["background_likelihood"]), "[nan]")
+
+    def test_a_sweep_keeps_to_it(self):
+        def swept(*words):
+            text = self.execute("sweep", *self.FILES, "--vary", "q,0.4,0.8,5", *words).stdout
+            return [float(line.split(",")[1]) for line in text.splitlines()[1:]]
+
+        errors = [abs(a - b) for a, b in zip(swept(), swept("--tolerance", "1e-5"), strict=True)]
+        self.assertTrue(1e-12 < max(errors) < 1e-5, errors)

@@ -163,7 +163,7 @@ protected:
 
 TEST_F(FitWithACut, NeverSettlesInsideIt) {
     const Evaluator evaluator = evaluator_on(1, model, stars);
-    const WorkunitObjective objective(evaluator, search_table(model, {}));
+    const WorkunitObjective objective(evaluator, stars, search_table(model, {}));
     const auto visibility_in = [&](const FitReport& report) {
         return objective.visibilities(report.vector, evaluator.evaluate(report.vector).integrals,
                                       {})[0];

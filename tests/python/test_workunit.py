@@ -229,3 +229,17 @@ def test_r0_given_to_a_disk_model_warns_once():
         ("h", False, 0.99),
         ("q", True, 1.75),
     ]
+
+
+def test_a_tolerance_is_kept_to(workunit):
+    exact, scale = workunit.search_likelihood(), len(workunit.stars) * np.log(10)
+    swept = workunit.sweep({"q": (workunit.model.vector[1], 1, 2)}, tolerance=1e-5)
+    for value in (
+        workunit.search_likelihood(tolerance=1e-5),
+        workunit.log_likelihood(tolerance=1e-5) / scale,
+        workunit.log_likelihood_and_gradient(tolerance=1e-5)[0] / scale,
+        swept.search_likelihood[0],
+    ):
+        assert 1e-12 < abs(value - exact) < 1e-5
+    with pytest.raises(mws.InputError, match="tolerance is 0"):
+        workunit.search_likelihood(tolerance=0)

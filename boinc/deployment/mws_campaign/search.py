@@ -34,10 +34,15 @@ class Goal:
 
 
 def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: float) -> list[str]:
-    """Times one round. Returns the program's warnings."""
+    """Times a short search. Returns the program's warnings."""
     plan = campaign.plan
     words = ["fit", *plan.flags, "--strategy", goal.strategy, "--json"]
-    seconds, done = program.timed(campaign.folder, *words, "--max-evaluations", ROUND_EVALUATIONS)
+    # The last polish and the errors are exact, and so take much of a short trial.
+    for trial in (ROUND_EVALUATIONS, 10 * ROUND_EVALUATIONS):
+        limits = ["--max-evaluations", trial, "--patience", trial]
+        seconds, done = program.timed(campaign.folder, *words, *limits)
+        if seconds > min(task_seconds / 50, 5):
+            break
     report = json.loads(done.stdout)
     each = seconds / max(1, report["evaluations"])
     evaluations = max(

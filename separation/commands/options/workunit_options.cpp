@@ -59,6 +59,13 @@ void add_compute_options(OptionTable& table, ComputeOptions& options) {
     }
 }
 
+void add_tolerance_option(OptionTable& table, std::optional<double>& tolerance) {
+    table.add({"tolerance", 0, "X", "the error allowed in search_likelihood (default: none)"},
+              [&](const std::string& text) {
+                  tolerance = parse_real_number(text, exact_tolerance, 0.1);
+              });
+}
+
 void add_freedom_options(OptionTable& table, Freedoms& freedoms) {
     const auto add_freedom = [&](const Option& option, bool free) {
         table.add(option, [&freedoms, free](const std::string& names) {

@@ -47,6 +47,9 @@ struct ComputeOptions {
 /// --nthreads, --quadrature and the --force flags. The GPU's are add_gpu_options.
 void add_compute_options(OptionTable& table, ComputeOptions& options);
 
+/// --tolerance.
+void add_tolerance_option(OptionTable& table, std::optional<double>& tolerance);
+
 /// Names, and whether to free them, in the order typed.
 using Freedoms = std::vector<std::pair<std::string, bool>>;
 

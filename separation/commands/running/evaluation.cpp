@@ -57,11 +57,12 @@ GridProgress read_grid(ByteReader& in) {
 }  // namespace
 
 Evaluation::Evaluation(Invocation& invocation, LoadedWorkunit& workunit, VectorSource& vectors,
-                       ResultRows* rows)
+                       ResultRows* rows, const Detail& detail)
     : invocation_(invocation),
       workunit_(workunit),
       vectors_(vectors),
       rows_(rows),
+      detail_(detail),
       sizer_(new_sizer()),
       checkpoints_(invocation, saved_work()),
       pulse_(supervised([this] {
@@ -112,7 +113,7 @@ void Evaluation::run_slice() {
     }
     sizer_.run([&](std::uint64_t count) {
         const std::span<const Vector> slice = vectors_.peek(count);
-        record(slice, evaluator.evaluate_many(slice));
+        record(slice, evaluator.evaluate_many(slice, detail_));
         return slice.size();
     });
 }
@@ -120,7 +121,7 @@ void Evaluation::run_slice() {
 void Evaluation::sum_grid_slice(const Evaluator& evaluator) {
     const std::span<const Vector> next = vectors_.peek(1);
     if (values_fault(with_vector(evaluator.model(), next[0]))) {
-        record(next, evaluator.evaluate_many(next));
+        record(next, evaluator.evaluate_many(next, detail_));
     } else if (grid_.strips < evaluator.grid_strips()) {
         sizer_.run([&](std::uint64_t strips) {
             const std::uint64_t before = grid_.strips;
@@ -128,7 +129,7 @@ void Evaluation::sum_grid_slice(const Evaluator& evaluator) {
             return grid_.strips - before;
         });
     } else {
-        const Result result = evaluator.finish_grid(next[0], grid_);
+        const Result result = evaluator.finish_grid(next[0], grid_, detail_);
         record(next, {&result, 1});
         grid_ = {};
     }
@@ -184,6 +185,10 @@ void Evaluation::describe_inputs(ByteWriter& out) const {
     out.integer(*vectors_.total());
     out.integer(vectors_.file_checksum());
     out.integer(rows_ != nullptr ? 1 : 0);
+    // Only then, so that an exact run's checkpoint is what every release writes.
+    if (!detail_.component_likelihoods) {
+        out.real(detail_.tolerance);
+    }
 }
 
 void Evaluation::save(ByteWriter& out) const {

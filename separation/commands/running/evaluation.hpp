@@ -33,7 +33,7 @@ class Evaluation {
 public:
     /// `rows` may be null.
     Evaluation(Invocation& invocation, LoadedWorkunit& workunit, VectorSource& vectors,
-               ResultRows* rows);
+               ResultRows* rows, const Detail& detail = {});
     Evaluation(const Evaluation&) = delete;
     Evaluation& operator=(const Evaluation&) = delete;
 
@@ -58,6 +58,7 @@ private:
     LoadedWorkunit& workunit_;
     VectorSource& vectors_;
     ResultRows* rows_;
+    Detail detail_;
     Scores scores_;
     /// Of the next vector.
     GridProgress grid_;

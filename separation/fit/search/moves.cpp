@@ -6,10 +6,14 @@
 namespace mws {
 namespace {
 
-/// Of the moves, those that turn a component's axis and those that take a component from another
-/// optimum. The rest draw a new component.
+// The moves, by where their shares end: a component's twin, a turn of its axis, a component from
+// another optimum, and the objective's suggestion. The rest draw a new component.
+constexpr double twin_share = 0.1;
 constexpr double turn_share = 0.25;
-constexpr double graft_share = 0.2;
+constexpr double graft_share = 0.45;
+constexpr double suggestion_share = 0.72;
+/// Of more axes, the likeliest would be the one that turns least.
+constexpr std::size_t most_turns = 3;
 constexpr double weakest_share = 0.4;
 /// A new component's weight, by its width. A wrong guess then costs little, and a right one stands
 /// out.
@@ -50,6 +54,17 @@ Vector redrawn(Vector vector, const ParameterTable& table, const ComponentRows& 
     return clamped(std::move(vector), table, component);
 }
 
+Vector turned(Vector vector, const ParameterTable& table, const ComponentRows& component,
+              Random& random) {
+    const Vector fresh = redrawn(vector, table, component, random);
+    for (const Role angle : {Role::polar, Role::azimuth}) {
+        if (const auto index = component.find(angle)) {
+            vector[*index] = fresh[*index];
+        }
+    }
+    return vector;
+}
+
 /// The best member most often.
 const Candidate& favoured(std::span<const Candidate> population, Random& random) {
     const double draw = random.uniform();
@@ -88,36 +103,51 @@ Vector random_vector(const ParameterTable& table, Random& random) {
     return vector;
 }
 
-Proposal reseeded(const ParameterTable& table, std::span<const Candidate> population,
-                  std::size_t variants, Random& random) {
+Proposal reseeded(const Problem& problem, std::span<const Candidate> population,
+                  std::size_t variants, Random& random, const Pulse& pulse) {
+    const ParameterTable& table = problem.table();
     const Candidate& parent = favoured(population, random);
-    Proposal proposal{.parent = parent.search_likelihood};
     const double move = random.uniform();
     const ComponentRows changed =
         component_to_change(parent.vector, table, move >= turn_share, random);
-    if (move < turn_share && changed.find(Role::polar)) {
-        // Few variants, or the likeliest would be the one that turns least.
-        while (proposal.vectors.size() < std::min<std::size_t>(variants, 3)) {
-            const Vector fresh = redrawn(parent.vector, table, changed, random);
-            Vector& turned = proposal.vectors.emplace_back(parent.vector);
-            for (const Role angle : {Role::polar, Role::azimuth}) {
-                turned[changed.find(angle).value()] = fresh[changed.find(angle).value()];
-            }
+    const auto replaced = [&](std::span<const double> values) {
+        Vector vector = parent.vector;
+        std::ranges::copy(values, changed.of(vector).begin());
+        return clamped(std::move(vector), table, changed);
+    };
+    const auto several = [&](std::size_t count, const auto& make) {
+        Proposal proposal{std::vector<Vector>(count), parent.search_likelihood};
+        std::ranges::generate(proposal.vectors, make);
+        return proposal;
+    };
+    const auto turns_of = [&](const Vector& vector) {
+        return several(std::min(variants, most_turns),
+                       [&] { return turned(vector, table, changed, random); });
+    };
+
+    if (move < twin_share) {
+        if (const Vector twin = problem.objective().twin(changed.of(parent.vector));
+            !twin.empty()) {
+            return {{replaced(twin)}, parent.search_likelihood};
         }
-    } else if (move < turn_share + graft_share) {
+    }
+    if (move < turn_share && changed.find(Role::polar)) {
+        return turns_of(parent.vector);
+    }
+    if (move < graft_share) {
         const Candidate& donor = population[random.below(population.size())];
         std::vector<ComponentRows> alike = components_of(table);
         std::erase_if(alike, [&](const ComponentRows& one) { return one.roles != changed.roles; });
-        Vector grafted = parent.vector;
-        std::ranges::copy(alike[random.below(alike.size())].of(donor.vector),
-                          changed.of(grafted).begin());
-        proposal.vectors.push_back(clamped(std::move(grafted), table, changed));
-    } else {
-        while (proposal.vectors.size() < variants) {
-            proposal.vectors.push_back(redrawn(parent.vector, table, changed, random));
+        return {{replaced(alike[random.below(alike.size())].of(donor.vector))},
+                parent.search_likelihood};
+    }
+    if (move < suggestion_share) {
+        const Vector values = problem.objective().suggestion(parent.vector, random, pulse);
+        if (values.size() == changed.roles.size()) {
+            return turns_of(replaced(values));
         }
     }
-    return proposal;
+    return several(variants, [&] { return redrawn(parent.vector, table, changed, random); });
 }
 
 }  // namespace mws

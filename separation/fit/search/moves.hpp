@@ -5,8 +5,7 @@
 #include <span>
 
 #include "common/random.hpp"
-#include "separation/fit/search_state.hpp"
-#include "separation/model/parameter_table.hpp"
+#include "separation/fit/search/problem.hpp"
 
 namespace mws {
 
@@ -23,8 +22,9 @@ struct Proposal {
     double parent = failed_likelihood;
 };
 
-/// Variants of one member of `population`, each with one component replaced or turned.
-Proposal reseeded(const ParameterTable& table, std::span<const Candidate> population,
-                  std::size_t variants, Random& random);
+/// Variants of one member of `population`, each with one component replaced, turned or
+/// mirrored.
+Proposal reseeded(const Problem& problem, std::span<const Candidate> population,
+                  std::size_t variants, Random& random, const Pulse& pulse);
 
 }  // namespace mws

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/pulse.hpp"
+#include "common/random.hpp"
 #include "separation/fit/search_state.hpp"
 
 namespace mws {
@@ -44,6 +45,21 @@ public:
     /// Why a vector with a good score is not admissible; empty if it is.
     [[nodiscard]] virtual std::string objection(const Vector& vector, const Score& score,
                                                 Admission admission, const Pulse& pulse) const = 0;
+
+    /// A rough Fisher matrix of ln L, by rows; empty if it cannot be had cheaply.
+    [[nodiscard]] virtual std::vector<Vector> information(const Vector& /*vector*/,
+                                                          const Score& /*score*/,
+                                                          const Pulse& /*pulse*/) const {
+        return {};
+    }
+    /// Values for a replaceable component, where the vector explains the data worst; empty if it
+    /// has no idea. The search draws its own axis.
+    [[nodiscard]] virtual Vector suggestion(const Vector& /*vector*/, Random& /*random*/,
+                                            const Pulse& /*pulse*/) const {
+        return {};
+    }
+    /// Other values for a replaceable component that the data can hardly tell from these; or none.
+    [[nodiscard]] virtual Vector twin(std::span<const double> /*values*/) const { return {}; }
 };
 
 }  // namespace mws

@@ -70,6 +70,17 @@ Score Problem::gradient(const Vector& vector, Accuracy accuracy, const Pulse& pu
     return score;
 }
 
+std::vector<Vector> Problem::information(const Vector& vector, const Score& score,
+                                         const Pulse& pulse) const {
+    std::vector<Vector> rows = objective_.information(vector, score, pulse);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        if (const auto& prior = table_[index].prior) {
+            rows[index][index] += 1 / (prior->sigma * prior->sigma);
+        }
+    }
+    return rows;
+}
+
 std::string Problem::objection(const Vector& vector, const Score& score, Admission admission,
                                const Pulse& pulse) const {
     if (score.failed()) {

@@ -36,6 +36,8 @@ struct Means {
     std::size_t batch = 1;
     /// How many vectors are worth scoring for each one that is polished.
     std::size_t draws = 16;
+    /// Polishes in a round. It must not depend on the number of threads, or the result would.
+    std::size_t width = 16;
 };
 
 class Problem {
@@ -56,6 +58,9 @@ public:
     /// As Objective::objection, for a failed score too.
     [[nodiscard]] std::string objection(const Vector& vector, const Score& score,
                                         Admission admission, const Pulse& pulse) const;
+    [[nodiscard]] std::vector<Vector> information(const Vector& vector, const Score& score,
+                                                  const Pulse& pulse) const;
+    [[nodiscard]] const Objective& objective() const { return objective_; }
 
 private:
     void add_priors(const Vector& vector, Score& score) const;

@@ -9,12 +9,12 @@
 namespace mws {
 namespace {
 
-/// Polishes in a round. It is fixed so that the result does not depend on the number of threads.
-constexpr std::size_t round_width = 16;
 constexpr std::uint64_t longest_polish = 400;
 /// A round with less than this for each polish runs fewer.
 constexpr std::uint64_t shortest_polish = 100;
 constexpr std::size_t kept_optima = 8;
+/// Of the polishes that `reseed` starts afresh, for optima that share nothing with those it has.
+constexpr double fresh_share = 0.12;
 
 // In natural log-likelihood.
 /// Optima closer than this count as one.
@@ -56,21 +56,52 @@ void screen(const Round& round, std::vector<Proposal>& proposals, SearchState& s
     }
 }
 
+/// An optimiser finds a rough score's errors too, so none takes the lead without an exact one.
+void confirm_leaders(const Round& round, std::vector<Polished>& outcomes, SearchState& state) {
+    std::ranges::stable_sort(outcomes, std::greater{}, [](const Polished& outcome) {
+        return outcome.best.search_likelihood;
+    });
+    double lead =
+        state.population.empty() ? failed_likelihood : state.population.front().search_likelihood;
+    for (Polished& outcome : outcomes) {
+        double& value = outcome.best.search_likelihood;
+        if ((value - lead) * round.problem.log_scale() > rough_gain && unless_halted([&] {
+                value =
+                    round.problem.values({&outcome.best.vector, 1}, Accuracy::exact, round.pulse)
+                        .front()
+                        .value;
+            })) {
+            ++state.evaluations;
+        } else if (lead > failed_likelihood) {
+            value = std::min(value, lead);
+        }
+        lead = std::max(lead, value);
+    }
+}
+
+std::vector<Vector> random_vectors(const ParameterTable& table, std::size_t count, Random& random) {
+    std::vector<Vector> vectors(count);
+    std::ranges::generate(vectors, [&] { return random_vector(table, random); });
+    return vectors;
+}
+
 using Propose = std::function<Proposal(std::size_t task, std::size_t variants, Random& random)>;
 
 void polish_proposals(const Round& round, SearchState& state, const Propose& propose) {
     const Problem& problem = round.problem;
     const std::size_t width =
-        std::clamp<std::uint64_t>(round.budget / shortest_polish, 1, round_width);
+        std::clamp<std::uint64_t>(round.budget / shortest_polish, 1, problem.means().width);
     const std::uint64_t share = round.budget / width;
     const std::size_t variants = std::min<std::uint64_t>(problem.means().draws, share / 4);
     if (variants == 0) {
         return;
     }
-    std::vector<Proposal> proposals;
-    for (std::size_t task = 0; task < width; ++task) {
-        Random random(round.seed, state.rounds, task);
-        proposals.push_back(propose(task, variants, random));
+    std::vector<Proposal> proposals(width);
+    if (!round.for_each(width, [&](std::size_t task) {
+            Random random(round.seed, state.rounds, task);
+            proposals[task] = propose(task, variants, random);
+        })) {
+        return;
     }
     screen(round, proposals, state);
 
@@ -78,7 +109,7 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
     round.for_each(width, [&](std::size_t task) {
         const PolishGoal goal{
             .accuracy = Accuracy::rough,
-            .max_evaluations = std::min(longest_polish, share - variants),
+            .max_evaluations = std::min(longest_polish, share - variants - 1),
             .least_gain = rough_gain,
             .worthwhile = proposals[task].parent - parent_margin / problem.log_scale()};
         Polished& outcome = outcomes[task];
@@ -87,6 +118,7 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
             outcome.best = {};
         }
     });
+    confirm_leaders(round, outcomes, state);
     for (Polished& outcome : outcomes) {
         state.evaluations += outcome.evaluations;
         state.population.push_back(std::move(outcome.best));
@@ -109,8 +141,8 @@ std::vector<Score> Round::score(std::span<const Vector> vectors) const {
     return scores;
 }
 
-void Round::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
-    unless_halted([&] { problem.means().pool.for_each(count, body, pulse); });
+bool Round::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
+    return unless_halted([&] { problem.means().pool.for_each(count, body, pulse); });
 }
 
 bool Round::admits_optimum(const Vector& vector, const Score& found) const {
@@ -126,11 +158,7 @@ void starts_round(const Round& round, SearchState& state) {
         if (state.rounds == 0 && task == 0 && round.start != nullptr) {
             return Proposal{{*round.start}};
         }
-        Proposal proposal{.parent = best};
-        while (proposal.vectors.size() < variants) {
-            proposal.vectors.push_back(random_vector(round.problem.table(), random));
-        }
-        return proposal;
+        return Proposal{random_vectors(round.problem.table(), variants, random), best};
     });
 }
 
@@ -140,7 +168,11 @@ void reseed_round(const Round& round, SearchState& state) {
         return;
     }
     polish_proposals(round, state, [&](std::size_t, std::size_t variants, Random& random) {
-        return reseeded(round.problem.table(), state.population, variants, random);
+        if (random.chance(fresh_share)) {
+            return Proposal{random_vectors(round.problem.table(), variants, random),
+                            state.population.back().search_likelihood};
+        }
+        return reseeded(round.problem, state.population, variants, random, round.pulse);
     });
 }
 

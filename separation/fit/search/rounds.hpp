@@ -21,8 +21,8 @@ struct Round {
 
     /// Rough ones. They end early if the pulse halts the work.
     [[nodiscard]] std::vector<Score> score(std::span<const Vector> vectors) const;
-    /// As ThreadPool::for_each, until the pulse halts it.
-    void for_each(std::size_t count, const std::function<void(std::size_t)>& body) const;
+    /// As ThreadPool::for_each, until the pulse halts it. Says whether it got to the end.
+    bool for_each(std::size_t count, const std::function<void(std::size_t)>& body) const;
     [[nodiscard]] bool admits_optimum(const Vector& vector, const Score& found) const;
 };
 

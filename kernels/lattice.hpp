@@ -1,0 +1,52 @@
+// The lattice as the kernels take it. docs/lattice.md has the method.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace mws::kernels {
+
+/// A value for each of a tile's lines of sight.
+struct alignas(64) LineValues {
+    static constexpr std::size_t size = 32;
+    double at[size];
+};
+
+/// Unit vectors.
+struct TileLines {
+    LineValues x;
+    LineValues y;
+    LineValues z;
+};
+
+struct IndexRange {
+    std::size_t first = 0;
+    std::size_t end = 0;
+};
+
+/// A matrix with an even number of rows, each pair of which is 0 outside its band of columns.
+struct BandMatrix {
+    std::size_t columns = 0;
+    std::vector<double> entries;
+    std::vector<IndexRange> bands;
+};
+
+/// From a density at some distances along a line to what the survey sees at some magnitudes.
+struct Convolution {
+    std::vector<double> distances;
+    /// A row for each magnitude.
+    BandMatrix forward;
+    /// Its transpose.
+    BandMatrix backward;
+};
+
+/// How one component is looked at in one tile.
+struct Sight {
+    static constexpr std::size_t most_distances = 256;
+    const Convolution* convolution = nullptr;
+    /// Where it is not negligible. Both ends are even.
+    IndexRange distances;
+    double scale = 1;
+};
+
+}  // namespace mws::kernels

@@ -1,0 +1,47 @@
+// How finely a component varies in one part of the sky. The lattice chooses its resolution by that.
+#pragma once
+
+#include <optional>
+
+#include "kernels/density.hpp"
+#include "separation/model/parameter_table.hpp"
+
+namespace mws {
+
+struct Cone {
+    Vec3 middle;
+    /// In radians.
+    double radius = 0;
+};
+
+/// A component in a cone, taken for a Gaussian.
+struct Feature {
+    /// Its sigma on the sky in radians, and along a line of sight in magnitudes.
+    double angle = 0;
+    double depth = 0;
+    /// Roughly the most that it adds to the stars that are seen, as a share of them.
+    double contrast = 1;
+    /// The logarithm of a strong one turns at its edges, which are narrower by this factor.
+    double sharpness = 1;
+    /// Beyond these it is negligible.
+    Bound distances;
+    /// Those of its core.
+    Bound core;
+};
+
+struct Outlook {
+    Cone cone;
+    /// The true distances that the survey reaches, and the farthest that it sees well.
+    Bound reach;
+    double far = 0;
+    /// A density d at distance r, were it deep, would have the contrast exp(log_gain) d r^3.
+    double log_gain = 0;
+    /// The logarithm of a contrast that can be left out.
+    double log_negligible = 0;
+};
+
+// Nothing, if the component is negligible there.
+std::optional<Feature> feature_of(const kernels::Background& background, const Outlook& outlook);
+std::optional<Feature> feature_of(const kernels::Stream& stream, const Outlook& outlook);
+
+}  // namespace mws
