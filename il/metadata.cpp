@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "common/number.hpp"
 #include "il/declined.hpp"
 
 namespace mws::il {
@@ -25,13 +25,11 @@ Fields split(std::string_view text, char separator) {
 }
 
 unsigned number_at(const Fields& fields, std::size_t index) {
-    const std::string_view text = index < fields.size() ? fields[index] : "";
-    unsigned value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
+    const auto value = number_in<unsigned>(index < fields.size() ? fields[index] : "");
+    if (!value) {
         throw Declined(fmt::format("a {} line of the metadata is malformed", fields[0]));
     }
-    return value;
+    return *value;
 }
 
 unsigned uav_at(const Fields& fields, std::size_t index) {

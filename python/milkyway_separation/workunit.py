@@ -135,7 +135,7 @@ class Workunit:
     ) -> float | Floats:
         """Returns the mean log10 probability of a star, or FAILED_LIKELIHOOD.
 
-        Here and below, `tolerance` is the error that is allowed in this figure, not in ln L.
+        Here and below, `tolerance` is the error to aim for in this figure, not in ln L.
         """
         rows, asked = self._rows(values)
         return self._engine.search_likelihoods(rows, tolerance)[asked]

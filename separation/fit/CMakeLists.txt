@@ -13,7 +13,7 @@ mws_library(search
 target_include_directories(mws_search SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
 
 mws_library(fit
-    SOURCES fit.cpp mock.cpp report.cpp rescoring.cpp residuals.cpp search_table.cpp stored.cpp
-            sweep.cpp workunit_fit.cpp workunit_objective.cpp
+    SOURCES bounds.cpp fit.cpp mock.cpp report.cpp rescoring.cpp residuals.cpp search_table.cpp
+            stored.cpp sweep.cpp workunit_fit.cpp workunit_objective.cpp
     PUBLIC mws_likelihood mws_search
     PRIVATE nlohmann_json::nlohmann_json)

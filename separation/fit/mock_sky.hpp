@@ -179,7 +179,7 @@ private:
 
     Area area_;
     /// The apparent distances.
-    Bound seen_{distance_at(area_.magnitude.min), distance_at(area_.magnitude.max)};
+    Ends seen_{distance_at(area_.magnitude.min), distance_at(area_.magnitude.max)};
     kernels::StripeFrame frame_;
     Footprint footprint_;
     Selection selection_;

@@ -43,17 +43,17 @@ bool is_cut(const Model& model, double mu, double nu, double magnitude) {
 }  // namespace
 
 Residuals::Residuals(const Evaluator& evaluator, std::span<const Star> stars)
-    : area_(evaluator.model().areas.front()),
+    : frame_(stripe_frame(evaluator.model().wedge)),
+      area_(evaluator.model().areas.front()),
       columns_(static_cast<std::size_t>(
           std::clamp<double>((area_.mu.max - area_.mu.min) / degrees_per_column, 1, most_columns))),
       star_count_(static_cast<double>(stars.size())),
       counts_(columns_ * cell_rows) {
     const Model& model = evaluator.model();
-    const kernels::StripeFrame frame = stripe_frame(model.wedge);
     for (const Star& star : stars) {
         const double along = share_of(
             area_.mu,
-            stripe_angles(frame, galactic_direction(star.l, star.b), part_way(area_.mu, 0.5)).mu);
+            stripe_angles(frame_, galactic_direction(star.l, star.b), part_way(area_.mu, 0.5)).mu);
         const double deep = share_of(area_.magnitude, magnitude_at(star.r));
         if (along >= 0 && along < 1 && deep >= 0 && deep < 1) {
             ++counts_[static_cast<std::size_t>(deep * cell_rows) * columns_ +
@@ -68,7 +68,7 @@ Residuals::Residuals(const Evaluator& evaluator, std::span<const Star> stars)
         for (std::size_t across = 0; across < points_across; ++across) {
             const double nu = part_way(area_.nu, middle_share(across, points_across));
             if (!is_cut(model, mu, nu, magnitude)) {
-                const auto [l, b] = galactic_angles(stripe_direction(frame, mu, nu));
+                const auto [l, b] = galactic_angles(stripe_direction(frame_, mu, nu));
                 points.push_back({l, b, distance_at(magnitude)});
                 points_.emplace_back(cell, std::pow(points.back().r, 3) * std::cos(radians(nu)));
             }
@@ -130,7 +130,15 @@ std::optional<Stream> Residuals::excess(const Vector& vector, Random& random,
             }
         }
     }
+    if (best) {
+        point_along(*best, stripe_direction(frame_, random.uniform(0, 180), 0));
+    }
     return best;
+}
+
+void point_along(Stream& stream, Vec3 axis) {
+    stream.theta = std::atan2(std::hypot(axis.x, axis.y), axis.z);
+    stream.phi = std::atan2(axis.y, axis.x);
 }
 
 }  // namespace mws

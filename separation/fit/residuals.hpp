@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/random.hpp"
+#include "kernels/patch.hpp"
 #include "separation/likelihood/evaluator.hpp"
 
 namespace mws {
@@ -16,12 +17,13 @@ class Residuals {
 public:
     Residuals(const Evaluator& evaluator, std::span<const Star> stars);
 
-    /// A stream that would hold one of the excesses, a significant one most often. Its axis is
-    /// left open. Nothing if the vector fails.
+    /// A stream that would hold one of the excesses, a significant one most often. Its axis
+    /// lies in the stripe's plane, as few random ones do. Nothing if the vector fails.
     [[nodiscard]] std::optional<Stream> excess(const Vector& vector, Random& random,
                                                const Pulse& pulse) const;
 
 private:
+    kernels::StripeFrame frame_;
     Area area_;
     std::size_t columns_;
     double star_count_;
@@ -31,5 +33,8 @@ private:
     /// By point: its cell, and the volume that it stands for.
     std::vector<std::pair<std::size_t, double>> points_;
 };
+
+/// Sets its theta and phi.
+void point_along(Stream& stream, Vec3 axis);
 
 }  // namespace mws

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "separation/model/parameters.hpp"
+#include "separation/fit/bounds.hpp"
 
 namespace mws {
 
@@ -12,9 +12,5 @@ namespace mws {
 /// Throws InputError for a range that holds no usable value.
 ParameterTable search_table(const Model& model, const SearchSpace& space,
                             std::size_t star_count = 1);
-
-/// The least sigma whose integral the grid gets right at distance r. A narrower stream could lie
-/// between the cells' middles, where it would explain stars at no cost.
-double resolved_sigma(const Model& model, double r);
 
 }  // namespace mws

@@ -39,7 +39,7 @@ public:
     }
 
     /// Where the cone comes within `distance` of the axis, which must exceed the gap.
-    [[nodiscard]] Bound within(double distance) const {
+    [[nodiscard]] Ends within(double distance) const {
         const double a = a_ - radius_ * radius_;
         if (!(a > 0)) {
             return reach_;
@@ -52,7 +52,7 @@ public:
 
 private:
     double radius_;
-    Bound reach_;
+    Ends reach_;
     /// The middle line's squared distance from the axis is a r^2 + 2 b r + c.
     double a_;
     double b_;
@@ -90,7 +90,7 @@ std::optional<Feature> feature_of(const kernels::Background& background, const O
 std::optional<Feature> feature_of(const kernels::Stream& stream, const Outlook& outlook) {
     const Approach approach(stream, outlook);
     const double gap = approach.gap() / stream.sigma;
-    const Bound core = approach.within((gap + 1) * stream.sigma);
+    const Ends core = approach.within((gap + 1) * stream.sigma);
     const double r = std::max(core.min, std::min(core.max, outlook.far));
     const double depth = magnitudes_per_e_fold * stream.sigma / (approach.steepness() * r);
     // A stream that is shallower than the spread in brightness is diluted by it.
@@ -102,9 +102,13 @@ std::optional<Feature> feature_of(const kernels::Stream& stream, const Outlook& 
     }
     const double sharpness = std::sqrt(1 + std::max(0.0, log_peak) / 4);
     // A Gaussian's derivatives fall with the gap as its root does.
-    return Feature{.angle = stream.sigma / r,
+    const double log_contrast = log_peak - gap * gap / 4;
+    // Only the steep tail of a stream that lies outside the survey can be so bright.
+    constexpr double brightest = 8;
+    return Feature{.angle = log_peak > brightest ? 0 : stream.sigma / r,
                    .depth = depth,
-                   .contrast = std::exp(std::min(0.0, log_peak - gap * gap / 4)),
+                   .contrast = std::exp(std::min(0.0, log_contrast)),
+                   .glare = std::exp(std::min(log_contrast / 2, log_contrast)),
                    .sharpness = sharpness,
                    .distances = approach.within(std::sqrt(2 * headroom + 3) * stream.sigma),
                    .core = core};

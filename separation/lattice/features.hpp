@@ -21,18 +21,20 @@ struct Feature {
     double depth = 0;
     /// Roughly the most that it adds to the stars that are seen, as a share of them.
     double contrast = 1;
+    /// The same for errors in distance, which spill from its peak onto the background beside it.
+    double glare = 1;
     /// The logarithm of a strong one turns at its edges, which are narrower by this factor.
     double sharpness = 1;
     /// Beyond these it is negligible.
-    Bound distances;
+    Ends distances;
     /// Those of its core.
-    Bound core;
+    Ends core;
 };
 
 struct Outlook {
     Cone cone;
     /// The true distances that the survey reaches, and the farthest that it sees well.
-    Bound reach;
+    Ends reach;
     double far = 0;
     /// A density d at distance r, were it deep, would have the contrast exp(log_gain) d r^3.
     double log_gain = 0;

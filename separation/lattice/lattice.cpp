@@ -22,9 +22,9 @@ constexpr int deepest = 40;
 /// Eight nodes resolve over such a length what four do over one.
 constexpr double tile_aspect = 3.2;
 
-double middle_of(const Bound& bound) { return (bound.min + bound.max) / 2; }
+double middle_of(const Ends& bound) { return (bound.min + bound.max) / 2; }
 
-std::vector<Panels> panel_levels(Bound interval, std::size_t levels) {
+std::vector<Panels> panel_levels(Ends interval, std::size_t levels) {
     const auto count = static_cast<std::size_t>(std::ceil(interval.width() / widest_panel));
     std::vector<Panels> panels;
     panels.reserve(levels);
@@ -58,7 +58,7 @@ kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Ent
 
 }  // namespace
 
-Lattice::Lattice(const kernels::StripeFrame& frame, Bound longitude, Bound latitude, Vision vision,
+Lattice::Lattice(const kernels::StripeFrame& frame, Ends longitude, Ends latitude, Vision vision,
                  std::span<const Source> sources)
     : frame_(frame),
       vision_(std::move(vision)),
@@ -80,7 +80,7 @@ Lattice::Lattice(const kernels::StripeFrame& frame, Bound longitude, Bound latit
     }
 }
 
-const Lattice::Tile* Lattice::add_tile(Bound longitude, Bound latitude, kernels::IndexRange range,
+const Lattice::Tile* Lattice::add_tile(Ends longitude, Ends latitude, kernels::IndexRange range,
                                        std::span<const Source> given, int depth) {
     Tile& tile = tiles_.emplace_back();
     tile.longitude = longitude;

@@ -31,7 +31,7 @@ struct Source {
 struct Vision {
     /// At one magnitude it sees the sum of these weights times the density at these distances.
     std::function<std::vector<WeightedPoint>(double magnitude)> points;
-    Bound magnitudes;
+    Ends magnitudes;
     /// In magnitudes: the least width of the spread, and the spacing of its points.
     double spread = 0;
     double spacing = 0;
@@ -56,8 +56,8 @@ public:
 
     /// A box on the sky, which its two halves share between them unless it is a leaf.
     struct Tile {
-        Bound longitude;
-        Bound latitude;
+        Ends longitude;
+        Ends latitude;
         Cone cone;
         /// In `sources`, and among the leaves.
         kernels::IndexRange sources;
@@ -74,7 +74,7 @@ public:
     };
 
     /// The sources lie within the box and the vision's magnitudes.
-    Lattice(const kernels::StripeFrame& frame, Bound longitude, Bound latitude, Vision vision,
+    Lattice(const kernels::StripeFrame& frame, Ends longitude, Ends latitude, Vision vision,
             std::span<const Source> sources);
 
     [[nodiscard]] const Vision& vision() const { return vision_; }
@@ -89,7 +89,7 @@ public:
     /// What the survey sees of a density of 1 per cubic distance, at a middling magnitude.
     [[nodiscard]] double response() const { return response_; }
     /// The true distances that it reaches.
-    [[nodiscard]] Bound reach() const { return reach_; }
+    [[nodiscard]] Ends reach() const { return reach_; }
 
     [[nodiscard]] const kernels::TileLines& lines(const Tile& tile) const;
     /// By magnitude node. A polynomial's sum over the sources is its sum over these.
@@ -100,7 +100,7 @@ public:
                                                           std::size_t distance_level) const;
 
 private:
-    const Tile* add_tile(Bound longitude, Bound latitude, kernels::IndexRange range,
+    const Tile* add_tile(Ends longitude, Ends latitude, kernels::IndexRange range,
                          std::span<const Source> given, int depth);
     template <class Share>
     NodeValues spread_sources(const Tile& tile, std::size_t level, Share share) const;
@@ -108,7 +108,7 @@ private:
     kernels::StripeFrame frame_;
     Vision vision_;
     double response_ = 0;
-    Bound reach_;
+    Ends reach_;
     std::vector<Panels> magnitudes_;
     std::vector<Panels> distances_;
     /// Over a tile, from 0 to 1.

@@ -6,7 +6,7 @@
 
 namespace mws {
 
-Panels::Panels(Bound interval, std::size_t count, std::size_t order)
+Panels::Panels(Ends interval, std::size_t count, std::size_t order)
     : start_(interval.min), width_(interval.width() / static_cast<double>(count)), count_(count) {
     for (const WeightedPoint& point : gauss_legendre(order)) {
         nodes_.push_back((point.position + 1) / 2);

@@ -43,9 +43,11 @@ class Resolver {
 public:
     /// `allowed` is the error of one source's logarithm. Such errors have either sign, and add up
     /// as a root; what is left out has one sign.
-    Resolver(const Lattice& lattice, const kernels::Mixture& mixture, double allowed, bool rough)
+    Resolver(const Lattice& lattice, const kernels::Mixture& mixture, double background_share,
+             double allowed, bool rough)
         : lattice_(lattice),
           mixture_(mixture),
+          floor_share_(std::min(0.5, 2 * background_share)),
           allowed_(allowed),
           rough_(rough),
           log_negligible_(std::log(negligible_share * allowed /
@@ -90,7 +92,8 @@ private:
             return {};
         }
         // A stream's own stars must not pass for the background that it stands on.
-        const double log_floor = std::log(std::min(tile.density, lattice_.root().density) / 2);
+        const double log_floor =
+            std::log(std::min(tile.density, lattice_.root().density) * floor_share_);
         features_.clear();
         std::size_t level = 0;
         for (std::size_t component = 0; component < log_scales_.size(); ++component) {
@@ -158,8 +161,7 @@ private:
     [[nodiscard]] std::optional<kernels::Sight> sight_of(const Feature& feature,
                                                          std::size_t magnitude_level,
                                                          bool anyhow) const {
-        const Bound wanted{magnitude_at(feature.distances.min),
-                           magnitude_at(feature.distances.max)};
+        const Ends wanted{magnitude_at(feature.distances.min), magnitude_at(feature.distances.max)};
         for (std::size_t level = 0; level < Lattice::distance_levels; ++level) {
             const Panels& panels = lattice_.distances(level);
             const kernels::IndexRange range{panels.panel_start(wanted.min),
@@ -168,7 +170,7 @@ private:
                 (distance_share +
                  comb_share *
                      std::min(1.0, std::pow(8 * lattice_.vision().spacing / panels.width(), 4))) *
-                    feature.contrast * error_of_eight(panels.width(), feature.depth) <=
+                    feature.glare * error_of_eight(panels.width(), feature.depth) <=
                 allowed_;
             const std::size_t count = range.end - range.first;
             const bool finest =
@@ -182,6 +184,8 @@ private:
 
     const Lattice& lattice_;
     const kernels::Mixture& mixture_;
+    /// Of the sources' density, what the mixture can be trusted to have.
+    double floor_share_;
     double allowed_;
     bool rough_;
     double log_negligible_;
@@ -193,15 +197,16 @@ private:
 
 }  // namespace
 
-Cover cover_for_sum(const Lattice& lattice, const kernels::Mixture& mixture, double nats) {
-    return Resolver(lattice, mixture, nats / std::sqrt(static_cast<double>(lattice.root().count())),
-                    false)
+Cover cover_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
+                    double background_share, double nats) {
+    return Resolver(lattice, mixture, background_share,
+                    nats / std::sqrt(static_cast<double>(lattice.root().count())), false)
         .run();
 }
 
 Cover cover_for_information(const Lattice& lattice, const kernels::Mixture& mixture) {
     constexpr double allowed = 0.01;
-    return Resolver(lattice, mixture, allowed, true).run();
+    return Resolver(lattice, mixture, 1, allowed, true).run();
 }
 
 }  // namespace mws

@@ -26,8 +26,10 @@ struct Cover {
     std::vector<kernels::IndexRange> direct;
 };
 
-/// For a sum of the logarithm over the sources that is right to about `nats`.
-Cover cover_for_sum(const Lattice& lattice, const kernels::Mixture& mixture, double nats);
+/// For a sum of the logarithm over the sources that is right to about `nats`. The smooth
+/// background has that share of the mixture's weight.
+Cover cover_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
+                    double background_share, double nats);
 
 /// Coarse, at magnitude level 0, and of tiles alone: enough for a Fisher matrix.
 Cover cover_for_information(const Lattice& lattice, const kernels::Mixture& mixture);

@@ -151,7 +151,13 @@ struct Evaluator::PreparedWorkunit {
         if (!has_lattice(tolerance) || vector.result().failed() || vector.may_be_negative()) {
             return {};
         }
-        auto sums = lattice().sum(vector.mixture(), tolerance, gradient, cpu);
+        // Without a background to stand on, the logarithm shows the streams' farthest tails.
+        constexpr double least_background = 0.02;
+        const double background = vector.mixture().scales[0] * vector.result().integrals[0];
+        if (!(background >= least_background)) {
+            return {};
+        }
+        auto sums = lattice().sum(vector.mixture(), background, tolerance, gradient, cpu);
         return std::isfinite(sums.total) ? std::optional(std::move(sums)) : std::nullopt;
     }
 

@@ -20,7 +20,7 @@ using kernels::StarBlock;
 
 constexpr std::size_t fewest_stars = 2000;
 /// In one star's natural logarithm. The finest tiles do no better.
-constexpr double least_error = 1e-7;
+constexpr double least_error = 3e-5;
 /// Blocks between two pulses.
 constexpr std::size_t run_of_blocks = 64;
 
@@ -45,7 +45,7 @@ Vision vision_of(const Model& model) {
             .cut_off = std::exp(-selection.at(limits::distance).falloff * reach * reach)};
 }
 
-Bound longitudes_of(const Model& model) {
+Ends longitudes_of(const Model& model) {
     const Range& mu = model.areas.front().mu;
     return {mu.min, std::min(mu.max, mu.min + 360)};
 }
@@ -81,7 +81,8 @@ bool StarLattice::suits(const Model& model, std::size_t star_count) {
     const Background& background = model.background;
     const Range& magnitudes = model.areas.front().magnitude;
     constexpr double deepest_area = 12;
-    constexpr int fewest_points = 16;
+    // With fewer, the spread's points show as ripples in a thin stream.
+    constexpr int fewest_points = 100;
     return star_count >= fewest_stars && !model.newbg && background.a == 0 && background.b == 0 &&
            background.c == 0 && model.convolve >= fewest_points &&
            magnitudes.max - magnitudes.min <= deepest_area &&
@@ -97,7 +98,7 @@ bool StarLattice::reaches(double tolerance, std::size_t star_count) {
 StarLattice::Sorted StarLattice::sorted(const Model& model, const kernels::StarField& stars) {
     const kernels::StripeFrame frame = stripe_frame(model.wedge);
     const Area& area = model.areas.front();
-    const Bound longitudes = longitudes_of(model);
+    const Ends longitudes = longitudes_of(model);
     Sorted all;
     for (std::uint32_t star = 0; star < stars.star_count; ++star) {
         const StarBlock& block = stars.blocks[star / StarBlock::size];
@@ -140,13 +141,14 @@ StarLattice::StarLattice(const Model& model, const kernels::StarField& stars, co
     first_blocks_.push_back(stars_.blocks.size());
 }
 
-kernels::CpuBackend::StarMoments StarLattice::sum(const kernels::Mixture& mixture, double tolerance,
+kernels::CpuBackend::StarMoments StarLattice::sum(const kernels::Mixture& mixture,
+                                                  double background_share, double tolerance,
                                                   bool gradient,
                                                   const kernels::CpuBackend& cpu) const {
     // The cover's errors are estimates, which a narrow stream has been seen to exceed twofold.
     constexpr double margin = 2.5;
     const double nats = tolerance * std::numbers::ln10 * static_cast<double>(stars_.star_count);
-    Cover cover = cover_for_sum(lattice_, mixture, nats / margin);
+    Cover cover = cover_for_sum(lattice_, mixture, background_share, nats / margin);
     kernels::CpuBackend::StarMoments sums{
         0, std::vector<kernels::Moments>(gradient ? mixture.scales.size() : 0)};
     sums.total = sum_over_tiles(lattice_, cover, mixture, cpu, sums.components);

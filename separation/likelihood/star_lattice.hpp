@@ -22,7 +22,8 @@ public:
 
     /// Without a gradient there are no moments. Where a component may be negative it is wrong.
     [[nodiscard]] kernels::CpuBackend::StarMoments sum(const kernels::Mixture& mixture,
-                                                       double tolerance, bool gradient,
+                                                       double background_share, double tolerance,
+                                                       bool gradient,
                                                        const kernels::CpuBackend& cpu) const;
 
     /// As Evaluator::information. `model` has the mixture's values.

@@ -34,8 +34,8 @@ private:
     Vec3 middle_;
     Vec3 pole_;
     double least_cosine_;
-    Bound height_;
-    Bound distance_;
+    Ends height_;
+    Ends distance_;
 };
 
 /// A model's first area less its cuts.

@@ -17,14 +17,14 @@ struct Field {
     std::string_view name;
     double Kind::*member;
     /// Those of the production search, or the area's extent.
-    Bound (*usual_bounds)(const Area& area);
+    Ends (*usual_bounds)(const Area& area);
     /// As Parameter::scale. `noise` is 1 over the root of the component's star count.
     double (*scale)(const Kind& component, double noise);
     std::string_view unit;
     Role role = Role::plain;
     double period = 0;
     Warp warp;
-    Bound limit;
+    Ends limit;
 };
 
 std::span<const Field<Background>> background_fields(Generation generation);

@@ -15,12 +15,12 @@ namespace mws {
 /// The values of a table's rows, in their order.
 using Vector = std::vector<double>;
 
-struct Bound {
+struct Ends {
     double min = -std::numeric_limits<double>::infinity();
     double max = std::numeric_limits<double>::infinity();
 
     [[nodiscard]] double width() const { return max - min; }
-    bool operator==(const Bound&) const = default;
+    bool operator==(const Ends&) const = default;
 };
 
 /// Maps a value to a coordinate in which the likelihood is closer to a parabola: the logarithm of
@@ -59,10 +59,10 @@ struct Parameter {
     std::string unit;
     double value = 0;
     /// Where a search looks.
-    Bound bound;
+    Ends bound;
     bool free = true;
     /// Where the value means anything.
-    Bound limit;
+    Ends limit;
     /// Values that differ by this describe the same model. 0 for none.
     double period = 0;
     /// The bounds hold every direction of an axis, and so are no edges.

@@ -28,8 +28,8 @@ std::span<const Kind> all_of_kind(const Model& model) {
 }
 
 template <class Kind>
-Bound default_bounds(const Field<Kind>& field, const Model& model) {
-    Bound bound = field.usual_bounds(model.areas.front());
+Ends default_bounds(const Field<Kind>& field, const Model& model) {
+    Ends bound = field.usual_bounds(model.areas.front());
     if (field.role == Role::polar || field.role == Role::azimuth) {
         return bound;
     }
@@ -55,6 +55,12 @@ double scale_of(const Field<Kind>& field, const Model& model, std::size_t number
                        1 / std::sqrt(std::max(fewest_stars, own)));
 }
 
+/// Names do not depend on the area, so a model that has none yet can be asked for them.
+Model with_an_area(Model model) {
+    model.areas.resize(1);
+    return model;
+}
+
 void check_length(const SearchSpace& space, const Model& model) {
     if (!space.empty() && space.size() != vector_size(model)) {
         throw InputError(fmt::format("there are search ranges for {} values, but a vector has {}",
@@ -76,7 +82,7 @@ ParameterTable parameter_table(const Model& model, const SearchSpace& space,
     for_each_field(model, [&](const auto& field, const auto& component, std::size_t number) {
         const SearchRange range = space.empty() ? SearchRange{} : space[table.size()];
         const bool is_angle = field.role == Role::polar || field.role == Role::azimuth;
-        const Bound usual =
+        const Ends usual =
             is_angle && !range.min && !range.max ? any_angle : default_bounds(field, model);
         table.push_back({.name = names[table.size()],
                          .component = component_name(number),
@@ -115,11 +121,11 @@ std::string_view unit_of(std::string_view name) {
 }
 
 std::size_t parameter_index(const Model& model, std::string_view name) {
-    return row_named(parameter_table(model), name);
+    return row_named(parameter_table(with_an_area(model)), name);
 }
 
 void set_free(SearchSpace& space, const Model& model, std::string_view name, bool free) {
-    const ParameterTable table = parameter_table(model, space);
+    const ParameterTable table = parameter_table(with_an_area(model), space);
     space.resize(table.size());
     bool is_group = false;
     for (std::size_t row = 0; row < table.size(); ++row) {

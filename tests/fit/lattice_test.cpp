@@ -84,6 +84,17 @@ TEST_F(OnTheLattice, StreamsOfAnyWidthKeepToTheTolerance) {
     }
 }
 
+TEST_F(OnTheLattice, DominantAndGrazingStreamsKeepToTheTolerance) {
+    const Evaluator evaluator = evaluator_of(model, stars);
+    for (const Stream& stream : {Stream{2, 190, 20, 1.2, 2.2, 2},
+                                 {20, 190, 20, 1.2, 2.2, 2},
+                                 {-1, 190, -30, 1.2, 2.5, 3},
+                                 {-1.5, 215, 144, 1.2, 2.5, 7}}) {
+        model.streams[0] = stream;
+        EXPECT_LT(error_of(evaluator, vector_of(model)), nats) << stream.epsilon;
+    }
+}
+
 TEST_F(OnTheLattice, OtherModelsAndStrayStarsKeepToTheTolerance) {
     stars.back() = {.l = 10, .b = 50, .r = 30};
     stars.front().r = 90;

@@ -26,9 +26,9 @@ TEST(SearchTable, DefaultsCoverTheAreaAndTheStart) {
     Model model = small_model();
     model.background.q = 2.5;
     const ParameterTable table = search_table(model, {});
-    EXPECT_EQ(table[h_row].bound, (Bound{0.8, 1}));
-    EXPECT_EQ(table[q_row].bound, (Bound{0.25, 2.5}));
-    EXPECT_EQ(table[mu_row].bound, (Bound{170, 210}));
+    EXPECT_EQ(table[h_row].bound, (Ends{0.8, 1}));
+    EXPECT_EQ(table[q_row].bound, (Ends{0.25, 2.5}));
+    EXPECT_EQ(table[mu_row].bound, (Ends{170, 210}));
     EXPECT_NEAR(table[r_row].bound.max, 45.7, 0.1);
 }
 
@@ -37,13 +37,13 @@ TEST(SearchTable, AnglesWrapOnlyIfTheyCoverEveryAxis) {
     space[theta_row] = space[phi_row] = {0, 3.14};
     EXPECT_TRUE(search_table(small_model(), space)[phi_row].wraps);
     space[theta_row] = {0, 1};
-    EXPECT_EQ(search_table(small_model(), space)[phi_row].bound, (Bound{0, 3.14}));
+    EXPECT_EQ(search_table(small_model(), space)[phi_row].bound, (Ends{0, 3.14}));
 }
 
 TEST(SearchTable, SigmaIsPositiveAndResolvedByTheGrid) {
     SearchSpace space(8);
     space[sigma_row] = {-30, 10};
-    const Bound sigma = search_table(small_model(), space)[sigma_row].bound;
+    const Ends sigma = search_table(small_model(), space)[sigma_row].bound;
     // Half the depth of a cell of 6.5 / 400 magnitudes at 45.7 kpc.
     EXPECT_NEAR(sigma.min, 0.171, 0.001);
     EXPECT_EQ(sigma.max, 30);
@@ -98,7 +98,7 @@ TEST(SearchTable, HoldingOneAngleLeavesTheOtherAWholePeriod) {
         SearchSpace space(8);
         space[held].free = false;
         const ParameterTable table = search_table(model, space);
-        const Bound& bound = table[other].bound;
+        const Ends& bound = table[other].bound;
         EXPECT_NEAR(bound.max - bound.min, period, 1e-12);
         EXPECT_EQ(within_bounds(vector_of(model), table, fail_on_warning), vector_of(model));
     }
@@ -130,6 +130,21 @@ TEST(SearchTable, RowsSayWhatTheyAre) {
     EXPECT_EQ(table[mu_row].period, 360);
     EXPECT_EQ(unit_of("stream12.theta"), "rad");
     EXPECT_EQ(unit_of("r0"), "kpc");
+}
+
+TEST(Bounds, KeepTheirFormOfRelease2) {
+    Model model = small_model();
+    model.streams[0].theta = -1;
+    SearchSpace space;
+    set_free(space, {.streams = model.streams}, "q", false);
+    const Bounds bounds = bounds_of(model, space);
+    const std::size_t theta = stream_offset(0) + slot::theta;
+    EXPECT_FALSE(bounds[1].free());
+    EXPECT_EQ(bounds[theta], (Bound{0, std::numbers::pi, true}));
+    const Vector start = start_within(model, bounds, {});
+    EXPECT_DOUBLE_EQ(start[theta], std::numbers::pi - 1);
+    EXPECT_EQ(canonical(vector_of(model), bounds), start);
+    EXPECT_EQ(with_canonical_axes(vector_of(model), bounds), start);
 }
 
 TEST(Canonical, KeepsEveryAxis) {

@@ -60,7 +60,7 @@ void add_compute_options(OptionTable& table, ComputeOptions& options) {
 }
 
 void add_tolerance_option(OptionTable& table, std::optional<double>& tolerance) {
-    table.add({"tolerance", 0, "X", "the error allowed in search_likelihood (default: none)"},
+    table.add({"tolerance", 0, "X", "the error to aim for in search_likelihood (default: none)"},
               [&](const std::string& text) {
                   tolerance = parse_real_number(text, exact_tolerance, 0.1);
               });

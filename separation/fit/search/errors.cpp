@@ -29,7 +29,7 @@ ParameterStatus status_by_bounds(const Parameter& row, double value, double scal
 /// The derivatives of the gradient of -log-likelihood by one value; 0 if they cannot be computed.
 Vector hessian_row(const Problem& problem, const Vector& optimum, std::size_t index, double step,
                    const Pulse& pulse) {
-    const Bound& bound = problem.table()[index].bound;
+    const Ends& bound = problem.table()[index].bound;
     Vector below = optimum;
     Vector above = optimum;
     below[index] -= step;

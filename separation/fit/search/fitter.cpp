@@ -181,6 +181,9 @@ private:
         while (state_.rounds_without_gain < settings_.patience) {
             const double before = best_likelihood();
             const std::uint64_t evaluations = state_.evaluations;
+            // A round that the limit narrows says little of whether more can be found.
+            const bool whole =
+                evaluations_left(search_share) >= problem_.means().width * shortest_polish;
             entry_of(settings_.strategy)
                 .round({problem_, pulse, settings_.try_start ? &start_ : nullptr, settings_.seed,
                         evaluations_left(search_share)},
@@ -196,7 +199,7 @@ private:
                 return;
             }
             const bool gained = (best_likelihood() - before) * problem_.log_scale() > notable_gain;
-            state_.rounds_without_gain = gained ? 0 : state_.rounds_without_gain + 1;
+            state_.rounds_without_gain = gained ? 0 : state_.rounds_without_gain + (whole ? 1 : 0);
             ++state_.rounds;
             state_.seconds = seconds();
             update_fraction();

@@ -144,7 +144,8 @@ Proposal reseeded(const Problem& problem, std::span<const Candidate> population,
     if (move < suggestion_share) {
         const Vector values = problem.objective().suggestion(parent.vector, random, pulse);
         if (values.size() == changed.roles.size()) {
-            return turns_of(replaced(values));
+            return random.chance(0.5) ? Proposal{{replaced(values)}, parent.search_likelihood}
+                                      : turns_of(replaced(values));
         }
     }
     return several(variants, [&] { return redrawn(parent.vector, table, changed, random); });

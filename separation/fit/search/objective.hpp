@@ -53,7 +53,7 @@ public:
         return {};
     }
     /// Values for a replaceable component, where the vector explains the data worst; empty if it
-    /// has no idea. The search draws its own axis.
+    /// has no idea.
     [[nodiscard]] virtual Vector suggestion(const Vector& /*vector*/, Random& /*random*/,
                                             const Pulse& /*pulse*/) const {
         return {};

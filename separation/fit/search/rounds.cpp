@@ -10,8 +10,6 @@ namespace mws {
 namespace {
 
 constexpr std::uint64_t longest_polish = 400;
-/// A round with less than this for each polish runs fewer.
-constexpr std::uint64_t shortest_polish = 100;
 constexpr std::size_t kept_optima = 8;
 /// Of the polishes that `reseed` starts afresh, for optima that share nothing with those it has.
 constexpr double fresh_share = 0.12;

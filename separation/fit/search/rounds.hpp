@@ -10,6 +10,9 @@
 
 namespace mws {
 
+/// A round with fewer evaluations than this for each polish runs fewer polishes.
+inline constexpr std::uint64_t shortest_polish = 100;
+
 struct Round {
     const Problem& problem;
     const Pulse& pulse;
