@@ -39,7 +39,7 @@ def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: floa
     words = ["fit", *plan.flags, "--strategy", goal.strategy, "--json"]
     # The last polish and the errors are exact, and so take much of a short trial.
     for trial in (ROUND_EVALUATIONS, 10 * ROUND_EVALUATIONS):
-        limits = ["--max-evaluations", trial, "--patience", trial]
+        limits = f"--max-evaluations {trial} --patience {trial}".split()
         seconds, done = program.timed(campaign.folder, *words, *limits)
         if seconds > min(task_seconds / 50, 5):
             break
