@@ -42,7 +42,9 @@ kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Ent
     for (std::size_t row = 0; row < rows; ++row) {
         kernels::IndexRange& band = matrix.bands[row / 2];
         for (std::size_t at = 0; at < columns; ++at) {
-            if ((matrix.entries[row * columns + at] = entry(row, at)) != 0) {
+            const double value = entry(row, at);
+            matrix.entries[row * columns + at] = value;
+            if (value != 0) {
                 band = {std::min(band.first, at), std::max(band.end, at + 1)};
             }
         }
