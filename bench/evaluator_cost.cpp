@@ -3,29 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <exception>
 #include <numbers>
 #include <string>
 
+#include "bench/timing.hpp"
 #include "separation/input/parameter_file.hpp"
 #include "separation/input/star_file.hpp"
 #include "separation/likelihood/evaluator.hpp"
 
 namespace {
 
-template <class Work>
-void report(const char* name, Work work) {
-    using Clock = std::chrono::steady_clock;
-    std::chrono::duration<double, std::milli> least = std::chrono::hours(1);
-    const auto end = Clock::now() + std::chrono::milliseconds(500);
-    while (Clock::now() < end) {
-        const auto start = Clock::now();
-        work();
-        least = std::min<decltype(least)>(least, Clock::now() - start);
-    }
-    fmt::print("{:44} {:8.3f} ms\n", name, least.count());
-}
+using mws::report_time;
 
 void measure(const char* parameters, const char* catalogue, const mws::ModelOptions& options) {
     const mws::Warn ignore = [](const std::string& /*message*/) {};
@@ -43,22 +32,23 @@ void measure(const char* parameters, const char* catalogue, const mws::ModelOpti
         fmt::print(" {}", points);
     }
     fmt::print("\n");
-    report("read the stars", [&] { return mws::read_star_file(catalogue, ignore); });
-    report("set up grid and stars", [&] { return mws::Evaluator(model, stars, settings); });
-    report("set up the grid", [&] { return mws::Evaluator(model, one_star, settings); });
-    report("set up the grid, build rules and integrate",
-           [&] { return mws::Evaluator(model, one_star, settings).evaluate(vector); });
-    report("integrals", [&] { return integrals.evaluate(vector); });
-    report("every result", [&] { return evaluator.evaluate(vector); });
-    report("search_likelihood", [&] { return evaluator.evaluate(vector, {false}); });
-    report("search_likelihood and gradient", [&] { return evaluator.gradient(vector); });
+    report_time("read the stars", [&] { return mws::read_star_file(catalogue, ignore); });
+    report_time("set up grid and stars", [&] { return mws::Evaluator(model, stars, settings); });
+    report_time("set up the grid", [&] { return mws::Evaluator(model, one_star, settings); });
+    report_time("set up the grid, build rules and integrate",
+                [&] { return mws::Evaluator(model, one_star, settings).evaluate(vector); });
+    report_time("integrals", [&] { return integrals.evaluate(vector); });
+    report_time("every result", [&] { return evaluator.evaluate(vector); });
+    report_time("search_likelihood", [&] { return evaluator.evaluate(vector, {false}); });
+    report_time("search_likelihood and gradient", [&] { return evaluator.gradient(vector); });
     for (const double nats : {1.0, 0.3}) {
         const double rough = nats / (static_cast<double>(stars.size()) * std::numbers::ln10);
-        report(fmt::format("the same, allowed {} in ln L", nats).c_str(),
-               [&] { return evaluator.gradient(vector, rough); });
+        report_time(fmt::format("the same, allowed {} in ln L", nats).c_str(),
+                    [&] { return evaluator.gradient(vector, rough); });
     }
     const mws::Result result = evaluator.evaluate(vector);
-    report("the Fisher matrix", [&] { return evaluator.information(vector, result.integrals); });
+    report_time("the Fisher matrix",
+                [&] { return evaluator.information(vector, result.integrals); });
 }
 
 }  // namespace

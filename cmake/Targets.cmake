@@ -69,3 +69,9 @@ function(mws_library name)
         target_link_libraries(mws_public INTERFACE mws_${name})
     endif()
 endfunction()
+
+# For a target whose loops go through kernels/vectorised.hpp.
+function(mws_vectorise target)
+    # A comparison could otherwise not become a selection.
+    target_compile_options(${target} PRIVATE -fno-trapping-math)
+endfunction()

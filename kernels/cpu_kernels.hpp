@@ -60,6 +60,13 @@ struct CpuKernels {
     /// with the weights `counts`. It spoils the fields.
     void (*add_tile_products)(LineValues* fields, std::size_t count, std::size_t magnitudes,
                               const LineValues* total, const LineValues* counts, double* sums);
+
+    /// Sets those rows of `out`, both ends even. `in` begins at the first of the columns.
+    void (*multiply_band)(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
+                          const LineValues* in, LineValues* out);
+    /// On each line, the sum over the rows of one times other.
+    void (*sum_products)(const LineValues* one, const LineValues* other, std::size_t rows,
+                         LineValues& sums);
 };
 
 }  // namespace mws::kernels

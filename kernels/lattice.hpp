@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "common/vec3.hpp"
+
 namespace mws::kernels {
 
 /// A value for each of a tile's lines of sight.
@@ -12,11 +14,31 @@ struct alignas(64) LineValues {
     double at[size];
 };
 
+/// `value(line)` on each line. Nothing is stored until all are known, so the loop is vectorised
+/// whatever it reads.
+template <class Value>
+LineValues on_each_line(const Value& value) {
+    LineValues values;
+    for (std::size_t line = 0; line < LineValues::size; ++line) {
+        values.at[line] = value(line);
+    }
+    return values;
+}
+
 /// Unit vectors.
 struct TileLines {
     LineValues x;
     LineValues y;
     LineValues z;
+
+    [[nodiscard]] Vec3 operator[](std::size_t line) const {
+        return {x.at[line], y.at[line], z.at[line]};
+    }
+    void set(std::size_t line, Vec3 direction) {
+        x.at[line] = direction.x;
+        y.at[line] = direction.y;
+        z.at[line] = direction.z;
+    }
 };
 
 struct IndexRange {

@@ -197,6 +197,29 @@ void add_products(LineValues* fields, std::size_t count, std::size_t magnitudes,
     }
 }
 
+void multiply_band(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
+                   const LineValues* in, LineValues* out) {
+    for (std::size_t row = rows.first; row < rows.end; ++row) {
+        out[row] = {};
+        for (std::size_t at = columns.first; at < columns.end; ++at) {
+            for (std::size_t line = 0; line < LineValues::size; ++line) {
+                out[row].at[line] +=
+                    matrix.entries[row * matrix.columns + at] * in[at - columns.first].at[line];
+            }
+        }
+    }
+}
+
+void sum_products(const LineValues* one, const LineValues* other, std::size_t rows,
+                  LineValues& sums) {
+    sums = {};
+    for (std::size_t row = 0; row < rows; ++row) {
+        for (std::size_t line = 0; line < LineValues::size; ++line) {
+            sums.at[line] += one[row].at[line] * other[row].at[line];
+        }
+    }
+}
+
 template <double (*function)(double)>
 void apply(double* values, std::size_t count) {
     for (double& value : std::span(values, count)) {
@@ -214,7 +237,9 @@ extern const CpuKernels entry_points{sum_rays<Background>,
                                      {see<Background>, trace<Background>},
                                      {see<Stream>, trace<Stream>},
                                      weigh,
-                                     add_products};
+                                     add_products,
+                                     multiply_band,
+                                     sum_products};
 
 }  // namespace mws::kernels::reference
 

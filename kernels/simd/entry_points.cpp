@@ -39,6 +39,8 @@ extern const CpuKernels entry_points{sum<BackgroundLines>,
                                      {see<BackgroundLines>, trace<BackgroundLines>},
                                      {see<StreamLines>, trace<StreamLines>},
                                      weigh,
-                                     add_products};
+                                     add_products,
+                                     multiply_band,
+                                     sum_products};
 
 }  // namespace mws::kernels::MWS_ISA

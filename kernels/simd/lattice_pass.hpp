@@ -99,6 +99,27 @@ Moments trace(const Component& density, const TileLines& tile, const Sight& sigh
     return total;
 }
 
+inline void multiply_band(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
+                          const LineValues* in, LineValues* out) {
+    for (std::size_t lane = 0; lane < LineValues::size; lane += Pack::size) {
+        multiply(
+            matrix, rows, columns,
+            [&](std::size_t at) { return Pack::load(in[at - columns.first].at + lane); },
+            [&](std::size_t row, const Pack& sum) { sum.store(out[row].at + lane); });
+    }
+}
+
+inline void sum_products(const LineValues* one, const LineValues* other, std::size_t rows,
+                         LineValues& sums) {
+    for (std::size_t lane = 0; lane < LineValues::size; lane += Pack::size) {
+        Pack sum = 0.0;
+        for (std::size_t row = 0; row < rows; ++row) {
+            sum = mul_add(Pack::load(one[row].at + lane), Pack::load(other[row].at + lane), sum);
+        }
+        sum.store(sums.at + lane);
+    }
+}
+
 inline double weigh(LineValues* seen, const LineValues* weights, std::size_t magnitudes,
                     bool influence) {
     Pack sum = 0.0;

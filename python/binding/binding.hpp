@@ -44,6 +44,9 @@ nb::object array_of(std::vector<T> values, std::initializer_list<std::size_t> sh
 std::vector<Star> stars_of(const StarRows& rows);
 nb::object star_array(std::span<const Star> stars);
 
+/// The fields of each milkyway_separation.Parameter.
+nb::list parameter_rows(const ParameterTable& table);
+
 /// From a milkyway_separation.Model as nested dictionaries. Throws InputError if its structure is
 /// unusable.
 ParameterFile parameters_of(const nb::dict& model);
@@ -90,5 +93,6 @@ void bind_coordinates(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_fitting(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_survey(nb::module_& module);
 
 }  // namespace mws::python

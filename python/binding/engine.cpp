@@ -1,38 +1,19 @@
 // Scoring vectors. Each function takes one vector a row.
 #include "python/binding/engine.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 namespace mws::python {
 namespace {
 
-/// A forked child has none of the pool's threads, and would wait for them for ever if it destroyed
-/// the pool.
-EvaluatorSettings fork_safe_settings(const kernels::CpuPath& path, unsigned threads) {
-    const auto destroy = [creator = getpid()](kernels::CpuBackend* cpu) {
-        if (getpid() == creator) {
-            delete cpu;
-        }
-    };
-    return {.cpu = {new kernels::CpuBackend(path, threads), destroy}};
-}
-
-Evaluator make_evaluator(const Model& model, const StarRows& stars, unsigned threads,
-                         const std::optional<std::string>& path) {
-    const kernels::CpuPath& chosen =
-        path ? kernels::choose_cpu_path({&*path, 1}) : kernels::choose_cpu_path();
-    const EvaluatorSettings settings = fork_safe_settings(chosen, threads);
-    return without_gil([&] {
-        return Evaluator(model, stars_of(stars), {.cpu = settings.cpu->watched(on_ctrl_c())})
-            .with_settings(settings);
-    });
-}
-
-Vector row_of(const Rows& rows, std::size_t row) {
-    const double* const first = rows.data() + row * rows.shape(1);
-    return {first, first + rows.shape(1)};
+Engine make_engine(const nb::dict& model, const StarRows& stars, std::optional<unsigned> threads,
+                   const std::optional<std::string>& path) {
+    const Model own = parameters_of(model).model;
+    const auto cpu = fork_safe_cpu(path, threads);
+    return Engine(without_gil([&] {
+        return Evaluator(own, stars_of(stars), {.cpu = cpu->watched(on_ctrl_c())})
+            .with_settings({.cpu = cpu});
+    }));
 }
 
 void score_rows(const Evaluator& evaluator, const Rows& rows, const Detail& detail, auto take) {
@@ -50,22 +31,11 @@ nb::tuple evaluate_rows(Engine& engine, const Rows& rows, const std::string& qua
         engine.evaluator()
             .with_settings({quadrature_named(quadrature), engine.evaluator().settings().cpu})
             .watched(on_ctrl_c());
-    std::vector<double> totals;
-    std::vector<double> integrals;
-    std::vector<double> likelihoods;
-    std::vector<std::string> warnings;
-    const auto take = [&](const Result& result) {
-        totals.push_back(result.search_likelihood);
-        integrals.insert(integrals.end(), result.integrals.begin(), result.integrals.end());
-        likelihoods.insert(likelihoods.end(), result.likelihoods.begin(), result.likelihoods.end());
-        warnings.push_back(result.warning);
-    };
-    without_gil([&] { score_rows(evaluator, rows, {}, take); });
-    const std::size_t count = rows.shape(0);
-    const std::size_t components = 1 + evaluator.model().streams.size();
-    return nb::make_tuple(array_of(std::move(totals), {count}),
-                          array_of(std::move(integrals), {count, components}),
-                          array_of(std::move(likelihoods), {count, components}), warnings);
+    std::vector<Result> results;
+    without_gil([&] {
+        score_rows(evaluator, rows, {}, [&](const Result& result) { results.push_back(result); });
+    });
+    return result_arrays(results, 1 + evaluator.model().streams.size());
 }
 
 nb::object search_likelihoods(Engine& engine, const Rows& rows, double tolerance) {
@@ -106,28 +76,54 @@ nb::object star_memberships(Engine& engine, const Vector& vector) {
 
 }  // namespace
 
-Engine::Engine(const nb::dict& model, const StarRows& stars, std::optional<unsigned> threads,
-               const std::optional<std::string>& path)
-    : process_(getpid()),
-      evaluator_(make_evaluator(parameters_of(model).model, stars,
-                                threads.value_or(available_cores()), path)) {}
+std::shared_ptr<kernels::CpuBackend> fork_safe_cpu(const std::optional<std::string>& path,
+                                                   std::optional<unsigned> threads) {
+    const kernels::CpuPath& chosen =
+        path ? kernels::choose_cpu_path({&*path, 1}) : kernels::choose_cpu_path();
+    return {new kernels::CpuBackend(chosen, threads.value_or(available_cores())),
+            [creator = getpid()](kernels::CpuBackend* cpu) {
+                if (getpid() == creator) {
+                    delete cpu;
+                }
+            }};
+}
 
-const Evaluator& Engine::evaluator() {
-    if (process_ != getpid()) {
-        kernels::CpuBackend& inherited = *evaluator_.settings().cpu;
-        evaluator_ =
-            evaluator_.with_settings(fork_safe_settings(inherited.path(), inherited.pool().size()));
-        process_ = getpid();
+Evaluator with_new_threads(const Evaluator& evaluator) {
+    kernels::CpuBackend& cpu = *evaluator.settings().cpu;
+    return evaluator.with_settings(
+        {.cpu = fork_safe_cpu(std::string(cpu.path().name), cpu.pool().size())});
+}
+
+survey::Evaluator with_new_threads(const survey::Evaluator& evaluator) {
+    return evaluator.with_cpu(
+        fork_safe_cpu(std::string(evaluator.cpu().path().name), evaluator.cpu().pool().size()));
+}
+
+Vector row_of(const Rows& rows, std::size_t row) {
+    const double* const first = rows.data() + row * rows.shape(1);
+    return {first, first + rows.shape(1)};
+}
+
+nb::tuple result_arrays(const std::vector<Result>& results, std::size_t components) {
+    std::vector<double> totals;
+    std::vector<double> integrals;
+    std::vector<double> likelihoods;
+    std::vector<std::string> warnings;
+    for (const Result& result : results) {
+        totals.push_back(result.search_likelihood);
+        integrals.insert(integrals.end(), result.integrals.begin(), result.integrals.end());
+        likelihoods.insert(likelihoods.end(), result.likelihoods.begin(), result.likelihoods.end());
+        warnings.push_back(result.warning);
     }
-    return evaluator_;
+    return nb::make_tuple(array_of(std::move(totals), {results.size()}),
+                          array_of(std::move(integrals), {results.size(), components}),
+                          array_of(std::move(likelihoods), {results.size(), components}), warnings);
 }
 
 void bind_engine(nb::module_& module) {
     module.attr("FAILED_LIKELIHOOD") = failed_likelihood;
+    module.def("engine", make_engine, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
     nb::class_<Engine>(module, "Engine")
-        .def(nb::init<const nb::dict&, const StarRows&, std::optional<unsigned>,
-                      const std::optional<std::string>&>(),
-             nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
         .def("cpu_path",
              [](Engine& engine) {
                  return std::string(engine.evaluator().settings().cpu->path().name);

@@ -1,30 +1,12 @@
 // Fits, sweeps and mock catalogues. A fit's report crosses the border as the program's JSON.
 #include <cstdint>
-#include <tuple>
 
 #include "python/binding/engine.hpp"
 #include "separation/fit/fit.hpp"
 #include "separation/fit/mock.hpp"
-#include "separation/fit/sweep.hpp"
 
 namespace mws::python {
 namespace {
-
-FitSettings fit_settings_of(const nb::dict& options) {
-    FitSettings settings;
-    const auto take = [&]<class T>(const char* name, T& value) {
-        const nb::object given = options[name];
-        if (!given.is_none() && !nb::try_cast(given, value)) {
-            throw InputError(std::string(name) + " cannot be " + nb::repr(given).c_str());
-        }
-    };
-    settings.strategy = strategy_named(nb::str(options["strategy"]).c_str());
-    take("seed", settings.seed);
-    take("time_limit", settings.time_limit);
-    take("max_evaluations", settings.max_evaluations);
-    take("patience", settings.patience);
-    return settings;
-}
 
 /// `model` is the engine's, with the fit's start and bounds.
 std::string fit_as_json(Engine& engine, const StarRows& stars, const nb::dict& model,
@@ -32,39 +14,11 @@ std::string fit_as_json(Engine& engine, const StarRows& stars, const nb::dict& m
     const ParameterFile file = parameters_of(model);
     FitSettings settings = fit_settings_of(options);
     settings.start = vector_of(file.model);
-    Interrupts interrupts;
-    const auto progress = [&](const FitProgress& now) {
-        if (!interrupts.poll()) {
-            return true;
-        }
-        const nb::gil_scoped_acquire gil;
-        return nb::cast<bool>(
-            carry_on(now.seconds, now.evaluations, now.search_likelihood, now.fraction));
-    };
     const Evaluator& evaluator = engine.evaluator();
     return format_report_json(with_warnings([&](const Warn& warn) {
         return fit(evaluator, stars_of(stars), file.search, settings,
-                   {.progress = progress, .warn = warn});
+                   {.progress = progress_of(carry_on), .warn = warn});
     }));
-}
-
-using AxisTuple = std::tuple<std::string, double, double, std::size_t>;
-
-nb::tuple sweep_axes(Engine& engine, const Vector& vector, const std::vector<AxisTuple>& tuples,
-                     double tolerance) {
-    std::vector<SweepAxis> axes;
-    axes.reserve(tuples.size());
-    for (const auto& [name, min, max, points] : tuples) {
-        axes.push_back({name, min, max, points});
-    }
-    const Evaluator& evaluator = engine.evaluator();
-    Interrupts interrupts;
-    Sweep swept = without_gil([&] {
-        return sweep(
-            evaluator, vector, axes, [&](double) { interrupts.poll(); }, tolerance);
-    });
-    const std::size_t points = swept.search_likelihoods.size();
-    return nb::make_tuple(swept.values, array_of(std::move(swept.search_likelihoods), {points}));
 }
 
 nb::tuple mock_catalogue(const nb::dict& model, std::size_t count, std::uint64_t seed) {
@@ -78,9 +32,39 @@ nb::tuple mock_catalogue(const nb::dict& model, std::size_t count, std::uint64_t
 
 }  // namespace
 
+FitSettings fit_settings_of(const nb::dict& options, FitSettings settings) {
+    const auto take = [&]<class T>(const char* name, T& value) {
+        const nb::object given = options.get(name, nb::none());
+        if (!given.is_none() && !nb::try_cast(given, value)) {
+            throw InputError(std::string(name) + " cannot be " + nb::repr(given).c_str());
+        }
+    };
+    settings.strategy = strategy_named(nb::str(options["strategy"]).c_str());
+    take("seed", settings.seed);
+    take("time_limit", settings.time_limit);
+    take("max_evaluations", settings.max_evaluations);
+    take("patience", settings.patience);
+    take("max_free", settings.max_free);
+    return settings;
+}
+
+std::function<bool(const FitProgress&)> progress_of(const nb::callable& carry_on) {
+    return [&carry_on, interrupts = Interrupts()](const FitProgress& now) mutable {
+        if (!interrupts.poll()) {
+            return true;
+        }
+        const nb::gil_scoped_acquire gil;
+        return nb::cast<bool>(
+            carry_on(now.seconds, now.evaluations, now.search_likelihood, now.fraction));
+    };
+}
+
 void bind_fitting(nb::module_& module) {
     module.def("fit", fit_as_json);
-    module.def("sweep", sweep_axes);
+    module.def("sweep", [](Engine& engine, const Vector& vector, const std::vector<AxisTuple>& axes,
+                           double tolerance) {
+        return sweep_arrays(engine.evaluator(), vector, axes, tolerance);
+    });
     module.def("mock", mock_catalogue);
     module.def("parse_report", [](const std::string& text, const std::string& source) {
         const FitReport report = parse_report_json(text, source);

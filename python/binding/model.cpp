@@ -144,12 +144,7 @@ nb::object with_values(const nb::dict& model, const Vector& vector) {
 /// As the fields of a milkyway_separation.Parameter.
 nb::list table_rows(const nb::dict& model) {
     const ParameterFile file = parameters_of(model);
-    nb::list rows;
-    for (const Parameter& row : search_table(file.model, file.search)) {
-        rows.append(nb::make_tuple(row.name, row.component, row.unit, row.value, row.bound.min,
-                                   row.bound.max, row.free, row.period, row.wraps));
-    }
-    return rows;
+    return parameter_rows(search_table(file.model, file.search));
 }
 
 Vector fit_start(const nb::dict& model) {

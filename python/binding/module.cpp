@@ -39,6 +39,16 @@ nb::object star_array(std::span<const Star> stars) {
     return array_of(std::move(values), {stars.size(), 3});
 }
 
+nb::list parameter_rows(const ParameterTable& table) {
+    nb::list rows;
+    for (const Parameter& row : table) {
+        const Ends bound = row.free ? row.bound : Ends{row.value, row.value};
+        rows.append(nb::make_tuple(row.name, row.component, row.unit, row.value, bound.min,
+                                   bound.max, row.free, row.period, row.wraps));
+    }
+    return rows;
+}
+
 bool Interrupts::poll() {
     constexpr std::chrono::milliseconds period(100);
     if (std::chrono::steady_clock::now() - last_ < period) {
@@ -68,4 +78,5 @@ NB_MODULE(_core, module) {
     bind_coordinates(module);
     bind_engine(module);
     bind_fitting(module);
+    bind_survey(module);
 }

@@ -1,6 +1,6 @@
-"""Fits a model of the Galaxy's halo and tidal streams to the stars of an SDSS stripe.
+"""Fits a model of the Galaxy's halo and tidal streams to the stars of a survey.
 
-Start from `Workunit`. Pictures are in `milkyway_separation.plot`.
+Start from `Workunit` for one stripe, or `Survey` for many fields and any tracer. Pictures are in `milkyway_separation.plot`.
 
 Distances are in kpc; l, b, mu and nu in degrees; a stream's theta and phi in radians.
 """
@@ -20,6 +20,8 @@ from .errors import InputError, InputWarning
 from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
 from .results import Fit, Milestone, Progress, Result, Sweep
+from .survey import Survey
+from .survey_parts import Boxes, Component, Field, Mask, Tracer, Value
 from .workunit import Workunit
 
 __version__ = version(__name__)
@@ -28,9 +30,13 @@ __all__ = [
     "FAILED_LIKELIHOOD",
     "Area",
     "Background",
+    "Boxes",
+    "Component",
+    "Field",
     "Fit",
     "InputError",
     "InputWarning",
+    "Mask",
     "Milestone",
     "Mock",
     "Model",
@@ -41,7 +47,10 @@ __all__ = [
     "Result",
     "SearchRange",
     "Stream",
+    "Survey",
     "Sweep",
+    "Tracer",
+    "Value",
     "Workunit",
     "distance_at",
     "equatorial_to_galactic",

@@ -44,3 +44,8 @@ def star_rows(stars: ArrayLike) -> Floats:
 def check_range(name: str, value: int, least: int, most: int = 2**63 - 1) -> None:
     if not (isinstance(value, Integral) and least <= value <= most):
         raise InputError(f"{name} is {value!r}; it must be an integer from {least} to {most}")
+
+
+def check_threads(threads: int | None) -> None:
+    if threads is not None:
+        check_range("threads", threads, 1, 4096)

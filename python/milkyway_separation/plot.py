@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -14,13 +15,15 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Floats, Values, floats, star_rows
 from ._core import FAILED_LIKELIHOOD, unit_of
+from ._sky_map import SkyMap
 from ._wedge import Wedge
 from .errors import InputError
 from .model import Mock, Model
 from .results import Fit, Sweep
+from .survey import Survey
 from .workunit import Workunit
 
-__all__ = ["members", "progress", "residuals", "sweep", "wedge"]
+__all__ = ["members", "progress", "residuals", "sky", "sweep", "wedge"]
 
 # Okabe and Ito's colours, and maps that do not set red against green.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
@@ -89,6 +92,37 @@ def residuals(workunit: Workunit, values: Values = None, *, seed: int = 1) -> Fi
         _compare_profiles(pair, edges, floats(np.histogram(data, edges)[0]), by_component, weight)
         pair[1].set(xlabel=label, xlim=limits)
     lower.legend(*along_mu[0].get_legend_handles_labels(), loc="outside right upper")
+    return figure
+
+
+def sky(
+    subject: Workunit | Survey,
+    values: Values | Fit = None,
+    *,
+    distances: Sequence[float] | None = None,
+    cell_size: float | None = None,
+) -> Figure:
+    """Shows the sky in slices of apparent distance: the data, the model and the residuals.
+
+    `distances` are the slices' edges in kpc; by default the stars are cut into three. The cells
+    are about `cell_size` degrees across, by default enough for 200 stars.
+    """
+    engine = subject._as_survey(values)
+    lon, lat, apparent = subject._places().T
+    edges = np.quantile(apparent, [0, 0.35, 0.7, 1]) if distances is None else floats(distances)
+    chart = SkyMap(np.column_stack([lon, lat]))
+    slices = engine.sky_slices(chart.directions, list(edges), cell_size)
+    size = (3.4 * _PANEL_INCHES, (len(edges) - 1) * (0.4 + 0.95 * _PANEL_INCHES * chart.aspect))
+    figure, rows = plt.subplots(len(edges) - 1, 3, figsize=size, squeeze=False, layout="constrained")
+    for panels, (near, far), stars, expected, *densities in zip(rows, pairwise(edges), *slices, strict=True):
+        span = f"{near:.3g} to {far:.3g} kpc"
+        scale = _density_scale(densities[0])
+        for axes, title, density in zip(panels[:2], ("data", "model"), densities, strict=True):
+            _finish_panel(axes, f"{title}, {span}", chart.draw(axes, density, _DENSITY_MAP, scale), "stars / deg²")
+        # Anscombe's residual is near a normal one also for small counts.
+        residual = 1.5 * (stars ** (2 / 3) - expected ** (2 / 3)) / (expected + 1e-3) ** (1 / 6)
+        image = chart.draw(panels[2], residual + 0 * densities[0], _RESIDUAL_MAP, Normalize(-5, 5))
+        _finish_panel(panels[2], f"data − model, {span}", image, "residual (σ)")
     return figure
 
 

@@ -19,6 +19,7 @@ from ._files import read_csv
 from .errors import InputError, InputWarning
 from .model import Model
 from .results import Fit, Sweep
+from .survey import Survey
 from .workunit import Workunit
 
 _EXAMPLE = "example: %(prog)s wedge -a stripe.txt -s stars.txt -f --fit fit.json -o wedge.png"
@@ -30,7 +31,17 @@ def _model_options(options: argparse.Namespace) -> dict[str, Any]:
     return {"generation": options.model, "modfit": options.modfit, "newbg": options.newbg}
 
 
+def _subject(options: argparse.Namespace) -> tuple[Workunit | Survey, Fit | Floats | None]:
+    if not _core.is_survey(options.parameters):
+        return _workunit_and_vector(options)
+    if options.columns:
+        raise InputError("--columns is for a workunit; a survey's field has `columns` of its own")
+    return Survey.load(options.parameters, options.stars), options.fit and Fit.load(options.fit)
+
+
 def _workunit_and_vector(options: argparse.Namespace) -> tuple[Workunit, Floats | None]:
+    if options.stars is None:
+        raise InputError(f"{options.parameters} is a workunit, so name its stars with -s")
     workunit = Workunit.load(
         options.parameters, options.stars, columns=options.columns, **_model_options(options)
     )
@@ -68,9 +79,9 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add("-y", "--newbg", action="store_true", help="a broken power law as the background")
 
 
-def _add_workunit_options(command: argparse.ArgumentParser) -> None:
+def _add_workunit_options(command: argparse.ArgumentParser, *, or_survey: bool = False) -> None:
     _add_model_options(command)
-    command.add_argument("-s", "--star-points-file", dest="stars", metavar="FILE", required=True)
+    command.add_argument("-s", "--star-points-file", dest="stars", metavar="FILE", required=not or_survey)
     command.add_argument("--columns", metavar="L,B,R", help="as titles, or numbers from 1")
     command.add_argument("--fit", metavar="REPORT", help="take the values from a fit's JSON")
 
@@ -109,6 +120,13 @@ def _parser() -> argparse.ArgumentParser:
             lambda options: plot.residuals(*_workunit_and_vector(options)),
         )
     )
+    sky = add(
+        "sky",
+        "the sky in slices of distance, for a workunit or a survey",
+        lambda options: plot.sky(*_subject(options), distances=options.distances),
+    )
+    _add_workunit_options(sky, or_survey=True)
+    sky.add_argument("--distances", type=float, nargs="+", metavar="KPC", help="the slices' edges")
     members = add("members", "the wedge from the CSV of `members`", _members)
     _add_model_options(members)
     members.add_argument("table", metavar="CSV")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,9 @@ class Result:
     Attributes:
         search_likelihood: The mean log10 probability of a star, or FAILED_LIKELIHOOD.
         integrals: By component, the background first. NaN where they could not be computed.
-        likelihoods: Each component's own mean log10 probability, likewise.
+            For a survey, the stars that each component expects.
+        likelihoods: Each component's own mean log10 probability, or in a survey its share of the
+            stars.
         warning: Why the vector failed, or "".
     """
 
@@ -44,6 +46,12 @@ class Sweep:
 
     axes: dict[str, Floats]
     search_likelihood: Floats
+
+    @staticmethod
+    def of(names: Iterable[str], ticks: list[list[float]], scores: Floats) -> Sweep:
+        """From each axis's name and values, and the scores with the last axis varying fastest."""
+        axes = dict(zip(names, map(floats, ticks), strict=True))
+        return Sweep(axes, scores.reshape([len(axis) for axis in ticks]))
 
     @staticmethod
     def load(path: FilePath) -> Sweep:
@@ -76,6 +84,18 @@ class Progress(NamedTuple):
     evaluations: int
     search_likelihood: float
     fraction: float
+
+
+def carry_on(
+    progress: Callable[[Progress], bool | None] | None,
+) -> Callable[[float, int, float, float], bool]:
+    """A user's `progress`, as the extension calls it."""
+
+    def ask(seconds: float, evaluations: int, best: float, fraction: float) -> bool:
+        answer = progress(Progress(seconds, evaluations, best, fraction)) if progress else None
+        return answer is None or bool(answer)
+
+    return ask
 
 
 class Fit:
@@ -124,6 +144,10 @@ class Fit:
     def save(self, path: FilePath) -> None:
         """Writes the report as JSON, which the program's `fit --merge` reads too."""
         _core.write_file(path, self._json.encode())
+
+    def to_json(self) -> str:
+        """Returns the report as `save` writes it."""
+        return self._json
 
     def __getitem__(self, name: str) -> float:
         return float(dict(zip(self.names, self.vector, strict=True))[name])

@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
+from ._arguments import FilePath, Floats, Values, check_range, check_threads, floats, star_rows
 from .catalogue import Columns, read_stars
 from .errors import InputError
 from .model import Bounds, Generation, Model
-from .results import Fit, Progress, Result, Sweep
+from .results import Fit, Progress, Result, Sweep, carry_on
 
 _PICKLE_VERSION = 1
-_MOST_THREADS = 4096
 
 # The error of rounding.
 _EXACT = 1e-13
@@ -83,14 +82,13 @@ class Workunit:
     def _set_up(
         self, model: Model, stars: ArrayLike, threads: int | None, cpu_path: str | None
     ) -> None:
-        if threads is not None:
-            check_range("threads", threads, 1, _MOST_THREADS)
+        check_threads(threads)
         self._model = model
         self._vector = model.vector
         self._stars = star_rows(stars).copy()
         self._stars.flags.writeable = False
         self._options = (threads, cpu_path)
-        self._engine = _core.Engine(model.to_dict(), self._stars, threads, cpu_path)
+        self._engine = _core.engine(model.to_dict(), self._stars, threads, cpu_path)
         self._log_scale = len(self._stars) * math.log(10)
 
     @property
@@ -175,8 +173,7 @@ class Workunit:
         ticks, scores = _core.sweep(
             self._engine, vector, [(name, *axes[name]) for name in axes], tolerance
         )
-        named = dict(zip(axes, map(floats, ticks), strict=True))
-        return Sweep(named, scores.reshape([len(axis) for axis in ticks]))
+        return Sweep.of(axes, ticks, scores)
 
     def fit(
         self,
@@ -206,10 +203,6 @@ class Workunit:
                 with a report on the best vector so far.
         """
 
-        def carry_on(seconds: float, evaluations: int, best: float, fraction: float) -> bool:
-            answer = progress(Progress(seconds, evaluations, best, fraction)) if progress else None
-            return answer is None or bool(answer)
-
         model = self._model.with_values(start).with_search(bounds=bounds, fix=fix, free=free)
         options: dict[str, object] = {
             "strategy": strategy,
@@ -218,7 +211,14 @@ class Workunit:
             "max_evaluations": max_evaluations,
             "patience": patience,
         }
-        return Fit(_core.fit(self._engine, self._stars, model.to_dict(), options, carry_on))
+        return Fit(_core.fit(self._engine, self._stars, model.to_dict(), options, carry_on(progress)))
+
+    def _as_survey(self, values: Values | Fit) -> _core.SurveyEngine:
+        model = self._model.with_values(values.vector if isinstance(values, Fit) else values)
+        return _core.workunit_as_survey(self._engine, self._stars, model.vector.tolist())
+
+    def _places(self) -> Floats:
+        return self._stars
 
     def __repr__(self) -> str:
         model = self._model

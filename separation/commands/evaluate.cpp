@@ -43,7 +43,9 @@ std::uint32_t parse_label_seed(const std::string& text) {
 std::string evaluate_epilogue() {
     std::string text =
         "Scores a model of the Galaxy's halo and tidal streams against a stripe of stars, and\n"
-        "prints the results to stderr as tags. A vector has 2 values, and 6 for each stream.\n\n"
+        "prints the results to stderr as tags. A vector has 2 values, and 6 for each stream.\n"
+        "A survey file in the model's place joins many fields, and names its own tables of "
+        "stars.\n\n"
         "Commands, which come first and have their own --help:\n";
     for (const Subcommand& subcommand : subcommands()) {
         text += fmt::format("  {:<10}{}\n", subcommand.name, subcommand.summary);
@@ -111,20 +113,20 @@ EvaluateOutputs claim_outputs(Invocation& invocation, const EvaluateOptions& opt
 }
 
 VectorSource open_vectors(Invocation& invocation, const EvaluateOptions& options,
-                          const Parameters& parameters) {
+                          const Loaded& loaded) {
     if (options.vectors) {
         if (!options.workunit.model.script_arguments.empty()) {
             invocation.warn("with --vectors, the command line's values are not scored");
         }
-        return {invocation.input(*options.vectors), parameters.file.model, invocation.warner(),
+        return {invocation.input(*options.vectors), layout_of(loaded), invocation.warner(),
                 options.workunit.vector_columns, progress_pulse(invocation)};
     }
     if (invocation.assignment().boinc && !options.results &&
-        parameters.vectors.size() > returned_vectors) {
+        vectors_of(loaded).size() > returned_vectors) {
         throw InputError(fmt::format("BOINC returns the tags of at most {} vectors: use --results",
                                      returned_vectors));
     }
-    return VectorSource(parameters.vectors);
+    return VectorSource(vectors_of(loaded));
 }
 
 void warn_of_failures(const Invocation& invocation, const Scores& scores) {
@@ -168,23 +170,36 @@ int run_evaluate(Invocation& invocation, Arguments arguments) {
         return run_self_test(invocation, options.compute);
     }
     const EvaluateOutputs outputs = claim_outputs(invocation, options);
-    LoadedWorkunit workunit = load_workunit(invocation, options.workunit, options.compute);
-    VectorSource vectors = open_vectors(invocation, options, workunit.parameters);
+    Loaded loaded = load(invocation, options.workunit, options.compute);
+    const auto* const workunit = std::get_if<LoadedWorkunit>(&loaded);
+    const auto* const survey = std::get_if<LoadedSurvey>(&loaded);
+    if (survey != nullptr && options.separation) {
+        throw InputError("--output is for a workunit; `members` separates a survey's stars");
+    }
+    VectorSource vectors = open_vectors(invocation, options, loaded);
     std::optional<ResultRows> rows;
     if (options.results || options.vectors) {
-        rows.emplace(outputs.results, workunit.evaluator.model().streams.size());
+        rows.emplace(outputs.results,
+                     survey != nullptr
+                         ? format_results_header(survey->evaluator.survey())
+                         : format_results_header(workunit->evaluator.model().streams.size()));
     }
 
-    Evaluation evaluation(invocation, workunit, vectors, rows ? &*rows : nullptr,
+    Evaluation evaluation(invocation, loaded, vectors, rows ? &*rows : nullptr,
                           options.tolerance ? Detail{false, *options.tolerance} : Detail{});
     const Scores& scores = evaluation.run();
     warn_of_failures(invocation, scores);
     const std::optional<Separation> separation =
-        separate_stars(invocation, options, workunit, scores);
+        survey != nullptr ? std::nullopt : separate_stars(invocation, options, *workunit, scores);
+    // The tags for components are named after a workunit's.
+    std::vector<Result> tagged = scores.tagged;
+    for (Result& result : tagged) {
+        result.integrals.resize(survey != nullptr ? 0 : result.integrals.size());
+    }
 
     // The tags go first, so that a file that cannot be written does not cost them.
     invocation.client().print_once(
-        format_tags(application_title(), scores.last_vector.size(), scores.tagged));
+        format_tags(application_title(), scores.last_vector.size(), tagged));
     if (rows) {
         rows->commit();
     }
@@ -195,7 +210,9 @@ int run_evaluate(Invocation& invocation, Arguments arguments) {
         outputs.separation->write(format_separation_file(*separation));
     }
     if (options.json) {
-        print_output(format_json_report(workunit, scores, vectors.from_file(), separation));
+        print_output(survey != nullptr
+                         ? format_json_report(*survey, scores, vectors.from_file())
+                         : format_json_report(*workunit, scores, vectors.from_file(), separation));
     } else if (separation) {
         print_output(format_separation_counts(*separation));
     }

@@ -1,6 +1,4 @@
 // The subcommand `fit`: a search for the best vector, or the merging of many searches' reports.
-#include "separation/fit/fit.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,17 +11,16 @@
 
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/checkpoints.hpp"
-#include "separation/commands/running/loaded_workunit.hpp"
+#include "separation/commands/running/fitting.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/commands/validation/saved_results.hpp"
-#include "separation/fit/rescoring.hpp"
-#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {
 
 constexpr const char* fit_epilogue =
     "Searches for the best parameters within the file's bounds, and reports them with errors.\n"
+    "A survey gains components while its BIC falls, unless the fit is --local.\n"
     "Values after -- replace the file's as the start.\n"
     "With -a and -s, --merge scores each report again, and skips those that are wrong.\n\n"
     "Examples:\n"
@@ -33,7 +30,10 @@ constexpr const char* fit_epilogue =
 struct FitOptions {
     WorkunitOptions files;
     ComputeOptions compute;
+    /// But for these two, whose defaults depend on what is fitted.
     FitSettings settings;
+    std::optional<Strategy> strategy;
+    std::optional<unsigned> patience;
     Freedoms freedoms;
     bool merge = false;
     bool json = false;
@@ -46,9 +46,10 @@ void add_search_options(OptionTable& table, FitOptions& options) {
     FitSettings& settings = options.settings;
     table.section("Search:");
     table.add({"local", 0, "", "only polish the start"},
-              [&](const std::string&) { settings.strategy = Strategy::local; });
-    table.add({"strategy", 0, "NAME", "reseed (default), starts, evolution or local"},
-              [&](const std::string& name) { settings.strategy = strategy_named(name); });
+              [&](const std::string&) { options.strategy = Strategy::local; });
+    table.add(
+        {"strategy", 0, "NAME", "reseed (default), starts, evolution, local; a survey's is grow"},
+        [&](const std::string& name) { options.strategy = strategy_named(name); });
     table.add({"no-start", 0, "", "do not try the file's values, so that seeds are independent"},
               [&](const std::string&) { settings.try_start = false; });
     table.add_integer({"seed", 'e', "N", "of the random numbers (default 1)"}, settings.seed, 0,
@@ -57,11 +58,11 @@ void add_search_options(OptionTable& table, FitOptions& options) {
                    settings.time_limit, 0);
     table.add_integer({"max-evaluations", 0, "N", "a limit under which the result is reproducible"},
                       settings.max_evaluations, 1, most);
-    table.add_integer(
-        {"patience", 0, "ROUNDS",
-         fmt::format("end after so many without a gain (default {})", settings.patience)},
-        settings.patience, 1, 1'000'000'000);
+    table.add_integer({"patience", 0, "ROUNDS",
+                       "end after so many without a gain (default 8, or 4 for a survey)"},
+                      options.patience, 1, 1'000'000'000);
     add_freedom_options(table, options.freedoms);
+    add_size_option(table, settings.max_free);
 }
 
 void add_report_options(OptionTable& table, FitOptions& options) {
@@ -74,30 +75,11 @@ void add_report_options(OptionTable& table, FitOptions& options) {
                    options.merge);
 }
 
-/// What decides the rounds. The time limit and the patience only end them, so they may change.
-void describe_search(const SearchSpace& space, const FitSettings& settings, ByteWriter& out) {
-    out.text(name_of(settings.strategy));
-    out.integer(settings.seed);
-    out.integer(settings.max_evaluations.value_or(0));
-    constexpr double unset = std::numeric_limits<double>::infinity();
-    for (const SearchRange& range : space) {
-        out.integer(range.free ? 1 : 0);
-        out.real(range.min.value_or(unset));
-        out.real(range.max.value_or(unset));
-    }
-    if (!settings.try_start) {
-        out.text("no start");
-    }
-}
-
-SavedWork saved_search(const LoadedWorkunit& workunit, const FitSettings& settings,
+SavedWork saved_search(const Fitting& fitting, const FitSettings& settings,
                        std::optional<SearchState>& state) {
     SavedWork work{.kind = "fit"};
-    work.describe_inputs = [&](ByteWriter& out) {
-        describe_workunit(workunit, out);
-        describe_search(workunit.parameters.file.search, settings, out);
-    };
-    if (workunit.may_checkpoint && settings.strategy != Strategy::local) {
+    work.describe_inputs = [&](ByteWriter& out) { fitting.describe(settings, out); };
+    if (fitting.may_checkpoint() && settings.strategy != Strategy::local) {
         work.save = [&](ByteWriter& out) {
             out.text(format_search_state(state.value_or(SearchState{})));
         };
@@ -120,19 +102,6 @@ std::string progress_note(const FitProgress& progress) {
                        progress.search_likelihood, progress.evaluations);
 }
 
-/// Default bounds are widened to hold the values, so those that the new ones would change are kept.
-void move_to(const Vector& vector, ParameterFile& file) {
-    const ParameterTable before = parameter_table(file.model, file.search);
-    file.model = with_vector(file.model, vector);
-    const ParameterTable after = parameter_table(file.model, file.search);
-    for (std::size_t row = 0; row < before.size(); ++row) {
-        if (before[row].bound != after[row].bound) {
-            file.search[row].min = before[row].bound.min;
-            file.search[row].max = before[row].bound.max;
-        }
-    }
-}
-
 /// Where a report goes. The files are checked before any work.
 class ReportOutputs {
 public:
@@ -143,7 +112,9 @@ public:
 
     /// Each is tried, so that a full disk or a closed stdout does not lose the fit. Stdout comes
     /// last, since a closed pipe ends the process.
-    void write(const FitReport& report, ParameterFile file) const {
+    void write(const FitReport& report,
+               const std::function<std::string(const std::filesystem::path& folder)>&
+                   parameter_file) const {
         std::exception_ptr failure;
         const auto attempt = [&](const auto& step) {
             try {
@@ -156,9 +127,7 @@ public:
             attempt([&] { report_->write(format_report_json(report)); });
         }
         if (parameters_) {
-            move_to(report.vector, file);
-            attempt(
-                [&] { parameters_->write(format_parameter_file(file, report.flags.has_value())); });
+            attempt([&] { parameters_->write(parameter_file(parameters_->path.parent_path())); });
         }
         attempt([&] {
             print_output(json_ ? format_report_json(report) : format_report_table(report));
@@ -166,6 +135,10 @@ public:
         if (failure) {
             std::rethrow_exception(failure);
         }
+    }
+
+    void write(const FitReport& report, const Fitting& fitting) const {
+        write(report, [&](const auto& folder) { return fitting.parameter_file(report, folder); });
     }
 
 private:
@@ -188,21 +161,17 @@ std::string fit_tags(const FitReport& report) {
 
 void search_and_report(Invocation& invocation, FitOptions& options, const ReportOutputs& outputs) {
     const auto began = std::chrono::steady_clock::now();
-    LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
+    Loaded loaded = load(invocation, options.files, options.compute);
     if (auto& limit = options.settings.time_limit; limit > 0) {
         const std::chrono::duration<double> loading = std::chrono::steady_clock::now() - began;
         limit = std::max(*limit - loading.count(), 1e-9);
     }
-    ParameterFile& file = workunit.parameters.file;
-    options.settings.start = only_vector(workunit.parameters);
-    apply_freedoms(options.freedoms, file);
-    if (!file.search.empty() && std::ranges::none_of(file.search, &SearchRange::free)) {
-        throw InputError(fmt::format("every parameter of {} is fixed; --free all fits them",
-                                     options.files.parameter_file));
-    }
+    const auto fitting = fitting_of(invocation, loaded, options.files, options.freedoms);
+    options.settings.strategy = options.strategy.value_or(fitting->usual_settings().strategy);
+    options.settings.patience = options.patience.value_or(fitting->usual_settings().patience);
 
     std::optional<SearchState> state;
-    Checkpoints checkpoints(invocation, saved_search(workunit, options.settings, state));
+    Checkpoints checkpoints(invocation, saved_search(*fitting, options.settings, state));
     checkpoints.resume();
     const FitObserver observer{
         .progress =
@@ -217,16 +186,16 @@ void search_and_report(Invocation& invocation, FitOptions& options, const Report
                     invocation.detail(
                         fmt::format("Round {}: best {:.9f} after {} evaluations, {:.1f} s",
                                     reached.rounds, reached.history.back().search_likelihood,
-                                    reached.evaluations, reached.seconds));
+                                    reached.evaluations, reached.seconds) +
+                        (reached.survey ? fmt::format(", {} components and {} values",
+                                                      reached.survey->components.size(),
+                                                      reached.survey->units.size())
+                                        : ""));
                 }
             },
         .warn = invocation.warner()};
-    const FitReport report = with_cpu_fallback(invocation, workunit, [&] {
-        return fit(workunit.evaluator, workunit.stars, file.search, options.settings, observer,
-                   state);
-    });
-    file.model = with_vector(file.model, *options.settings.start);
-    outputs.write(report, file);
+    const FitReport report = fitting->fit(options.settings, observer, state);
+    outputs.write(report, *fitting);
     if (invocation.assignment().boinc) {
         invocation.client().print_once(fit_tags(report));
     }
@@ -235,10 +204,9 @@ void search_and_report(Invocation& invocation, FitOptions& options, const Report
 
 void merge_rescored(Invocation& invocation, const FitOptions& options,
                     const std::vector<std::string>& names, const ReportOutputs& outputs) {
-    LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
-    ParameterFile& file = workunit.parameters.file;
-    apply_freedoms(options.freedoms, file);
-    const ReportRescorer rescorer(workunit.evaluator, workunit.stars, file.search);
+    Loaded loaded = load(invocation, options.files, options.compute);
+    const auto fitting = fitting_of(invocation, loaded, options.files, options.freedoms);
+    const Fitting::Rescorer rescore = fitting->rescorer(options.settings.max_free);
     const auto progress = progress_reporter(invocation);
     std::vector<NamedReport> reports;
     for (std::size_t at = 0; at < names.size(); ++at) {
@@ -246,12 +214,12 @@ void merge_rescored(Invocation& invocation, const FitOptions& options,
         const double fraction = static_cast<double>(at) / static_cast<double>(names.size());
         try {
             reports.push_back(
-                {names[at], rescorer.rescore(read_fit_report(path), [&] { progress(fraction); })});
+                {names[at], rescore(read_fit_report(path), [&] { progress(fraction); })});
         } catch (const InputError& fault) {
             invocation.warn(fmt::format("{} is skipped: {}", names[at], fault.what()));
         }
     }
-    outputs.write(merge_reports(reports), file);
+    outputs.write(merge_reports(reports), *fitting);
 }
 
 void merge_on_trust(Invocation& invocation, const FitOptions& options,
@@ -262,6 +230,11 @@ void merge_on_trust(Invocation& invocation, const FitOptions& options,
         reports.push_back({name, read_fit_report(invocation.input(name))});
     }
     const FitReport merged = merge_reports(reports);
+    if (merged.survey && (options.files.names_parameters || options.parameters)) {
+        // A survey names its stars, so nothing need be taken on trust.
+        merge_rescored(invocation, options, names, outputs);
+        return;
+    }
     ParameterFile file;
     if (options.parameters) {
         WorkunitOptions files = options.files;
@@ -285,7 +258,7 @@ void merge_on_trust(Invocation& invocation, const FitOptions& options,
                                          *merged.wedge));
         }
     }
-    outputs.write(merged, file);
+    outputs.write(merged, [&](const auto&) { return fitted_parameter_file(file, merged); });
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ std::span<const Subcommand> subcommands() {
         {"fit", "search for the best parameters, and report them with errors", run_fit},
         {"members", "write each star's probability of belonging to each component", run_members},
         {"mock", "draw a star file from a model", run_mock},
+        {"pack", "copy a survey and its tables into one folder", run_pack},
         {"sweep", "scan the likelihood over one or two parameters", run_sweep},
         {"vectors", "check a file of vectors, and write it in plain form", run_vectors},
     };

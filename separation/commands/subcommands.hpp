@@ -31,6 +31,7 @@ int run_validate(Invocation& invocation, Arguments arguments);
 int run_fit(Invocation& invocation, Arguments arguments);
 int run_members(Invocation& invocation, Arguments arguments);
 int run_mock(Invocation& invocation, Arguments arguments);
+int run_pack(Invocation& invocation, Arguments arguments);
 int run_sweep(Invocation& invocation, Arguments arguments);
 int run_vectors(Invocation& invocation, Arguments arguments);
 

@@ -67,11 +67,20 @@ int run_sweep(Invocation& invocation, Arguments arguments) {
     }
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    LoadedWorkunit workunit = load_workunit(invocation, files, compute);
-    const Sweep swept = with_cpu_fallback(invocation, workunit, [&] {
-        return sweep(workunit.evaluator, only_vector(workunit.parameters), axes,
-                     progress_reporter(invocation), tolerance.value_or(exact_tolerance));
-    });
+    Loaded loaded = load(invocation, files, compute);
+    const auto sweep_on = [&](const auto& evaluator, auto how) {
+        return sweep(evaluator, only_vector(vectors_of(loaded)), axes,
+                     progress_reporter(invocation), how);
+    };
+    Sweep swept;
+    if (const auto* survey = std::get_if<LoadedSurvey>(&loaded)) {
+        swept = sweep_on(survey->evaluator, survey->quadrature);
+    } else {
+        auto& workunit = std::get<LoadedWorkunit>(loaded);
+        swept = with_cpu_fallback(invocation, workunit, [&] {
+            return sweep_on(workunit.evaluator, tolerance.value_or(exact_tolerance));
+        });
+    }
     TextOutput output(file);
     write_sweep(axes, swept, output);
     return 0;

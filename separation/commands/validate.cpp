@@ -5,12 +5,10 @@
 #include <fstream>
 #include <limits>
 
-#include "separation/commands/running/loaded_workunit.hpp"
+#include "separation/commands/running/fitting.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/commands/validation/reference_check.hpp"
 #include "separation/commands/validation/row_check.hpp"
-#include "separation/fit/fit.hpp"
-#include "separation/fit/rescoring.hpp"
 
 namespace mws {
 namespace {
@@ -41,6 +39,7 @@ struct ValidateOptions {
     std::optional<std::uint64_t> rescored;
     std::optional<bool> is_fit;
     Freedoms freedoms;
+    std::size_t max_free = FitSettings{}.max_free;
     std::optional<std::uint64_t> seed;
     std::optional<Strategy> strategy;
     std::optional<double> tolerance;
@@ -62,6 +61,7 @@ void add_validate_options(OptionTable& table, ValidateOptions& options) {
     table.add_text({"vectors", 0, "FILE", "a batch's vectors"}, options.vectors);
     add_vector_columns_option(table, options.files);
     add_freedom_options(table, options.freedoms);
+    add_size_option(table, options.max_free);
     table.add_integer({"seed", 'e', "N", "the seed that a fit must have"}, options.seed, 0, most);
     table.add({"strategy", 0, "NAME", "the strategy that a fit must have"},
               [&](const std::string& name) { options.strategy = strategy_named(name); });
@@ -105,11 +105,8 @@ int give_verdict(const std::string& name, const std::function<std::string()>& ch
 }
 
 int validate_report(const std::string& name, const ValidateOptions& options,
-                    LoadedWorkunit& workunit) {
-    ParameterFile& file = workunit.parameters.file;
-    apply_freedoms(options.freedoms, file);
-    const ReportRescorer rescorer(workunit.evaluator, workunit.stars, file.search,
-                                  only_vector(workunit.parameters));
+                    const Fitting& fitting) {
+    const Fitting::Rescorer rescore = fitting.rescorer(options.max_free);
     return give_verdict(name, [&] {
         const FitReport report = read_fit_report(name);
         if (options.seed.value_or(report.seed) != report.seed ||
@@ -117,7 +114,7 @@ int validate_report(const std::string& name, const ValidateOptions& options,
             throw InputError("it is of a search with another seed or strategy");
         }
         return fmt::format("its figures follow from its vector, with search_likelihood {:.12f}",
-                           rescorer.rescore(report).search_likelihood);
+                           rescore(report, {}).search_likelihood);
     });
 }
 
@@ -130,16 +127,16 @@ int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
     const std::string& name = operands.front();
     check_folder_of(name);
     options.files.model.script_arguments.assign(operands.begin() + 1, operands.end());
-    LoadedWorkunit workunit = load_workunit(invocation, options.files, options.compute);
+    Loaded loaded = load(invocation, options.files, options.compute);
     if (options.is_fit.value_or(!options.vectors &&
                                 (std::ifstream(name) >> std::ws).peek() == '{')) {
-        return validate_report(name, options, workunit);
+        return validate_report(name, options,
+                               *fitting_of(invocation, loaded, options.files, options.freedoms));
     }
-    VectorSource vectors =
-        options.vectors
-            ? VectorSource(invocation.input(*options.vectors), workunit.evaluator.model(),
-                           invocation.warner(), options.files.vector_columns)
-            : VectorSource(workunit.parameters.vectors);
+    VectorSource vectors = options.vectors
+                               ? VectorSource(invocation.input(*options.vectors), layout_of(loaded),
+                                              invocation.warner(), options.files.vector_columns)
+                               : VectorSource(vectors_of(loaded));
     if (!vectors.total()) {
         throw InputError("the vectors are counted first, so they must be in a plain file");
     }
@@ -148,7 +145,7 @@ int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
         if (options.vectors && !saved.is_results_file()) {
             throw InputError("a batch's result is a results file");
         }
-        return check_rows(saved, vectors, workunit.evaluator, options.rescored, options.allowed());
+        return check_rows(saved, vectors, loaded, options.rescored, options.allowed());
     });
 }
 

@@ -27,9 +27,16 @@ int run_vectors(Invocation& invocation, Arguments arguments) {
     }
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    const Model model = load_parameters(invocation, files).file.model;
-    VectorReader reader(invocation.input(*input_name), model, invocation.warner(),
-                        files.vector_columns);
+    const auto reader_for = [&](const auto& layout) {
+        return VectorReader(invocation.input(*input_name), layout, invocation.warner(),
+                            files.vector_columns);
+    };
+    const AnyParameters parameters = load_model(invocation, files);
+    const auto* const stripe = std::get_if<Parameters>(&parameters);
+    VectorReader reader =
+        stripe != nullptr
+            ? reader_for(stripe->file.model)
+            : reader_for(parameter_table(std::get<SurveyParameters>(parameters).survey));
     TextOutput output(file);
     for (Vector vector; reader.next(vector);) {
         output.append(fmt::format("{}\n", fmt::join(vector, " ")));

@@ -5,7 +5,7 @@ find_path(NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
 
 # It links no evaluator, so nothing in it can go round the objective.
 mws_library(search
-    SOURCES search/climb.cpp search/errors.cpp search/evolution.cpp search/fitter.cpp
+    SOURCES search/climb.cpp search/clock.cpp search/errors.cpp search/evolution.cpp search/fitter.cpp
             search/moves.cpp search/problem.cpp search/rounds.cpp search/scoring.cpp
             search/slsqp.cpp search/symmetry.cpp
     PUBLIC mws_model
@@ -13,7 +13,12 @@ mws_library(search
 target_include_directories(mws_search SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
 
 mws_library(fit
-    SOURCES bounds.cpp fit.cpp mock.cpp report.cpp rescoring.cpp residuals.cpp search_table.cpp
+    SOURCES bounds.cpp check.cpp workunit_as_survey.cpp fit.cpp mock.cpp report.cpp report_parts.cpp rescoring.cpp residuals.cpp search_table.cpp
             stored.cpp sweep.cpp workunit_fit.cpp workunit_objective.cpp
-    PUBLIC mws_likelihood mws_search
+    PUBLIC mws_search mws_survey_likelihood
     PRIVATE nlohmann_json::nlohmann_json)
+
+mws_library(survey_fit
+    SOURCES survey/climb.cpp survey/fit.cpp survey/growth.cpp survey/mock.cpp survey/proposals.cpp
+            survey/reporting.cpp
+    PUBLIC mws_fit)

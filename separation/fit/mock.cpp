@@ -49,10 +49,11 @@ double ceiling_near(const kernels::Background& background, Vec3 point, double ra
 }
 
 /// Draws the stars of one component.
-class Source {
+class MockSource {
 public:
     /// `report` is called now and then.
-    Source(const Sky& sky, const kernels::Densities& densities, std::size_t component, Pulse report)
+    MockSource(const Sky& sky, const kernels::Densities& densities, std::size_t component,
+               Pulse report)
         : sky_(sky),
           density_(densities[component]),
           component_(component),
@@ -201,7 +202,7 @@ MockCatalogue draw_mock(const Model& model, std::size_t count, std::uint64_t see
         }
     };
     for (std::size_t component = 0; component < densities.size(); ++component) {
-        Source source(sky, densities, component, report);
+        MockSource source(sky, densities, component, report);
         for (std::size_t star = 0; star < count; ++star) {
             if (mock.components[star] != component) {
                 continue;

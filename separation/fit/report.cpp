@@ -20,41 +20,63 @@ namespace {
 constexpr double same_fit = 0.5;
 constexpr std::size_t listed_fits = 20;
 
+std::size_t name_width(const FitReport& report) {
+    std::size_t width = 18;
+    for (const std::string& name : report.names) {
+        width = std::max(width, name.size() + 1);
+    }
+    return width;
+}
+
 std::string parameter_rows(const FitReport& report) {
-    std::string text = fmt::format("{:<18}{:>12}  {:>13}\n", "parameter", "value", "error");
+    const std::size_t width = name_width(report);
+    std::string text = fmt::format("{:<{}}{:>12}  {:>13}\n", "parameter", width, "value", "error");
     for (std::size_t index = 0; index < report.vector.size(); ++index) {
         std::string error(name_of(report.status[index]));
         std::ranges::replace(error, '_', ' ');
         if (report.status[index] == ParameterStatus::fitted) {
             error = fmt::format("{:.6f}", report.errors[index]);
         }
-        const std::string_view unit = unit_of(report.names[index]);
-        text += fmt::format("{:<18}{:>12.6f}  {:>13}{}{}\n", report.names[index],
+        const std::string_view unit =
+            report.survey ? report.survey->units[index] : unit_of(report.names[index]);
+        text += fmt::format("{:<{}}{:>12.6f}  {:>13}{}{}\n", report.names[index], width,
                             report.vector[index], error, unit.empty() ? "" : "  ", unit);
     }
     return text;
 }
 
 std::string component_rows(const FitReport& report) {
-    std::string text = fmt::format("{:<18}{:>12}  {:>13}\n", "component", "stars", "share");
+    const std::size_t width = name_width(report);
+    std::string text = fmt::format("{:<{}}{:>12}  {:>13}\n", "component", width, "stars", "share");
     for (std::size_t component = 0; component < report.star_counts.size(); ++component) {
         const double stars = report.star_counts[component];
-        text += fmt::format("{:<18}{:>12.1f}  {:>12.1f}%\n", component_name(component), stars,
-                            100 * stars / static_cast<double>(report.star_count));
+        text += fmt::format(
+            "{:<{}}{:>12.1f}  {:>12.1f}%\n",
+            report.survey ? report.survey->components[component].name : component_name(component),
+            width, stars, 100 * stars / static_cast<double>(report.star_count));
     }
     return text;
 }
 
+MergedFit entry_for(const std::string& source, const FitReport& report) {
+    return {source, report.seed, report.search_likelihood,
+            report.survey ? std::optional(report.bic) : std::nullopt};
+}
+
+/// Higher is better.
+double rank_of(const MergedFit& fit) { return fit.bic ? -*fit.bic / 2 : fit.search_likelihood; }
+
 std::string merged_rows(const FitReport& report) {
     const auto shortfall = [&](const MergedFit& fit) {
-        return (report.search_likelihood - fit.search_likelihood) *
-               static_cast<double>(report.star_count) * std::numbers::ln10;
+        return (rank_of(entry_for("", report)) - rank_of(fit)) *
+               (report.survey ? 1 : static_cast<double>(report.star_count) * std::numbers::ln10);
     };
     const auto reached = std::ranges::count_if(
         report.merged, [&](const MergedFit& fit) { return shortfall(fit) < same_fit; });
     std::string text =
         fmt::format("{} of {} fits reached this likelihood\n{:>17}  {:>11}  {:>10}  {}\n", reached,
-                    report.merged.size(), "search_likelihood", "ln L behind", "seed", "report");
+                    report.merged.size(), "search_likelihood",
+                    report.survey ? "half BIC up" : "ln L behind", "seed", "report");
     for (std::size_t rank = 0; rank < std::min(listed_fits, report.merged.size()); ++rank) {
         const MergedFit& fit = report.merged[rank];
         text += fmt::format("{:>17.12f}  {:>11.2f}  {:>10}  {}\n", fit.search_likelihood,
@@ -109,10 +131,10 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
                                          reports.front().source, named.source));
         }
         if (report.merged.empty()) {
-            fits.push_back({named.source, report.seed, report.search_likelihood});
+            fits.push_back(entry_for(named.source, report));
         }
         fits.insert(fits.end(), report.merged.begin(), report.merged.end());
-        if (report.search_likelihood > best->report.search_likelihood) {
+        if (rank_of(entry_for("", report)) > rank_of(entry_for("", best->report))) {
             best = &named;
         }
     }
@@ -124,7 +146,7 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
             distinct.push_back(std::move(fit));
         }
     }
-    std::ranges::stable_sort(distinct, std::greater{}, &MergedFit::search_likelihood);
+    std::ranges::stable_sort(distinct, std::greater{}, rank_of);
     FitReport merged = best->report;
     merged.merged = std::move(distinct);
     return merged;

@@ -18,6 +18,17 @@ struct MergedFit {
     std::string source;
     std::uint64_t seed = 0;
     double search_likelihood = failed_likelihood;
+    /// For a survey, whose fits differ in size and are ranked by this.
+    std::optional<double> bic;
+};
+
+/// Pearson's test of the stars' counts in cells. check.hpp has the cells.
+struct Goodness {
+    double chi_square = 0;
+    std::size_t cells = 0;
+    std::size_t degrees_of_freedom = 0;
+    /// NaN if there are none.
+    double p_value = 1;
 };
 
 struct FitReport {
@@ -57,6 +68,11 @@ struct FitReport {
     // A stored report may lack these two.
     std::optional<int> wedge;
     std::optional<ModelFlags> flags;
+
+    /// Only for a survey. Its likelihoods leave out the priors.
+    std::optional<SurveyOutline> survey;
+    /// Likewise: the lattice's ln L less that of the stars one by one. NaN if there was no time.
+    double lattice_error = 0;
 };
 
 /// For people.

@@ -12,26 +12,14 @@
 namespace mws {
 namespace {
 
-/// What hosts may differ by in search_likelihood, as in the comparison of two results.
-constexpr double likelihood_leeway = 1e-7;
 /// Relative. Hosts' libraries may differ in a default bound's last digit.
 constexpr double value_leeway = 1e-9;
-/// Of all the stars.
-constexpr double count_leeway = 1e-6;
-/// Relative. The errors come from differences of gradients, which magnify rounding.
-constexpr double error_leeway = 0.02;
 /// A vector is no optimum if so few evaluations gain so much in natural log-likelihood.
 constexpr PolishGoal optimum_test{.max_evaluations = 10};
 constexpr double optimum_leeway = 1;
 /// A fit that has not settled is still that near an optimum after so many evaluations a value.
 constexpr double unsettled_leeway = 10;
 constexpr std::uint64_t ample_evaluations = 80;
-
-void expect_near(std::string_view what, double claimed, double found, double leeway) {
-    if (!(std::abs(claimed - found) <= leeway || (std::isnan(claimed) && std::isnan(found)))) {
-        throw InputError(fmt::format("{} is given as {}, but is {}", what, claimed, found));
-    }
-}
 
 void check_vector(const FitReport& claimed, const ParameterTable& table) {
     const Vector ordered = canonical(claimed.vector, table);
@@ -46,53 +34,6 @@ void check_vector(const FitReport& claimed, const ParameterTable& table) {
         }
         if (std::abs(ordered[index] - value) > leeway) {
             throw InputError("its streams are not in the order that a fit gives them");
-        }
-    }
-}
-
-void check_figures(const FitReport& claimed, const FitReport& found, double log_scale) {
-    const double nats = likelihood_leeway * log_scale;
-    expect_near("the number of stars", static_cast<double>(claimed.star_count),
-                static_cast<double>(found.star_count), 0);
-    expect_near("log_likelihood", claimed.log_likelihood, found.log_likelihood, nats);
-    expect_near("bic", claimed.bic, found.bic, 2 * nats);
-    for (std::size_t component = 0; component < found.star_counts.size(); ++component) {
-        expect_near(fmt::format("the star count of component {}", component),
-                    claimed.star_counts[component], found.star_counts[component],
-                    count_leeway * static_cast<double>(found.star_count));
-    }
-    for (std::size_t row = 0; row < found.names.size(); ++row) {
-        const std::string& name = found.names[row];
-        if (claimed.status[row] == ParameterStatus::unmeasured && std::isnan(claimed.errors[row]) &&
-            claimed.ending == Ending::time_limit) {
-            continue;
-        }
-        if (claimed.status[row] != found.status[row]) {
-            throw InputError(fmt::format("{} is given as {}, but is {}", name,
-                                         name_of(claimed.status[row]), name_of(found.status[row])));
-        }
-        expect_near("the error of " + name, claimed.errors[row], found.errors[row],
-                    error_leeway * found.errors[row]);
-        for (std::size_t column = 0; column < found.names.size(); ++column) {
-            // fmax, since the error of a value on its bound is NaN.
-            const double scale = std::fmax(found.errors[row] * found.errors[column], 0);
-            expect_near(fmt::format("the covariance of {} and {}", name, found.names[column]),
-                        claimed.covariance[row][column], found.covariance[row][column],
-                        2 * error_leeway * scale);
-        }
-    }
-}
-
-void check_history(const FitReport& claimed) {
-    constexpr double beyond_any_search = 1e12;
-    if (!(claimed.seconds >= 0 && claimed.seconds < beyond_any_search &&
-          static_cast<double>(claimed.evaluations) < beyond_any_search)) {
-        throw InputError("its seconds or evaluations are impossible");
-    }
-    for (const Milestone& milestone : claimed.history) {
-        if (milestone.search_likelihood > claimed.search_likelihood + likelihood_leeway ||
-            milestone.evaluations > claimed.evaluations) {
-            throw InputError("its history goes beyond its result");
         }
     }
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "separation/fit/outline.hpp"
 #include "separation/likelihood/result.hpp"
 #include "separation/model/model.hpp"
 
@@ -37,6 +39,8 @@ struct SearchState {
     /// The best comes first.
     std::vector<Candidate> population;
     std::vector<Milestone> history;
+    /// For a survey: the components that its one candidate has.
+    std::optional<SurveyOutline> survey;
     bool operator==(const SearchState&) const = default;
 };
 

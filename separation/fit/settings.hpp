@@ -16,6 +16,7 @@ enum class Strategy {
     starts,     ///< polishes one random vector after another
     evolution,  ///< differential evolution, which needs no gradients until the last polish
     local,      ///< only polishes the start
+    grow,       ///< for a survey: adds components while the BIC falls
 };
 
 std::string_view name_of(Strategy strategy);
@@ -35,6 +36,8 @@ struct FitSettings {
     unsigned patience = 8;
     /// Whether a global search tries the start among its first, random vectors.
     bool try_start = true;
+    /// A survey grows to no more free values.
+    std::size_t max_free = 200;
 };
 
 struct FitProgress {

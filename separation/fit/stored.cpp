@@ -83,11 +83,11 @@ std::vector<Milestone> history_from(const Json& json) {
     });
 }
 
-Vector numbers_from(const Json& json) {
-    return list_from(json, [](const Json& item) {
-        return item.is_null() ? std::numeric_limits<double>::quiet_NaN() : item.get<double>();
-    });
+double number_from(const Json& json) {
+    return json.is_null() ? std::numeric_limits<double>::quiet_NaN() : json.get<double>();
 }
+
+Vector numbers_from(const Json& json) { return list_from(json, number_from); }
 
 std::string text_from(const Json& json) { return json; }
 
@@ -102,6 +102,51 @@ Enum named_value(const Json& json, Enum last) {
     throw InputError(fmt::format("the name '{}' is unknown", text_from(json)));
 }
 
+Json json_outline(const SurveyOutline& outline) {
+    const auto json_component = [](const ComponentOutline& one) {
+        Json json{{"name", one.name}, {"kind", one.kind}};
+        if (!one.knots.empty()) {
+            json.update({{"pole", one.pole},
+                         {"origin", one.origin},
+                         {"knots", one.knots},
+                         {"smoothness", one.smoothness}});
+        }
+        if (!one.bounds.empty()) {
+            json["bounds"] = json_list(one.bounds, [](const Ends& ends) {
+                return Json{ends.min, ends.max};
+            });
+        }
+        return json;
+    };
+    return {{"sun_distance", outline.sun_distance},
+            {"components", json_list(outline.components, json_component)},
+            {"units", outline.units}};
+}
+
+SurveyOutline outline_from(const Json& json) {
+    const auto component_from = [](const Json& item) {
+        ComponentOutline one{item.at("name"), item.at("kind")};
+        if (item.contains("knots")) {
+            one = {one.name,
+                   one.kind,
+                   item.at("pole"),
+                   item.at("origin"),
+                   numbers_from(item.at("knots")),
+                   item.at("smoothness")};
+        }
+        one.bounds = list_from(item.value("bounds", Json::array()), [](const Json& ends) {
+            return Ends{ends.at(0), ends.at(1)};
+        });
+        return one;
+    };
+    return {json.at("sun_distance"), list_from(json.at("components"), component_from),
+            list_from(json.at("units"), text_from)};
+}
+
+std::optional<SurveyOutline> survey_in(const Json& json) {
+    return json.contains("survey") ? std::optional(outline_from(json.at("survey"))) : std::nullopt;
+}
+
 void check_lengths(const FitReport& report) {
     const std::size_t size = report.vector.size();
     const auto fits = [&](const auto& list) { return list.size() == size; };
@@ -111,7 +156,9 @@ void check_lengths(const FitReport& report) {
     }
     if (!fits(report.names) || !fits(report.errors) || !fits(report.status) ||
         !fits(report.covariance) || !std::ranges::all_of(report.covariance, fits) ||
-        components.size() != report.star_counts.size()) {
+        (report.survey && !fits(report.survey->units)) ||
+        (report.survey ? report.survey->components.size() : components.size()) !=
+            report.star_counts.size()) {
         throw InputError("its lists differ in length");
     }
 }
@@ -139,13 +186,18 @@ FitReport report_from(const Json& json) {
     report.seconds = json.at("seconds");
     report.history = history_from(json.at("history"));
     report.merged = list_from(json.at("merged"), [](const Json& item) {
-        return MergedFit{item.at("source"), item.at("seed"), item.at("search_likelihood")};
+        return MergedFit{
+            item.at("source"), item.at("seed"), item.at("search_likelihood"),
+            item.contains("bic") ? std::optional(item.at("bic").get<double>()) : std::nullopt};
     });
     if (json.contains("wedge")) {
         report.wedge = json.at("wedge").get<int>();
     }
     if (json.contains("modfit")) {
         report.flags = {json.at("modfit"), json.at("newbg")};
+    }
+    if ((report.survey = survey_in(json))) {
+        report.lattice_error = number_from(json.at("lattice_error"));
     }
     check_lengths(report);
     return report;
@@ -158,16 +210,19 @@ std::string format_search_state(const SearchState& state) {
         return Json{{"vector", candidate.vector},
                     {"search_likelihood", candidate.search_likelihood}};
     });
-    return Json{{"format", state_format.name},
-                {"version", state_format.version},
-                {"rounds", state.rounds},
-                {"rounds_without_gain", state.rounds_without_gain},
-                {"evaluations", state.evaluations},
-                {"seconds", state.seconds},
-                {"fraction", state.fraction},
-                {"population", population},
-                {"history", json_history(state.history)}}
-        .dump();
+    Json json{{"format", state_format.name},
+              {"version", state_format.version},
+              {"rounds", state.rounds},
+              {"rounds_without_gain", state.rounds_without_gain},
+              {"evaluations", state.evaluations},
+              {"seconds", state.seconds},
+              {"fraction", state.fraction},
+              {"population", population},
+              {"history", json_history(state.history)}};
+    if (state.survey) {
+        json["survey"] = json_outline(*state.survey);
+    }
+    return json.dump();
 }
 
 SearchState parse_search_state(std::string_view text) {
@@ -181,15 +236,20 @@ SearchState parse_search_state(std::string_view text) {
                            .seconds = json.at("seconds"),
                            .fraction = json.at("fraction"),
                            .population = list_from(json.at("population"), candidate_from),
-                           .history = history_from(json.at("history"))};
+                           .history = history_from(json.at("history")),
+                           .survey = survey_in(json)};
     });
 }
 
 std::string format_report_json(const FitReport& report) {
     const Json merged = json_list(report.merged, [](const MergedFit& fit) {
-        return Json{{"source", fit.source},
-                    {"seed", fit.seed},
-                    {"search_likelihood", fit.search_likelihood}};
+        Json json{{"source", fit.source},
+                  {"seed", fit.seed},
+                  {"search_likelihood", fit.search_likelihood}};
+        if (fit.bic) {
+            json["bic"] = *fit.bic;
+        }
+        return json;
     });
     Json json{{"format", report_format.name},
               {"version", report_format.version},
@@ -219,6 +279,10 @@ std::string format_report_json(const FitReport& report) {
     if (report.flags) {
         json["modfit"] = report.flags->modfit;
         json["newbg"] = report.flags->newbg;
+    }
+    if (report.survey) {
+        json["survey"] = json_outline(*report.survey);
+        json["lattice_error"] = report.lattice_error;
     }
     // A source is a file's name, which need not be UTF-8.
     return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -45,21 +45,20 @@ std::vector<double> axis_values(const SweepAxis& axis) {
     return values;
 }
 
-}  // namespace
-
-Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
-            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
-            double tolerance) {
+template <class AnyEvaluator, class How>
+Sweep sweep_rows(const AnyEvaluator& evaluator, const ParameterTable& table,
+                 std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
+                 const How& how) {
     const std::size_t points = check_axes(axes);
-    const Model model = with_vector(evaluator.model(), vector);
     Sweep swept;
     std::vector<std::size_t> indices;
     for (const SweepAxis& axis : axes) {
-        indices.push_back(parameter_index(model, axis.name));
+        indices.push_back(row_named(table, axis.name));
         swept.values.push_back(axis_values(axis));
     }
+    const Vector vector = column(table, &Parameter::value);
     const auto vector_at = [&](std::size_t point) {
-        Vector varied(vector.begin(), vector.end());
+        Vector varied = vector;
         for (std::size_t axis = axes.size(); axis-- > 0; point /= axes[axis].points) {
             varied[indices[axis]] = swept.values[axis][point % axes[axis].points];
         }
@@ -72,18 +71,34 @@ Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
                      static_cast<double>(points));
         }
     };
-    const Evaluator watched = evaluator.watched(supervised(report));
+    const AnyEvaluator watched = evaluator.watched(supervised(report));
     for (std::size_t done = 0; done < points;) {
         std::vector<Vector> batch;
         while (done < points && batch.size() < evaluator.batch_size()) {
             batch.push_back(vector_at(done++));
         }
-        for (const Result& result : watched.evaluate_many(batch, {false, tolerance})) {
+        for (const Result& result : watched.evaluate_many(batch, how)) {
             swept.search_likelihoods.push_back(result.search_likelihood);
         }
         report();
     }
     return swept;
+}
+
+}  // namespace
+
+Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
+            double tolerance) {
+    return sweep_rows(evaluator, parameter_table(with_vector(evaluator.model(), vector)), axes,
+                      progress, Detail{false, tolerance});
+}
+
+Sweep sweep(const survey::Evaluator& evaluator, std::span<const double> vector,
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
+            Quadrature quadrature) {
+    return sweep_rows(evaluator, parameter_table(with_vector(evaluator.survey(), vector)), axes,
+                      progress, quadrature);
 }
 
 }  // namespace mws

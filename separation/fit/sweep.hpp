@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "separation/likelihood/evaluator.hpp"
+#include "separation/likelihood/survey/evaluator.hpp"
 
 namespace mws {
 
@@ -36,5 +36,9 @@ struct Sweep {
 Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
             std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {},
             double tolerance = exact_tolerance);
+/// The same for a survey.
+Sweep sweep(const survey::Evaluator& evaluator, std::span<const double> vector,
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {},
+            Quadrature quadrature = Quadrature::fast);
 
 }  // namespace mws

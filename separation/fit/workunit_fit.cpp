@@ -3,10 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
-#include <initializer_list>
 
 #include "separation/fit/search/symmetry.hpp"
 #include "separation/fit/search_table.hpp"
@@ -27,33 +24,9 @@ std::vector<double> star_counts(const Evaluator& evaluator, const Vector& vector
     return counts;
 }
 
-void add_parameter_warnings(const ParameterTable& table, FitReport& report) {
-    for (std::size_t index = 0; index < table.size(); ++index) {
-        const Parameter& row = table[index];
-        if (report.status[index] == ParameterStatus::on_bound) {
-            report.warnings.push_back(fmt::format("{} is on its bound, {:.6g}, and has no error",
-                                                  row.name, report.vector[index]));
-        } else if (report.status[index] == ParameterStatus::unconstrained) {
-            report.warnings.push_back(fmt::format(
-                "{} is unconstrained: the stars do not confine it between {:.6g} and {:.6g}",
-                row.name, row.bound.min, row.bound.max));
-        }
-    }
-    if (std::ranges::count(report.status, ParameterStatus::unmeasured) > 0) {
-        report.warnings.emplace_back("the time limit left no time for the errors");
-    }
-}
-
 std::string workunit_digest(const Model& model, const ParameterTable& table,
                             std::span<const Star> stars) {
-    // FNV-1a over single-precision values, so that hosts whose libm differ in a default bound's
-    // last digit agree.
-    std::uint64_t digest = 0xcbf29ce484222325;
-    const auto add = [&](auto... values) {
-        for (const float value : {static_cast<float>(values)...}) {
-            digest = (digest ^ std::bit_cast<std::uint32_t>(value)) * 0x100000001b3;
-        }
-    };
+    Digest add;
     const Background& background = model.background;
     const bool classic = model.generation == Generation::classic;
     add(classic, model.modfit, model.newbg, model.wedge, model.convolve);
@@ -71,7 +44,7 @@ std::string workunit_digest(const Model& model, const ParameterTable& table,
     for (const Star& star : stars) {
         add(star.l, star.b, star.r);
     }
-    return fmt::format("{:016x}", digest);
+    return add.text();
 }
 
 /// With the start as its values.
@@ -152,33 +125,13 @@ FitReport WorkunitFit::report(Optimum optimum, const Pulse& pulse) const {
     }
     const Evaluator evaluator = evaluator_.with_settings(settings).watched(pulse);
     const Result result = evaluator.evaluate(optimum.vector, {.component_likelihoods = false});
-    FitReport report{.workunit = digest_,
-                     .star_count = evaluator.star_count(),
-                     .search_likelihood = result.search_likelihood,
-                     .log_likelihood = result.search_likelihood * objective_.log_scale(),
-                     .names = column(table_, &Parameter::name),
-                     .vector = optimum.vector,
-                     .status = std::move(optimum.uncertainty.status),
-                     .covariance = std::move(optimum.uncertainty.covariance),
-                     .star_counts = star_counts(evaluator, optimum.vector, result),
-                     .warnings = input_warnings_,
-                     .ending = optimum.ending,
-                     .evaluations = optimum.evaluations,
-                     .seconds = optimum.seconds,
-                     .history = std::move(optimum.history),
-                     .wedge = evaluator.model().wedge,
-                     .flags = flags_of(evaluator.model())};
-    report.bic = static_cast<double>(problem_.free_rows().size()) *
-                     std::log(static_cast<double>(report.star_count)) -
-                 2 * report.log_likelihood;
-    for (std::size_t index = 0; index < table_.size(); ++index) {
-        report.errors.push_back(std::sqrt(report.covariance[index][index]));
-    }
-    add_parameter_warnings(table_, report);
+    FitReport report = report_on(std::move(optimum), problem_, evaluator.star_count(),
+                                 result.search_likelihood, input_warnings_);
+    report.workunit = digest_;
+    report.star_counts = star_counts(evaluator, report.vector, result);
+    report.wedge = evaluator.model().wedge;
+    report.flags = flags_of(evaluator.model());
     add_stream_warnings(result, pulse, report);
-    if (!optimum.settled) {
-        report.warnings.emplace_back(unsettled_warning);
-    }
     return report;
 }
 

@@ -4,18 +4,13 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "separation/fit/report.hpp"
-#include "separation/fit/search/fitter.hpp"
+#include "separation/fit/report_parts.hpp"
 #include "separation/fit/workunit_objective.hpp"
 #include "separation/model/search_space.hpp"
 
 namespace mws {
-
-inline constexpr std::string_view unsettled_warning =
-    "the fit ended before it reached an optimum, so its errors are unreliable";
 
 class WorkunitFit {
 public:

@@ -7,126 +7,19 @@
 
 #include "separation/input/generation_choice.hpp"
 #include "separation/input/lua_names.hpp"
-#include "separation/input/lua_script.hpp"
+#include "separation/input/named_value.hpp"
 #include "separation/input/row_reader.hpp"
 
 namespace mws {
 namespace {
 
-/// A script's table, with the name that messages give it.
-class NamedTable {
-public:
-    NamedTable(std::string_view file, std::string path, const ScriptValue& value)
-        : file_(file), path_(std::move(path)), value_(&value) {}
-
-    [[noreturn]] void refuse(std::string_view cause) const {
-        refuse_input(file_, static_cast<std::uint64_t>(value_->line), cause);
-    }
-
-    void check(const Fault& fault) const {
-        if (fault) {
-            refuse(fmt::format("{}: {}", path_, *fault));
-        }
-    }
-
-    [[nodiscard]] bool has(std::string_view key) const { return value_->fields.contains(key); }
-    [[nodiscard]] bool has_table(std::string_view key) const {
-        return has(key) && field(key).type == "table";
-    }
-
-    void allow_only(std::span<const std::string_view> keys) const {
-        std::string choices;
-        for (const std::string_view key : keys) {
-            choices.append(choices.empty() ? "" : ", ").append(key);
-        }
-        for (const auto& entry : value_->fields) {
-            if (std::find(keys.begin(), keys.end(), entry.first) == keys.end()) {
-                check(
-                    fmt::format("unknown key {}; the keys are {}", excerpt(entry.first), choices));
-            }
-        }
-        if (!value_->items.empty()) {
-            check(fmt::format("a value has no key; the keys are {}", choices));
-        }
-    }
-
-    [[nodiscard]] double number(std::string_view key) const {
-        const ScriptValue& value = field(key);
-        if (!value.number) {
-            refuse(fmt::format("{} is a {}; it must be a number", path_of(key), value.type));
-        }
-        return *value.number;
-    }
-
-    [[nodiscard]] double number_or(std::string_view key, double absent) const {
-        return has(key) ? number(key) : absent;
-    }
-
-    [[nodiscard]] int whole(std::string_view key, int least, int most) const {
-        const double value = number(key);
-        if (!(value == std::floor(value) && value >= least && value <= most)) {
-            refuse(fmt::format("{} is {}; it must be a whole number from {} to {}", path_of(key),
-                               value, least, most));
-        }
-        return static_cast<int>(value);
-    }
-
-    [[nodiscard]] NamedTable table(std::string_view key) const {
-        return child(path_of(key), field(key));
-    }
-
-    /// The tables in the list at `key`.
-    [[nodiscard]] std::vector<NamedTable> list(std::string_view key, std::size_t most) const {
-        const NamedTable outer = table(key);
-        const ScriptValue& value = *outer.value_;
-        if (!value.fields.empty()) {
-            outer.check(fmt::format("has the key {}; it must be a list of tables, with no gaps",
-                                    excerpt(value.fields.begin()->first)));
-        }
-        if (value.items.size() > most) {
-            outer.check(fmt::format("has {} entries; the limit is {}", value.items.size(), most));
-        }
-        std::vector<NamedTable> tables;
-        tables.reserve(value.items.size());
-        for (const ScriptValue& item : value.items) {
-            tables.push_back(
-                outer.child(fmt::format("{}[{}]", outer.path_, tables.size() + 1), item));
-        }
-        return tables;
-    }
-
-private:
-    [[nodiscard]] std::string path_of(std::string_view key) const {
-        return fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key);
-    }
-
-    [[nodiscard]] const ScriptValue& field(std::string_view key) const {
-        const auto found = value_->fields.find(key);
-        if (found == value_->fields.end()) {
-            refuse(fmt::format("{} is not set", path_of(key)));
-        }
-        return found->second;
-    }
-
-    [[nodiscard]] NamedTable child(std::string path, const ScriptValue& value) const {
-        if (value.type != "table") {
-            refuse(fmt::format("{} is a {}; it must be a table", path, value.type));
-        }
-        return {file_, std::move(path), value};
-    }
-
-    std::string_view file_;
-    std::string path_;
-    const ScriptValue* value_;
-};
-
-Generation implied_generation(const NamedTable& background) {
+Generation implied_generation(const NamedValue& background) {
     const bool disk =
         background.has("epsilon") && !background.has("alpha") && !background.has("delta");
     return disk ? Generation::disk : Generation::classic;
 }
 
-Background background_from(const NamedTable& table, Generation generation) {
+Background background_from(const NamedValue& table, Generation generation) {
     // The file's own generation spells the exponents, also where --model chooses the other.
     std::vector<std::string_view> keys;
     keys.reserve(background_members.size());
@@ -144,7 +37,7 @@ Background background_from(const NamedTable& table, Generation generation) {
     return background;
 }
 
-Stream stream_from(const NamedTable& table) {
+Stream stream_from(const NamedValue& table) {
     table.allow_only(lua_stream_keys());
     Stream stream;
     for (const auto& field : stream_fields()) {
@@ -153,7 +46,7 @@ Stream stream_from(const NamedTable& table) {
     return stream;
 }
 
-Area area_from(const NamedTable& table) {
+Area area_from(const NamedValue& table) {
     constexpr std::string_view keys[] = {"r_min",    "r_max",  "r_steps", "mu_min",  "mu_max",
                                          "mu_steps", "nu_min", "nu_max",  "nu_steps"};
     table.allow_only(keys);
@@ -168,12 +61,12 @@ Area area_from(const NamedTable& table) {
 }
 
 /// Fills one member of every range from a search file's `min`, `max` or `step`.
-void read_search_table(const NamedTable& table, std::optional<double> SearchRange::*member,
+void read_search_table(const NamedValue& table, std::optional<double> SearchRange::*member,
                        ParameterFile& file) {
     constexpr std::string_view parts[] = {"background", "streams"};
     table.allow_only(parts);
     auto range = file.search.begin();
-    const auto read = [&](const NamedTable& part, std::span<const std::string_view> keys) {
+    const auto read = [&](const NamedValue& part, std::span<const std::string_view> keys) {
         for (const std::string_view key : keys) {
             if (part.has(key)) {
                 (*range).*member = part.number(key);
@@ -192,13 +85,13 @@ void read_search_table(const NamedTable& table, std::optional<double> SearchRang
         table.check(fmt::format("has {} streams, but the model has {}", streams.size(),
                                 file.model.streams.size()));
     }
-    for (const NamedTable& stream : streams) {
+    for (const NamedValue& stream : streams) {
         stream.allow_only(lua_stream_keys());
         read(stream, lua_stream_keys());
     }
 }
 
-void read_search_space(const NamedTable& globals, ParameterFile& file) {
+void read_search_space(const NamedValue& globals, ParameterFile& file) {
     for (const auto& [key, member] : {std::pair{"min", &SearchRange::min},
                                       {"max", &SearchRange::max},
                                       {"step", &SearchRange::step}}) {
@@ -213,14 +106,11 @@ void read_search_space(const NamedTable& globals, ParameterFile& file) {
 
 }  // namespace
 
-ParameterFile parse_lua_parameters(const std::string& name, std::string_view text,
-                                   const ModelOptions& options, const Warn& warn) {
-    constexpr std::string_view wanted[] = {"wedge", "convolve", "sun_r0", "background", "streams",
-                                           "area",  "start",    "min",    "max",        "step"};
-    const ScriptResult script = run_script(name, text, wanted, options, warn);
-    const NamedTable globals(name, "", script.globals);
+ParameterFile parameters_from(const std::string& name, const ScriptResult& script,
+                              const ModelOptions& options, const Warn& warn) {
+    const NamedValue globals(name, "", script.globals);
     const bool is_search = globals.has_table("start") && globals.table("start").has("background");
-    const NamedTable values =
+    const NamedValue values =
         is_search && !globals.has("background") ? globals.table("start") : globals;
 
     ParameterFile file;
@@ -234,7 +124,7 @@ ParameterFile parse_lua_parameters(const std::string& name, std::string_view tex
     }
     // A bad vector in a bundle must not stop the others, even if it is the first.
     const bool check_values = !script.mapped_bundle;
-    const NamedTable background = values.table("background");
+    const NamedValue background = values.table("background");
     model.generation = choose_generation(name, implied_generation(background), options, warn);
     model.background = background_from(background, model.generation);
     if (model.generation == Generation::disk && model.background.r0 != Background{}.r0) {
@@ -242,11 +132,11 @@ ParameterFile parse_lua_parameters(const std::string& name, std::string_view tex
                          model.background.r0, Background{}.r0));
     }
     background.check(check_values ? background_fault(model.background, model.generation) : Fault());
-    for (const NamedTable& stream : values.list("streams", limits::streams)) {
+    for (const NamedValue& stream : values.list("streams", limits::streams)) {
         model.streams.push_back(stream_from(stream));
         stream.check(check_values ? stream_fault(model.streams.back()) : Fault());
     }
-    for (const NamedTable& area : globals.list("area", 1 + limits::cuts)) {
+    for (const NamedValue& area : globals.list("area", 1 + limits::cuts)) {
         model.areas.push_back(area_from(area));
     }
     file.search.resize(vector_size(model));

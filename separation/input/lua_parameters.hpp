@@ -2,13 +2,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
-#include "separation/input/parameter_file.hpp"
+#include "separation/input/lua_script.hpp"
 
 namespace mws {
 
-ParameterFile parse_lua_parameters(const std::string& name, std::string_view text,
-                                   const ModelOptions& options, const Warn& warn);
+ParameterFile parameters_from(const std::string& name, const ScriptResult& script,
+                              const ModelOptions& options, const Warn& warn);
 
 }  // namespace mws

@@ -195,6 +195,12 @@ public:
                 value.number = lua_tonumber(lua_, -1);
             }
         }
+        if (lua_type(lua_, -1) == LUA_TSTRING) {
+            value.text = {lua_tostring(lua_, -1),
+                          std::min<std::size_t>(lua_rawlen(lua_, -1), 1024)};
+        } else if (lua_isboolean(lua_, -1)) {
+            value.text = lua_toboolean(lua_, -1) != 0 ? "true" : "false";
+        }
         if (lua_istable(lua_, -1) && depth > 0) {
             value.line = sandbox_.line_of_table(-1);
             copy_entries(value, depth - 1);
@@ -240,8 +246,7 @@ bool compiles_as_lua(std::string_view text) {
     return run.compiled;
 }
 
-ScriptResult run_script(const std::string& name, std::string_view text,
-                        std::span<const std::string_view> wanted, const ModelOptions& options,
+ScriptResult run_script(const std::string& name, std::string_view text, const ModelOptions& options,
                         const Warn& warn) {
     ScriptRun run{
         text, options.script_arguments, {options.generation.value_or(Generation::classic)}};
@@ -258,12 +263,20 @@ ScriptResult run_script(const std::string& name, std::string_view text,
     ValueCopier copier(name, sandbox);
     lua_State* const lua = sandbox.lua();
     lua_pushglobaltable(lua);
-    for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
-        if (const std::string key = copier.key();
-            std::find(wanted.begin(), wanted.end(), key) != wanted.end()) {
-            constexpr int deepest = 3;  // as in start.streams[1].mu
-            result.globals.fields.emplace(key, copier.copy(deepest));
+    const auto copy_globals = [&](std::initializer_list<std::string_view> wanted, int depth) {
+        for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
+            if (const std::string key = copier.key(); std::ranges::count(wanted, key) > 0) {
+                result.globals.fields.emplace(key, copier.copy(depth));
+            }
         }
+    };
+    // As deep as start.streams[1].mu, and as components[1].width[1].prior[1].
+    copy_globals({"wedge", "convolve", "sun_r0", "background", "streams", "area", "start", "min",
+                  "max", "step"},
+                 3);
+    if (const auto& set = result.globals.fields; !set.contains("wedge")) {
+        copy_globals({"sun_distance", "fields", "components"}, 5);
+        result.is_survey = set.contains("fields") || set.contains("components");
     }
     return result;
 }

@@ -28,19 +28,22 @@ struct ScriptValue {
     /// A table's entries 1, 2, 3 and so on, and all its others.
     std::vector<ScriptValue> items;
     std::map<std::string, ScriptValue, std::less<>> fields;
+    /// A string's first characters, or "true" or "false".
+    std::string text;
 };
 
 struct ScriptResult {
     ScriptValue globals;
     /// defaultArgMapping took the first vector of a bundle.
     bool mapped_bundle = false;
+    /// It sets no wedge, but fields or components.
+    bool is_survey = false;
 };
 
 bool compiles_as_lua(std::string_view text);
 
-/// Returns those of the globals in `wanted` that the script set. Throws InputError.
-ScriptResult run_script(const std::string& name, std::string_view text,
-                        std::span<const std::string_view> wanted, const ModelOptions& options,
+/// Returns the globals of a workunit or a survey that the script set. Throws InputError.
+ScriptResult run_script(const std::string& name, std::string_view text, const ModelOptions& options,
                         const Warn& warn);
 
 }  // namespace mws

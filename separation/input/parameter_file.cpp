@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "separation/input/lua_parameters.hpp"
-#include "separation/input/lua_script.hpp"
 #include "separation/input/row_reader.hpp"
+#include "separation/input/survey/script_tables.hpp"
 #include "separation/input/text_parameters.hpp"
 
 namespace mws {
@@ -41,16 +41,21 @@ void warn_of_other_flags(const std::string& name, std::string_view text, ModelFl
     }
 }
 
-}  // namespace
-
-ParameterFile read_parameter_file(const std::filesystem::path& path, const ModelOptions& options,
-                                  const Warn& warn) {
+/// Returns the script's globals, if they are a survey's.
+std::variant<ParameterFile, ScriptValue> read_either(const std::filesystem::path& path,
+                                                     const ModelOptions& options,
+                                                     const Warn& warn) {
     const std::string name = path.string();
     const std::string text = parameter_text(path);
+    ParameterFile file;
     // A script may quote the text format in a comment.
-    ParameterFile file = has_text_keys(text) && !compiles_as_lua(text)
-                             ? parse_text_parameters(name, text, options, warn)
-                             : parse_lua_parameters(name, text, options, warn);
+    if (has_text_keys(text) && !compiles_as_lua(text)) {
+        file = parse_text_parameters(name, text, options, warn);
+    } else if (ScriptResult script = run_script(name, text, options, warn); script.is_survey) {
+        return std::move(script.globals);
+    } else {
+        file = parameters_from(name, script, options, warn);
+    }
     file.model.modfit = options.modfit;
     file.model.newbg = options.newbg;
     if (const Fault fault = structure_fault(file.model)) {
@@ -58,6 +63,29 @@ ParameterFile read_parameter_file(const std::filesystem::path& path, const Model
     }
     warn_of_other_flags(name, text, flags_of(file.model), warn);
     return file;
+}
+
+}  // namespace
+
+ParameterFile read_parameter_file(const std::filesystem::path& path, const ModelOptions& options,
+                                  const Warn& warn) {
+    auto either = read_either(path, options, warn);
+    if (!std::holds_alternative<ParameterFile>(either)) {
+        refuse_input(path.string(), 0,
+                     "this is a survey, and a workunit's parameter file is needed");
+    }
+    return std::get<ParameterFile>(std::move(either));
+}
+
+ModelFile read_model_file(const std::filesystem::path& path, const ModelOptions& options,
+                          const Warn& warn, const survey::Sources& sources) {
+    const std::filesystem::path found = sources.resolve(path.string());
+    auto either = read_either(found, options, warn);
+    if (auto* const file = std::get_if<ParameterFile>(&either)) {
+        return std::move(*file);
+    }
+    return survey::survey_from({found.string(), "", std::get<ScriptValue>(either)},
+                               path.parent_path(), sources);
 }
 
 }  // namespace mws

@@ -4,27 +4,11 @@
 
 #include <iterator>
 
-#include "separation/input/table_reader.hpp"
+#include "separation/input/star_rows.hpp"
 #include "separation/model/coordinates.hpp"
 
 namespace mws {
 namespace {
-
-ColumnRequest star_request(const std::vector<std::string>& columns) {
-    const std::vector<std::string> degrees{"deg", "degree", "degrees", "\xC2\xB0"};
-    return {
-        .wanted =
-            {{"l", {"glon", "_glon", "gall", "longitude", "lon", "l"}, degrees, "the longitude l"},
-             {"b", {"glat", "_glat", "galb", "latitude", "lat", "b"}, degrees, "the latitude b"},
-             {"r",
-              {"distance", "dist", "dhelio", "rhelio", "dsun", "r", "d"},
-              {"kpc"},
-              "the distance r"}},
-        .others = {"ra", "raj2000", "raicrs", "dec", "dej2000", "deicrs"},
-        .given = columns,
-        .option = "--columns",
-        .catalogue = true};
-}
 
 /// Checks a leading comment such as "#97939" or "# 16119 stars".
 void warn_of_stale_count(const std::string& name, const TableHeading& heading, std::size_t stars,
@@ -44,9 +28,24 @@ void warn_of_stale_count(const std::string& name, const TableHeading& heading, s
 
 }  // namespace
 
-std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
-                                 const std::vector<std::string>& columns, const Pulse& pulse) {
-    TableReader table(path, star_request(columns), warn);
+ColumnRequest star_request(const std::vector<std::string>& columns) {
+    const std::vector<std::string> degrees{"deg", "degree", "degrees", "\xC2\xB0"};
+    return {
+        .wanted =
+            {{"l", {"glon", "_glon", "gall", "longitude", "lon", "l"}, degrees, "the longitude l"},
+             {"b", {"glat", "_glat", "galb", "latitude", "lat", "b"}, degrees, "the latitude b"},
+             {"r",
+              {"distance", "dist", "dhelio", "rhelio", "dsun", "r", "d"},
+              {"kpc"},
+              "the distance r"}},
+        .others = {"ra", "raj2000", "raicrs", "dec", "dej2000", "deicrs"},
+        .given = columns,
+        .option = "--columns",
+        .catalogue = true};
+}
+
+void for_each_star_row(TableReader& table, const Warn& warn, const Pulse& pulse,
+                       const std::function<void(const std::vector<double>& values)>& take) {
     const TableHeading& heading = table.heading();
     if (heading.count > static_cast<double>(limits::stars)) {
         refuse_input(table.name(), heading.count_line,
@@ -54,13 +53,12 @@ std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& 
                                  limits::stars));
     }
     const auto most = heading.count ? static_cast<std::size_t>(*heading.count) : limits::stars;
-    std::vector<Star> stars;
-    stars.reserve(heading.count ? most : 0);
-    while (table.next_row()) {
-        if (pulse && stars.size() % 4096 == 0) {
+    std::size_t count = 0;
+    for (; table.next_row(); ++count) {
+        if (pulse && count % 4096 == 0) {
             pulse();
         }
-        if (stars.size() == most) {
+        if (count == most) {
             if (!heading.count) {
                 table.refuse(fmt::format("there are more stars than the limit of {}", most));
             }
@@ -68,21 +66,40 @@ std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& 
                              table.name(), table.line(), most));
             break;
         }
-        const std::vector<double>& values = table.values();
+        take(table.values());
+    }
+    if (heading.count > static_cast<double>(count)) {
+        table.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",
+                                 count, heading.count_line, *heading.count));
+    }
+    if (count == 0) {
+        refuse_input(table.name(), 0, "there are no stars; expected rows of l, b and r");
+    }
+    warn_of_stale_count(table.name(), heading, count, warn);
+}
+
+std::vector<Star> read_star_table(const std::filesystem::path& path, const Warn& warn,
+                                  const std::vector<std::string>& columns, const Pulse& pulse,
+                                  OtherColumns* others) {
+    TableReader table(path, star_request(columns), warn);
+    std::vector<Star> stars;
+    stars.reserve(static_cast<std::size_t>(
+        std::min<double>(table.heading().count.value_or(0), limits::stars)));
+    for_each_star_row(table, warn, pulse, [&](const std::vector<double>& values) {
         stars.push_back({values[0], values[1], values[2]});
         if (const Fault fault = star_fault(stars.back())) {
             table.refuse(*fault);
         }
-    }
-    if (heading.count > static_cast<double>(stars.size())) {
-        table.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",
-                                 stars.size(), heading.count_line, *heading.count));
-    }
-    if (stars.empty()) {
-        refuse_input(table.name(), 0, "there are no stars; expected rows of l, b and r");
-    }
-    warn_of_stale_count(table.name(), heading, stars.size(), warn);
+        if (others != nullptr) {
+            table.keep_other_cells(*others);
+        }
+    });
     return stars;
+}
+
+std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
+                                 const std::vector<std::string>& columns, const Pulse& pulse) {
+    return read_star_table(path, warn, columns, pulse, nullptr);
 }
 
 std::string format_star_file(std::span<const Star> stars) {

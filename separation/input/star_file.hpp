@@ -7,6 +7,7 @@
 
 #include "common/error.hpp"
 #include "common/pulse.hpp"
+#include "separation/input/other_columns.hpp"
 #include "separation/model/model.hpp"
 
 namespace mws {
@@ -16,6 +17,11 @@ namespace mws {
 std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
                                  const std::vector<std::string>& columns = {},
                                  const Pulse& pulse = {});
+
+/// The same, which also keeps the table's other columns.
+std::vector<Star> read_star_table(const std::filesystem::path& path, const Warn& warn,
+                                  const std::vector<std::string>& columns, const Pulse& pulse,
+                                  OtherColumns* others);
 
 /// A count, then rows of l, b and r, as the original reads them.
 std::string format_star_file(std::span<const Star> stars);

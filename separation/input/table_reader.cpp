@@ -57,8 +57,11 @@ TableReader::TableReader(const std::filesystem::path& path, ColumnRequest reques
     : rows_(path),
       request_(std::move(request)),
       warn_(warn ? warn : [](const std::string&) {}),
-      heading_(read_table_heading(rows_, request_)),
-      values_(request_.wanted.size()) {
+      heading_(read_table_heading(rows_, request_)) {
+    if (request_.narrowed) {
+        request_ = request_.narrowed(heading_.titles.cells);
+    }
+    values_.resize(request_.wanted.size());
     if (heading_.first_rows.empty()) {
         return;
     }
@@ -122,6 +125,19 @@ bool TableReader::next_row() {
     }
     line_ = rows_.line();
     return false;
+}
+
+void TableReader::keep_other_cells(OtherColumns& others) const {
+    const Titles& titles = heading_.titles;
+    for (std::size_t column = 0; column < cells_.size(); ++column) {
+        if (std::ranges::count(columns_, column) == 0) {
+            const bool titled =
+                titles.fit && column < titles.cells.size() && !titles.cells[column].empty();
+            others.add(titled ? titles.cells[column] : fmt::format("column{}", column + 1),
+                       cells_[column]);
+        }
+    }
+    others.end_row();
 }
 
 const std::vector<double>& TableReader::values() {

@@ -1,6 +1,7 @@
 // Reads the wanted values from each row of a table.
 #pragma once
 
+#include "separation/input/other_columns.hpp"
 #include "separation/input/table_columns.hpp"
 
 namespace mws {
@@ -15,6 +16,13 @@ public:
     bool next_row();
     /// The row's, in the order of the request.
     const std::vector<double>& values();
+
+    /// Adds the row's cells that hold none of those values.
+    void keep_other_cells(OtherColumns& others) const;
+    /// Empty if the row has none there.
+    [[nodiscard]] std::string_view cell(std::size_t column) const {
+        return column < cells_.size() ? cells_[column] : "";
+    }
 
     [[nodiscard]] const Quantity& wanted(std::size_t index) const { return request_.wanted[index]; }
     [[nodiscard]] const TableHeading& heading() const { return heading_; }

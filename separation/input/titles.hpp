@@ -1,6 +1,7 @@
 // What a reader wants of a table, and what the titles of its columns mean.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ struct ColumnRequest {
     std::string option;
     /// Flags may follow a row's values, and the last value's letter has other meanings.
     bool catalogue = false;
+    /// If set, gives the request to use once the table's titles are known.
+    std::function<ColumnRequest(const std::vector<std::string>& titles)> narrowed;
 };
 
 /// How well a title names a wanted value, the best first. `other` is known, but names none.

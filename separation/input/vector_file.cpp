@@ -9,10 +9,11 @@
 namespace mws {
 namespace {
 
-ColumnRequest vector_request(const Model& model, const std::vector<std::string>& columns) {
-    ColumnRequest request{.given = columns, .option = "--vector-columns"};
-    request.surplus = component_name(model.streams.size() + 1);
-    for (const std::string& name : parameter_names(model)) {
+ColumnRequest vector_request(const std::vector<std::string>& names, std::string surplus,
+                             const std::vector<std::string>& columns) {
+    ColumnRequest request{
+        .surplus = std::move(surplus), .given = columns, .option = "--vector-columns"};
+    for (const std::string& name : names) {
         request.wanted.push_back({name, {title_key(name)}, {}, name});
     }
     return request;
@@ -22,10 +23,21 @@ ColumnRequest vector_request(const Model& model, const std::vector<std::string>&
 
 VectorReader::VectorReader(const std::filesystem::path& path, const Model& model, const Warn& warn,
                            const std::vector<std::string>& columns)
-    : table_(path, vector_request(model, columns), warn) {
+    : VectorReader(
+          path,
+          vector_request(parameter_names(model), component_name(model.streams.size() + 1), columns),
+          warn) {}
+
+VectorReader::VectorReader(const std::filesystem::path& path, const ParameterTable& table,
+                           const Warn& warn, const std::vector<std::string>& columns)
+    : VectorReader(path, vector_request(column(table, &Parameter::name), "", columns), warn) {}
+
+VectorReader::VectorReader(const std::filesystem::path& path, const ColumnRequest& request,
+                           const Warn& warn)
+    : table_(path, request, warn) {
     if (table_.heading().count) {
         refuse_input(table_.name(), table_.heading().count_line,
-                     fmt::format("a vector has {} values, not 1", vector_size(model)));
+                     fmt::format("a vector has {} values, not 1", request.wanted.size()));
     }
 }
 

@@ -21,6 +21,9 @@ public:
     /// or a number from 1.
     VectorReader(const std::filesystem::path& path, const Model& model, const Warn& warn = {},
                  const std::vector<std::string>& columns = {});
+    /// The same for any vector whose values have those names, such as a survey's.
+    VectorReader(const std::filesystem::path& path, const ParameterTable& table, const Warn& warn,
+                 const std::vector<std::string>& columns);
 
     /// Overwrites `vector`, or returns false at the end of the file.
     bool next(Vector& vector);
@@ -30,6 +33,8 @@ public:
     [[nodiscard]] std::uint64_t line() const { return table_.line(); }
 
 private:
+    VectorReader(const std::filesystem::path& path, const ColumnRequest& request, const Warn& warn);
+
     TableReader table_;
 };
 

@@ -1,3 +1,3 @@
 mws_library(lattice
-    SOURCES features.cpp lattice.cpp panels.cpp resolution.cpp tile_sums.cpp
+    SOURCES depths.cpp features.cpp lattice.cpp panels.cpp resolution.cpp tile_sums.cpp
     PUBLIC mws_model)

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace mws {
 namespace {
-
-constexpr double magnitudes_per_e_fold = 5 / std::numbers::ln10;
 
 /// A line of sight, in the plane across a stream's axis.
 class Approach {

@@ -4,15 +4,10 @@
 #include <optional>
 
 #include "kernels/density.hpp"
+#include "separation/model/coordinates.hpp"
 #include "separation/model/parameter_table.hpp"
 
 namespace mws {
-
-struct Cone {
-    Vec3 middle;
-    /// In radians.
-    double radius = 0;
-};
 
 /// A component in a cone, taken for a Gaussian.
 struct Feature {

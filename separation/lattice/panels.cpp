@@ -48,4 +48,17 @@ std::size_t Panels::interpolate(double position, std::span<double> polynomials) 
     return first;
 }
 
+std::size_t Panels::share(double position, std::span<double> shares) const {
+    const std::size_t first = panel_start(position);
+    std::size_t below = 0;
+    while (below + 2 < nodes_.size() && node(first + below + 1) < position) {
+        ++below;
+    }
+    const Ends gap{node(first + below), node(first + below + 1)};
+    std::ranges::fill(shares, 0);
+    shares[below + 1] = std::clamp((position - gap.min) / gap.width(), 0.0, 1.0);
+    shares[below] = 1 - shares[below + 1];
+    return first;
+}
+
 }  // namespace mws

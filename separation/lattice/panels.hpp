@@ -21,6 +21,9 @@ public:
 
     /// Fills in that panel's Lagrange polynomials at `position`, and returns its first node.
     std::size_t interpolate(double position, std::span<double> polynomials) const;
+    /// The same with shares that fall straight from one node to the next: rougher, but never
+    /// negative.
+    std::size_t share(double position, std::span<double> shares) const;
 
 private:
     double start_;
@@ -30,5 +33,15 @@ private:
     std::vector<double> nodes_;
     std::vector<double> normalisers_;
 };
+
+/// Of a polynomial through eight, or four, nodes over that width, for a Gaussian of height 1.
+inline double error_of_eight(double width, double sigma) {
+    const double ratio = width * width / (16 * sigma * sigma);
+    return 0.01 * (ratio * ratio) * (ratio * ratio);
+}
+inline double error_of_four(double width, double sigma) {
+    const double ratio = width * width / (16 * sigma * sigma);
+    return 0.41 * ratio * ratio;
+}
 
 }  // namespace mws

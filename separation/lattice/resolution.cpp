@@ -29,16 +29,6 @@ constexpr std::size_t tile_cost = 70;
 /// Beyond this a tile's box is too curved to stand for its cone.
 constexpr double widest_cone = 0.5;
 
-/// Of a polynomial through eight, or four, nodes over that width.
-double error_of_eight(double width, double sigma) {
-    const double ratio = width * width / (16 * sigma * sigma);
-    return 0.01 * (ratio * ratio) * (ratio * ratio);
-}
-double error_of_four(double width, double sigma) {
-    const double ratio = width * width / (16 * sigma * sigma);
-    return 0.41 * ratio * ratio;
-}
-
 class Resolver {
 public:
     /// `allowed` is the error of one source's logarithm. Such errors have either sign, and add up

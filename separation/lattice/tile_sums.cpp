@@ -38,7 +38,7 @@ double sum_over_tiles(const Lattice& lattice, const Cover& cover, const kernels:
     Lattice::NodeValues seen;
     for (const auto& [tile, level, parts] : cover.visits) {
         cpu.pulse();
-        const kernels::TileLines& lines = lattice.lines(*tile);
+        const kernels::TileLines& lines = lattice.lines(*tile).front();
         const Lattice::NodeValues& weights = lattice.weights(*tile, level);
         seen.assign(weights.size(), {});
         for (const auto& [component, sight] : parts) {
@@ -71,7 +71,7 @@ std::vector<Vector> products_over_tiles(const Lattice& lattice, const Cover& cov
     Vector sums;
     for (const Cover::Visit& visit : cover.visits) {
         cpu.pulse();
-        const kernels::TileLines& lines = lattice.lines(*visit.tile);
+        const kernels::TileLines& lines = lattice.lines(*visit.tile).front();
         total.assign(rows, {});
         present.clear();
         const auto add_field = [&](std::size_t index, const kernels::Density& density,

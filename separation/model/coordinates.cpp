@@ -128,6 +128,11 @@ kernels::StripeFrame stripe_frame(int wedge) {
     return {to_galactic({1, 0, 0}), to_galactic({0, 1, 0}), to_galactic({0, 0, 1})};
 }
 
+kernels::StripeFrame frame_about(Vec3 pole, Vec3 origin) {
+    const Vec3 quarter = normalised(cross(pole, origin));
+    return {cross(quarter, pole), quarter, pole};
+}
+
 Vec3 stripe_direction(const kernels::StripeFrame& frame, double mu, double nu) {
     const Vec3 v = unit_vector(mu, nu);
     return normalised(v.x * frame.mu_0 + v.y * frame.mu_90 + v.z * frame.pole);

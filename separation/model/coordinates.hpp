@@ -13,6 +13,8 @@ namespace mws {
 constexpr double radians(double angle) { return angle * (std::numbers::pi / 180); }
 constexpr double degrees(double angle) { return angle * (180 / std::numbers::pi); }
 
+inline constexpr double magnitudes_per_e_fold = 5 / std::numbers::ln10;
+
 /// Where a turnoff star of that apparent magnitude lies, in kpc, and the reverse.
 double distance_at(double magnitude);
 double magnitude_at(double distance);
@@ -27,6 +29,12 @@ struct StripeAngles {
     double nu;
 };
 
+struct Cone {
+    Vec3 middle;
+    /// In radians.
+    double radius = 0;
+};
+
 Vec3 galactic_direction(double l, double b);
 /// The same for a catalogue, to 5e-16 and several times as fast. l is finite, and b within 90.
 inline constexpr std::size_t angles_at_once = 32;
@@ -38,6 +46,8 @@ GalacticAngles galactic_angles(Vec3 direction);
 Vec3 equatorial_direction(double right_ascension, double declination);
 
 kernels::StripeFrame stripe_frame(int wedge);
+/// Right-handed, with the longitude 0 as near to `origin` as the equator comes.
+kernels::StripeFrame frame_about(Vec3 pole, Vec3 origin);
 Vec3 stripe_direction(const kernels::StripeFrame& frame, double mu, double nu);
 /// mu is within 180 degrees of `near_mu`.
 StripeAngles stripe_angles(const kernels::StripeFrame& frame, Vec3 direction, double near_mu = 180);

@@ -20,6 +20,8 @@ struct Ends {
     double max = std::numeric_limits<double>::infinity();
 
     [[nodiscard]] double width() const { return max - min; }
+    [[nodiscard]] double middle() const { return (min + max) / 2; }
+    [[nodiscard]] bool holds(double value) const { return value >= min && value <= max; }
     bool operator==(const Ends&) const = default;
 };
 
@@ -39,6 +41,7 @@ struct Warp {
 struct Prior {
     double mean = 0;
     double sigma = 1;
+    bool operator==(const Prior&) const = default;
 };
 
 /// What a search may assume about a value. A component has each role at most once.
@@ -74,6 +77,8 @@ struct Parameter {
     /// The likelihood jumps with it, so that only wide steps show the trend.
     bool jumps = false;
     std::optional<Prior> prior;
+    /// The longest step of a polish, in the warped coordinate. 0 leaves it to the role and bounds.
+    double stride = 0;
 };
 
 using ParameterTable = std::vector<Parameter>;

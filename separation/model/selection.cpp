@@ -34,7 +34,7 @@ double modfit_efficiency(double distance) {
 }
 
 double completeness(double magnitude) {
-    return 0.9402 / (1 + std::exp(1.6171 * (magnitude - 23.5877)));
+    return 0.9402 / (1 + std::exp(sdss_faint_steepness * (magnitude - sdss_faint_limit)));
 }
 
 }  // namespace

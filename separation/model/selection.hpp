@@ -11,6 +11,10 @@ namespace mws {
 /// In kpc. Beyond it, --modfit's efficiency is negative.
 inline constexpr double modfit_reach = 86.43;
 
+/// The share of stars that SDSS detects falls to half at that magnitude, with that steepness.
+inline constexpr double sdss_faint_limit = 23.5877;
+inline constexpr double sdss_faint_steepness = 1.6171;
+
 /// seen(u, d) is the sum over nodes of weight(node, at(d)) * density(sun + node.ratio * d * u).
 class Selection {
 public:

@@ -70,8 +70,9 @@ struct Task {
         OptionTable table("", "", "");
         invocation.add_checkpoint_options(table);
         invocation.start(table, std::vector<std::string>{"--checkpoint-interval", "0"});
-        workunit = load_workunit(invocation, {"disk-lua.lua", "stars-north.txt"},
-                                 {.threads = 1, .quadrature = quadrature});
+        loaded = load(invocation, {"disk-lua.lua", "stars-north.txt"},
+                      {.threads = 1, .quadrature = quadrature});
+        workunit = &std::get<LoadedWorkunit>(*loaded);
         // Loading polls too.
         client->fractions.clear();
         std::vector<Vector>& bundle = workunit->parameters.vectors;
@@ -88,7 +89,7 @@ struct Task {
 
     std::vector<double> run() {
         VectorSource vectors(workunit->parameters.vectors);
-        Evaluation evaluation(invocation, *workunit, vectors, nullptr);
+        Evaluation evaluation(invocation, *loaded, vectors, nullptr);
         std::vector<double> values;
         for (const Result& result : evaluation.run().tagged) {
             values.push_back(result.search_likelihood);
@@ -99,7 +100,8 @@ struct Task {
 
     ScriptedClient* client = new ScriptedClient;
     Invocation invocation{std::unique_ptr<Client>(client)};
-    std::optional<LoadedWorkunit> workunit;
+    std::optional<Loaded> loaded;
+    LoadedWorkunit* workunit;
 };
 
 class EvaluationTest : public testing::Test {

@@ -1,13 +1,14 @@
 """What mws_campaign asks of a BOINC project, in memory, with hosts that run the real program."""
 
 import dataclasses
+import re
 import shutil
 import subprocess
 
 from program import PROGRAM
 
 from mws_campaign.files import CampaignError
-from mws_campaign.server import Result, Workunit
+from mws_campaign.server import Result, Server, Workunit
 
 OPEN_NAMES = ["astronomy_parameters.txt", "stars.txt", "vectors.txt"]
 
@@ -35,12 +36,17 @@ class StandInServer:
         for path in folder.iterdir():
             path.replace(self.download / path.name)
 
-    def submit(self, app, templates, jobs, seconds, deadline):
+    def input_template(self, *arguments):
+        return Server.input_template(self, *arguments)
+
+    def submit(self, app, template, outputs, jobs, seconds, deadline):
         if self.down:
             raise CampaignError("the database is down")
+        written = self.folder / "templates" / f"{template}_in"
+        names = re.findall("<open_name>(.*)<", written.read_text()) if written.exists() else OPEN_NAMES
         for job in jobs:
             assert job.name not in self.workunit_names("")
-            inputs = zip(OPEN_NAMES, job.inputs, strict=False)
+            inputs = zip(names, job.inputs, strict=False)
             staged = {known: self.download / name for known, name in inputs}
             self.workunits.append(Workunit(job.name, job.command_line.split(), staged))
 

@@ -4,6 +4,7 @@ import dataclasses
 import gzip
 import io
 import json
+import re
 import shutil
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -231,6 +232,19 @@ class Searches(CampaignTest):
         self.assertEqual({fit["seed"] for fit in report["merged"]}, set(range(5, 10)))
         self.assertEqual(report["vector"], self.status()["best"]["vector"])
         self.assertIn(repr(report["vector"][3]), (self.folder / "best").read_text())
+
+    def test_a_survey_takes_its_tables_along_and_grows(self):
+        usual = (SOURCE / "boinc" / "deployment" / "templates" / "in.xml.in").read_text()
+        (self.folder / "templates").mkdir()
+        (self.folder / "templates" / "milkyway_fit_in").write_text(re.sub(r"@\w+@", "", usual))
+        survey = SOURCE / "tests" / "survey" / "samples" / "small.lua"
+        self.campaign("search", "best", "-a", survey, "--task-seconds", 0.01, "--at-once", 2, "--agree", 2)
+        self.assertIn("stars-1.txt", self.server.workunits[0].inputs)
+        self.finish(0)
+        self.finish(1, account=2)
+        self.campaign("results", "best", "--write-parameters", self.folder / "best.lua")
+        self.assertEqual((self.folder / "best.lua").read_text().count("kind ="), 2)
+        self.execute("-a", "best.lua")
 
     def test_another_seeds_report_or_an_idle_one_is_rejected(self):
         self.start()

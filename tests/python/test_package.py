@@ -29,10 +29,8 @@ def test_the_readmes_example_runs(beside_the_data, capsys):
     (example,) = python_blocks("README.md")
     assert len(example.splitlines()) <= 10
     exec(example, {})
-    first_line, *table = capsys.readouterr().out.splitlines()
-    assert float(first_line) == pytest.approx(-2.983586373505472, abs=1e-11)
-    assert any(line.startswith("stream4.sigma") for line in table)
-    assert plt.imread("wedge.png").std() > 0.05
+    assert "arm.distance2" in capsys.readouterr().out
+    assert plt.imread("sky.png").std() > 0.05
 
 
 def test_the_manuals_examples_run(beside_the_data):
@@ -51,9 +49,9 @@ def test_the_stub_lists_what_the_extension_has():
         return {name for name in vars(scope) if not name.startswith("_") and not name.isupper()}
 
     stub = ast.parse((INSTALLED / "_core.pyi").read_text()).body
-    (engine,) = (node for node in stub if isinstance(node, ast.ClassDef))
     assert defined(stub) == public(_core)
-    assert defined(engine.body) - {"__init__"} == public(_core.Engine)
+    for engine in (node for node in stub if isinstance(node, ast.ClassDef)):
+        assert defined(engine.body) == public(getattr(_core, engine.name))
     assert (INSTALLED / "py.typed").exists()
 
 

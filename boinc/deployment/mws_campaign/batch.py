@@ -52,7 +52,7 @@ def prepare(
     size = math.ceil(count / tasks)
     plan.tasks = math.ceil(count / size)
     plan.task_seconds = start_up + size * each
-    plan.details = {"vectors": count, "task_vectors": size, "titles": "".join(titles)}
+    plan.details |= {"vectors": count, "task_vectors": size, "titles": "".join(titles)}
     with whole.open("rb") as plain:
         for task in range(1, plan.tasks + 1):
             with replacing(campaign.file(task, "vectors")) as file:

@@ -116,8 +116,8 @@ def add_workunit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     parser.set_defaults(freedoms=[])
     add("name", help="of the new campaign")
-    add("-a", dest="parameters", type=path, required=True, metavar="FILE", help="the model")
-    add("-s", dest="stars", type=path, required=True, metavar="FILE", help="the stars")
+    add("-a", dest="parameters", type=path, required=True, metavar="FILE", help="the model or survey")
+    add("-s", dest="stars", type=path, metavar="FILE", help="the stars, unless a survey names them")
     add("--columns", type=plain_list, metavar="L,B,R", help="as titles, or numbers from 1")
     add("-f", "--modfit", action="store_true", help="the two-sided turnoff distribution")
     add("-y", "--newbg", action="store_true", help="a broken power law as the background")
@@ -133,7 +133,8 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     for option in ("--fix", "--free"):
         add(option, dest="freedoms", action="extend", type=freedom(option), metavar="NAMES")
-    add("--strategy", choices=["reseed", "starts"], default="reseed")
+    add("--strategy", choices=["reseed", "starts", "grow"], default="", help="reseed, or grow")
+    add("--max-free", dest="freedoms", action="extend", type=freedom("--max-free"), metavar="N")
     add("--seed", type=count, default=1, metavar="N", help="of the first task (1)")
     add("--at-once", type=count, default=16, metavar="N", help="open tasks (16)")
     add("--agree", type=count, default=3, metavar="N", help="tasks that must find the best (3)")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .files import CampaignError, copy, write
 from .site import Site, kind_of
-from .store import PARAMETERS, STARS, Campaign, Outcome
+from .store import PARAMETERS, Campaign, Outcome
 
 # Options of a task that do not bear on whether its result is right, and that `validate` lacks or
 # would spend the server's time on. Any other goes to `validate`, which refuses what it does not
@@ -75,7 +75,7 @@ def validate(site: Site, uploads: list[Path]) -> bool:
         else:
             for known_as, path in workunit.inputs.items():
                 (folder / known_as).symlink_to(path)
-            inputs = ["-a", PARAMETERS, "-s", STARS, "--nthreads", "1"]
+            inputs = ["-a", PARAMETERS, "--nthreads", "1"]
             done = site.program.run(folder, "validate", files[0], *inputs, *words)
     if done.returncode not in (0, 1):
         raise CampaignError(f"{workunit.name} cannot be checked: {done.stderr.strip()}")

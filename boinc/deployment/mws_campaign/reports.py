@@ -73,7 +73,8 @@ def write_batch(campaign: Campaign, output: Path, vectors: Path | None, partial:
 def write_search(
     campaign: Campaign, program: Program, output: Path | None, parameters: Path | None
 ) -> None:
-    words: list[Word] = ["fit", "--merge", "-a", PARAMETERS, "-s", STARS, *campaign.plan.flags]
+    words: list[Word] = ["fit", "--merge", "-a", PARAMETERS, *campaign.plan.flags]
+    words += [] if campaign.plan.is_survey else ["-s", STARS]
     words += ["--report", output] if output else []
     words += ["--write-parameters", parameters] if parameters else []
     words += [f"tasks/{task}.result" for task in finished_tasks(campaign)]

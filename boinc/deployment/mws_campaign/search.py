@@ -36,20 +36,22 @@ class Goal:
 def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: float) -> list[str]:
     """Times a short search. Returns the program's warnings."""
     plan = campaign.plan
+    goal.strategy = goal.strategy or ("grow" if plan.is_survey else "reseed")
+    # A survey's values climb together, and a round of its growth takes some 200 evaluations.
+    scale = 10 if plan.is_survey else 1
     words = ["fit", *plan.flags, "--strategy", goal.strategy, "--json"]
     # The last polish and the errors are exact, and so take much of a short trial.
-    for trial in (ROUND_EVALUATIONS, 10 * ROUND_EVALUATIONS):
+    for trial in (ROUND_EVALUATIONS // scale, 10 * ROUND_EVALUATIONS // scale):
         limits = f"--max-evaluations {trial} --patience {trial}".split()
         seconds, done = program.timed(campaign.folder, *words, *limits)
         if seconds > min(task_seconds / 50, 5):
             break
     report = json.loads(done.stdout)
     each = seconds / max(1, report["evaluations"])
-    evaluations = max(
-        ROUND_EVALUATIONS, EVALUATIONS_A_VALUE * len(report["vector"]), round(task_seconds / each)
-    )
+    least = max(ROUND_EVALUATIONS, EVALUATIONS_A_VALUE * len(report["vector"])) // scale
+    evaluations = max(least, round(task_seconds / each))
     plan.task_seconds = evaluations * each
-    plan.details = {"goal": asdict(goal), "evaluations": evaluations, "stars": report["stars"]}
+    plan.details |= {"goal": asdict(goal), "evaluations": evaluations, "stars": report["stars"]}
     return warnings_of(done)
 
 
@@ -82,6 +84,9 @@ def at_the_best(campaign: Campaign, progress: Progress) -> list[Outcome]:
 def is_whole(campaign: Campaign, progress: Progress) -> bool:
     """One account could send one optimum again and again under new seeds."""
     goal, agreeing = goal_of(campaign), at_the_best(campaign, progress)
+    # Models that grew apart seldom end alike.
+    if campaign.plan.is_survey and len(progress.done) >= goal.most_tasks:
+        return True
     return len(agreeing) >= goal.agree and len({one.account for one in agreeing}) >= goal.accounts
 
 
@@ -105,6 +110,9 @@ def read_report(path: Path) -> Any:
 
 def best_of(campaign: Campaign, task: int) -> Best:
     report = read_report(campaign.file(task, "result"))
+    if campaign.plan.is_survey:
+        # Its models differ in size, so each pays for its values as in the BIC.
+        return Best(-report["bic"] / (2 * report["stars"] * math.log(10)), report["vector"])
     return Best(report["search_likelihood"], report["vector"])
 
 

@@ -4,13 +4,14 @@ import html
 import re
 import subprocess
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from .files import CampaignError
+from .files import CampaignError, write
 
 # One core of the server counts as this many operations a second. BOINC learns each host's own
 # speed from its first results, so only the first estimates and the credit depend on it.
@@ -141,8 +142,29 @@ class Server:
         """Moves the folder's files to where clients fetch them."""
         self.tool("stage_file", folder)
 
+    def input_template(self, name: str, usual: str, shared: list[str], memory: float) -> str:
+        """Writes the `usual` one with those files in place of its first two. Returns its stem."""
+        root = ElementTree.parse(self.folder / "templates" / f"{usual}_in").getroot()
+        (workunit,) = root.findall("workunit")
+        for parent, tag, number_tag in ((root, "file_info", "number"), (workunit, "file_ref", "file_number")):
+            old = parent.findall(tag)
+            new = [deepcopy(old[1]) for _ in shared] + old[2:]
+            parent[: len(old)] = new
+            for number, entry in enumerate(new):
+                for child in entry.findall(number_tag):
+                    child.text = str(number)
+        for entry, known_as in zip(workunit.iter("open_name"), shared, strict=False):
+            entry.text = known_as
+        for entry in workunit.iter("rsc_memory_bound"):
+            entry.text = f"{memory:.0f}"
+        ElementTree.indent(root, "    ")
+        # BOINC's own parser knows an empty element only in this spelling.
+        text = ElementTree.tostring(root).replace(b" />", b"/>")
+        write(self.folder / "templates" / f"{name}_in", text + b"\n")
+        return name
+
     def submit(
-        self, app: str, templates: str, jobs: Iterable[Job], seconds: float, deadline: float
+        self, app: str, inputs: str, outputs: str, jobs: Iterable[Job], seconds: float, deadline: float
     ) -> None:
         lines = "".join(
             f'--wu_name {job.name} --command_line "{job.command_line}" {" ".join(job.inputs)}\n'
@@ -151,8 +173,8 @@ class Server:
         flops = seconds * CORE_FLOPS
         options = {
             "--appname": app,
-            "--wu_template": f"templates/{templates}_in",
-            "--result_template": f"templates/{templates}_out",
+            "--wu_template": f"templates/{inputs}_in",
+            "--result_template": f"templates/{outputs}_out",
             "--rsc_fpops_est": flops,
             "--credit": flops * CREDIT_PER_FLOP,
             "--delay_bound": int(deadline),

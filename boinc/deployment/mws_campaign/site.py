@@ -1,6 +1,7 @@
 """What the commands and BOINC's hooks do to campaigns, whatever their kind."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Callable
@@ -10,9 +11,13 @@ from typing import Protocol
 
 from . import batch, search
 from .files import copy
-from .program import Program
+from .program import Program, Word
 from .server import Job, Server
 from .store import ATTEMPTS, PARAMETERS, STARS, Best, Campaign, Plan, Progress, Store
+
+# What a task of a survey may take of a host's memory: twice what the northern stripes need.
+SURVEY_BYTES = 300e6
+BYTES_A_STAR = 400
 
 
 class Kind(Protocol):
@@ -52,21 +57,34 @@ class Site:
         name: str,
         plan: Plan,
         parameters: Path,
-        stars: Path,
+        stars: Path | None,
         prepare: Callable[[Campaign], list[str]],
     ) -> list[str]:
         """Returns the program's warnings."""
         with self.store.creating(name, plan) as draft:
-            # On the originals, so that an error names the administrator's own file.
-            self.program.require(draft.folder, "-a", parameters, "-s", stars, *plan.star_flags)
-            for known_as, source in ((PARAMETERS, parameters), (STARS, stars)):
-                copy(source, draft.folder / known_as)
+            for known_as in self._take_inputs(draft, parameters, stars):
                 # By content, so that a host fetches a stripe's stars once for all campaigns.
-                digest = hashlib.sha256(source.read_bytes()).hexdigest()[:24]
+                digest = hashlib.sha256((draft.folder / known_as).read_bytes()).hexdigest()[:24]
                 plan.inputs[known_as] = f"mws_{digest}_{known_as}"
             warnings = prepare(draft)
         self.advance(name)
         return warnings
+
+    def _take_inputs(self, draft: Campaign, parameters: Path, stars: Path | None) -> list[str]:
+        """Copies them into its folder, and returns their names there."""
+        plan = draft.plan
+        # On the originals, so that an error names the administrator's own file.
+        files: list[Word] = ["-a", parameters, *(["-s", stars] if stars else []), *plan.star_flags]
+        report = json.loads(self.program.require(draft.folder, *files, "--json").stdout)
+        if "fields" not in report["model"]:
+            assert stars, "the program has found stars that were not named"
+            copy(parameters, draft.folder / PARAMETERS)
+            copy(stars, draft.folder / STARS)
+            return [PARAMETERS, STARS]
+        self.program.require(draft.folder, "pack", *files, "-o", ".")
+        plan.details["survey_stars"] = report["stars"]
+        plan.flags += [f"--star-points-file={STARS}"] if stars else []
+        return sorted(path.name for path in draft.folder.glob("*.txt"))
 
     def advance(self, name: str) -> None:
         """Gives every open task a workunit. Whatever a kill cuts short, the next call does."""
@@ -103,8 +121,12 @@ class Site:
         self.server.stage(outbox)
         shutil.rmtree(outbox)
         templates = f"{self.bundle_app}_{kind.TEMPLATES}"
+        inputs = templates
+        if plan.is_survey:
+            memory = SURVEY_BYTES + BYTES_A_STAR * plan.details["survey_stars"]
+            inputs = self.server.input_template(campaign.prefix[:-1], templates, list(plan.inputs), memory)
         self.server.submit(
-            self.campaign_app, templates, jobs, plan.task_seconds, plan.deadline_seconds
+            self.campaign_app, inputs, templates, jobs, plan.task_seconds, plan.deadline_seconds
         )
 
     def cancel(self, name: str) -> None:

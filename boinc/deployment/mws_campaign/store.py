@@ -41,8 +41,12 @@ class Plan:
     stamp: str = field(default_factory=lambda: secrets.token_hex(4))
 
     @property
+    def is_survey(self) -> bool:
+        return "survey_stars" in self.details
+
+    @property
     def star_flags(self) -> list[str]:
-        return [flag for flag in self.flags if flag.startswith("--columns=")]
+        return [flag for flag in self.flags if flag.startswith(("--columns=", "--star-points-file="))]
 
 
 @dataclass(frozen=True)

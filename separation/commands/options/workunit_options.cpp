@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "separation/model/parameters.hpp"
+#include "separation/model/survey/survey.hpp"
 
 namespace mws {
 
 void add_model_options(OptionTable& table, WorkunitOptions& options) {
     table.section("Workunit:");
     table.add({"astronomy-parameter-file", 'a', "FILE",
-               "the model, as text or Lua (default astronomy_parameters.txt)"},
+               "a workunit's model or a survey (default astronomy_parameters.txt)"},
               [&](const std::string& name) {
                   options.parameter_file = name;
                   options.names_parameters = true;
@@ -78,10 +78,11 @@ void add_freedom_options(OptionTable& table, Freedoms& freedoms) {
     add_freedom({"free", 0, "NAMES", "fit these, or all, whatever the file says"}, true);
 }
 
-void apply_freedoms(const Freedoms& freedoms, ParameterFile& file) {
-    for (const auto& [name, free] : freedoms) {
-        set_free(file.search, file.model, name, free);
-    }
+void add_size_option(OptionTable& table, std::size_t& max_free) {
+    table.add_integer(
+        {"max-free", 0, "N",
+         fmt::format("the free values that a survey may grow to (default {})", max_free)},
+        max_free, 1, limits::survey_values);
 }
 
 }  // namespace mws

@@ -23,6 +23,8 @@ struct WorkunitOptions {
     /// Whether -a and -s were given.
     bool names_parameters = false;
     bool names_stars = false;
+    /// Whether to keep the columns of the stars' table that the model does not read.
+    bool keep_other_columns = false;
     /// Set its script_arguments to what Invocation::start returns: those are the vectors' values.
     ModelOptions model;
     /// The N of -np.
@@ -55,6 +57,7 @@ using Freedoms = std::vector<std::pair<std::string, bool>>;
 
 /// --fix and --free.
 void add_freedom_options(OptionTable& table, Freedoms& freedoms);
-void apply_freedoms(const Freedoms& freedoms, ParameterFile& file);
+/// --max-free.
+void add_size_option(OptionTable& table, std::size_t& max_free);
 
 }  // namespace mws

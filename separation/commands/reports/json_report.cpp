@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "separation/likelihood/survey/census.hpp"
 #include "separation/model/kinds.hpp"
 
 namespace mws {
@@ -75,6 +76,44 @@ std::string format_json_report(const LoadedWorkunit& workunit, const Scores& sco
     }
     // A driver may name its device in any encoding.
     return report.dump(2, ' ', false, ReportJson::error_handler_t::replace) + "\n";
+}
+
+std::string format_json_report(const LoadedSurvey& loaded, const Scores& scores, bool batch) {
+    const survey::Evaluator& evaluator = loaded.evaluator;
+    ReportJson model = {{"sun_distance", evaluator.survey().sun_distance}};
+    for (std::size_t at = 0; const survey::Field& field : evaluator.survey().fields) {
+        model["fields"].push_back(
+            {{"name", field.name},
+             {"stars", static_cast<std::size_t>(evaluator.census().detections()[at].star_count())},
+             {"square_degrees", degrees(degrees(evaluator.census().areas()[at]))}});
+        ++at;
+    }
+    for (const survey::Component& component : evaluator.survey().components) {
+        model["components"].push_back({{"name", component.name}, {"kind", component.kind->name}});
+    }
+    model["parameter_names"] = column(parameter_table(evaluator.survey()), &Parameter::name);
+    ReportJson report = {{"format", report_format},
+                         {"version", application_version()},
+                         {"model", model},
+                         {"stars", evaluator.star_count()},
+                         {"path", evaluator.cpu().path().name},
+                         {"threads", evaluator.cpu().pool().size()},
+                         {"quadrature", name_of(loaded.quadrature)},
+                         {"vectors", scores.count},
+                         {"failed", scores.failed}};
+    for (std::size_t at = 0; !batch && at < scores.tagged.size(); ++at) {
+        const Result& result = scores.tagged[at];
+        report["results"].push_back(
+            {{"vector", loaded.vectors[at]},
+             {"search_likelihood", result.search_likelihood},
+             {"log_likelihood", result.failed()
+                                    ? ReportJson()
+                                    : ReportJson(result.search_likelihood * evaluator.log_scale())},
+             {"expected", result.integrals},
+             {"shares", result.likelihoods},
+             {"warning", result.failed() ? ReportJson(result.warning) : ReportJson()}});
+    }
+    return report.dump(2) + "\n";
 }
 
 }  // namespace mws

@@ -30,11 +30,11 @@ bool file_begins_as(const std::filesystem::path& path, const ResultRows::Positio
 
 }  // namespace
 
-ResultRows::ResultRows(std::optional<OutputFile> file, std::size_t streams)
-    : file_(std::move(file)), streams_(streams) {}
+ResultRows::ResultRows(std::optional<OutputFile> file, std::string header)
+    : file_(std::move(file)), header_(std::move(header)) {}
 
 void ResultRows::append(std::span<const Result> results) {
-    std::string text = position_.bytes == 0 ? format_results_header(streams_) : "";
+    std::string text = position_.bytes == 0 ? header_ : "";
     for (const Result& result : results) {
         text += format_results_row(result);
     }

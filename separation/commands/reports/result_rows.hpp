@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "common/output_file.hpp"
 #include "separation/likelihood/result.hpp"
@@ -19,7 +20,7 @@ public:
     };
 
     /// Without a file, the rows go to stdout.
-    ResultRows(std::optional<OutputFile> file, std::size_t streams);
+    ResultRows(std::optional<OutputFile> file, std::string header);
 
     void append(std::span<const Result> results);
     void commit();
@@ -35,7 +36,7 @@ public:
 
 private:
     std::optional<OutputFile> file_;
-    std::size_t streams_;
+    std::string header_;
     std::optional<OutputWriter> writer_;
     Position position_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "separation/model/parameters.hpp"
@@ -37,6 +38,18 @@ std::string component_tags(const Result& result, std::size_t index) {
            tag("stream_only_likelihood", index, stream_tag_values(result.likelihoods));
 }
 
+std::string results_header(const std::vector<std::string>& components,
+                           std::initializer_list<const char*> quantities) {
+    std::string text =
+        fmt::format("# milkyway_separation results {}\n# search_likelihood", results_format);
+    for (const char* quantity : quantities) {
+        for (const std::string& component : components) {
+            text += fmt::format(" {}_{}", component, quantity);
+        }
+    }
+    return text + "\n";
+}
+
 }  // namespace
 
 std::string format_tags(const std::string& application, std::size_t vector_size,
@@ -48,7 +61,8 @@ std::string format_tags(const std::string& application, std::size_t vector_size,
     std::string components;
     std::string searches;
     for (std::size_t i = 0; i < results.size(); ++i) {
-        const std::string component = component_tags(results[i], i);
+        const std::string component =
+            results[i].integrals.empty() ? "" : component_tags(results[i], i);
         const std::string search =
             tag("search_likelihood", i, tag_value(results[i].search_likelihood));
         by_vector += component + search;
@@ -59,14 +73,17 @@ std::string format_tags(const std::string& application, std::size_t vector_size,
 }
 
 std::string format_results_header(std::size_t streams) {
-    std::string text =
-        fmt::format("# milkyway_separation results {}\n# search_likelihood", results_format);
-    for (const char* quantity : {"integral", "likelihood"}) {
-        for (std::size_t component = 0; component <= streams; ++component) {
-            text += fmt::format(" {}_{}", component_name(component), quantity);
-        }
+    std::vector<std::string> names;
+    for (std::size_t component = 0; component <= streams; ++component) {
+        names.push_back(component_name(component));
     }
-    return text + "\n";
+    return results_header(names, {"integral", "likelihood"});
+}
+
+std::string format_results_header(const survey::Survey& survey) {
+    std::vector<std::string> names(survey.components.size());
+    std::ranges::transform(survey.components, names.begin(), &survey::Component::name);
+    return results_header(names, {"expected", "share"});
 }
 
 std::string format_results_row(const Result& result) {

@@ -7,6 +7,7 @@
 
 #include "separation/likelihood/result.hpp"
 #include "separation/likelihood/separation.hpp"
+#include "separation/model/survey/survey.hpp"
 
 namespace mws {
 
@@ -16,12 +17,13 @@ inline constexpr std::size_t returned_stderr_bytes = 62'000;
 inline constexpr std::size_t returned_vectors = 900;
 
 /// In the original's order while all fit in returned_stderr_bytes. Past that, the tags that a
-/// validator needs come last.
+/// validator needs come last. A result with no components gets no tags for them.
 std::string format_tags(const std::string& application, std::size_t vector_size,
                         std::span<const Result> results);
 
 /// The results file's two title lines, and a vector's row.
 std::string format_results_header(std::size_t streams);
+std::string format_results_header(const survey::Survey& survey);
 std::string format_results_row(const Result& result);
 
 std::string format_separation_file(const Separation& separation);

@@ -56,10 +56,11 @@ GridProgress read_grid(ByteReader& in) {
 
 }  // namespace
 
-Evaluation::Evaluation(Invocation& invocation, LoadedWorkunit& workunit, VectorSource& vectors,
+Evaluation::Evaluation(Invocation& invocation, Loaded& loaded, VectorSource& vectors,
                        ResultRows* rows, const Detail& detail)
     : invocation_(invocation),
-      workunit_(workunit),
+      workunit_(std::get_if<LoadedWorkunit>(&loaded)),
+      survey_(std::get_if<LoadedSurvey>(&loaded)),
       vectors_(vectors),
       rows_(rows),
       detail_(detail),
@@ -75,12 +76,12 @@ SliceSizer Evaluation::new_sizer() const {
     const double seconds =
         std::min(longest_slice_seconds,
                  invocation_.checkpoint_options().interval.value_or(longest_slice_seconds));
-    const EvaluatorSettings& settings = workunit_.evaluator.settings();
-    if (settings.quadrature == Quadrature::full) {
-        const std::uint64_t threads = settings.cpu->pool().size();
+    if (workunit_ != nullptr && workunit_->evaluator.settings().quadrature == Quadrature::full) {
+        const std::uint64_t threads = workunit_->evaluator.settings().cpu->pool().size();
         return {seconds, {.least = threads, .granule = threads}};
     }
-    const std::uint64_t batch = workunit_.evaluator.batch_size();
+    const std::uint64_t batch =
+        workunit_ != nullptr ? workunit_->evaluator.batch_size() : survey_->evaluator.batch_size();
     return {seconds, {.granule = batch, .most = std::max(batch, most_slice_vectors)}};
 }
 
@@ -93,7 +94,7 @@ const Scores& Evaluation::run() {
         try {
             run_slice();
         } catch (const kernels::BackendError& error) {
-            fall_back_to_cpu(invocation_, workunit_, error);
+            fall_back_to_cpu(invocation_, *workunit_, error);
             sizer_ = new_sizer();
         }
         if (!vectors_.peek(1).empty()) {
@@ -106,22 +107,31 @@ const Scores& Evaluation::run() {
 
 void Evaluation::run_slice() {
     // A slice changes nothing until it is whole, so the work is fit to save in the middle of one.
-    const Evaluator evaluator = workunit_.evaluator.watched(pulse_);
-    if (evaluator.settings().quadrature == Quadrature::full) {
-        sum_grid_slice(evaluator);
+    if (workunit_ != nullptr && workunit_->evaluator.settings().quadrature == Quadrature::full) {
+        sum_grid_slice(workunit_->evaluator.watched(pulse_));
         return;
     }
     sizer_.run([&](std::uint64_t count) {
         const std::span<const Vector> slice = vectors_.peek(count);
-        record(slice, evaluator.evaluate_many(slice, detail_));
+        record(slice, score(slice));
         return slice.size();
     });
+}
+
+std::vector<Result> Evaluation::score(std::span<const Vector> vectors) const {
+    return workunit_ != nullptr
+               ? workunit_->evaluator.watched(pulse_).evaluate_many(vectors, detail_)
+               : survey_->evaluator.watched(pulse_).evaluate_many(vectors, survey_->quadrature);
+}
+
+std::uint64_t Evaluation::grid_strips() const {
+    return workunit_ != nullptr ? workunit_->evaluator.grid_strips() : 0;
 }
 
 void Evaluation::sum_grid_slice(const Evaluator& evaluator) {
     const std::span<const Vector> next = vectors_.peek(1);
     if (values_fault(with_vector(evaluator.model(), next[0]))) {
-        record(next, evaluator.evaluate_many(next, detail_));
+        record(next, score(next));
     } else if (grid_.strips < evaluator.grid_strips()) {
         sizer_.run([&](std::uint64_t strips) {
             const std::uint64_t before = grid_.strips;
@@ -155,7 +165,7 @@ void Evaluation::poll() {
     next_poll_ = std::chrono::steady_clock::now() + overdue;
     const auto total = vectors_.total();
     const double done =
-        scores_.count + (grid_.strips > 0 ? workunit_.evaluator.grid_fraction(grid_) : 0);
+        scores_.count + (grid_.strips > 0 ? workunit_->evaluator.grid_fraction(grid_) : 0);
     checkpoints_.poll(total ? done / *total : 0,
                       total == 1U ? "" : fmt::format("vector {}", scores_.count + 1));
 }
@@ -175,13 +185,13 @@ SavedWork Evaluation::saved_work() {
                         rows_->keep();
                     }
                 },
-            .allowed = [this] { return workunit_.may_checkpoint; }};
+            .allowed = [this] { return workunit_ == nullptr || workunit_->may_checkpoint; }};
 }
 
 void Evaluation::describe_inputs(ByteWriter& out) const {
-    describe_workunit(workunit_, out);
+    workunit_ != nullptr ? describe_workunit(*workunit_, out) : describe_survey(*survey_, out);
     // Progress is counted in strips, so a release that cuts them otherwise must start again.
-    out.integer(workunit_.evaluator.grid_strips());
+    out.integer(grid_strips());
     out.integer(*vectors_.total());
     out.integer(vectors_.file_checksum());
     out.integer(rows_ != nullptr ? 1 : 0);
@@ -212,10 +222,11 @@ void Evaluation::restore(ByteReader& in) {
     GridProgress grid = read_grid(in);
     const ResultRows::Position position{in.integer(), static_cast<std::uint32_t>(in.integer())};
 
-    const Model& model = workunit_.evaluator.model();
-    const std::size_t sums = model.areas.size() * (model.streams.size() + 1);
-    if (scores.count >= *vectors_.total() || grid.strips > workunit_.evaluator.grid_strips() ||
-        (grid.strips > 0 && grid.sums.size() != sums)) {
+    const auto sums_of = [](const Model& model) {
+        return model.areas.size() * (model.streams.size() + 1);
+    };
+    if (scores.count >= *vectors_.total() || grid.strips > grid_strips() ||
+        (grid.strips > 0 && grid.sums.size() != sums_of(workunit_->evaluator.model()))) {
         throw FormatError("its state does not fit the workunit");
     }
     if (rows_ != nullptr) {

@@ -32,8 +32,8 @@ struct Scores {
 class Evaluation {
 public:
     /// `rows` may be null.
-    Evaluation(Invocation& invocation, LoadedWorkunit& workunit, VectorSource& vectors,
-               ResultRows* rows, const Detail& detail = {});
+    Evaluation(Invocation& invocation, Loaded& loaded, VectorSource& vectors, ResultRows* rows,
+               const Detail& detail = {});
     Evaluation(const Evaluation&) = delete;
     Evaluation& operator=(const Evaluation&) = delete;
 
@@ -45,6 +45,9 @@ public:
 private:
     [[nodiscard]] SliceSizer new_sizer() const;
     void run_slice();
+    [[nodiscard]] std::vector<Result> score(std::span<const Vector> vectors) const;
+    /// 0 for a survey, which has no grid.
+    [[nodiscard]] std::uint64_t grid_strips() const;
     void sum_grid_slice(const Evaluator& evaluator);
     void record(std::span<const Vector> vectors, std::span<const Result> results);
     void poll();
@@ -55,7 +58,9 @@ private:
     void restore(ByteReader& in);
 
     Invocation& invocation_;
-    LoadedWorkunit& workunit_;
+    /// One of the two is null.
+    LoadedWorkunit* workunit_;
+    const LoadedSurvey* survey_;
     VectorSource& vectors_;
     ResultRows* rows_;
     Detail detail_;

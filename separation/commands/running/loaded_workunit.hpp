@@ -1,13 +1,15 @@
-// From the options that name a workunit to an evaluator for it.
+// From the options that name a workunit, or a survey, to an evaluator for it.
 #pragma once
 
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "common/bytes.hpp"
 #include "separation/commands/devices/gpu.hpp"
 #include "separation/commands/options/workunit_options.hpp"
-#include "separation/commands/running/invocation.hpp"
+#include "separation/commands/running/loaded_survey.hpp"
+#include "separation/commands/running/vector_source.hpp"
 #include "separation/input/parameter_file.hpp"
 #include "separation/likelihood/evaluator.hpp"
 
@@ -20,10 +22,13 @@ struct Parameters {
     std::vector<Vector> vectors;
 };
 
+using AnyParameters = std::variant<Parameters, SurveyParameters>;
+AnyParameters load_model(Invocation& invocation, const WorkunitOptions& options);
+/// Throws InputError for a survey.
 Parameters load_parameters(Invocation& invocation, const WorkunitOptions& options);
 
 /// Throws InputError if the command line gave a bundle.
-const Vector& only_vector(const Parameters& parameters);
+const Vector& only_vector(const std::vector<Vector>& vectors);
 
 struct LoadedWorkunit {
     Parameters parameters;
@@ -33,10 +38,22 @@ struct LoadedWorkunit {
     std::string device;
     /// False while a device is in use and the user wants no checkpoints with one.
     bool may_checkpoint = true;
+    /// Empty unless the options ask for them.
+    OtherColumns others;
 };
 
-/// Reads both files, opens a device if one is wanted, and says which path or device will run.
+using Loaded = std::variant<LoadedWorkunit, LoadedSurvey>;
+
+const std::vector<Vector>& vectors_of(const Loaded& loaded);
+VectorLayout layout_of(const Loaded& loaded);
+
+std::shared_ptr<kernels::CpuBackend> cpu_for(const Invocation& invocation,
+                                             const ComputeOptions& compute);
+
+/// Reads the files, opens a device if one is wanted, and says which path or device will run.
 /// With --list-devices or --emit-il, prints that instead and throws Answered.
+Loaded load(Invocation& invocation, const WorkunitOptions& options, const ComputeOptions& compute);
+/// The same, which throws InputError for a survey.
 LoadedWorkunit load_workunit(Invocation& invocation, const WorkunitOptions& options,
                              const ComputeOptions& compute);
 

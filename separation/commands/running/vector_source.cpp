@@ -10,14 +10,18 @@ namespace mws {
 VectorSource::VectorSource(std::vector<Vector> bundle)
     : waiting_(std::move(bundle)), total_(waiting_.size()) {}
 
-VectorSource::VectorSource(const std::filesystem::path& path, const Model& model, const Warn& warn,
-                           const std::vector<std::string>& columns, Pulse pulse)
+VectorSource::VectorSource(const std::filesystem::path& path, const VectorLayout& layout,
+                           const Warn& warn, const std::vector<std::string>& columns, Pulse pulse)
     : pulse_(std::move(pulse)) {
-    file_.emplace(path, model, warn, columns);
+    const auto open = [&](std::optional<VectorReader>& reader, const Warn& heard) {
+        std::visit([&](const auto& names) { reader.emplace(path, names, heard, columns); }, layout);
+    };
+    open(file_, warn);
     if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown)) {
         total_ = 0;
-        VectorReader whole(path, model, {}, columns);
-        for (Vector vector; whole.next(vector); ++*total_) {
+        std::optional<VectorReader> whole;
+        open(whole, {});
+        for (Vector vector; whole->next(vector); ++*total_) {
             pulse_();
             checksum_ = checksum_of_reals(vector, checksum_);
         }

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "common/pulse.hpp"
@@ -15,13 +16,16 @@
 
 namespace mws {
 
+/// What names a vector's values: a workunit's model, or a survey's table.
+using VectorLayout = std::variant<Model, ParameterTable>;
+
 /// The vectors still to be scored: a bundle, or a file of which only a slice is in memory.
 class VectorSource {
 public:
     explicit VectorSource(std::vector<Vector> bundle);
     /// Reads a regular file through once, so that a wrong line is refused before any computing.
     VectorSource(
-        const std::filesystem::path& path, const Model& model, const Warn& warn = {},
+        const std::filesystem::path& path, const VectorLayout& layout, const Warn& warn = {},
         const std::vector<std::string>& columns = {}, Pulse pulse = [] {});
 
     [[nodiscard]] bool from_file() const { return file_.has_value(); }

@@ -4,16 +4,15 @@
 #include <optional>
 #include <string>
 
-#include "separation/commands/running/vector_source.hpp"
+#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/validation/result_comparison.hpp"
 #include "separation/commands/validation/saved_results.hpp"
-#include "separation/likelihood/evaluator.hpp"
 
 namespace mws {
 
 /// Checks that `saved` has a result for each of `vectors`, whose total must be known, and scores
 /// `rescored` of them again, drawn afresh on each call. Returns a summary, or throws InputError.
-std::string check_rows(SavedResults& saved, VectorSource& vectors, const Evaluator& evaluator,
+std::string check_rows(SavedResults& saved, VectorSource& vectors, const Loaded& loaded,
                        std::optional<std::uint64_t> rescored, const ResultTolerance& allowed);
 
 }  // namespace mws

@@ -177,8 +177,8 @@ std::optional<Result> SavedResults::next() {
 }
 
 FitReport read_fit_report(const std::filesystem::path& path) {
-    // Twice the report of a model with the most streams allowed.
-    constexpr std::size_t most_bytes = std::size_t{10} << 20;
+    // Over the report of a survey with the most values allowed.
+    constexpr std::size_t most_bytes = std::size_t{64} << 20;
     std::string text;
     for (RowReader reader(path); reader.next_line();) {
         text.append(reader.text()).push_back('\n');

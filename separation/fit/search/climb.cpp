@@ -41,8 +41,9 @@ Climb::Climb(const Problem& problem, Vector start, const PolishGoal& goal, const
         // These roles are logarithms and angles.
         const bool natural = row.role != Role::plain && row.role != Role::place;
         strides_[std::ssize(axes_)] =
-            natural ? natural_stride / axis.unit
-                    : (edge(row.bound.max, 1) - edge(row.bound.min, -1)) / strides_across;
+            row.stride > 0 ? row.stride / axis.unit
+            : natural      ? natural_stride / axis.unit
+                           : (edge(row.bound.max, 1) - edge(row.bound.min, -1)) / strides_across;
         axes_.push_back(axis);
     }
 }

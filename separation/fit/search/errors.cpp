@@ -98,7 +98,8 @@ std::vector<Vector> unknown_covariance(const Problem& problem) {
 
 }  // namespace
 
-Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const Pulse& pulse) {
+Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const Pulse& pulse,
+                           Curvature curvature) {
     const ParameterTable& table = problem.table();
     const Vector scales = problem.scales(optimum);
     Uncertainty uncertainty{{}, unknown_covariance(problem)};
@@ -121,7 +122,11 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
     };
     Eigen::MatrixXd inverse;
     if (!unless_halted([&] {
-            problem.means().pool.for_each(indices.size(), measure, pulse);
+            if (curvature == Curvature::hessian) {
+                problem.means().pool.for_each(indices.size(), measure, pulse);
+            } else {
+                rows = problem.information(optimum, {}, pulse);
+            }
             inverse = invert_constrained(rows, indices, widths, pulse);
         })) {
         return uncertainty;

@@ -14,8 +14,13 @@ struct Uncertainty {
     std::vector<Vector> covariance;
 };
 
-/// The Hessian is the central difference of the gradient. If the pulse halts the work, the
-/// values are `unmeasured`.
-Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const Pulse& pulse);
+enum class Curvature {
+    hessian,      ///< the central difference of the gradient
+    information,  ///< the objective's Fisher matrix
+};
+
+/// If the pulse halts the work, the values are `unmeasured`.
+Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const Pulse& pulse,
+                           Curvature curvature = Curvature::hessian);
 
 }  // namespace mws

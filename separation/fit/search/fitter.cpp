@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
-#include <limits>
 #include <tuple>
 #include <utility>
 
+#include "separation/fit/search/clock.hpp"
 #include "separation/fit/search/polish.hpp"
 #include "separation/fit/search/rounds.hpp"
 #include "separation/fit/search/symmetry.hpp"
@@ -23,18 +22,17 @@ struct StrategyEntry {
     void (*round)(const Round&, SearchState&);
 };
 
-constexpr std::array<StrategyEntry, 4> strategies{
+constexpr std::array<StrategyEntry, 5> strategies{
     {{Strategy::reseed, "reseed", reseed_round},
      {Strategy::starts, "starts", starts_round},
      {Strategy::evolution, "evolution", evolution_round},
-     {Strategy::local, "local", nullptr}}};
+     {Strategy::local, "local", nullptr},
+     {Strategy::grow, "grow", nullptr}}};
 
 const StrategyEntry& entry_of(Strategy strategy) {
     return *std::ranges::find(strategies, strategy, &StrategyEntry::strategy);
 }
 
-/// The global search's share of the limits. The rest is kept for the last polish.
-constexpr double search_share = 0.9;
 /// In natural log-likelihood: the gain that renews a search's patience, and that at which the
 /// last polish ends.
 constexpr double notable_gain = 0.5;
@@ -43,32 +41,14 @@ constexpr double final_gain = 1e-6;
 constexpr double settled_gain = 1e-3;
 constexpr std::uint64_t longest_final_polish = 2000;
 constexpr int final_polishes = 5;
-/// How far past the time limit the work for a report may run.
-constexpr double overtime_seconds = 0.5;
 
-void check_limits(const FitSettings& settings) {
-    if (settings.time_limit && !(*settings.time_limit > 0)) {
-        throw InputError(
-            fmt::format("the time limit is {}; it must be positive", *settings.time_limit));
-    }
-    if (settings.max_evaluations == 0U) {
-        throw InputError("the evaluation limit is 0; it must be positive");
-    }
-    if (settings.patience == 0) {
-        throw InputError("the patience is 0; it must be at least one round");
-    }
-}
-
-class Fitter {
+class Fitter : SearchClock {
 public:
     Fitter(const Problem& problem, const FitSettings& settings, const FitObserver& observer,
            SearchState state)
-        : problem_(problem),
-          start_(column(problem.table(), &Parameter::value)),
-          settings_(settings),
-          observer_(observer),
-          state_(std::move(state)),
-          earlier_seconds_(state_.seconds) {}
+        : SearchClock(settings, observer, std::move(state)),
+          problem_(problem),
+          start_(column(problem.table(), &Parameter::value)) {}
 
     Optimum run() {
         reserve_time_for_errors();
@@ -82,60 +62,6 @@ public:
     }
 
 private:
-    [[nodiscard]] double seconds() const {
-        return earlier_seconds_ +
-               std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
-    }
-
-    [[nodiscard]] double best_likelihood() const {
-        return state_.history.empty() ? failed_likelihood : state_.history.back().search_likelihood;
-    }
-
-    [[nodiscard]] std::uint64_t evaluations_left(double share) const {
-        if (!settings_.max_evaluations) {
-            return std::numeric_limits<std::uint64_t>::max();
-        }
-        const std::uint64_t limit = *settings_.max_evaluations;
-        const auto reserve = static_cast<std::uint64_t>((1 - share) * static_cast<double>(limit));
-        return limit - reserve - std::min(limit - reserve, state_.evaluations);
-    }
-
-    /// The clock stands still meanwhile, since the observer may hold a suspended task for hours.
-    bool observe() {
-        const FitProgress progress{seconds(), state_.evaluations, best_likelihood(),
-                                   state_.fraction};
-        const bool wanted = !observer_.progress || observer_.progress(progress);
-        earlier_seconds_ -= seconds() - progress.seconds;
-        return wanted;
-    }
-
-    /// Halts the work when the observer says so, or at that share of the time before the errors.
-    Pulse pulse_until(double share) {
-        return supervised([this, share] {
-            if (ending_ == Ending::stopped || !observe()) {
-                ending_ = Ending::stopped;
-                throw Halted{};
-            }
-            if (settings_.time_limit &&
-                seconds() >= share * (*settings_.time_limit - error_seconds_)) {
-                ending_ = Ending::time_limit;
-                throw Halted{};
-            }
-        });
-    }
-
-    /// For what a report needs, which an observer can end only by throwing.
-    Pulse finishing_pulse() {
-        return supervised([this] {
-            observe();
-            if (settings_.time_limit &&
-                seconds() >= std::max(*settings_.time_limit, resumed_at_) + overtime_seconds) {
-                ending_ = Ending::time_limit;
-                throw Halted{};
-            }
-        });
-    }
-
     /// They take two gradients a value. If that is over half the time, they are not worth it.
     void reserve_time_for_errors() {
         if (!settings_.time_limit) {
@@ -151,29 +77,8 @@ private:
                 [&] { std::ignore = problem_.gradient(start_, Accuracy::exact, pulse); })) {
             const double needed =
                 2 * static_cast<double>(problem_.free_rows().size()) * (seconds() - before);
-            error_seconds_ = needed < *settings_.time_limit / 2 ? needed : 0;
+            reserved_seconds_ = needed < *settings_.time_limit / 2 ? needed : 0;
         }
-    }
-
-    void record(const Candidate& best) {
-        if (best.search_likelihood > best_likelihood()) {
-            state_.history.push_back({seconds(), state_.evaluations, best.search_likelihood});
-        }
-    }
-
-    /// How long a search goes on is not known, so this supposes that no further gain comes.
-    void update_fraction() {
-        const auto rounds = static_cast<double>(state_.rounds);
-        const auto idle = static_cast<double>(state_.rounds_without_gain);
-        double fraction = rounds / (rounds - idle + settings_.patience);
-        if (settings_.time_limit) {
-            fraction = std::max(fraction, state_.seconds / *settings_.time_limit);
-        }
-        if (settings_.max_evaluations) {
-            fraction = std::max(fraction, static_cast<double>(state_.evaluations) /
-                                              static_cast<double>(*settings_.max_evaluations));
-        }
-        state_.fraction = std::clamp(fraction, state_.fraction, 0.99);
     }
 
     void search() {
@@ -189,7 +94,7 @@ private:
                         evaluations_left(search_share)},
                        state_);
             if (!state_.population.empty()) {
-                record(state_.population.front());
+                record(state_.population.front().search_likelihood);
             }
             if (!unless_halted(pulse)) {
                 return;
@@ -199,13 +104,7 @@ private:
                 return;
             }
             const bool gained = (best_likelihood() - before) * problem_.log_scale() > notable_gain;
-            state_.rounds_without_gain = gained ? 0 : state_.rounds_without_gain + (whole ? 1 : 0);
-            ++state_.rounds;
-            state_.seconds = seconds();
-            update_fraction();
-            if (observer_.checkpoint) {
-                observer_.checkpoint(state_);
-            }
+            end_round(gained ? 0 : state_.rounds_without_gain + (whole ? 1 : 0));
         }
     }
 
@@ -238,7 +137,7 @@ private:
             milestone.search_likelihood =
                 std::min(milestone.search_likelihood, best.search_likelihood);
         }
-        record(best);
+        record(best.search_likelihood);
         const Pulse pulse = pulse_until(1);
         for (int attempt = 0; attempt < final_polishes && !polished_; ++attempt) {
             const PolishGoal goal{
@@ -249,7 +148,7 @@ private:
             const double gain = outcome.best.search_likelihood - best.search_likelihood;
             if (gain > 0) {
                 best = outcome.best;
-                record(best);
+                record(best.search_likelihood);
             }
             if (!unless_halted(pulse)) {
                 break;
@@ -265,14 +164,6 @@ private:
 
     const Problem& problem_;
     Vector start_;
-    const FitSettings& settings_;
-    const FitObserver& observer_;
-    SearchState state_;
-    double earlier_seconds_;
-    double resumed_at_ = earlier_seconds_;
-    double error_seconds_ = 0;
-    std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
-    Ending ending_ = Ending::converged;
     bool polished_ = false;
 };
 
@@ -283,15 +174,17 @@ std::string_view name_of(Strategy strategy) { return entry_of(strategy).name; }
 Strategy strategy_named(std::string_view name) {
     const auto* found = std::ranges::find(strategies, name, &StrategyEntry::name);
     if (found == strategies.end()) {
-        throw InputError(
-            fmt::format("unknown strategy '{}': choose reseed, starts, evolution or local", name));
+        throw InputError(fmt::format(
+            "unknown strategy '{}': choose reseed, starts, evolution, local or grow", name));
     }
     return found->strategy;
 }
 
 Optimum find_optimum(const Problem& problem, const FitSettings& settings,
                      const FitObserver& observer, const std::optional<SearchState>& resume) {
-    check_limits(settings);
+    if (settings.strategy == Strategy::grow) {
+        throw InputError("the strategy 'grow' is for surveys");
+    }
     if (problem.free_rows().empty()) {
         throw InputError("every parameter is fixed, so there is nothing to fit");
     }

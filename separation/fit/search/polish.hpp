@@ -14,6 +14,8 @@ struct PolishGoal {
     double least_gain = 0;
     /// or gains too slowly to reach this search_likelihood.
     double worthwhile = failed_likelihood;
+    /// The Fisher matrix is renewed after no fewer steps. A workunit's costs two gradients.
+    int steps_to_renew = 2;
 };
 
 struct Polished {

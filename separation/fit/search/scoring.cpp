@@ -16,9 +16,11 @@ constexpr double first_damping = 0.1;
 constexpr double least_damping = 1e-9;
 /// Below this a step's promise is about all that is left to gain.
 constexpr double calm_damping = 0.01;
-/// A Fisher matrix costs about two gradients. It is renewed after so many steps and such a gain.
-constexpr int steps_to_renew = 2;
+/// The Fisher matrix is renewed only after such a gain.
 constexpr double gain_to_renew = 3;
+
+/// With more, it costs too much to solve again for each one that reaches an edge.
+constexpr Eigen::Index few_values = 40;
 
 /// The step to the top of a parabola, with the values that would leave the box held at its edges.
 VectorXd bounded_step(MatrixXd curvature, VectorXd slopes, const VectorXd& lowest,
@@ -42,7 +44,11 @@ VectorXd bounded_step(MatrixXd curvature, VectorXd slopes, const VectorXd& lowes
         if (!((step - inside).cwiseAbs().maxCoeff(&worst) > 0)) {
             return inside;
         }
-        hold(worst, inside[worst]);
+        for (Eigen::Index at = 0; at < step.size(); ++at) {
+            if (at == worst || (step.size() > few_values && step[at] != inside[at])) {
+                hold(at, inside[at]);
+            }
+        }
     }
 }
 
@@ -99,7 +105,7 @@ bool climb_by_scoring(Climb& climb) {
         }
         damping = std::max(least_damping, damping * (kept > 0.6 ? 0.2 : 1) * (kept < 0.25 ? 2 : 1));
         here = *there;
-        if (++steps >= steps_to_renew && here.height - renewed_at > gain_to_renew) {
+        if (++steps >= goal.steps_to_renew && here.height - renewed_at > gain_to_renew) {
             if (MatrixXd fresh = climb.information(here); fresh.size() > 0) {
                 curvature = std::move(fresh);
             }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace mws {
+
+/// Prints the least time of half a second of repeats, after one that fills the caches.
+template <class Work>
+void report_time(const char* name, Work work) {
+    using Clock = std::chrono::steady_clock;
+    std::chrono::duration<double, std::milli> least = std::chrono::hours(1);
+    work();
+    const auto end = Clock::now() + std::chrono::milliseconds(500);
+    while (Clock::now() < end) {
+        const auto start = Clock::now();
+        work();
+        least = std::min<decltype(least)>(least, Clock::now() - start);
+    }
+    fmt::print("{:44} {:8.3f} ms\n", name, least.count());
+}
+
+}  // namespace mws

@@ -1,0 +1,39 @@
+// Plain loops, vectorised by the compiler for a path's registers. Every copy gives the same bits.
+#pragma once
+
+#include "kernels/cpu_paths.hpp"
+
+namespace mws::kernels {
+
+// Each takes all that `work` calls into itself, so no wide instruction reaches shared code.
+template <class Work>
+[[gnu::flatten]] void on_any_registers(const Work& work) {
+    work();
+}
+
+#if defined(__x86_64__)
+template <class Work>
+[[gnu::flatten, gnu::target("avx2")]] void on_avx2_registers(const Work& work) {
+    work();
+}
+
+template <class Work>
+[[gnu::flatten, gnu::target("avx512f")]] void on_avx512_registers(const Work& work) {
+    work();
+}
+#endif
+
+template <class Work>
+void vectorised([[maybe_unused]] const CpuPath& path, const Work& work) {
+#if defined(__x86_64__)
+    if (path.name == "avx512") {
+        return on_avx512_registers(work);
+    }
+    if (path.name == "avx2") {
+        return on_avx2_registers(work);
+    }
+#endif
+    on_any_registers(work);
+}
+
+}  // namespace mws::kernels

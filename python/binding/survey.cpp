@@ -1,0 +1,316 @@
+// Surveys. A description is a survey file's tables as dictionaries and lists, its masks by name,
+// and its functions by the name of their kind.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+
+#include <cmath>
+
+#include "python/binding/engine.hpp"
+#include "separation/fit/check.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/fit/survey/mock.hpp"
+#include "separation/input/survey/script_tables.hpp"
+#include "separation/model/survey/values.hpp"
+
+namespace mws::python {
+namespace {
+
+using SurveyRows = ArrayIn<nb::shape<-1, 4>>;
+using Pixels = nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+ScriptValue script_value_of(nb::handle given) {
+    if (nb::isinstance<nb::bool_>(given)) {
+        return {.type = "boolean", .text = nb::cast<bool>(given) ? "true" : "false"};
+    }
+    if (nb::isinstance<nb::str>(given)) {
+        return {.type = "string", .text = nb::cast<std::string>(given)};
+    }
+    ScriptValue table{"table"};
+    if (nb::isinstance<nb::dict>(given)) {
+        for (const auto [key, value] : nb::borrow<nb::dict>(given)) {
+            table.fields.emplace(nb::str(key).c_str(), script_value_of(value));
+        }
+    } else if (nb::isinstance<nb::list>(given)) {
+        for (const nb::handle item : given) {
+            table.items.push_back(script_value_of(item));
+        }
+    } else if (double number = 0; nb::try_cast(given, number)) {
+        return {"number", number};
+    } else {
+        return {nb::inst_name(given).c_str()};
+    }
+    return table;
+}
+
+/// A value with keys has its number under "value".
+nb::object python_value_of(const ScriptValue& value) {
+    if (value.type != "table") {
+        return value.number             ? nb::cast(*value.number)
+               : value.type == "string" ? nb::cast(value.text)
+                                        : nb::cast(value.text == "true");
+    }
+    nb::list items;
+    nb::dict fields;
+    for (const ScriptValue& item : value.items) {
+        items.append(python_value_of(item));
+        fields["value"] = python_value_of(item);
+    }
+    for (const auto* entry : survey::in_order(value)) {
+        fields[entry->first.c_str()] = python_value_of(entry->second);
+    }
+    return value.fields.empty() ? nb::object(items) : fields;
+}
+
+/// The library calls it and lets go of it on any thread, without the GIL.
+survey::DensityFunction density_function_of(nb::handle given) {
+    const std::shared_ptr<PyObject> held(given.inc_ref().ptr(), [](PyObject* function) {
+        const nb::gil_scoped_acquire gil;
+        Py_DECREF(function);
+    });
+    return [held](std::span<const double> values, std::span<const Vec3> points,
+                  std::span<double> out) {
+        Vector axes(3 * points.size());
+        for (std::size_t at = 0; at < points.size(); ++at) {
+            axes[at] = points[at].x;
+            axes[points.size() + at] = points[at].y;
+            axes[2 * points.size() + at] = points[at].z;
+        }
+        const nb::gil_scoped_acquire gil;
+        const auto densities = nb::cast<Column>(nb::handle(held.get())(
+            array_of(std::move(axes), {3, points.size()}), Vector(values.begin(), values.end())));
+        std::copy_n(densities.data(), out.size(), out.begin());
+    };
+}
+
+survey::Survey survey_of(const nb::tuple& description) {
+    survey::Sources sources;
+    for (const auto& [name, pixels] : nb::cast<std::map<std::string, Pixels>>(description[1])) {
+        sources.masks[name] = std::make_shared<const std::vector<std::uint32_t>>(
+            pixels.data(), pixels.data() + pixels.size());
+    }
+    for (const auto [name, parts] : nb::cast<nb::dict>(description[2])) {
+        sources.kinds.push_back(survey::function_kind(
+            nb::cast<std::string>(name), nb::cast<std::vector<std::string>>(parts[0]),
+            density_function_of(nb::object(parts[1])), nb::cast<double>(parts[2])));
+    }
+    return survey::survey_from({"the survey", "", script_value_of(nb::object(description[0]))}, "",
+                               sources);
+}
+
+nb::object plain_tables(const survey::Survey& model) {
+    return python_value_of(tables_of(without_usual_bounds(model), "."));
+}
+
+nb::tuple read_survey(const std::filesystem::path& path) {
+    const survey::Survey model = with_warnings(
+        [&](const Warn& warn) { return survey::read_survey_file(absolute(path), warn); });
+    nb::list masks;
+    for (const survey::Field& field : model.fields) {
+        const auto& pixels = field.footprint.pixels;
+        masks.append(pixels ? array_of(*pixels, {pixels->size()}) : nb::none());
+    }
+    return nb::make_tuple(plain_tables(model), masks);
+}
+
+/// Rows of l, b, the magnitude and the field, which is -1 for any.
+nb::object survey_star_array(std::span<const survey::Star> stars) {
+    Vector values;
+    values.reserve(4 * stars.size());
+    for (const auto& [l, b, magnitude, field] : stars) {
+        values.insert(values.end(),
+                      {l, b, magnitude, field == survey::Star::any_field ? -1.0 : field});
+    }
+    return array_of(std::move(values), {stars.size(), 4});
+}
+
+nb::object read_survey_table(const nb::tuple& description, const std::filesystem::path& path) {
+    const survey::Survey model = survey_of(description);
+    const auto& columns =
+        model.fields.size() == 1 ? model.fields[0].columns : decltype(survey::Field::columns){};
+    return survey_star_array(with_warnings(
+        [&](const Warn& warn) { return read_one_table(model, path, warn, columns, on_ctrl_c()); }));
+}
+
+nb::tuple survey_mock(const nb::tuple& description, std::optional<std::size_t> count,
+                      std::uint64_t seed, std::optional<unsigned> threads) {
+    const survey::Survey model = survey_of(description);
+    Interrupts interrupts;
+    const survey::Mock mock = without_gil([&] {
+        return draw_mock(model, count, seed, *fork_safe_cpu(std::nullopt, threads),
+                         [&](double) { interrupts.poll(); });
+    });
+    return nb::make_tuple(
+        survey_star_array(mock.stars),
+        array_of(std::vector<std::int64_t>(mock.components.begin(), mock.components.end()),
+                 {mock.components.size()}));
+}
+
+SurveyEngine make_survey_engine(const nb::tuple& description, const SurveyRows& rows,
+                                std::optional<unsigned> threads,
+                                const std::optional<std::string>& path) {
+    std::vector<survey::Star> stars;
+    stars.reserve(rows.shape(0));
+    for (std::size_t row = 0; row < rows.shape(0); ++row) {
+        stars.push_back({rows(row, 0), rows(row, 1), rows(row, 2),
+                         rows(row, 3) < 0 ? survey::Star::any_field
+                                          : static_cast<std::uint32_t>(rows(row, 3))});
+    }
+    const survey::Survey model = survey_of(description);
+    const auto cpu = fork_safe_cpu(path, threads);
+    return SurveyEngine(with_warnings([&](const Warn& warn) {
+        survey::Evaluator made =
+            survey::Evaluator(model, stars, cpu->watched(on_ctrl_c())).with_cpu(cpu);
+        made.warn_of_misfit(warn);
+        return made;
+    }));
+}
+
+/// Runs `work(evaluator)` without the GIL, until Ctrl-C.
+template <class Work>
+auto on_engine(SurveyEngine& engine, Work work) {
+    const survey::Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
+    return without_gil([&] { return work(evaluator); });
+}
+
+nb::tuple evaluate_survey(SurveyEngine& engine, const Rows& rows, const std::string& quadrature) {
+    std::vector<Vector> vectors;
+    while (vectors.size() < rows.shape(0)) {
+        vectors.push_back(row_of(rows, vectors.size()));
+    }
+    return result_arrays(on_engine(engine,
+                                   [&](auto& evaluator) {
+                                       return evaluator.evaluate_many(vectors,
+                                                                      quadrature_named(quadrature));
+                                   }),
+                         engine.evaluator().survey().components.size());
+}
+
+nb::tuple survey_gradient(SurveyEngine& engine, const Vector& vector) {
+    Gradient found = on_engine(engine, [&](auto& evaluator) { return evaluator.gradient(vector); });
+    return nb::make_tuple(found.result.search_likelihood,
+                          array_of(std::move(found.derivatives), {vector.size()}));
+}
+
+nb::tuple survey_prior(SurveyEngine& engine, const Vector& vector) {
+    Vector derivatives(vector.size());
+    const double log_prior =
+        survey::Priors(engine.evaluator().model_at(vector)).log_density(vector, derivatives);
+    return nb::make_tuple(log_prior, array_of(std::move(derivatives), {vector.size()}));
+}
+
+nb::tuple survey_members(SurveyEngine& engine, const Vector& vector) {
+    const survey::Evaluator& own = engine.evaluator();
+    return nb::make_tuple(
+        array_of(on_engine(engine, [&](auto& evaluator) { return evaluator.memberships(vector); }),
+                 {own.star_count(), own.survey().components.size()}),
+        array_of(own.kept_fields(), {own.star_count()}));
+}
+
+std::string fit_survey(SurveyEngine& engine, const nb::dict& options,
+                       const nb::callable& carry_on) {
+    const FitSettings settings = fit_settings_of(options, survey::usual_settings());
+    const survey::Evaluator& evaluator = engine.evaluator();
+    return format_report_json(without_gil(
+        [&] { return survey::fit(evaluator, settings, {.progress = progress_of(carry_on)}); }));
+}
+
+nb::tuple check_survey(SurveyEngine& engine, std::optional<double> cell_size, double bin_width,
+                       std::size_t fitted) {
+    const Check found = on_engine(engine, [&](auto& evaluator) {
+        return check(evaluator, {cell_size, bin_width, fitted});
+    });
+    std::vector<std::string> fields;
+    Vector values;
+    for (const CheckCell& cell : found.cells) {
+        fields.push_back(cell.field);
+        values.insert(values.end(),
+                      {cell.place.l, cell.place.b, cell.magnitudes.min, cell.magnitudes.max,
+                       cell.stars, cell.expected, cell.residual()});
+    }
+    const auto [chi_square, cells, freedom, p_value] = found.goodness;
+    return nb::make_tuple(chi_square, freedom, p_value, fields,
+                          array_of(std::move(values), {cells, 7}));
+}
+
+nb::tuple slice_sky(SurveyEngine& engine, const ArrayIn<nb::shape<-1, 2>>& rows,
+                    const Vector& edges, std::optional<double> cell_size) {
+    std::vector<GalacticAngles> directions;
+    while (directions.size() < rows.shape(0)) {
+        directions.push_back({rows(directions.size(), 0), rows(directions.size(), 1)});
+    }
+    SkySlices found = on_engine(engine, [&](auto& evaluator) {
+        return sky_slices(evaluator, directions, edges, cell_size);
+    });
+    const auto shaped = [&](Vector& values) {
+        return array_of(std::move(values), {edges.size() - 1, directions.size()});
+    };
+    return nb::make_tuple(shaped(found.stars), shaped(found.expected), shaped(found.star_density),
+                          shaped(found.expected_density));
+}
+
+void bind_descriptions(nb::module_& module) {
+    module.def("is_survey", [](const std::filesystem::path& path) {
+        return std::holds_alternative<survey::Survey>(read_model_file(path, {}, [](const std::string&) {}));
+    });
+    module.def("read_survey", read_survey);
+    module.def("read_survey_table", read_survey_table);
+    module.def("survey_mock", survey_mock, nb::arg(), nb::arg().none(), nb::arg(),
+               nb::arg().none());
+    module.def("format_survey",
+               [](const nb::tuple& description, const std::filesystem::path& folder) {
+                   return format_survey_file(survey_of(description), folder);
+               });
+    module.def("survey_rows", [](const nb::tuple& description) {
+        return parameter_rows(parameter_table(survey_of(description)));
+    });
+    module.def("survey_with", [](const nb::tuple& description, const Vector& vector,
+                                 const std::vector<std::pair<std::string, bool>>& freedoms) {
+        survey::Survey model = with_vector(survey_of(description), vector);
+        for (const auto& [name, free] : freedoms) {
+            set_free(model, name, free);
+        }
+        return plain_tables(model);
+    });
+    module.def("fitted_survey", [](const nb::tuple& description, const std::string& report) {
+        return plain_tables(
+            fitted_survey(survey_of(description), parse_report_json(report, "the fit")));
+    });
+}
+
+}  // namespace
+
+void bind_survey(nb::module_& module) {
+    bind_descriptions(module);
+    module.def("survey_engine", make_survey_engine, nb::arg(), nb::arg(), nb::arg().none(),
+               nb::arg().none());
+    module.def("workunit_as_survey",
+               [](Engine& engine, const StarRows& stars, const Vector& vector) {
+                   const Evaluator& evaluator = engine.evaluator();
+                   return SurveyEngine(without_gil([&] {
+                       return as_survey(evaluator.watched(on_ctrl_c()), stars_of(stars), vector)
+                           .with_cpu(evaluator.settings().cpu);
+                   }));
+               });
+    nb::class_<SurveyEngine>(module, "SurveyEngine")
+        .def("with_model",
+             [](SurveyEngine& engine, const nb::tuple& description) {
+                 return SurveyEngine(engine.evaluator().with_model(survey_of(description)));
+             })
+        .def("kept",
+             [](SurveyEngine& engine) {
+                 return array_of(engine.evaluator().kept(), {engine.evaluator().star_count()});
+             })
+        .def("evaluate", evaluate_survey)
+        .def("gradient", survey_gradient)
+        .def("prior", survey_prior)
+        .def("memberships", survey_members)
+        .def("sweep",
+             [](SurveyEngine& engine, const Vector& vector, const std::vector<AxisTuple>& axes) {
+                 return sweep_arrays(engine.evaluator(), vector, axes, Quadrature::fast);
+             })
+        .def("fit", fit_survey)
+        .def("check", check_survey, nb::arg().none(), nb::arg(), nb::arg())
+        .def("sky_slices", slice_sky, nb::arg(), nb::arg(), nb::arg().none());
+}
+
+}  // namespace mws::python

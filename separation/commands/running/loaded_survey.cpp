@@ -1,0 +1,78 @@
+#include "separation/commands/running/loaded_survey.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "separation/commands/running/checkpoints.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/likelihood/survey/census.hpp"
+
+namespace mws {
+namespace {
+
+/// From --columns, as in `ra=1,dec=2,magnitude=g`. Without keys they are l, b and the distance.
+std::map<std::string, std::string> keyed_columns(const std::vector<std::string>& words) {
+    constexpr std::array plain{"l", "b", "distance"};
+    std::map<std::string, std::string> columns;
+    for (const std::string& word : words) {
+        const std::size_t sign = word.find('=');
+        columns.emplace(sign == std::string::npos ? plain.at(columns.size() % plain.size())
+                                                  : word.substr(0, sign),
+                        word.substr(sign + 1));
+    }
+    if (const Fault fault = survey::columns_fault(columns);
+        !words.empty() && (fault || words.size() != plain.size())) {
+        throw InputError("--columns: " + fault.value_or("it needs three"));
+    }
+    return columns;
+}
+
+}  // namespace
+
+survey::Sources sources_of(Invocation& invocation) {
+    return {.resolve = [&](const std::string& name) { return invocation.input(name); }};
+}
+
+LoadedSurvey load_survey(Invocation& invocation, SurveyParameters parameters,
+                         const WorkunitOptions& options, const ComputeOptions& compute,
+                         const std::shared_ptr<kernels::CpuBackend>& cpu) {
+    const Pulse pulse = progress_pulse(invocation);
+    const survey::Survey& model = parameters.survey;
+    if (!options.names_stars && !options.star_columns.empty()) {
+        throw InputError(
+            "--columns is for the table of -s; a field of a survey has `columns` of its own");
+    }
+    OtherColumns others;
+    OtherColumns* const kept = options.keep_other_columns ? &others : nullptr;
+    std::vector<survey::Star> stars =
+        options.names_stars
+            ? survey::read_one_table(model, invocation.input(options.star_file),
+                                     invocation.warner(), keyed_columns(options.star_columns),
+                                     pulse, kept)
+            : survey::read_stars(model, invocation.warner(), sources_of(invocation), pulse, kept);
+    survey::Evaluator evaluator =
+        survey::Evaluator(model, stars, cpu->watched(pulse)).with_cpu(cpu);
+    evaluator.warn_of_misfit(invocation.warner());
+    for (std::size_t field = 0; field < model.fields.size(); ++field) {
+        invocation.detail(fmt::format("Field {}: {} stars in {:.2f} square degrees",
+                                      model.fields[field].name,
+                                      evaluator.census().detections()[field].star_count(),
+                                      degrees(degrees(evaluator.census().areas()[field]))));
+    }
+    invocation.detail(fmt::format("Survey: {} components; {} of {} stars count",
+                                  model.components.size(), evaluator.star_count(), stars.size()));
+    return {std::move(parameters.vectors), std::move(stars), std::move(evaluator),
+            compute.quadrature, std::move(others)};
+}
+
+void describe_survey(const LoadedSurvey& loaded, ByteWriter& out) {
+    out.text("survey " + survey::digest_of(loaded.evaluator));
+    out.text(name_of(loaded.quadrature));
+    out.reals(vector_of(loaded.evaluator.survey()));
+    for (const Vector& vector : loaded.vectors) {
+        out.reals(vector);
+    }
+}
+
+}  // namespace mws

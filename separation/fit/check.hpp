@@ -1,0 +1,70 @@
+// How well a model explains its stars: their counts in cells, against the counts that it expects.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "separation/fit/report.hpp"
+#include "separation/likelihood/survey/evaluator.hpp"
+
+namespace mws {
+
+struct CheckSettings {
+    /// In degrees. By default 2.5, or more where the stars are few.
+    std::optional<double> cell_size;
+    /// In magnitudes.
+    double bin_width = 0.5;
+    /// How many values were fitted to these stars.
+    std::size_t fitted = 0;
+};
+
+/// Neighbours are joined until they expect 10 stars.
+struct CheckCell {
+    std::string field;
+    /// Of its middle.
+    GalacticAngles place{};
+    Ends magnitudes;
+    double stars = 0;
+    double expected = 0;
+
+    /// In standard deviations.
+    [[nodiscard]] double residual() const;
+};
+
+struct Check {
+    Goodness goodness;
+    std::vector<CheckCell> cells;
+};
+
+/// Of the evaluator's own values. Throws InputError if the settings are unusable.
+Check check(const survey::Evaluator& evaluator, const CheckSettings& settings = {});
+
+/// A workunit at that vector as a survey of one field, which expects as many stars as count. That
+/// is one more fitted value. `stars` are the evaluator's. Throws InputError if the vector fails, or
+/// the background has a quadratic term.
+survey::Evaluator as_survey(const Evaluator& evaluator, std::span<const Star> stars,
+                            std::span<const double> vector);
+/// Its model alone, for so many stars. The halo and the disk are two components.
+survey::Survey as_survey(const Evaluator& evaluator, std::span<const double> vector,
+                         std::size_t star_count);
+
+/// The chance of so large a chi-square or a larger one.
+double chi_square_tail(double chi_square, double degrees_of_freedom);
+
+/// For pictures. Each list is by slice and then direction, and is of the cell in that direction.
+struct SkySlices {
+    Vector stars;
+    Vector expected;
+    /// For each square degree. NaN outside the survey.
+    Vector star_density;
+    Vector expected_density;
+};
+
+/// `edges` are apparent distances, ascending.
+SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const GalacticAngles> directions,
+                     std::span<const double> edges, std::optional<double> cell_size = {});
+
+}  // namespace mws

@@ -1,0 +1,33 @@
+// What a report or a checkpoint must say of a survey, whose search changes the model itself.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "separation/model/parameter_table.hpp"
+
+namespace mws {
+
+struct ComponentOutline {
+    std::string name;
+    std::string kind;
+    // As in survey::Course.
+    std::array<double, 2> pole{};
+    std::array<double, 2> origin{};
+    Vector knots;
+    double smoothness = 1;
+    /// By value, if the search added it. Otherwise the survey's file has them.
+    std::vector<Ends> bounds;
+    bool operator==(const ComponentOutline&) const = default;
+};
+
+struct SurveyOutline {
+    double sun_distance = 0;
+    std::vector<ComponentOutline> components;
+    /// By value.
+    std::vector<std::string> units;
+    bool operator==(const SurveyOutline&) const = default;
+};
+
+}  // namespace mws

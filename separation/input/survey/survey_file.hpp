@@ -1,0 +1,56 @@
+// Survey files and their star tables. docs/surveys.md has the format.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/pulse.hpp"
+#include "separation/input/other_columns.hpp"
+#include "separation/input/parameter_file.hpp"
+#include "separation/model/survey/kind.hpp"
+
+namespace mws::survey {
+
+struct Sources {
+    /// From a file's name, as a path from the working folder, to where it is.
+    std::function<std::filesystem::path(const std::string& name)> resolve =
+        [](const std::string& name) { return name; };
+    Kinds kinds = known_kinds();
+    /// Pixels that are in memory, by the name that stands for their file.
+    std::map<std::string, decltype(Footprint::pixels)> masks;
+};
+
+// All throw InputError, with the file, the line and the cause.
+
+Survey read_survey_file(const std::filesystem::path& path, const Warn& warn,
+                        const Sources& sources = {});
+
+/// For a file in `folder`, from which it names the tables. Values keep every digit.
+std::string format_survey_file(const Survey& survey, const std::filesystem::path& folder = ".");
+
+/// The rows of every field's table, one field after another.
+std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sources& sources = {},
+                             const Pulse& pulse = {}, OtherColumns* others = nullptr);
+
+/// One table for all the fields, such as a mock. If they have several tracers, its column `field`
+/// gives each star's by name. `columns` are as a Field's.
+std::vector<Star> read_one_table(const Survey& survey, const std::filesystem::path& path,
+                                 const Warn& warn,
+                                 const std::map<std::string, std::string>& columns = {},
+                                 const Pulse& pulse = {}, OtherColumns* others = nullptr);
+
+}  // namespace mws::survey
+
+namespace mws {
+
+using ModelFile = std::variant<ParameterFile, survey::Survey>;
+
+/// Either kind of file, told apart by content.
+ModelFile read_model_file(const std::filesystem::path& path, const ModelOptions& options,
+                          const Warn& warn, const survey::Sources& sources = {});
+
+}  // namespace mws

@@ -1,0 +1,124 @@
+// What a kind of component gives: the names of its values, and its density at points.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/cpu_paths.hpp"
+#include "kernels/lattice.hpp"
+#include "separation/model/survey/survey.hpp"
+
+namespace mws::survey {
+
+using kernels::LineValues;
+
+struct Quantity {
+    enum class Scale { linear, logarithmic, angle };
+
+    std::string name;
+    std::string unit;
+    /// Where a file leaves it out. Nothing if it must be given.
+    std::optional<double> usual;
+    /// The usual ones. An angle has none, and turns freely.
+    Ends bounds;
+    /// A logarithmic quantity is positive.
+    Scale scale = Scale::linear;
+    /// If set, the usual bounds are also within this of the start: a factor, if it is logarithmic.
+    double leeway = 0;
+    /// As Parameter::stride.
+    double stride = 0.4;
+    /// It has so many values, unless it is a spline.
+    std::size_t count = 1;
+    /// A spline has a value at each knot. Between knots 20 degrees apart, its prior expects one to
+    /// lie so far from the line through its neighbours.
+    std::optional<double> roughness;
+
+    [[nodiscard]] std::size_t size(const Course& course) const {
+        return roughness ? course.knots.size() : count;
+    }
+};
+
+/// The first of every kind.
+inline Quantity ln_density_quantity() { return {"ln_density", "", 0, {-40, 40}, {}, 0, 1}; }
+
+/// The part of the sky that the lattice asks about.
+struct Prospect {
+    Cone cone;
+    /// The true distances that the survey reaches.
+    Ends reach;
+    /// Below this, ln(density r^3) can be left out.
+    double log_negligible = 0;
+    /// In ln r, the sigma by which the tracer's spread blurs a line of sight.
+    double blur = 0;
+};
+
+/// How finely a component varies there, taken for a Gaussian.
+struct Grain {
+    /// Its sigma on the sky in radians, and along a line of sight in ln r.
+    double angle = std::numeric_limits<double>::infinity();
+    double depth = std::numeric_limits<double>::infinity();
+    /// Beyond these it is negligible.
+    Ends distances;
+    /// For one that stands on the others: ln(density r^3) at its middle, and the sigmas from there.
+    std::optional<double> log_peak;
+    double gap = 0;
+};
+
+/// Points along some lines of sight, in rows.
+struct Sightlines {
+    const kernels::CpuPath& path;
+    const kernels::TileLines& directions;
+    std::span<const LineValues> r;
+    std::span<const LineValues> ln_r;
+};
+
+/// One component at one vector. Threads may use it at once.
+class Density {
+public:
+    virtual ~Density() = default;
+
+    /// Nothing, if it is negligible there.
+    [[nodiscard]] virtual std::optional<Grain> grain(const Prospect& prospect) const = 0;
+    /// Fills a channel: a row for each of the points' rows.
+    virtual void at_points(const Sightlines& points, LineValues* channel) const = 0;
+
+    /// Fills the density's channel, and after it the others. The derivative by a value is its
+    /// channel times its factor on that line. The factors come filled with 1.
+    virtual void with_slopes(const Sightlines& points, LineValues* channels,
+                             LineValues* factors) const = 0;
+    /// The last value has the last channel.
+    [[nodiscard]] virtual std::size_t channel_of(std::size_t value) const { return value; }
+};
+
+struct Kind {
+    std::string name;
+    std::vector<Quantity> quantities;
+    std::function<std::unique_ptr<Density>(std::span<const double> values, const Course& course,
+                                           double sun_distance)>
+        density;
+
+    [[nodiscard]] bool has_splines() const;
+};
+
+using Kinds = std::vector<std::shared_ptr<const Kind>>;
+
+/// Those that a survey file may name.
+const Kinds& known_kinds();
+/// Throws InputError, which lists them, unless one has that name.
+std::shared_ptr<const Kind> kind_named(std::string_view name, const Kinds& kinds = known_kinds());
+
+/// Any function of Galactocentric points, with its derivatives from differences. It gets the
+/// values after ln_density, and rows of x, y and z, and fills in a density for each.
+using DensityFunction = std::function<void(std::span<const double> values,
+                                           std::span<const Vec3> points, std::span<double> out)>;
+/// `finest` is the sigma of its narrowest feature, over its distance.
+std::shared_ptr<const Kind> function_kind(std::string name, const std::vector<std::string>& names,
+                                          DensityFunction function, double finest);
+
+}  // namespace mws::survey

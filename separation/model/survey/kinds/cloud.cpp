@@ -1,0 +1,32 @@
+#include "separation/model/survey/kinds/gaussian.hpp"
+
+namespace mws::survey {
+namespace {
+
+struct Cloud {
+    static auto log_shape(double sun, auto l, auto b, auto distance, auto sigma1, auto sigma2,
+                          auto sigma3, auto theta, auto phi, auto roll) {
+        const auto centre = place_at(sun, l, b, distance);
+        return [one = sigmas_along(polar_direction(theta, phi), sigma1, centre),
+                two = sigmas_along(square_direction(theta, phi, roll), sigma2, centre),
+                three = sigmas_along(square_direction(theta, phi, roll + 90), sigma3, centre)](
+                   const Point& at) {
+            return -0.5 * (square(one(at)) + square(two(at)) + square(three(at)));
+        };
+    }
+
+    static GaussianGrain grain(double sun, double ln_density, auto... values) {
+        return {sun, ln_density, log_shape(sun, dual::Constant{values}...)};
+    }
+};
+
+}  // namespace
+
+Kind cloud_kind() {
+    Quantity sigmas = positive("sigma", "kpc", 2, {0.5, 50});
+    sigmas.count = 3;
+    return formula_kind<Cloud, 9>(
+        "cloud", with_place({sigmas, angle("theta", 90), angle("phi", 0), angle("roll", 0)}));
+}
+
+}  // namespace mws::survey

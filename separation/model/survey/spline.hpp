@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "kernels/cpu_paths.hpp"
+#include "kernels/lattice.hpp"
+#include "separation/model/parameter_table.hpp"
+
+namespace mws::survey {
+
+/// The natural cubic splines through some knots, which hold their values past the ends.
+class Splines {
+public:
+    /// At least two, ascending.
+    explicit Splines(Vector knots);
+
+    [[nodiscard]] const Vector& knots() const { return knots_; }
+    /// The second derivatives at the knots, of the spline through those values.
+    [[nodiscard]] Vector bends(std::span<const double> values) const;
+    [[nodiscard]] double at(double position, std::span<const double> values,
+                            std::span<const double> bends) const;
+    /// By knot, its value's weight in the spline at each of the positions.
+    void weigh(const kernels::CpuPath& path, const kernels::LineValues& positions,
+               kernels::LineValues* weights) const;
+
+private:
+    [[nodiscard]] std::size_t interval_of(double position) const;
+
+    Vector knots_;
+    /// By knot, the bends of the spline that is 1 there and 0 at the others.
+    std::vector<Vector> unit_bends_;
+};
+
+}  // namespace mws::survey

@@ -1,0 +1,82 @@
+"""Runs the commands on the bundled survey, whose stars share no code with the program."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+from program import CHECKPOINT, SYNTHETIC, ProgramTest
+
+SAMPLES = Path(__file__).resolve().parent / "samples"
+
+
+class SurveyCommands(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(SYNTHETIC.parent / "survey", self.folder / "in")
+        shutil.copytree(SAMPLES, self.folder, dirs_exist_ok=True)
+
+    def run_program(self, line, status=0):
+        return self.execute(*line.split(), status=status)
+
+    def json_of(self, line):
+        return json.loads(self.run_program(line.replace("-a ", "--json -a ")).stdout)
+
+    def rows_of(self, line):
+        return list(csv.DictReader(self.run_program(line).stdout.splitlines()))
+
+    def score(self, line):
+        return self.json_of(line)["results"][0]["search_likelihood"]
+
+    def test_a_fit_recovers_the_truth_and_writes_a_survey(self):
+        truth = self.json_of("-a in/truth.lua")["results"][0]["vector"]
+        fit = self.json_of("fit -a in/truth.lua --local --fix halo.sharpness --write-parameters best.lua")
+        rows = zip(fit["vector"], truth, fit["errors"], strict=True)
+        misses = [(value - true) / error for value, true, error in rows if error]
+        self.assertGreater(len(misses), 35)
+        self.assertLess(max(map(abs, misses)), 4)
+        self.assertAlmostEqual(sum(miss**2 for miss in misses) / len(misses), 1, delta=0.6)
+        self.assertLess(abs(fit["lattice_error"]), 0.3)
+        self.assertAlmostEqual(self.score("-a best.lua"), fit["search_likelihood"], 12)
+
+    def test_a_mock_goes_back_in_and_its_members_keep_their_columns(self):
+        self.run_program("mock -a in/truth.lua -n 4000 -o mock.csv")
+        rows = self.rows_of("members -a in/truth.lua -s mock.csv")
+        self.assertEqual(len(rows), 4000)
+        self.assertEqual(list(rows[0])[:8], "l b magnitude field halo disk arm cloud".split())
+        likely = [row["component"] for row in rows if float(row["arm"]) > 0.6]
+        self.assertGreater(likely.count("arm"), 0.6 * len(likely))
+
+    def test_a_sweep_and_a_batch_agree_with_single_vectors(self):
+        swept = self.rows_of("sweep -a small.lua --vary halo.q,0.5,0.9,3")
+        vector = self.json_of("-a small.lua")["results"][0]["vector"]
+        lines = [" ".join(map(str, [*vector[:5], row["halo.q"], *vector[6:]])) for row in swept]
+        (self.folder / "vectors").write_text("\n".join(lines))
+        self.run_program("-a small.lua --vectors vectors --results rows")
+        batch = [row for row in (self.folder / "rows").read_text().splitlines() if row[0] != "#"]
+        for point, line, row in zip(swept, lines, batch, strict=True):
+            self.assertAlmostEqual(float(point["search_likelihood"]), float(row.split()[0]), 13)
+            self.assertAlmostEqual(self.score(f"-a small.lua -- {line}"), float(row.split()[0]), 13)
+
+    def test_a_packed_survey_needs_nothing_else(self):
+        before = self.score("-a in/truth.lua")
+        self.run_program("pack -a in/truth.lua -o packed")
+        shutil.rmtree(self.folder / "in")
+        self.assertEqual(self.score("-a packed/astronomy_parameters.txt"), before)
+
+    def test_a_missing_table_is_named(self):
+        (self.folder / "in" / "stripe14.csv.gz").unlink()
+        self.assert_refused("stripe14.csv.gz", "-a", "in/survey.lua")
+
+    def test_a_stored_report_is_worked_out_again(self):
+        stored = json.loads((SAMPLES / "report-1.json").read_text())
+        merged = self.json_of("fit --merge -a small.lua report-1.json --write-parameters best.lua")
+        self.assertEqual(merged["vector"], stored["vector"])
+        self.assertAlmostEqual(self.score("-a best.lua"), self.score("-a fitted-1.lua"), 12)
+
+    def test_a_stored_checkpoint_resumes(self):
+        shutil.copy(SAMPLES / "checkpoint-1", self.folder / CHECKPOINT)
+        done = self.run_program("fit -a small.lua --json --verbose")
+        self.assertNotIn("Round 2:", done.stderr)
+        stored = json.loads((SAMPLES / "report-1.json").read_text())
+        self.assertAlmostEqual(json.loads(done.stdout)["bic"], stored["bic"], delta=1)
