@@ -1,7 +1,7 @@
 # Shortens the cross and sanitizer builds: only the code that computes a likelihood is optimised.
 add_compile_options(-O0)
 function(mws_optimise_the_science)
-    foreach(library common kernels model quadrature likelihood)
+    foreach(library common kernels model quadrature lattice likelihood survey_model survey_likelihood)
         target_compile_options(mws_${library} PRIVATE -O2)
     endforeach()
 endfunction()
