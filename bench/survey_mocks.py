@@ -20,7 +20,9 @@ Floats = NDArray[np.float64]
 SUN = 8.2
 POLE, ORIGIN, KNOTS = (94, 13), (6, -14), [200, 230, 260, 290]
 TRUTH: dict[str, Any] = {
-    "halo": dict(ln_density=2.6, radius=22, inner=2.3, outer=4, sharpness=4, q=0.7, p=0.85, turn=25),
+    "halo": dict(
+        ln_density=2.6, radius=22, inner=2.3, outer=4, sharpness=4, q=0.7, p=0.85, turn=25
+    ),
     "disk": dict(ln_density=8.6, length=3.5, height=0.8),
     "arm": dict(
         ln_density=[4.0, 3.7, 3.1, 2.4],
@@ -29,7 +31,9 @@ TRUTH: dict[str, Any] = {
         width=[2.5, 2.8, 3.2, 3.8],
         depth=0.12,
     ),
-    "cloud": dict(ln_density=5, l=70, b=72, distance=13, sigma=[2, 1.2, 0.8], theta=60, phi=20, roll=30),
+    "cloud": dict(
+        ln_density=5, l=70, b=72, distance=13, sigma=[2, 1.2, 0.8], theta=60, phi=20, roll=30
+    ),
 }
 STRIPES, MU, TURNOFF_MAGNITUDES = range(13, 21), (140, 230), (16, 22.5)
 CALIBRATIONS = {"stripe15": 0.9, "candles": 0.06}
@@ -63,7 +67,9 @@ def halo(at: Floats, **v: float) -> Any:
 
 
 def disk(at: Floats, ln_density: float, length: float, height: float) -> Any:
-    return np.exp(ln_density - (np.hypot(at[:, 0], at[:, 1]) - SUN) / length - abs(at[:, 2]) / height)
+    return np.exp(
+        ln_density - (np.hypot(at[:, 0], at[:, 1]) - SUN) / length - abs(at[:, 2]) / height
+    )
 
 
 def arm(u: Floats, r: Floats, **v: Any) -> Any:
@@ -82,7 +88,11 @@ def arm(u: Floats, r: Floats, **v: Any) -> Any:
 
 
 def cloud(u: Floats, r: Floats, **v: Any) -> Any:
-    first, down, east = unit(v["phi"], 90 - v["theta"]), unit(v["phi"], -v["theta"]), unit(v["phi"] + 90, 0)
+    first, down, east = (
+        unit(v["phi"], 90 - v["theta"]),
+        unit(v["phi"], -v["theta"]),
+        unit(v["phi"] + 90, 0),
+    )
     second = np.cos(np.radians(v["roll"])) * down + np.sin(np.radians(v["roll"])) * east
     offset = r[:, None] * u - v["distance"] * unit(v["l"], v["b"])
     sigmas = offset @ np.array([first, second, np.cross(first, second)]).T / v["sigma"]
@@ -92,10 +102,17 @@ def cloud(u: Floats, r: Floats, **v: Any) -> Any:
 def stars_per_magnitude(u: Floats, r: Floats) -> Any:
     at = r[:, None] * u - [SUN, 0, 0]
     density = halo(at, **TRUTH["halo"]) + disk(at, **TRUTH["disk"])
-    return np.log(10) / 5 * r**3 * (density + arm(u, r, **TRUTH["arm"]) + cloud(u, r, **TRUTH["cloud"]))
+    return (
+        np.log(10)
+        / 5
+        * r**3
+        * (density + arm(u, r, **TRUTH["arm"]) + cloud(u, r, **TRUTH["cloud"]))
+    )
 
 
-def thinned(draw: Callable[[int], tuple[Floats, Floats]], volume: float, rng: np.random.Generator) -> Floats:
+def thinned(
+    draw: Callable[[int], tuple[Floats, Floats]], volume: float, rng: np.random.Generator
+) -> Floats:
     """`draw` gives rows that are even over that volume, and the rate at each."""
     bound = 1.5 * draw(20_000)[1].max()
     while True:
@@ -115,7 +132,16 @@ def turnoff_stars(stripe: int, rng: np.random.Generator) -> Floats:
     """All of the stripe's own area, so the sky that it shares is drawn for each neighbour."""
     name, height = f"stripe{stripe}", np.sin(np.radians(1.25))
     efficiency = np.polynomial.Polynomial(
-        [570.50378859, -27.2234833, 3.625633392, -0.2283911259, 6.7085766339e-3, -1.01910181e-4, 7.82787167e-7, -2.41452056e-9]
+        [
+            570.50378859,
+            -27.2234833,
+            3.625633392,
+            -0.2283911259,
+            6.7085766339e-3,
+            -1.01910181e-4,
+            7.82787167e-7,
+            -2.41452056e-9,
+        ]
     )
 
     def draw(count: int) -> tuple[Floats, Floats]:
@@ -124,12 +150,23 @@ def turnoff_stars(stripe: int, rng: np.random.Generator) -> Floats:
         g, t = rng.uniform(*TURNOFF_MAGNITUDES, count), rng.uniform(-1.8, 1.8, count)
         d = 10 ** ((g - 14.2) / 5)
         far = 0.52 / (1 + np.exp(12 - d)) + 0.76
-        spread = np.exp(-((t / np.where(t > 0, far, 0.36)) ** 2) / 2) / ((0.36 + far) / 2 * np.sqrt(2 * np.pi))
-        seen = efficiency(d) / 532 * 0.9402 / (1 + np.exp(1.6171 * (g - FAINT_LIMITS.get(name, 23.5877))))
-        rates = CALIBRATIONS.get(name, 1) * seen * spread * stars_per_magnitude(u, d * 10 ** (-t / 5))
+        spread = np.exp(-((t / np.where(t > 0, far, 0.36)) ** 2) / 2) / (
+            (0.36 + far) / 2 * np.sqrt(2 * np.pi)
+        )
+        seen = (
+            efficiency(d)
+            / 532
+            * 0.9402
+            / (1 + np.exp(1.6171 * (g - FAINT_LIMITS.get(name, 23.5877))))
+        )
+        rates = (
+            CALIBRATIONS.get(name, 1) * seen * spread * stars_per_magnitude(u, d * 10 ** (-t / 5))
+        )
         return np.column_stack([*angles(u), g]), rates
 
-    return thinned(draw, np.radians(np.ptp(MU)) * 2 * height * np.ptp(TURNOFF_MAGNITUDES) * 3.6, rng)
+    return thinned(
+        draw, np.radians(np.ptp(MU)) * 2 * height * np.ptp(TURNOFF_MAGNITUDES) * 3.6, rng
+    )
 
 
 def ring_pixel(u: Floats) -> NDArray[np.int64]:
@@ -141,7 +178,9 @@ def ring_pixel(u: Floats) -> NDArray[np.int64]:
     belt = 2 * NSIDE * (NSIDE - 1) + (ring - 1) * 4 * NSIDE + step
     from_pole = NSIDE * np.sqrt(3 * (1 - z))
     ring = np.floor(quarters % 1 * from_pole) + np.floor((1 - quarters % 1) * from_pole) + 1
-    return np.where(z < 2 / 3, belt, 2 * ring * (ring - 1) + np.floor(quarters * ring)).astype(np.int64)
+    return np.where(z < 2 / 3, belt, 2 * ring * (ring - 1) + np.floor(quarters * ring)).astype(
+        np.int64
+    )
 
 
 def mask() -> NDArray[np.int64]:
@@ -155,18 +194,26 @@ def candles(rng: np.random.Generator) -> Floats:
         u = unit(rng.uniform(0, 360, count), np.degrees(np.arcsin(rng.uniform(0.4, 1, count))))
         m = rng.uniform(*CANDLE_MAGNITUDES, count)
         r = 10 ** ((m - rng.normal(CANDLE, CANDLE_SPREAD, count) - 10) / 5)
-        seen = np.isin(ring_pixel(u), mask()) / (1 + np.exp((m - FAINT_LIMITS["candles"]) / CANDLE_FADING))
-        return np.column_stack([*angles(u), m]), CALIBRATIONS["candles"] * seen * stars_per_magnitude(u, r)
+        seen = np.isin(ring_pixel(u), mask()) / (
+            1 + np.exp((m - FAINT_LIMITS["candles"]) / CANDLE_FADING)
+        )
+        return np.column_stack([*angles(u), m]), CALIBRATIONS[
+            "candles"
+        ] * seen * stars_per_magnitude(u, r)
 
     return thinned(draw, 2 * np.pi * 0.6 * np.ptp(CANDLE_MAGNITUDES), rng)
 
 
-def write_tables(folder: Path, seed: int, with_stripes: bool = True, with_candles: bool = True) -> None:
+def write_tables(
+    folder: Path, seed: int, with_stripes: bool = True, with_candles: bool = True
+) -> None:
     rng = np.random.default_rng(seed)
     tables = {f"stripe{stripe}": turnoff_stars(stripe, rng) for stripe in STRIPES if with_stripes}
     for name, rows in (tables | ({"candles": candles(rng)} if with_candles else {})).items():
         lines = "".join(f"{lon:.3f},{lat:.3f},{magnitude:.3f}\n" for lon, lat, magnitude in rows)
-        (folder / f"{name}.csv.gz").write_bytes(gzip.compress(f"l,b,magnitude\n{lines}".encode(), mtime=0))
+        (folder / f"{name}.csv.gz").write_bytes(
+            gzip.compress(f"l,b,magnitude\n{lines}".encode(), mtime=0)
+        )
     np.savetxt(folder / "mask.txt", mask(), "%d", header="pixel", comments="")
 
 

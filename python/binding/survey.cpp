@@ -250,7 +250,8 @@ nb::tuple slice_sky(SurveyEngine& engine, const ArrayIn<nb::shape<-1, 2>>& rows,
 
 void bind_descriptions(nb::module_& module) {
     module.def("is_survey", [](const std::filesystem::path& path) {
-        return std::holds_alternative<survey::Survey>(read_model_file(path, {}, [](const std::string&) {}));
+        return std::holds_alternative<survey::Survey>(
+            read_model_file(path, {}, [](const std::string&) {}));
     });
     module.def("read_survey", read_survey);
     module.def("read_survey_table", read_survey_table);

@@ -51,7 +51,15 @@ class SkyMap:
         """Shows a value for each of `directions`, under lines of l and b."""
         extent = (self._x[0], self._x[-1], self._y[0], self._y[-1])
         shown = np.ma.masked_array(values.reshape(self._l.shape), self._beyond)
-        image = axes.imshow(shown, colours, scale, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
+        image = axes.imshow(
+            shown,
+            colours,
+            scale,
+            origin="lower",
+            extent=extent,
+            aspect="auto",
+            interpolation="nearest",
+        )
         axes.set(xticks=[], yticks=[], box_aspect=self.aspect, facecolor="0.92")
 
         def line(name: str, level: float, heights: Floats, hidden: object) -> None:
@@ -63,7 +71,11 @@ class SkyMap:
         ticks = MaxNLocator(5, steps=[1, 1.5, 2, 3, 6, 10])
         for level in ticks.tick_values(self._b.min(), self._b.max()):
             line("b", level, self._b - level, False)
-        turned = (self._l - (start := self._l[len(self._y) // 2, _PIXELS // 2]) + 180) % 360 - 180 + start
+        turned = (
+            (self._l - (start := self._l[len(self._y) // 2, _PIXELS // 2]) + 180) % 360
+            - 180
+            + start
+        )
         for level in np.unique(floats(ticks.tick_values(turned.min(), turned.max())) % 360):
             off = (self._l - level + 180) % 360 - 180
             line("l", level, off, abs(off) > 90)

@@ -22,11 +22,15 @@ _TITLES = {
 
 
 def _titles_of(table: Any) -> list[str] | None:
-    titles = table.keys() if hasattr(table, "keys") else getattr(table, "dtype", np.dtype(float)).names
+    titles = (
+        table.keys() if hasattr(table, "keys") else getattr(table, "dtype", np.dtype(float)).names
+    )
     return None if titles is None else list(titles)
 
 
-def _chosen(titles: list[str], given: Mapping[str, str | int] | None, source: str) -> dict[str, str]:
+def _chosen(
+    titles: list[str], given: Mapping[str, str | int] | None, source: str
+) -> dict[str, str]:
     if given:
         numbered: dict[str | int, str] = dict(enumerate(titles, start=1))
         chosen = {key: numbered.get(column, str(column)) for key, column in given.items()}
@@ -34,7 +38,9 @@ def _chosen(titles: list[str], given: Mapping[str, str | int] | None, source: st
             raise InputError(f"{source} has no column {missing.pop()!r}")
         return chosen
     lowered = {str(title).lower(): title for title in titles}
-    found = {key: [lowered[name] for name in names if name in lowered] for key, names in _TITLES.items()}
+    found = {
+        key: [lowered[name] for name in names if name in lowered] for key, names in _TITLES.items()
+    }
     return {key: names[0] for key, names in found.items() if names}
 
 

@@ -113,12 +113,21 @@ def sky(
     chart = SkyMap(np.column_stack([lon, lat]))
     slices = engine.sky_slices(chart.directions, list(edges), cell_size)
     size = (3.4 * _PANEL_INCHES, (len(edges) - 1) * (0.4 + 0.95 * _PANEL_INCHES * chart.aspect))
-    figure, rows = plt.subplots(len(edges) - 1, 3, figsize=size, squeeze=False, layout="constrained")
-    for panels, (near, far), stars, expected, *densities in zip(rows, pairwise(edges), *slices, strict=True):
+    figure, rows = plt.subplots(
+        len(edges) - 1, 3, figsize=size, squeeze=False, layout="constrained"
+    )
+    for panels, (near, far), stars, expected, *densities in zip(
+        rows, pairwise(edges), *slices, strict=True
+    ):
         span = f"{near:.3g} to {far:.3g} kpc"
         scale = _density_scale(densities[0])
         for axes, title, density in zip(panels[:2], ("data", "model"), densities, strict=True):
-            _finish_panel(axes, f"{title}, {span}", chart.draw(axes, density, _DENSITY_MAP, scale), "stars / deg²")
+            _finish_panel(
+                axes,
+                f"{title}, {span}",
+                chart.draw(axes, density, _DENSITY_MAP, scale),
+                "stars / deg²",
+            )
         # Anscombe's residual is near a normal one also for small counts.
         residual = 1.5 * (stars ** (2 / 3) - expected ** (2 / 3)) / (expected + 1e-3) ** (1 / 6)
         image = chart.draw(panels[2], residual + 0 * densities[0], _RESIDUAL_MAP, Normalize(-5, 5))

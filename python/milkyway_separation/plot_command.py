@@ -81,7 +81,9 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
 
 def _add_workunit_options(command: argparse.ArgumentParser, *, or_survey: bool = False) -> None:
     _add_model_options(command)
-    command.add_argument("-s", "--star-points-file", dest="stars", metavar="FILE", required=not or_survey)
+    command.add_argument(
+        "-s", "--star-points-file", dest="stars", metavar="FILE", required=not or_survey
+    )
     command.add_argument("--columns", metavar="L,B,R", help="as titles, or numbers from 1")
     command.add_argument("--fit", metavar="REPORT", help="take the values from a fit's JSON")
 

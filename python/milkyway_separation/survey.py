@@ -70,7 +70,11 @@ class Survey:
 
     @staticmethod
     def load(
-        path: FilePath, stars: Any = None, *, threads: int | None = None, cpu_path: str | None = None
+        path: FilePath,
+        stars: Any = None,
+        *,
+        threads: int | None = None,
+        cpu_path: str | None = None,
     ) -> Survey:
         """Reads the program's -a file. `stars` is as its -s."""
         tables, masks = _core.read_survey(path)
@@ -92,7 +96,9 @@ class Survey:
         masks = {}
         for number, (field, table) in enumerate(zip(self.fields, tables["fields"], strict=True)):
             if isinstance(field.footprint, Mask):
-                name = table["footprint"]["pixels"] = f"{path.with_suffix('')}-{field.name}-pixels.txt"
+                name = table["footprint"]["pixels"] = (
+                    f"{path.with_suffix('')}-{field.name}-pixels.txt"
+                )
                 masks[name] = field.footprint.pixels
                 _write_rows(name, field.footprint.pixels, "pixel", "%d")
             if isinstance(field.stars, str | os.PathLike):
@@ -100,7 +106,9 @@ class Survey:
             elif field.stars is not None:
                 table["stars"] = f"{path.with_suffix('')}-{field.name}-stars.csv"
                 table.pop("columns", None)
-                _write_rows(table["stars"], self._field_rows(number)[:, :3], "l,b,magnitude", "%.17g")
+                _write_rows(
+                    table["stars"], self._field_rows(number)[:, :3], "l,b,magnitude", "%.17g"
+                )
         _core.write_file(path, _core.format_survey((tables, masks, {}), path.parent).encode())
 
     def _description(self, fields: Iterable[Field] | None = None) -> Any:
@@ -111,12 +119,17 @@ class Survey:
             "fields": [field_table(field, f"mask {field.name}") for field in fields],
             "components": [
                 plain(one.values)
-                | {"name": one.name, "kind": f"function {one.name}" if callable(one.kind) else one.kind}
+                | {
+                    "name": one.name,
+                    "kind": f"function {one.name}" if callable(one.kind) else one.kind,
+                }
                 for one in self.components
             ],
         }
         masks = {
-            f"mask {one.name}": one.footprint.pixels for one in fields if isinstance(one.footprint, Mask)
+            f"mask {one.name}": one.footprint.pixels
+            for one in fields
+            if isinstance(one.footprint, Mask)
         }
         return tables, masks, {name: function_entry(one) for name, one in functions.items()}
 
@@ -146,7 +159,9 @@ class Survey:
     @cached_property
     def _engine(self) -> _core.SurveyEngine:
         if "engine" not in self._shared:
-            self._shared["engine"] = _core.survey_engine(self._description(), self._rows, *self._options)
+            self._shared["engine"] = _core.survey_engine(
+                self._description(), self._rows, *self._options
+            )
         engine: _core.SurveyEngine = self._shared["engine"]
         return engine.with_model(self._description())
 
@@ -197,7 +212,11 @@ class Survey:
         return other
 
     def with_values(
-        self, values: Values = None, *, fix: Iterable[str] | str = (), free: Iterable[str] | str = ()
+        self,
+        values: Values = None,
+        *,
+        fix: Iterable[str] | str = (),
+        free: Iterable[str] | str = (),
     ) -> Survey:
         """With other values. `fix`, and after it `free`, take names as the program's --fix does."""
         freedoms = [
@@ -205,7 +224,9 @@ class Survey:
             for names, is_free in ((fix, False), (free, True))
             for name in ([names] if isinstance(names, str) else names)
         ]
-        return self._with_tables(_core.survey_with(self._description(), self._vector(values), freedoms))
+        return self._with_tables(
+            _core.survey_with(self._description(), self._vector(values), freedoms)
+        )
 
     def with_fit(self, fit: Fit) -> Survey:
         """With a fit's values, and the components that its search added."""
@@ -215,17 +236,28 @@ class Survey:
         """With one table for all the fields, such as a mock, in place of their own."""
         threads, cpu_path = self._options
         return Survey(
-            self.fields, self.components, sun_distance=self.sun_distance, stars=stars, threads=threads, cpu_path=cpu_path
+            self.fields,
+            self.components,
+            sun_distance=self.sun_distance,
+            stars=stars,
+            threads=threads,
+            cpu_path=cpu_path,
         )
 
-    def evaluate(self, values: Values = None, *, quadrature: Literal["fast", "full"] = "fast") -> Result:
+    def evaluate(
+        self, values: Values = None, *, quadrature: Literal["fast", "full"] = "fast"
+    ) -> Result:
         """Returns all that the program prints. "full" visits every star, in place of the lattice."""
         vectors = self._vectors(values)
         asked = 0 if vectors.ndim == 1 else slice(None)
-        totals, expected, shares, warnings = self._engine.evaluate(np.atleast_2d(vectors), quadrature)
+        totals, expected, shares, warnings = self._engine.evaluate(
+            np.atleast_2d(vectors), quadrature
+        )
         return Result(totals[asked], expected[asked], shares[asked], warnings[asked])
 
-    def log_likelihood(self, values: Values = None, *, quadrature: Literal["fast", "full"] = "fast") -> float | Floats:
+    def log_likelihood(
+        self, values: Values = None, *, quadrature: Literal["fast", "full"] = "fast"
+    ) -> float | Floats:
         """Returns ln L without the priors, or -inf for a vector that cannot be scored."""
         totals = self.evaluate(values, quadrature=quadrature).search_likelihood
         return np.where(totals == _core.FAILED_LIKELIHOOD, -np.inf, totals * self._log_scale)[()]
@@ -244,7 +276,9 @@ class Survey:
         """Returns columns for the `kept` stars: l, b, magnitude, field, and each probability."""
         probabilities, fields = self._engine.memberships(self._vector(values))
         names = (component.name for component in self.components)
-        return self._columns(self._rows[self.kept], fields) | dict(zip(names, probabilities.T, strict=True))
+        return self._columns(self._rows[self.kept], fields) | dict(
+            zip(names, probabilities.T, strict=True)
+        )
 
     def _columns(self, rows: Floats, fields: NDArray[Any]) -> dict[str, NDArray[Any]]:
         names = np.array([field.name for field in self.fields])
@@ -262,7 +296,9 @@ class Survey:
         """Scans one or two parameters, given as {name: (min, max, points)}, and holds the rest."""
         for name, (_, _, points) in axes.items():
             check_range(f"the number of points of {name}", points, 2)
-        return Sweep.of(axes, *self._engine.sweep(self._vector(values), [(name, *axes[name]) for name in axes]))
+        return Sweep.of(
+            axes, *self._engine.sweep(self._vector(values), [(name, *axes[name]) for name in axes])
+        )
 
     def fit(
         self,
@@ -287,7 +323,9 @@ class Survey:
             "patience": patience,
             "max_free": max_free,
         }
-        return Fit(self.with_values(start, fix=fix, free=free)._engine.fit(options, carry_on(progress)))
+        return Fit(
+            self.with_values(start, fix=fix, free=free)._engine.fit(options, carry_on(progress))
+        )
 
     def _at(self, values: Values | Fit) -> Survey:
         return self.with_fit(values) if isinstance(values, Fit) else self.with_values(values)
@@ -298,7 +336,9 @@ class Survey:
     def _places(self) -> Floats:
         """Of the stars that count: l, b and the apparent distance."""
         lon, lat, magnitude, numbers = self._rows[self.kept].T
-        return np.column_stack([lon, lat, distance_at(magnitude - brightening(self.fields, numbers))])
+        return np.column_stack(
+            [lon, lat, distance_at(magnitude - brightening(self.fields, numbers))]
+        )
 
     def __repr__(self) -> str:
         names = ", ".join(component.name for component in self.components)
@@ -313,17 +353,23 @@ class Survey:
     def __getstate__(self) -> tuple[Any, ...]:
         tables = _core.survey_with(self._description(), self._vector(None), [])
         masks = [
-            one.footprint.pixels.astype("<u4").tobytes() if isinstance(one.footprint, Mask) else None
+            one.footprint.pixels.astype("<u4").tobytes()
+            if isinstance(one.footprint, Mask)
+            else None
             for one in self.fields
         ]
-        functions = [(one.name, one.kind, one.finest) for one in self.components if callable(one.kind)]
+        functions = [
+            (one.name, one.kind, one.finest) for one in self.components if callable(one.kind)
+        ]
         has_stars = self._table is not None or any(field.stars is not None for field in self.fields)
         rows = self._rows.astype("<f8").tobytes() if has_stars or self._shared else None
         return _PICKLE_VERSION, tables, masks, functions, rows, self._options
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         if state[0] != _PICKLE_VERSION:
-            raise InputError(f"the pickled survey has format {state[0]}; this release reads {_PICKLE_VERSION}")
+            raise InputError(
+                f"the pickled survey has format {state[0]}; this release reads {_PICKLE_VERSION}"
+            )
         tables, masks, functions, rows, (threads, cpu_path) = state[1:]
         pixels = [mask and np.frombuffer(mask, "<u4") for mask in masks]
         known = [Component(name, kind, finest=finest) for name, kind, finest in functions]
@@ -344,7 +390,9 @@ def _components_from(tables: dict[str, Any], known: Iterable[Component]) -> tupl
     functions = {one.name: one for one in known if callable(one.kind)}
 
     def component(name: str, kind: str, /, **table: Any) -> Component:
-        values = {key: with_values(value) for key, value in table.items() if key not in ("name", "kind")}
+        values = {
+            key: with_values(value) for key, value in table.items() if key not in ("name", "kind")
+        }
         if own := functions.get(name):
             return Component(name, own.kind, finest=own.finest, **values)
         return Component(name, kind, **values)

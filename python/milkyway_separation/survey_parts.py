@@ -69,7 +69,9 @@ class Mask:
         self.frame = frame
 
     @staticmethod
-    def of_pixels(pixels: ArrayLike, nside: int, *, nested: bool, frame: Frame = "galactic") -> Mask:
+    def of_pixels(
+        pixels: ArrayLike, nside: int, *, nested: bool, frame: Frame = "galactic"
+    ) -> Mask:
         """From the numbers of the pixels that are inside."""
         numbers = floats(pixels).ravel()
         if not np.all((numbers % 1 == 0) & (numbers >= 0) & (numbers < 12 * nside**2)):
@@ -115,7 +117,13 @@ class Component:
     """
 
     def __init__(
-        self, name: str, kind: str | Callable[..., ArrayLike], /, *, finest: float = 0.15, **values: Any
+        self,
+        name: str,
+        kind: str | Callable[..., ArrayLike],
+        /,
+        *,
+        finest: float = 0.15,
+        **values: Any,
     ) -> None:
         if not 0.015 <= finest < math.inf:
             raise InputError(f"finest is {finest}; it must be at least 0.015")

@@ -211,7 +211,9 @@ class Workunit:
             "max_evaluations": max_evaluations,
             "patience": patience,
         }
-        return Fit(_core.fit(self._engine, self._stars, model.to_dict(), options, carry_on(progress)))
+        return Fit(
+            _core.fit(self._engine, self._stars, model.to_dict(), options, carry_on(progress))
+        )
 
     def _as_survey(self, values: Values | Fit) -> _core.SurveyEngine:
         model = self._model.with_values(values.vector if isinstance(values, Fit) else values)

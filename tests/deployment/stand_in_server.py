@@ -43,7 +43,9 @@ class StandInServer:
         if self.down:
             raise CampaignError("the database is down")
         written = self.folder / "templates" / f"{template}_in"
-        names = re.findall("<open_name>(.*)<", written.read_text()) if written.exists() else OPEN_NAMES
+        names = (
+            re.findall("<open_name>(.*)<", written.read_text()) if written.exists() else OPEN_NAMES
+        )
         for job in jobs:
             assert job.name not in self.workunit_names("")
             inputs = zip(names, job.inputs, strict=False)

@@ -238,7 +238,9 @@ class Searches(CampaignTest):
         (self.folder / "templates").mkdir()
         (self.folder / "templates" / "milkyway_fit_in").write_text(re.sub(r"@\w+@", "", usual))
         survey = SOURCE / "tests" / "survey" / "samples" / "small.lua"
-        self.campaign("search", "best", "-a", survey, "--task-seconds", 0.01, "--at-once", 2, "--agree", 2)
+        self.campaign(
+            "search", "best", "-a", survey, "--task-seconds", 0.01, "--at-once", 2, "--agree", 2
+        )
         self.assertIn("stars-1.txt", self.server.workunits[0].inputs)
         self.finish(0)
         self.finish(1, account=2)

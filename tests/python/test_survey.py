@@ -1,5 +1,6 @@
 import pickle
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from astropy import units
@@ -8,6 +9,7 @@ from conftest import ROOT, SAMPLES
 from numpy.testing import assert_allclose
 
 import milkyway_separation as mws
+from milkyway_separation import plot
 
 SMALL = ROOT / "tests" / "survey" / "samples" / "small.lua"
 BOX = mws.Boxes([(50, 90, 45, 65)])
@@ -15,7 +17,9 @@ HALO = mws.Component("halo", "einasto", ln_density=1.5, radius=20, n=1, q=0.7)
 
 
 def candles(stars=None, footprint=BOX):
-    return mws.Field("cap", stars, tracer=mws.Tracer(0.6, 0.15), magnitudes=(14, 19), footprint=footprint)
+    return mws.Field(
+        "cap", stars, tracer=mws.Tracer(0.6, 0.15), magnitudes=(14, 19), footprint=footprint
+    )
 
 
 @pytest.fixture(scope="module")
@@ -32,13 +36,17 @@ def test_it_scores_and_fits_as_the_program_does(program):
     grown = survey.with_fit(fit)
     assert len(grown.components) == 2
     assert grown.log_likelihood() == pytest.approx(fit.log_likelihood, abs=1e-6)
-    assert grown.members()[grown.components[1].name].sum() == pytest.approx(fit.star_counts[1], 1e-3)
+    assert grown.members()[grown.components[1].name].sum() == pytest.approx(
+        fit.star_counts[1], 1e-3
+    )
 
 
 def test_a_table_with_units_and_other_columns_gives_the_same_stars(survey):
     stars = survey.members()
     distance = 10 ** ((stars["magnitude"] - 0.6) / 5 + 1) * units.pc
-    table = QTable({"GLON": np.radians(stars["l"]) * units.rad, "GLAT": stars["b"], "distance": distance})
+    table = QTable(
+        {"GLON": np.radians(stars["l"]) * units.rad, "GLAT": stars["b"], "distance": distance}
+    )
     other = mws.Survey([candles(table)], [HALO])
     assert other.log_likelihood() == pytest.approx(survey.log_likelihood(), abs=1e-6)
 
@@ -91,3 +99,15 @@ def test_pickles_open(survey):
     assert pickle.loads(pickle.dumps(survey)).log_likelihood() == survey.log_likelihood()
     stored = pickle.loads((SAMPLES / "survey-1.pickle").read_bytes())
     assert stored.log_likelihood() == pytest.approx(mws.Survey.load(SMALL).log_likelihood())
+
+
+def test_the_sky_shows_the_stream_that_the_model_lacks():
+    survey = mws.Survey.load(SMALL)
+
+    def worst_residual(values):
+        figure = plot.sky(survey, values, distances=[5, 50])
+        plt.close(figure)
+        return figure.axes[2].images[0].get_array().max()
+
+    assert worst_residual(survey.fit(strategy="local")) > 6
+    assert worst_residual(survey.fit()) < 4

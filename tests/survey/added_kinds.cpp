@@ -27,7 +27,9 @@ Kinds with_added_kinds() {
     Kinds kinds = known_kinds();
     kinds.push_back(std::make_shared<const Kind>(plummer_kind()));
     const auto shell = [](auto values, std::span<const Vec3> points, std::span<double> out) {
-        std::ranges::transform(points, out.begin(), [&](Vec3 at) { return std::exp(-std::pow(length(at) - values[0], 2) / 32); });
+        std::ranges::transform(points, out.begin(), [&](Vec3 at) {
+            return std::exp(-std::pow(length(at) - values[0], 2) / 32);
+        });
     };
     kinds.push_back(function_kind("shell", {"radius"}, shell, 0.15));
     return kinds;

@@ -38,7 +38,8 @@ TEST_F(SurveyFile, NamesItsValuesAndIsWrittenBackWhole) {
     const Survey again = read_survey_file(saved(text), warn);
     EXPECT_EQ(format_survey_file(again), text);
     const std::vector<Star> stars = draw_mock(model, 300, 1, *cpu()).stars;
-    EXPECT_EQ(ln_l(Evaluator(again, stars), vector_of(again)), ln_l(Evaluator(model, stars), vector_of(model)));
+    EXPECT_EQ(ln_l(Evaluator(again, stars), vector_of(again)),
+              ln_l(Evaluator(model, stars), vector_of(model)));
 }
 
 TEST_F(SurveyFile, AMistakeGetsItsLineAndItsCause) {
@@ -59,31 +60,43 @@ TEST_F(SurveyFile, AMistakeGetsItsLineAndItsCause) {
              {"nested = true, ", "", ":7:", "nested"},
              {"\"strip\"", "\"cap\"", ":6:", "used twice"},
              {"{ 16, 22 }", "{ 16, 25 }", ":6:", "only to magnitude 23.8"}}) {
-        EXPECT_THAT(refusal([&] { read_survey_file(saved(replaced(every_key, from, to)), warn); }), AllOf(StartsWith(line), HasSubstr(cause)));
+        EXPECT_THAT(refusal([&] { read_survey_file(saved(replaced(every_key, from, to)), warn); }),
+                    AllOf(StartsWith(line), HasSubstr(cause)));
     }
 }
 
 TEST_F(SurveyFile, RefusesWhatIsPastALimit) {
-    for (const char* more : {"for i = 1, 300 do fields[i] = fields[1] end", "for i = 1, 65 do components[i] = components[1] end",
+    for (const char* more : {"for i = 1, 300 do fields[i] = fields[1] end",
+                             "for i = 1, 65 do components[i] = components[1] end",
                              "for i = 1, 65 do components[2].knots[i] = i end"}) {
-        EXPECT_THAT(refusal([&] { read_survey_file(saved(std::string(every_key) + "\n" + more), warn); }), HasSubstr("limit"));
+        EXPECT_THAT(
+            refusal([&] { read_survey_file(saved(std::string(every_key) + "\n" + more), warn); }),
+            HasSubstr("limit"));
     }
 }
 
 TEST_F(SurveyFile, DamageIsRefusedOrReadsAsAWholeSurvey) {
     int refused = 0;
     for (int trial = 0; trial < 300; ++trial) {
-        refused += refusal([&] { EXPECT_FALSE(survey_fault(read_survey_file(saved(damaged(every_key)), warn))); }) == "accepted" ? 0 : 1;
+        refused +=
+            refusal([&] {
+                EXPECT_FALSE(survey_fault(read_survey_file(saved(damaged(every_key)), warn)));
+            }) == "accepted"
+                ? 0
+                : 1;
     }
     EXPECT_GT(refused, 200);
 }
 
 TEST_F(SurveyFile, ATableMayHaveEquatorialAnglesAndDistances) {
     const Survey model = parsed(candle_field, plain_halo);
-    const std::vector<Star> stars = read_one_table(model, saved("id,RA,Dec,distance\n7,192.85948,27.12825,10\n"), warn);
+    const std::vector<Star> stars =
+        read_one_table(model, saved("id,RA,Dec,distance\n7,192.85948,27.12825,10\n"), warn);
     EXPECT_NEAR(stars.at(0).b, 90, 1e-3);
     EXPECT_NEAR(stars.at(0).magnitude, 15.6, 1e-12);
-    EXPECT_THAT(refusal([&] { read_one_table(model, saved("l,b,magnitude\n1,2,16\n1,95,16\n"), warn); }), StartsWith(":3:"));
+    EXPECT_THAT(
+        refusal([&] { read_one_table(model, saved("l,b,magnitude\n1,2,16\n1,95,16\n"), warn); }),
+        StartsWith(":3:"));
 }
 
 TEST_F(SurveyFile, ThePriorsSmoothASplineAndHaveTheirGradient) {

@@ -9,8 +9,10 @@ namespace {
 
 class Footprints : public SurveyTest {
 protected:
-    static std::string field(const std::string& name, const std::string& footprint, const std::string& tracer = "{ 0.6, 0.15 }") {
-        return "{ name = '" + name + "', tracer = " + tracer + ", magnitudes = { 14, 19 }, footprint = " + footprint + " },";
+    static std::string field(const std::string& name, const std::string& footprint,
+                             const std::string& tracer = "{ 0.6, 0.15 }") {
+        return "{ name = '" + name + "', tracer = " + tracer +
+               ", magnitudes = { 14, 19 }, footprint = " + footprint + " },";
     }
 
     double area_of(const std::string& fields) {
@@ -24,7 +26,9 @@ protected:
 };
 
 TEST_F(Footprints, BoxesLessCutsHaveTheirArea) {
-    EXPECT_NEAR(area_of(field("a", "{ 'equatorial', { { -20, 20, 0, 30 }, { 10, 30, 20, 40 } }, { { 355, 365, 5, 10 } } }")),
+    EXPECT_NEAR(area_of(field("a",
+                              "{ 'equatorial', { { -20, 20, 0, 30 }, { 10, 30, 20, 40 } }, { { "
+                              "355, 365, 5, 10 } } }")),
                 box(40, 0, 30) + box(20, 20, 40) - box(10, 20, 30) - box(10, 5, 10), 1e-9);
 }
 
@@ -34,8 +38,10 @@ TEST_F(Footprints, OneTracerCountsAnOverlapOnceAndTwoCountItTwice) {
     EXPECT_NEAR(area_of(first + field("b", boxes)), box(60, 30, 50), 2e-4);
     EXPECT_NEAR(area_of(first + field("b", boxes, "{ 2, 0.15 }")), box(75, 30, 50), 1e-9);
 
-    const std::vector<Star> listed_twice{{30, 40, 16, 0}, {30, 40, 16, 1}, {50, 40, 16, 1}, {50, 40, 19.5, 1}, {90, 40, 16, 1}};
-    EXPECT_THAT(Evaluator(parsed(first + field("b", boxes), plain_halo), listed_twice).kept(), ::testing::ElementsAre(0, 2));
+    const std::vector<Star> listed_twice{
+        {30, 40, 16, 0}, {30, 40, 16, 1}, {50, 40, 16, 1}, {50, 40, 19.5, 1}, {90, 40, 16, 1}};
+    EXPECT_THAT(Evaluator(parsed(first + field("b", boxes), plain_halo), listed_twice).kept(),
+                ::testing::ElementsAre(0, 2));
 }
 
 TEST_F(Footprints, AMaskHasItsPixelsInEitherOrder) {
@@ -47,7 +53,8 @@ TEST_F(Footprints, AMaskHasItsPixelsInEitherOrder) {
     const std::vector<Star> stars = draw_mock(model, 500, 1, *cpu()).stars;
     const Evaluator other(parsed(nested, plain_halo), stars);
     EXPECT_EQ(other.star_count(), 500U);
-    EXPECT_DOUBLE_EQ(ln_l(other, vector_of(model)), ln_l(Evaluator(model, stars), vector_of(model)));
+    EXPECT_DOUBLE_EQ(ln_l(other, vector_of(model)),
+                     ln_l(Evaluator(model, stars), vector_of(model)));
 }
 
 TEST_F(Footprints, HealpixMapsBothWays) {
@@ -55,7 +62,8 @@ TEST_F(Footprints, HealpixMapsBothWays) {
         const Vec3 direction = galactic_direction(uniform(0, 360), uniform(-90, 90));
         const healpix::Place place = healpix::place_of(direction);
         EXPECT_LT(length(healpix::direction_of(place) - direction), 1e-7);
-        const healpix::Place corner = healpix::southern_corner(healpix::nested_pixel(place, 64), 64);
+        const healpix::Place corner =
+            healpix::southern_corner(healpix::nested_pixel(place, 64), 64);
         EXPECT_EQ(corner.face, place.face);
         EXPECT_NEAR(place.x - corner.x, 1.0 / 128, 1.0 / 128);
         EXPECT_NEAR(place.y - corner.y, 1.0 / 128, 1.0 / 128);
@@ -64,11 +72,14 @@ TEST_F(Footprints, HealpixMapsBothWays) {
 
 TEST_F(Footprints, CompletenessAndCalibrationScaleTheStars) {
     const auto stars = [&](const std::string& keys) {
-        return expected_stars(on_a_mock(parsed(testing_input::replaced(candle_field, "name =", keys + "name ="), plain_halo), 50));
+        return expected_stars(on_a_mock(
+            parsed(testing_input::replaced(candle_field, "name =", keys + "name ="), plain_halo),
+            50));
     };
     const double all = stars("");
     EXPECT_NEAR(stars("completeness = 0.5, calibration = 0.4,"), 0.2 * all, 1e-9 * all);
-    EXPECT_NEAR(stars("faint_limit = 17, faint_width = 0.05,"), stars("completeness = { { 16.9, 1 }, { 17.1, 1e-9 } },"), 0.003 * all);
+    EXPECT_NEAR(stars("faint_limit = 17, faint_width = 0.05,"),
+                stars("completeness = { { 16.9, 1 }, { 17.1, 1e-9 } },"), 0.003 * all);
     EXPECT_LT(stars("faint_limit = 17,"), 0.8 * all);
 }
 

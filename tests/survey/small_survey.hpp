@@ -21,8 +21,10 @@ inline constexpr const char* plain_halo = R"({
 
 class SurveyTest : public testing_input::ReaderTest {
 protected:
-    Survey parsed(const std::string& fields, const std::string& components, const Sources& sources = {}) {
-        return read_survey_file(saved("fields = {" + fields + "}\ncomponents = {" + components + "}"), warn, sources);
+    Survey parsed(const std::string& fields, const std::string& components,
+                  const Sources& sources = {}) {
+        return read_survey_file(
+            saved("fields = {" + fields + "}\ncomponents = {" + components + "}"), warn, sources);
     }
 
     static std::shared_ptr<kernels::CpuBackend> cpu(unsigned threads = 1) {
@@ -33,7 +35,8 @@ protected:
         return {model, draw_mock(model, count, 1, *cpu()).stars, cpu()};
     }
 
-    static double ln_l(const Evaluator& evaluator, const Vector& vector, Quadrature quadrature = Quadrature::fast) {
+    static double ln_l(const Evaluator& evaluator, const Vector& vector,
+                       Quadrature quadrature = Quadrature::fast) {
         return evaluator.evaluate(vector, quadrature).search_likelihood * evaluator.log_scale();
     }
 

@@ -7,8 +7,11 @@ namespace {
 /// The stars have a cloud that the model lacks.
 class Growth : public SurveyTest {
 protected:
-    const Evaluator evaluator = on_a_mock(parsed(candle_field, std::string(plain_halo) +
-        ", { kind = 'cloud', ln_density = 3.5, l = 70, b = 55, distance = 15, sigma = { 1.5, 1, 0.8 } }")).with_model(parsed(candle_field, plain_halo));
+    const Evaluator evaluator =
+        on_a_mock(parsed(candle_field, std::string(plain_halo) +
+                                           ", { kind = 'cloud', ln_density = 3.5, l = 70, b = 55, "
+                                           "distance = 15, sigma = { 1.5, 1, 0.8 } }"))
+            .with_model(parsed(candle_field, plain_halo));
     const FitSettings settings{.strategy = Strategy::grow, .patience = 1};
 };
 
@@ -17,7 +20,9 @@ TEST_F(Growth, FindsWhatIsMissingAndNoMore) {
     ASSERT_EQ(report.star_counts.size(), 2U);
     EXPECT_NEAR(report.star_counts[1], 626, 80);
     EXPECT_LT(report.bic, fit(evaluator, {.strategy = Strategy::local}).bic - 100);
-    EXPECT_NEAR(ln_l(evaluator.with_model(fitted_survey(evaluator.survey(), report)), report.vector), report.log_likelihood, 1e-6);
+    EXPECT_NEAR(
+        ln_l(evaluator.with_model(fitted_survey(evaluator.survey(), report)), report.vector),
+        report.log_likelihood, 1e-6);
     EXPECT_EQ(rescore(evaluator, report, 200).vector, report.vector);
 
     FitReport forged = report;
@@ -27,14 +32,19 @@ TEST_F(Growth, FindsWhatIsMissingAndNoMore) {
 }
 
 TEST_F(Growth, KeepsToItsLimitOfFreeValues) {
-    EXPECT_EQ(fit(evaluator, {.strategy = Strategy::grow, .patience = 1, .max_free = 8}).star_counts.size(), 1U);
+    EXPECT_EQ(fit(evaluator, {.strategy = Strategy::grow, .patience = 1, .max_free = 8})
+                  .star_counts.size(),
+              1U);
 }
 
 TEST_F(Growth, DependsNeitherOnThreadsNorOnAResumption) {
     std::vector<std::string> states;
-    const FitReport whole = fit(evaluator, settings, {.checkpoint = [&](const SearchState& state) { states.push_back(format_search_state(state)); }});
+    const FitReport whole = fit(evaluator, settings, {.checkpoint = [&](const SearchState& state) {
+                                    states.push_back(format_search_state(state));
+                                }});
     ASSERT_GT(states.size(), 2U);
-    const FitReport resumed = fit(evaluator.with_cpu(cpu(3)), settings, {}, parse_search_state(states[1]));
+    const FitReport resumed =
+        fit(evaluator.with_cpu(cpu(3)), settings, {}, parse_search_state(states[1]));
     EXPECT_EQ(resumed.vector, whole.vector);
     EXPECT_EQ(resumed.evaluations, whole.evaluations);
 }

@@ -30,7 +30,9 @@ class SurveyCommands(ProgramTest):
 
     def test_a_fit_recovers_the_truth_and_writes_a_survey(self):
         truth = self.json_of("-a in/truth.lua")["results"][0]["vector"]
-        fit = self.json_of("fit -a in/truth.lua --local --fix halo.sharpness --write-parameters best.lua")
+        fit = self.json_of(
+            "fit -a in/truth.lua --local --fix halo.sharpness --write-parameters best.lua"
+        )
         rows = zip(fit["vector"], truth, fit["errors"], strict=True)
         misses = [(value - true) / error for value, true, error in rows if error]
         self.assertGreater(len(misses), 35)

@@ -116,7 +116,14 @@ def add_workunit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     parser.set_defaults(freedoms=[])
     add("name", help="of the new campaign")
-    add("-a", dest="parameters", type=path, required=True, metavar="FILE", help="the model or survey")
+    add(
+        "-a",
+        dest="parameters",
+        type=path,
+        required=True,
+        metavar="FILE",
+        help="the model or survey",
+    )
     add("-s", dest="stars", type=path, metavar="FILE", help="the stars, unless a survey names them")
     add("--columns", type=plain_list, metavar="L,B,R", help="as titles, or numbers from 1")
     add("-f", "--modfit", action="store_true", help="the two-sided turnoff distribution")

@@ -146,7 +146,10 @@ class Server:
         """Writes the `usual` one with those files in place of its first two. Returns its stem."""
         root = ElementTree.parse(self.folder / "templates" / f"{usual}_in").getroot()
         (workunit,) = root.findall("workunit")
-        for parent, tag, number_tag in ((root, "file_info", "number"), (workunit, "file_ref", "file_number")):
+        for parent, tag, number_tag in (
+            (root, "file_info", "number"),
+            (workunit, "file_ref", "file_number"),
+        ):
             old = parent.findall(tag)
             new = [deepcopy(old[1]) for _ in shared] + old[2:]
             parent[: len(old)] = new
@@ -164,7 +167,13 @@ class Server:
         return name
 
     def submit(
-        self, app: str, inputs: str, outputs: str, jobs: Iterable[Job], seconds: float, deadline: float
+        self,
+        app: str,
+        inputs: str,
+        outputs: str,
+        jobs: Iterable[Job],
+        seconds: float,
+        deadline: float,
     ) -> None:
         lines = "".join(
             f'--wu_name {job.name} --command_line "{job.command_line}" {" ".join(job.inputs)}\n'

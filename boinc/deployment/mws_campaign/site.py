@@ -124,7 +124,9 @@ class Site:
         inputs = templates
         if plan.is_survey:
             memory = SURVEY_BYTES + BYTES_A_STAR * plan.details["survey_stars"]
-            inputs = self.server.input_template(campaign.prefix[:-1], templates, list(plan.inputs), memory)
+            inputs = self.server.input_template(
+                campaign.prefix[:-1], templates, list(plan.inputs), memory
+            )
         self.server.submit(
             self.campaign_app, inputs, templates, jobs, plan.task_seconds, plan.deadline_seconds
         )

@@ -46,7 +46,9 @@ class Plan:
 
     @property
     def star_flags(self) -> list[str]:
-        return [flag for flag in self.flags if flag.startswith(("--columns=", "--star-points-file="))]
+        return [
+            flag for flag in self.flags if flag.startswith(("--columns=", "--star-points-file="))
+        ]
 
 
 @dataclass(frozen=True)
