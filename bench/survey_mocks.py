@@ -125,7 +125,7 @@ def thinned(
 def stripe_axes(stripe: int) -> Floats:
     """Rows toward mu = 95, mu = 185 and the stripe's pole."""
     tilt = 2.5 * stripe - 25
-    return np.array([unit(95, 0), unit(185, tilt), unit(185, tilt + 90)]) @ TO_GALACTIC.T
+    return np.asarray([unit(95, 0), unit(185, tilt), unit(185, tilt + 90)] @ TO_GALACTIC.T)
 
 
 def turnoff_stars(stripe: int, rng: np.random.Generator) -> Floats:
@@ -178,9 +178,8 @@ def ring_pixel(u: Floats) -> NDArray[np.int64]:
     belt = 2 * NSIDE * (NSIDE - 1) + (ring - 1) * 4 * NSIDE + step
     from_pole = NSIDE * np.sqrt(3 * (1 - z))
     ring = np.floor(quarters % 1 * from_pole) + np.floor((1 - quarters % 1) * from_pole) + 1
-    return np.where(z < 2 / 3, belt, 2 * ring * (ring - 1) + np.floor(quarters * ring)).astype(
-        np.int64
-    )
+    cap = 2 * ring * (ring - 1) + np.floor(quarters * ring)
+    return np.asarray(np.where(z < 2 / 3, belt, cap), np.int64)
 
 
 def mask() -> NDArray[np.int64]:

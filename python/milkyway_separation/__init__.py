@@ -1,6 +1,7 @@
 """Fits a model of the Galaxy's halo and tidal streams to the stars of a survey.
 
-Start from `Workunit` for one stripe, or `Survey` for many fields and any tracer. Pictures are in `milkyway_separation.plot`.
+Start from `Workunit` for one stripe, or `Survey` for many fields and any tracer.
+Pictures are in `milkyway_separation.plot`.
 
 Distances are in kpc; l, b, mu and nu in degrees; a stream's theta and phi in radians.
 """

@@ -65,17 +65,14 @@ class SkyMap:
         def line(name: str, level: float, heights: Floats, hidden: object) -> None:
             heights = np.ma.masked_array(heights, self._beyond | hidden)
             if heights.count() and heights.min() < 0 < heights.max():
-                drawn = axes.contour(self._x, self._y, heights, [0], colors="0.15", linewidths=0.4)
+                drawn = axes.contour(self._x, self._y, heights, [0], colors="0.5", linewidths=0.4)
                 axes.clabel(drawn, fmt={0: f"{name} = {level:g}°"}, fontsize="xx-small")
 
         ticks = MaxNLocator(5, steps=[1, 1.5, 2, 3, 6, 10])
         for level in ticks.tick_values(self._b.min(), self._b.max()):
             line("b", level, self._b - level, False)
-        turned = (
-            (self._l - (start := self._l[len(self._y) // 2, _PIXELS // 2]) + 180) % 360
-            - 180
-            + start
-        )
+        start = self._l[len(self._y) // 2, _PIXELS // 2] - 180
+        turned = (self._l - start) % 360 + start
         for level in np.unique(floats(ticks.tick_values(turned.min(), turned.max())) % 360):
             off = (self._l - level + 180) % 360 - 180
             line("l", level, off, abs(off) > 90)

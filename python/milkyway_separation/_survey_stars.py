@@ -88,4 +88,4 @@ def brightening(fields: Sequence[Field], numbers: Floats) -> Floats:
     """For stars of those fields, the absolute magnitude less a turnoff star's."""
     tracers = (field.tracer for field in fields)
     shifts = [one.absolute_magnitude - 4.2 if isinstance(one, Tracer) else 0 for one in tracers]
-    return floats(shifts)[numbers.astype(int)]
+    return floats(np.take(shifts, numbers.astype(int)))

@@ -247,7 +247,7 @@ class Survey:
     def evaluate(
         self, values: Values = None, *, quadrature: Literal["fast", "full"] = "fast"
     ) -> Result:
-        """Returns all that the program prints. "full" visits every star, in place of the lattice."""
+        """Returns all that the program prints. "full" visits every star."""
         vectors = self._vectors(values)
         asked = 0 if vectors.ndim == 1 else slice(None)
         totals, expected, shares, warnings = self._engine.evaluate(
@@ -314,7 +314,7 @@ class Survey:
         patience: int | None = None,
         progress: Callable[[Progress], bool | None] | None = None,
     ) -> Fit:
-        """As `Workunit.fit`. "grow" adds components while the BIC falls, up to `max_free` values."""
+        """As `Workunit.fit`. "grow" adds components, up to `max_free` free values."""
         options: dict[str, object] = {
             "strategy": strategy,
             "seed": seed,

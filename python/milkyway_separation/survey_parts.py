@@ -172,7 +172,7 @@ def field_table(field: Field, mask_name: str) -> dict[str, Any]:
 def field_from(table: dict[str, Any], pixels: NDArray[np.uint32] | None) -> Field:
     sky = table["footprint"]
     tracer = table["tracer"]
-    parts = {
+    parts: dict[str, Any] = {
         "tracer": Tracer(**tracer) if isinstance(tracer, dict) else tracer,
         "footprint": Boxes(**sky)
         if pixels is None

@@ -45,7 +45,9 @@ class SurveyCommands(ProgramTest):
         self.run_program("mock -a in/truth.lua -n 4000 -o mock.csv")
         rows = self.rows_of("members -a in/truth.lua -s mock.csv")
         self.assertEqual(len(rows), 4000)
-        self.assertEqual(list(rows[0])[:8], "l b magnitude field halo disk arm cloud".split())
+        self.assertEqual(
+            list(rows[0])[:8], ["l", "b", "magnitude", "field", "halo", "disk", "arm", "cloud"]
+        )
         likely = [row["component"] for row in rows if float(row["arm"]) > 0.6]
         self.assertGreater(likely.count("arm"), 0.6 * len(likely))
 

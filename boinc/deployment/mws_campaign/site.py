@@ -74,7 +74,8 @@ class Site:
         """Copies them into its folder, and returns their names there."""
         plan = draft.plan
         # On the originals, so that an error names the administrator's own file.
-        files: list[Word] = ["-a", parameters, *(["-s", stars] if stars else []), *plan.star_flags]
+        files: list[Word] = ["-a", parameters, *plan.star_flags]
+        files += ["-s", stars] if stars else []
         report = json.loads(self.program.require(draft.folder, *files, "--json").stdout)
         if "fields" not in report["model"]:
             assert stars, "the program has found stars that were not named"
