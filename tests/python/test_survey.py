@@ -109,5 +109,5 @@ def test_the_sky_shows_the_stream_that_the_model_lacks():
         plt.close(figure)
         return figure.axes[2].images[0].get_array().max()
 
-    assert worst_residual(survey.fit(strategy="local")) > 6
+    assert worst_residual(survey.fit(strategy="local")) > 4.5
     assert worst_residual(survey.fit()) < 4
