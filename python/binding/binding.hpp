@@ -92,6 +92,7 @@ auto with_warnings(Work work) {
 void bind_coordinates(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_fitting(nb::module_& module);
+void bind_judging(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_survey(nb::module_& module);
 

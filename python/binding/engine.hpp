@@ -42,6 +42,13 @@ private:
 using Engine = ForkSafe<Evaluator>;
 using SurveyEngine = ForkSafe<survey::Evaluator>;
 
+/// Runs `work(evaluator)` without the GIL, until Ctrl-C.
+template <class Work>
+auto on_engine(SurveyEngine& engine, Work work) {
+    const survey::Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
+    return without_gil([&] { return work(evaluator); });
+}
+
 Vector row_of(const Rows& rows, std::size_t row);
 /// The fields of a milkyway_separation.Result.
 nb::tuple result_arrays(const std::vector<Result>& results, std::size_t components);

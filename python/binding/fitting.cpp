@@ -45,6 +45,11 @@ FitSettings fit_settings_of(const nb::dict& options, FitSettings settings) {
     take("max_evaluations", settings.max_evaluations);
     take("patience", settings.patience);
     take("max_free", settings.max_free);
+    std::optional<std::tuple<std::size_t, std::size_t>> streams;
+    take("streams", streams);
+    if (streams) {
+        settings.streams = std::make_from_tuple<StreamCounts>(*streams);
+    }
     return settings;
 }
 

@@ -79,4 +79,5 @@ NB_MODULE(_core, module) {
     bind_engine(module);
     bind_fitting(module);
     bind_survey(module);
+    bind_judging(module);
 }

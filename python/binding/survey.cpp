@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "python/binding/engine.hpp"
-#include "separation/fit/check.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/fit/survey/mock.hpp"
 #include "separation/input/survey/script_tables.hpp"
@@ -165,13 +164,6 @@ SurveyEngine make_survey_engine(const nb::tuple& description, const SurveyRows& 
     }));
 }
 
-/// Runs `work(evaluator)` without the GIL, until Ctrl-C.
-template <class Work>
-auto on_engine(SurveyEngine& engine, Work work) {
-    const survey::Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
-    return without_gil([&] { return work(evaluator); });
-}
-
 nb::tuple evaluate_survey(SurveyEngine& engine, const Rows& rows, const std::string& quadrature) {
     std::vector<Vector> vectors;
     while (vectors.size() < rows.shape(0)) {
@@ -214,40 +206,6 @@ std::string fit_survey(SurveyEngine& engine, const nb::dict& options,
         [&] { return survey::fit(evaluator, settings, {.progress = progress_of(carry_on)}); }));
 }
 
-nb::tuple check_survey(SurveyEngine& engine, std::optional<double> cell_size, double bin_width,
-                       std::size_t fitted) {
-    const Check found = on_engine(engine, [&](auto& evaluator) {
-        return check(evaluator, {cell_size, bin_width, fitted});
-    });
-    std::vector<std::string> fields;
-    Vector values;
-    for (const CheckCell& cell : found.cells) {
-        fields.push_back(cell.field);
-        values.insert(values.end(),
-                      {cell.place.l, cell.place.b, cell.magnitudes.min, cell.magnitudes.max,
-                       cell.stars, cell.expected, cell.residual()});
-    }
-    const auto [chi_square, cells, freedom, p_value] = found.goodness;
-    return nb::make_tuple(chi_square, freedom, p_value, fields,
-                          array_of(std::move(values), {cells, 7}));
-}
-
-nb::tuple slice_sky(SurveyEngine& engine, const ArrayIn<nb::shape<-1, 2>>& rows,
-                    const Vector& edges, std::optional<double> cell_size) {
-    std::vector<GalacticAngles> directions;
-    while (directions.size() < rows.shape(0)) {
-        directions.push_back({rows(directions.size(), 0), rows(directions.size(), 1)});
-    }
-    SkySlices found = on_engine(engine, [&](auto& evaluator) {
-        return sky_slices(evaluator, directions, edges, cell_size);
-    });
-    const auto shaped = [&](Vector& values) {
-        return array_of(std::move(values), {edges.size() - 1, directions.size()});
-    };
-    return nb::make_tuple(shaped(found.stars), shaped(found.expected), shaped(found.star_density),
-                          shaped(found.expected_density));
-}
-
 void bind_descriptions(nb::module_& module) {
     module.def("is_survey", [](const std::filesystem::path& path) {
         return std::holds_alternative<survey::Survey>(
@@ -284,14 +242,6 @@ void bind_survey(nb::module_& module) {
     bind_descriptions(module);
     module.def("survey_engine", make_survey_engine, nb::arg(), nb::arg(), nb::arg().none(),
                nb::arg().none());
-    module.def("workunit_as_survey",
-               [](Engine& engine, const StarRows& stars, const Vector& vector) {
-                   const Evaluator& evaluator = engine.evaluator();
-                   return SurveyEngine(without_gil([&] {
-                       return as_survey(evaluator.watched(on_ctrl_c()), stars_of(stars), vector)
-                           .with_cpu(evaluator.settings().cpu);
-                   }));
-               });
     nb::class_<SurveyEngine>(module, "SurveyEngine")
         .def("with_model",
              [](SurveyEngine& engine, const nb::tuple& description) {
@@ -309,9 +259,7 @@ void bind_survey(nb::module_& module) {
              [](SurveyEngine& engine, const Vector& vector, const std::vector<AxisTuple>& axes) {
                  return sweep_arrays(engine.evaluator(), vector, axes, Quadrature::fast);
              })
-        .def("fit", fit_survey)
-        .def("check", check_survey, nb::arg().none(), nb::arg(), nb::arg())
-        .def("sky_slices", slice_sky, nb::arg(), nb::arg(), nb::arg().none());
+        .def("fit", fit_survey);
 }
 
 }  // namespace mws::python

@@ -18,9 +18,11 @@ from .coordinates import (
     stripe_to_galactic,
 )
 from .errors import InputError, InputWarning
+from .judging import Check
 from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
-from .results import Fit, Milestone, Progress, Result, Sweep
+from .results import ComparedFit, Fit, Goodness, Milestone, Progress, Result, Rival, Sweep
+from .starting import init
 from .survey import Survey
 from .survey_parts import Boxes, Component, Field, Mask, Tracer, Value
 from .workunit import Workunit
@@ -32,9 +34,12 @@ __all__ = [
     "Area",
     "Background",
     "Boxes",
+    "Check",
+    "ComparedFit",
     "Component",
     "Field",
     "Fit",
+    "Goodness",
     "InputError",
     "InputWarning",
     "Mask",
@@ -46,6 +51,7 @@ __all__ = [
     "Progress",
     "Range",
     "Result",
+    "Rival",
     "SearchRange",
     "Stream",
     "Survey",
@@ -56,6 +62,7 @@ __all__ = [
     "distance_at",
     "equatorial_to_galactic",
     "galactic_to_stripe",
+    "init",
     "magnitude_at",
     "read_sdss",
     "read_stars",

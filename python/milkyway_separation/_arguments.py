@@ -46,6 +46,10 @@ def check_range(name: str, value: int, least: int, most: int = 2**63 - 1) -> Non
         raise InputError(f"{name} is {value!r}; it must be an integer from {least} to {most}")
 
 
+def stream_counts(streams: int | tuple[int, int] | None) -> tuple[int, int] | None:
+    return (streams, streams) if isinstance(streams, int) else streams
+
+
 def check_threads(threads: int | None) -> None:
     if threads is not None:
         check_range("threads", threads, 1, 4096)

@@ -12,6 +12,8 @@ _Model: TypeAlias = dict[str, Any]
 
 _Description: TypeAlias = tuple[dict[str, Any], dict[str, NDArray[np.uint32]], dict[str, Any]]
 
+_Estimate: TypeAlias = tuple[SurveyEngine, list[list[float]], int]
+
 FAILED_LIKELIHOOD: Final[float]
 
 def read_model(
@@ -83,6 +85,20 @@ def survey_engine(
 def workunit_as_survey(
     engine: Engine, stars: Floats, vector: Sequence[float], /
 ) -> SurveyEngine: ...
+def workunit_estimate(engine: Engine, stars: Floats, report: str, /) -> _Estimate: ...
+def survey_estimate(engine: SurveyEngine, report: str, /) -> _Estimate: ...
+def check(
+    engine: SurveyEngine, cell_size: float | None, bin_width: float, fitted: int, /
+) -> tuple[float, int, float, list[str], list[str], Floats]: ...
+def figures(
+    engine: SurveyEngine, covariance: list[list[float]], places: int, /
+) -> tuple[list[tuple[str, str]], list[tuple[str, str, float, list[float], list[float]]]]: ...
+def sky_slices(
+    engine: SurveyEngine, directions: Floats, edges: Sequence[float], cell_size: float | None, /
+) -> tuple[Floats, Floats, Floats, Floats]: ...
+def starter(
+    stars: FilePath, model: FilePath, columns: list[str], candle: tuple[float, float] | None, /
+) -> tuple[bytes, FilePath, bytes]: ...
 
 class SurveyEngine:
     def with_model(self, description: _Description, /) -> SurveyEngine: ...
@@ -99,9 +115,3 @@ class SurveyEngine:
     def fit(
         self, options: dict[str, object], carry_on: Callable[[float, int, float, float], bool], /
     ) -> str: ...
-    def check(
-        self, cell_size: float | None, bin_width: float, fitted: int, /
-    ) -> tuple[float, int, float, list[str], Floats]: ...
-    def sky_slices(
-        self, directions: Floats, edges: Sequence[float], cell_size: float | None, /
-    ) -> tuple[Floats, Floats, Floats, Floats]: ...

@@ -1,4 +1,4 @@
-"""Has astropy read a table. It is told the format, because a wrong guess of its own loses rows."""
+"""Users' tables. Astropy is told their format, because a wrong guess of its own loses rows."""
 
 import io
 import os
@@ -6,6 +6,8 @@ import re
 import warnings
 import zlib
 from typing import Any
+
+import numpy as np
 
 from .errors import InputError, InputWarning
 
@@ -59,3 +61,17 @@ def _titles_and_rows(text: str, title: str) -> list[str]:
     places = [*rows, *reversed(range(rows[0]))]
     first = next((at for at in places if holds_title(lines[at])), rows[0])
     return [lines[first].lstrip("# "), *(lines[at] for at in rows if at > first)]
+
+
+def with_other_columns(
+    columns: dict[str, Any], table: Any, length: int, rows: Any
+) -> dict[str, Any]:
+    """Adds those rows of a table's columns. A title that other values have taken gets a _."""
+    for title in () if table is None else table.keys():
+        if len(table[title]) != length:
+            raise InputError(f"the table has {len(table[title])} rows, but there are {length} stars")
+        name, column = str(title), np.asanyarray(table[title])[rows]
+        while name in columns and not np.array_equal(columns[name], column):
+            name += "_"
+        columns[name] = column
+    return columns

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,13 @@ _MAGNITUDE_COLUMNS = ("dered_g", "g0", "g")
 _SDSS_MISSING = -9999
 
 
+def column_words(columns: Columns) -> list[str]:
+    """As the program's --columns has them."""
+    if isinstance(columns, str):
+        columns = columns.split(",")
+    return [] if columns is None else [str(column).strip() for column in columns]
+
+
 def read_stars(path: FilePath, *, columns: Columns = None) -> Floats:
     """Returns the rows of l, b and r in one of the program's star files.
 
@@ -31,10 +38,7 @@ def read_stars(path: FilePath, *, columns: Columns = None) -> Floats:
         columns: The program's --columns, for titles that leave a doubt: those of l, b and r, each
             as a title or as a number from 1.
     """
-    if isinstance(columns, str):
-        columns = columns.split(",")
-    words = [] if columns is None else [str(column).strip() for column in columns]
-    return _core.read_stars(path, words)
+    return _core.read_stars(path, column_words(columns))
 
 
 def write_stars(path: FilePath, stars: ArrayLike) -> None:
@@ -50,10 +54,22 @@ def select_stars(model: Model, ra: ArrayLike, dec: ArrayLike, g: ArrayLike) -> F
         ra, dec: In degrees (J2000).
         g: The magnitude, corrected for extinction. Every star is taken for a turnoff star.
     """
-    stars = np.column_stack([*equatorial_to_galactic(ra, dec), distance_at(g)])
+    stars = _turnoff_stars(ra, dec, g)
     return stars[model.covers(stars)]
 
 
+def _turnoff_stars(ra: ArrayLike, dec: ArrayLike, g: ArrayLike) -> Floats:
+    return np.column_stack([*equatorial_to_galactic(ra, dec), distance_at(g)])
+
+
+@overload
+def read_sdss(
+    table: FilePath | Any, model: Model, *, ra: str = ..., dec: str = ..., g: str | None = ..., keep_columns: Literal[False] = ...
+) -> Floats: ...
+@overload
+def read_sdss(
+    table: FilePath | Any, model: Model, *, ra: str = ..., dec: str = ..., g: str | None = ..., keep_columns: Literal[True]
+) -> tuple[Floats, Any]: ...
 def read_sdss(
     table: FilePath | Any,
     model: Model,
@@ -61,7 +77,8 @@ def read_sdss(
     ra: str = "ra",
     dec: str = "dec",
     g: str | None = None,
-) -> Floats:
+    keep_columns: bool = False,
+) -> Floats | tuple[Floats, Any]:
     """As `select_stars`, for a table. Needs astropy, which the extra "sdss" installs.
 
     Rows that lack a value are left out, with a warning.
@@ -71,6 +88,7 @@ def read_sdss(
         model: Only its `wedge` and `areas` matter.
         ra, dec, g: The columns' names, in any case. `g` defaults to the first of dered_g, g0 and g.
             It warns if that is the last, which SDSS has not corrected for extinction.
+        keep_columns: Also return the stars' rows of the table, for `Workunit.members`.
     """
     source = os.fspath(table) if isinstance(table, str | os.PathLike) else "the table"
     table = as_table(table, source, ra)
@@ -89,8 +107,9 @@ def read_sdss(
     if not complete.all():
         message = f"{source}: {np.sum(~complete)} of {len(complete)} rows lack a value; left out"
         warnings.warn(message, InputWarning, stacklevel=2)
-    stars = select_stars(model, *columns[:, complete])
-    if len(stars) == 0:
+    stars = _turnoff_stars(*columns[:, complete])
+    inside = model.covers(stars)
+    if not inside.any():
         raise InputError(
             f"{source}: none of its {len(complete)} rows lies in the area of stripe {model.wedge}"
         )
@@ -100,7 +119,7 @@ def read_sdss(
             'away; query dered_g, or pass g="g" if this one is corrected'
         )
         warnings.warn(message, InputWarning, stacklevel=2)
-    return stars
+    return (stars[inside], table[complete][inside]) if keep_columns else stars[inside]
 
 
 def _column_name(table: Any, source: str, names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
 from .errors import InputError, InputWarning
+from .results import Fit
 
 Generation: TypeAlias = Literal["disk", "classic"]
 Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
@@ -228,6 +229,16 @@ class Model:
         if vector.ndim != 1:
             raise InputError(f"this takes one vector, not an array of shape {vector.shape}")
         return Model.from_dict(_core.with_values(fields, vector.tolist()))
+
+    def with_fit(self, fit: Fit) -> Model:
+        """Returns the model with a fit's values, and its number of streams."""
+        count = sum(name.endswith(".epsilon") for name in fit.names)
+        spare = Stream(epsilon=0, mu=0, r=1, theta=0, phi=0, sigma=1)
+        search = {name: limits for name, limits in self.search.items() if name in fit.names}
+        model = replace(self, streams=[spare] * count, search=search)
+        if model.names != fit.names:
+            raise InputError("the fit has other parameters than the model")
+        return model.with_values(fit.vector)
 
     def with_search(
         self,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -14,7 +15,7 @@ from matplotlib.ticker import ScalarFormatter
 from numpy.typing import ArrayLike
 
 from ._arguments import Floats, Values, floats, star_rows
-from ._core import FAILED_LIKELIHOOD, unit_of
+from ._core import FAILED_LIKELIHOOD, sky_slices, unit_of
 from ._sky_map import SkyMap
 from ._wedge import Wedge
 from .errors import InputError
@@ -23,7 +24,7 @@ from .results import Fit, Sweep
 from .survey import Survey
 from .workunit import Workunit
 
-__all__ = ["members", "progress", "residuals", "sky", "sweep", "wedge"]
+__all__ = ["corner", "members", "progress", "residuals", "sky", "sweep", "track", "wedge"]
 
 # Okabe and Ito's colours, and maps that do not set red against green.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
@@ -35,6 +36,8 @@ _LIKELIHOOD_LABEL = "search_likelihood (mean log$_{10}$ probability of a star)"
 _DENSITY_LABEL = "stars / kpc²"
 _PANEL_INCHES = 4.0
 _PROFILE_BINS = 35
+_TRACK_PLACES = 60
+_TRACK_LABELS = {"distance": "distance (kpc)", "fwhm": "FWHM (kpc)", "line_density": "stars / kpc"}
 
 
 def wedge(workunit: Workunit, values: Values = None) -> Figure:
@@ -107,11 +110,11 @@ def sky(
     `distances` are the slices' edges in kpc; by default the stars are cut into three. The cells
     are about `cell_size` degrees across, by default enough for 200 stars.
     """
-    engine = subject._as_survey(values)
+    engine = subject._estimate(values).engine
     lon, lat, apparent = subject._places().T
     edges = np.quantile(apparent, [0, 0.35, 0.7, 1]) if distances is None else floats(distances)
     chart = SkyMap(np.column_stack([lon, lat]))
-    slices = engine.sky_slices(chart.directions, list(edges), cell_size)
+    slices = sky_slices(engine, chart.directions, list(edges), cell_size)
     size = (3.4 * _PANEL_INCHES, (len(edges) - 1) * (0.4 + 0.95 * _PANEL_INCHES * chart.aspect))
     figure, rows = plt.subplots(
         len(edges) - 1, 3, figsize=size, squeeze=False, layout="constrained"
@@ -132,6 +135,52 @@ def sky(
         residual = 1.5 * (stars ** (2 / 3) - expected ** (2 / 3)) / (expected + 1e-3) ** (1 / 6)
         image = chart.draw(panels[2], residual + 0 * densities[0], _RESIDUAL_MAP, Normalize(-5, 5))
         _finish_panel(panels[2], f"data − model, {span}", image, "residual (σ)")
+    return figure
+
+
+def track(subject: Workunit | Survey, fit: Fit, components: Sequence[str] | None = None) -> Figure:
+    """Shows streams' distance, width and density along them, in bands of one and two errors.
+
+    `components` default to the tracks, or if there are none to all the streams.
+    """
+    rows = subject._figures(fit, _TRACK_PLACES)[0]
+    streams = list(dict.fromkeys(rows["component"][np.isfinite(rows["along"])].tolist()))
+    tracks = [name for name in streams if name in rows["component"][rows["kind"] == "track"]]
+    names = list(components or tracks or streams)
+    if not names or not set(names) <= set(streams):
+        raise InputError(f"the fit's streams are: {', '.join(streams) or 'none'}")
+    figure, panels = plt.subplots(
+        len(_TRACK_LABELS),
+        len(names),
+        figsize=(0.8 + 3.4 * len(names), 6.5),
+        sharex="col",
+        squeeze=False,
+        layout="constrained",
+    )
+    for column, name in zip(panels.T, names, strict=True):
+        own = rows["component"] == name
+        for axes, (key, label) in zip(column, _TRACK_LABELS.items(), strict=True):
+            along, value, error = (rows[title][own] for title in ("along", key, f"{key}_error"))
+            # All three are positive, so the bands are even in the logarithm.
+            for errors in (1, 2):
+                factor = np.exp(np.minimum(errors * error / value, 5))
+                axes.fill_between(
+                    along, value / factor, value * factor, color=_COLOURS[0], alpha=0.2, linewidth=0
+                )
+            axes.plot(along, value, color=_COLOURS[0])
+            axes.set(ylabel=label, ylim=(0, 1.6 * value.max()))
+        column[0].set_title(name, fontsize="medium")
+        column[-1].set_xlabel("longitude (deg)" if name in tracks else "from its middle (deg)")
+    return figure
+
+
+def corner(samples: Any, names: Sequence[str] | None = None, **options: Any) -> Figure:
+    """Draws the data of `Posterior.sample` by the library corner, which gets the options."""
+    from corner import corner as draw
+
+    names = list(names or samples.posterior.data_vars)
+    draws = np.column_stack([np.ravel(samples.posterior[name]) for name in names])
+    figure: Figure = draw(draws, **{"labels": names, "color": _COLOURS[0], "quiet": True} | options)
     return figure
 
 

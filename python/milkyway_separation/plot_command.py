@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from . import __version__, _core, plot
-from ._arguments import Floats
 from ._files import read_csv
 from .errors import InputError, InputWarning
 from .model import Model
+from .posterior import Posterior
 from .results import Fit, Sweep
 from .survey import Survey
 from .workunit import Workunit
@@ -31,40 +32,62 @@ def _model_options(options: argparse.Namespace) -> dict[str, Any]:
     return {"generation": options.model, "modfit": options.modfit, "newbg": options.newbg}
 
 
-def _subject(options: argparse.Namespace) -> tuple[Workunit | Survey, Fit | Floats | None]:
+def _subject(options: argparse.Namespace) -> tuple[Workunit | Survey, Any]:
+    """And the fit, or None."""
     if not _core.is_survey(options.parameters):
-        return _workunit_and_vector(options)
+        return _workunit_and_fit(options)
     if options.columns:
         raise InputError("--columns is for a workunit; a survey's field has `columns` of its own")
     return Survey.load(options.parameters, options.stars), options.fit and Fit.load(options.fit)
 
 
-def _workunit_and_vector(options: argparse.Namespace) -> tuple[Workunit, Floats | None]:
+def _workunit_and_fit(options: argparse.Namespace) -> tuple[Workunit, Fit | None]:
     if options.stars is None:
         raise InputError(f"{options.parameters} is a workunit, so name its stars with -s")
+    fit = Fit.load(options.fit) if options.fit else None
+    flags = fit._flags if fit and not (options.modfit or options.newbg) else {}
     workunit = Workunit.load(
-        options.parameters, options.stars, columns=options.columns, **_model_options(options)
+        options.parameters, options.stars, columns=options.columns, **_model_options(options) | flags
     )
-    if options.fit is None:
-        return workunit, None
-    fit = Fit.load(options.fit)
-    if fit.names != workunit.model.names:
-        raise InputError(f"{options.fit} has other parameters than {options.parameters}")
-    score = workunit.search_likelihood(fit.vector)
+    return workunit, fit
+
+
+def _fitted_workunit(options: argparse.Namespace) -> Workunit:
+    workunit, fit = _workunit_and_fit(options)
+    if fit is None:
+        return workunit
+    try:
+        workunit = workunit.with_fit(fit)
+    except InputError:
+        raise InputError(f"{options.fit} has other parameters than {options.parameters}") from None
+    score = workunit.search_likelihood()
     if not math.isclose(score, fit.search_likelihood, abs_tol=_SAME_LIKELIHOOD):
         message = (
             f"{options.fit} reports {fit.search_likelihood:.9f}, but its values score {score:.9f} "
             "here; are the files, -f and -y those of the fit?"
         )
         warnings.warn(message, InputWarning, stacklevel=1)
-    return workunit, fit.vector
+    return workunit
+
+
+def _track(options: argparse.Namespace) -> Figure:
+    subject, fit = _subject(options)
+    return plot.track(subject, fit or subject.fit(strategy="local"), options.components)
+
+
+def _corner(options: argparse.Namespace) -> Figure:
+    posterior = Posterior(*_subject(options))
+    if unknown := set(options.names or ()) - set(posterior.names):
+        raise InputError(f"there is no free value {unknown.pop()!r}")
+    return plot.corner(posterior.sample(options.draws), options.names)
 
 
 def _members(options: argparse.Namespace) -> Figure:
     model = Model.load(options.parameters, **_model_options(options))
-    names, rows = read_csv(options.table)
     expected = ["l", "b", "r", *model.components]
-    if names != expected:
+    names, rows = read_csv(options.table, len(expected))
+    # Another stream's share would pass for one of the table's other columns.
+    if names != expected or not np.allclose(rows[:, 3:].sum(axis=1), 1, atol=1e-3):
         raise InputError(
             f"{options.table}:1: the heading for {options.parameters} is {','.join(expected)}"
         )
@@ -112,14 +135,14 @@ def _parser() -> argparse.ArgumentParser:
         add(
             "wedge",
             "all stars and each component, in mu and distance",
-            lambda options: plot.wedge(*_workunit_and_vector(options)),
+            lambda options: plot.wedge(_fitted_workunit(options)),
         )
     )
     _add_workunit_options(
         add(
             "residuals",
             "the data against the model",
-            lambda options: plot.residuals(*_workunit_and_vector(options)),
+            lambda options: plot.residuals(_fitted_workunit(options)),
         )
     )
     sky = add(
@@ -129,6 +152,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_workunit_options(sky, or_survey=True)
     sky.add_argument("--distances", type=float, nargs="+", metavar="KPC", help="the slices' edges")
+    track = add("track", "streams' distance, width and density along them", _track)
+    _add_workunit_options(track, or_survey=True)
+    track.add_argument("--components", nargs="+", metavar="NAME", help="default: the tracks")
+    corner = add("corner", "the posterior, which it samples by NUTS", _corner)
+    _add_workunit_options(corner, or_survey=True)
+    corner.add_argument("--names", nargs="+", metavar="NAME", help="default: all the free values")
+    corner.add_argument("--draws", type=int, default=1000, help="in each of four chains")
     members = add("members", "the wedge from the CSV of `members`", _members)
     _add_model_options(members)
     members.add_argument("table", metavar="CSV")
@@ -166,7 +196,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
         try:
             _write_picture(options)
-        except (InputError, OSError) as error:
+        except (InputError, OSError, ImportError) as error:
             print(f"Error: {error}", file=sys.stderr)
             return 1
     return 0

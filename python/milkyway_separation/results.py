@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,6 +86,38 @@ class Progress(NamedTuple):
     fraction: float
 
 
+class Goodness(NamedTuple):
+    """Pearson's test of a fit, as `check` makes it."""
+
+    chi_square: float
+    cells: int
+    degrees_of_freedom: int
+    p_value: float
+
+
+class Rival(NamedTuple):
+    """Another optimum, so far `behind` a fit in ln L. Its streams have the fit's names."""
+
+    behind: float
+    values: dict[str, float]
+
+
+class ComparedFit(NamedTuple):
+    """One of the fits with different numbers of streams."""
+
+    streams: int
+    log_likelihood: float
+    bic: float
+    goodness: Goodness | None
+    ending: str
+
+
+def _goodness_in(fields: dict[str, Any]) -> Goodness | None:
+    if not (own := fields.get("goodness")):
+        return None
+    return Goodness(**own | {"p_value": float(floats(own["p_value"]))})
+
+
 def carry_on(
     progress: Callable[[Progress], bool | None] | None,
 ) -> Callable[[float, int, float, float], bool]:
@@ -108,6 +140,9 @@ class Fit:
         covariance: The inverse Hessian of -log_likelihood, with 0 and NaN as in `errors`.
         search_likelihood, log_likelihood, bic: Of `vector`.
         star_counts: By component, the sum of the stars' probabilities.
+        goodness: How well it explains the stars' counts. None if that could not be checked.
+        rivals: Other optima that are about as good.
+        comparison: Of a fit with `streams`, a row for each number of them.
         warnings: Reasons to doubt the fit.
         ending: "converged", "time_limit", "evaluation_limit" or "stopped".
         strategy, seed, evaluations, seconds, history: How the search went.
@@ -126,6 +161,16 @@ class Fit:
         self.log_likelihood: float = fields["log_likelihood"]
         self.bic: float = fields["bic"]
         self.star_counts = floats(fields["star_counts"])
+        self.goodness = _goodness_in(fields)
+        self.rivals = [
+            Rival(one["behind"], dict(zip(one["names"], one["vector"], strict=True)))
+            for one in fields.get("rivals", [])
+        ]
+        self.comparison = [
+            ComparedFit(**one | {"goodness": _goodness_in(one)})
+            for one in fields.get("comparison", [])
+        ]
+        self._flags: dict[str, bool] = {key: fields.get(key, False) for key in ("modfit", "newbg")}
         self.warnings: list[str] = fields["warnings"]
         self.ending: str = fields["ending"]
         self.strategy: str = fields["strategy"]

@@ -16,11 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import FilePath, Floats, Values, check_range, check_threads, floats
+from ._arguments import FilePath, Floats, Values, check_range, check_threads, floats, stream_counts
 from ._survey_stars import brightening, table_rows
+from ._tables import with_other_columns
 from .coordinates import distance_at
 from .errors import InputError
-from .model import Parameter
+from .judging import Estimate, Judged
+from .model import Bounds, Parameter
 from .results import Fit, Progress, Result, Sweep, carry_on
 from .survey_parts import (
     Component,
@@ -37,7 +39,7 @@ from .survey_parts import (
 _PICKLE_VERSION = 1
 
 
-class Survey:
+class Survey(Judged):
     """Fields and components. It never changes; the `with_` methods give another.
 
     `values` are as a `Workunit`'s. The stars are read and set up when they are first needed, and
@@ -272,13 +274,17 @@ class Survey:
         """The same for the values' priors and the splines', without the bounds. Its peak is 0."""
         return self._engine.prior(self._vector(values))
 
-    def members(self, values: Values = None) -> dict[str, NDArray[Any]]:
-        """Returns columns for the `kept` stars: l, b, magnitude, field, and each probability."""
-        probabilities, fields = self._engine.memberships(self._vector(values))
-        names = (component.name for component in self.components)
-        return self._columns(self._rows[self.kept], fields) | dict(
-            zip(names, probabilities.T, strict=True)
-        )
+    def members(self, values: Values | Fit = None, table: Any = None) -> dict[str, NDArray[Any]]:
+        """Returns columns for the `kept` stars: l, b, magnitude, field, and each probability.
+
+        The columns of `table` follow. It has all the rows of the fields' tables, as `kept` counts.
+        """
+        own = self.with_fit(values) if isinstance(values, Fit) else self.with_values(values)
+        probabilities, fields = own._engine.memberships(own._own_vector())
+        names = (component.name for component in own.components)
+        columns = self._columns(self._rows[self.kept], fields)
+        columns |= dict(zip(names, probabilities.T, strict=True))
+        return with_other_columns(columns, table, len(self._rows), self.kept)
 
     def _columns(self, rows: Floats, fields: NDArray[Any]) -> dict[str, NDArray[Any]]:
         names = np.array([field.name for field in self.fields])
@@ -305,6 +311,7 @@ class Survey:
         start: Values = None,
         *,
         strategy: Literal["grow", "local"] = "grow",
+        streams: int | tuple[int, int] | None = None,
         fix: Iterable[str] | str = (),
         free: Iterable[str] | str = (),
         max_free: int | None = None,
@@ -322,19 +329,27 @@ class Survey:
             "max_evaluations": max_evaluations,
             "patience": patience,
             "max_free": max_free,
+            "streams": stream_counts(streams),
         }
         return Fit(
             self.with_values(start, fix=fix, free=free)._engine.fit(options, carry_on(progress))
         )
 
-    def _at(self, values: Values | Fit) -> Survey:
-        return self.with_fit(values) if isinstance(values, Fit) else self.with_values(values)
+    def _with_search(self, bounds: Bounds | None, fix: Iterable[str], free: Iterable[str]) -> Survey:
+        if bounds:
+            raise InputError("a survey's bounds are those of its values; see `Value`")
+        return self.with_values(fix=fix, free=free)
 
-    def _as_survey(self, values: Values | Fit) -> _core.SurveyEngine:
-        return self._at(values)._engine
+    def _own_vector(self) -> list[float]:
+        return [row.value for row in self.parameters]
+
+    def _estimate(self, values: Values | Fit) -> Estimate:
+        if isinstance(values, Fit):
+            return Estimate(*_core.survey_estimate(self._engine, values.to_json()))
+        free = sum(row.free for row in self.parameters)
+        return Estimate(self.with_values(values)._engine, [], free)
 
     def _places(self) -> Floats:
-        """Of the stars that count: l, b and the apparent distance."""
         lon, lat, magnitude, numbers = self._rows[self.kept].T
         return np.column_stack(
             [lon, lat, distance_at(magnitude - brightening(self.fields, numbers))]

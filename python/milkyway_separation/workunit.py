@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import FilePath, Floats, Values, check_range, check_threads, floats, star_rows
+from ._arguments import FilePath, Floats, Values, check_range, check_threads, floats, star_rows, stream_counts
+from ._tables import with_other_columns
 from .catalogue import Columns, read_stars
 from .errors import InputError
+from .judging import Estimate, Judged
 from .model import Bounds, Generation, Model
 from .results import Fit, Progress, Result, Sweep, carry_on
 
@@ -22,7 +24,7 @@ _PICKLE_VERSION = 1
 _EXACT = 1e-13
 
 
-class Workunit:
+class Workunit(Judged):
     """A model and a catalogue.
 
     Where a method takes `values`, they are a vector in the order of `model.names`, or a mapping
@@ -159,6 +161,13 @@ class Workunit:
         """Returns each star's probabilities: a row a star, in the order of `model.components`."""
         return self._engine.memberships(self._model.with_values(values).vector.tolist())
 
+    def members(self, values: Values | Fit = None, table: Any = None) -> dict[str, NDArray[Any]]:
+        """Returns columns: l, b, r, each probability, and those of a table with a row a star."""
+        own = self.with_fit(values) if isinstance(values, Fit) else self.with_values(values)
+        titles = ["l", "b", "r", *own.model.components]
+        columns = dict(zip(titles, [*own.stars.T, *own.memberships().T], strict=True))
+        return with_other_columns(columns, table, len(self._stars), slice(None))
+
     def sweep(
         self,
         axes: Mapping[str, tuple[float, float, int]],
@@ -180,6 +189,7 @@ class Workunit:
         start: Values = None,
         *,
         strategy: Literal["reseed", "starts", "evolution", "local"] = "reseed",
+        streams: int | tuple[int, int] | None = None,
         bounds: Bounds | None = None,
         fix: Iterable[str] | str = (),
         free: Iterable[str] | str = (),
@@ -194,6 +204,8 @@ class Workunit:
         Args:
             start: In place of the model's values. Fixed parameters keep theirs from it.
             strategy: "local" only polishes the start; the others search globally.
+            streams: How many to fit, or the least and the most. It reports the lowest BIC, which
+                `with_fit` takes.
             bounds, fix, free: Changes to the model's limits. See `Model.with_search`.
             seed: Of the random numbers.
             time_limit: In seconds. It covers the errors too.
@@ -210,14 +222,43 @@ class Workunit:
             "time_limit": time_limit,
             "max_evaluations": max_evaluations,
             "patience": patience,
+            "streams": stream_counts(streams),
         }
         return Fit(
             _core.fit(self._engine, self._stars, model.to_dict(), options, carry_on(progress))
         )
 
-    def _as_survey(self, values: Values | Fit) -> _core.SurveyEngine:
-        model = self._model.with_values(values.vector if isinstance(values, Fit) else values)
-        return _core.workunit_as_survey(self._engine, self._stars, model.vector.tolist())
+    def with_values(self, values: Values) -> Workunit:
+        """Returns the workunit with other values as its model's own."""
+        return self._with_model(self._model.with_values(values))
+
+    def with_fit(self, fit: Fit) -> Workunit:
+        """Returns the workunit with a fit's values, and its number of streams."""
+        return self._with_model(self._model.with_fit(fit))
+
+    def _with_search(
+        self, bounds: Bounds | None, fix: Iterable[str], free: Iterable[str]
+    ) -> Workunit:
+        return self._with_model(self._model.with_search(bounds=bounds, fix=fix, free=free))
+
+    def _with_model(self, model: Model) -> Workunit:
+        """For a model that differs only in its values, its bounds and its number of streams."""
+        other = Workunit.__new__(Workunit)
+        if len(model.streams) == len(self._model.streams):
+            vars(other).update(vars(self), _model=model, _vector=model.vector)
+        else:
+            other._set_up(model, self._stars, *self._options)
+        return other
+
+    def _own_vector(self) -> list[float]:
+        return list(map(float, self._vector))
+
+    def _estimate(self, values: Values | Fit) -> Estimate:
+        if isinstance(values, Fit):
+            return Estimate(*_core.workunit_estimate(self._engine, self._stars, values.to_json()))
+        model = self._model.with_values(values)
+        engine = _core.workunit_as_survey(self._engine, self._stars, model.vector.tolist())
+        return Estimate(engine, [], 1 + sum(row.free for row in model.parameters))
 
     def _places(self) -> Floats:
         return self._stars

@@ -3,13 +3,13 @@ find_package(nlohmann_json REQUIRED)
 
 mws_library(commands INTERNAL
     SOURCES
-        evaluate.cpp fit.cpp members.cpp mock.cpp pack.cpp subcommands.cpp sweep.cpp validate.cpp
-        vectors.cpp
+        check.cpp evaluate.cpp fit.cpp init.cpp members.cpp mock.cpp pack.cpp results.cpp
+        subcommands.cpp sweep.cpp validate.cpp vectors.cpp
         options/gpu_options.cpp options/option_table.cpp options/workunit_options.cpp
         reports/json_report.cpp reports/progress_bar.cpp reports/result_rows.cpp
         reports/result_text.cpp reports/text_output.cpp
         running/checkpoints.cpp running/evaluation.cpp running/invocation.cpp
-        running/fitting.cpp running/loaded_survey.cpp
+        running/fitted_model.cpp running/fitting.cpp running/loaded_survey.cpp
         running/loaded_workunit.cpp running/terminal_client.cpp running/vector_source.cpp
         validation/reference_cases.cpp validation/reference_check.cpp
         validation/result_comparison.cpp validation/row_check.cpp validation/saved_results.cpp

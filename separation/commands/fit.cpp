@@ -41,6 +41,14 @@ struct FitOptions {
     std::optional<std::string> parameters;
 };
 
+StreamCounts stream_counts_from(std::string_view text) {
+    const auto count = [](std::string_view word) {
+        return static_cast<std::size_t>(parse_whole_number(word, 0, limits::streams));
+    };
+    const std::size_t dash = text.find('-');
+    return {count(text.substr(0, dash)), count(text.substr(dash + 1))};
+}
+
 void add_search_options(OptionTable& table, FitOptions& options) {
     constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
     FitSettings& settings = options.settings;
@@ -50,6 +58,8 @@ void add_search_options(OptionTable& table, FitOptions& options) {
     table.add(
         {"strategy", 0, "NAME", "reseed (default), starts, evolution, local; a survey's is grow"},
         [&](const std::string& name) { options.strategy = strategy_named(name); });
+    table.add({"streams", 0, "A-B", "fit each number of streams, and report the lowest BIC"},
+              [&](const std::string& text) { settings.streams = stream_counts_from(text); });
     table.add({"no-start", 0, "", "do not try the file's values, so that seeds are independent"},
               [&](const std::string&) { settings.try_start = false; });
     table.add_integer({"seed", 'e', "N", "of the random numbers (default 1)"}, settings.seed, 0,
@@ -275,6 +285,9 @@ int run_fit(Invocation& invocation, Arguments arguments) {
     const std::vector<std::string> operands = invocation.start(table, arguments);
 
     const ReportOutputs outputs(invocation, options);
+    if (options.merge && options.settings.streams) {
+        throw InputError("--merge takes fits of one model, so it takes no --streams");
+    }
     if (options.merge && options.files.names_stars) {
         merge_rescored(invocation, options, operands, outputs);
     } else if (options.merge) {

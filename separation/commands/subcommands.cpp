@@ -9,7 +9,10 @@ std::span<const Subcommand> subcommands() {
     static const std::vector<Subcommand> table = {
         {"evaluate", "score vectors (what runs when no command is named)", run_evaluate},
         {"validate", "check a result, compare two, or run reference workunits", run_validate},
+        {"init", "write a model to start from, for a table of stars", run_init},
         {"fit", "search for the best parameters, and report them with errors", run_fit},
+        {"check", "compare the stars' counts with those that a model expects", run_check},
+        {"results", "write a fit's places, widths and star counts, with errors", run_results},
         {"members", "write each star's probability of belonging to each component", run_members},
         {"mock", "draw a star file from a model", run_mock},
         {"pack", "copy a survey and its tables into one folder", run_pack},

@@ -28,10 +28,13 @@ int run_command(Invocation& invocation, Arguments arguments);
 int run_evaluate(Invocation& invocation, Arguments arguments);
 int run_validate(Invocation& invocation, Arguments arguments);
 
+int run_check(Invocation& invocation, Arguments arguments);
 int run_fit(Invocation& invocation, Arguments arguments);
+int run_init(Invocation& invocation, Arguments arguments);
 int run_members(Invocation& invocation, Arguments arguments);
 int run_mock(Invocation& invocation, Arguments arguments);
 int run_pack(Invocation& invocation, Arguments arguments);
+int run_results(Invocation& invocation, Arguments arguments);
 int run_sweep(Invocation& invocation, Arguments arguments);
 int run_vectors(Invocation& invocation, Arguments arguments);
 

@@ -13,12 +13,13 @@ mws_library(search
 target_include_directories(mws_search SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
 
 mws_library(fit
-    SOURCES bounds.cpp check.cpp workunit_as_survey.cpp fit.cpp mock.cpp report.cpp report_parts.cpp rescoring.cpp residuals.cpp search_table.cpp
-            stored.cpp sweep.cpp workunit_fit.cpp workunit_objective.cpp
+    SOURCES bounds.cpp check.cpp comparison.cpp doubts.cpp fit.cpp mock.cpp report.cpp
+            report_parts.cpp rescoring.cpp residuals.cpp rivals.cpp search_table.cpp stored.cpp
+            sweep.cpp workunit_as_survey.cpp workunit_fit.cpp workunit_objective.cpp
     PUBLIC mws_search mws_survey_likelihood
     PRIVATE nlohmann_json::nlohmann_json)
 
 mws_library(survey_fit
-    SOURCES survey/climb.cpp survey/fit.cpp survey/growth.cpp survey/mock.cpp survey/proposals.cpp
-            survey/reporting.cpp
+    SOURCES figures.cpp survey/climb.cpp survey/fit.cpp survey/growth.cpp survey/mock.cpp
+            survey/proposals.cpp survey/reporting.cpp
     PUBLIC mws_fit)

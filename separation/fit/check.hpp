@@ -1,6 +1,7 @@
 // How well a model explains its stars: their counts in cells, against the counts that it expects.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -32,6 +33,13 @@ struct CheckCell {
 
     /// In standard deviations.
     [[nodiscard]] double residual() const;
+
+    /// Of the columns of a table, after the field.
+    static constexpr std::array titles{"l",     "b",        "magnitude_min", "magnitude_max",
+                                       "stars", "expected", "residual"};
+    [[nodiscard]] std::array<double, titles.size()> numbers() const {
+        return {place.l, place.b, magnitudes.min, magnitudes.max, stars, expected, residual()};
+    }
 };
 
 struct Check {

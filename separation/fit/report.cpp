@@ -11,7 +11,9 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "separation/fit/rivals.hpp"
 #include "separation/model/parameters.hpp"
+#include "separation/model/survey/kind.hpp"
 
 namespace mws {
 namespace {
@@ -66,13 +68,43 @@ MergedFit entry_for(const std::string& source, const FitReport& report) {
 /// Higher is better.
 double rank_of(const MergedFit& fit) { return fit.bic ? -*fit.bic / 2 : fit.search_likelihood; }
 
+/// As Rival::behind.
+double shortfall(const FitReport& best, const MergedFit& fit) {
+    return (rank_of(entry_for("", best)) - rank_of(fit)) *
+           (best.survey ? 1 : static_cast<double>(best.star_count) * std::numbers::ln10);
+}
+
+std::string comparison_rows(const FitReport& report) {
+    std::string text = fmt::format("{:>7}{:>16}{:>12}{:>19}{:>10}\n", "streams", "ln L", "BIC up",
+                                   "chi-square a cell", "p");
+    for (const auto& [streams, log_likelihood, bic, goodness, ending] : report.comparison) {
+        text += fmt::format("{:>7}{:>16.2f}{:>12.2f}", streams, log_likelihood, bic - report.bic);
+        if (goodness) {
+            text += fmt::format("{:>19.3f}{:>10.2g}",
+                                goodness->chi_square / static_cast<double>(goodness->cells),
+                                goodness->p_value);
+        }
+        text += ending == Ending::converged ? "\n" : fmt::format("  {}\n", name_of(ending));
+    }
+    return text;
+}
+
+void merge_rivals(FitReport& merged, const std::vector<NamedReport>& reports) {
+    std::vector<Rival> candidates;
+    for (const auto& [source, report] : reports) {
+        const double behind = shortfall(merged, entry_for(source, report));
+        candidates.push_back({behind, report.names, report.vector});
+        for (const Rival& rival : report.rivals) {
+            candidates.push_back({behind + rival.behind, rival.names, rival.vector});
+        }
+    }
+    set_rivals(merged, std::move(candidates),
+               merged.wedge ? std::optional(stripe_frame(*merged.wedge).pole) : std::nullopt);
+}
+
 std::string merged_rows(const FitReport& report) {
-    const auto shortfall = [&](const MergedFit& fit) {
-        return (rank_of(entry_for("", report)) - rank_of(fit)) *
-               (report.survey ? 1 : static_cast<double>(report.star_count) * std::numbers::ln10);
-    };
     const auto reached = std::ranges::count_if(
-        report.merged, [&](const MergedFit& fit) { return shortfall(fit) < same_fit; });
+        report.merged, [&](const MergedFit& fit) { return shortfall(report, fit) < same_fit; });
     std::string text =
         fmt::format("{} of {} fits reached this likelihood\n{:>17}  {:>11}  {:>10}  {}\n", reached,
                     report.merged.size(), "search_likelihood",
@@ -80,7 +112,7 @@ std::string merged_rows(const FitReport& report) {
     for (std::size_t rank = 0; rank < std::min(listed_fits, report.merged.size()); ++rank) {
         const MergedFit& fit = report.merged[rank];
         text += fmt::format("{:>17.12f}  {:>11.2f}  {:>10}  {}\n", fit.search_likelihood,
-                            shortfall(fit), fit.seed, fit.source);
+                            shortfall(report, fit), fit.seed, fit.source);
     }
     return text;
 }
@@ -97,15 +129,39 @@ std::string_view name_of(Ending ending) {
     return names.at(static_cast<std::size_t>(ending));
 }
 
+std::size_t streams_in(const FitReport& report) {
+    if (!report.survey) {
+        return report.vector.size() / stream_values;
+    }
+    return std::ranges::count_if(report.survey->components, [](const ComponentOutline& one) {
+        return std::ranges::any_of(survey::known_kinds(), [&](const auto& kind) {
+            return kind->spine && kind->name == one.kind;
+        });
+    });
+}
+
+std::string format_goodness(const Goodness& goodness) {
+    return fmt::format(
+        "chi-square         {:.1f} in {} cells, for {} degrees of freedom: p = {:.2g}\n",
+        goodness.chi_square, goodness.cells, goodness.degrees_of_freedom, goodness.p_value);
+}
+
 std::string format_report_table(const FitReport& report) {
     std::string text = fmt::format(
         "search_likelihood  {:.12f}\nln L               {:.2f} for {} stars\n"
-        "BIC                {:.2f}\nsearch             {}, seed {}: {} after {} evaluations, "
+        "BIC                {:.2f}\n{}search             {}, seed {}: {} after {} evaluations, "
         "{:.1f} s\n"
         "\n{}\n{}",
         report.search_likelihood, report.log_likelihood, report.star_count, report.bic,
-        report.strategy, report.seed, name_of(report.ending), report.evaluations, report.seconds,
-        parameter_rows(report), component_rows(report));
+        report.goodness ? format_goodness(*report.goodness) : "", report.strategy, report.seed,
+        name_of(report.ending), report.evaluations, report.seconds, parameter_rows(report),
+        component_rows(report));
+    if (!report.rivals.empty()) {
+        text += '\n' + format_rivals(report);
+    }
+    if (!report.comparison.empty()) {
+        text += '\n' + comparison_rows(report);
+    }
     if (!report.merged.empty()) {
         text += '\n' + merged_rows(report);
     }
@@ -149,6 +205,7 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
     std::ranges::stable_sort(distinct, std::greater{}, rank_of);
     FitReport merged = best->report;
     merged.merged = std::move(distinct);
+    merge_rivals(merged, reports);
     return merged;
 }
 

@@ -31,6 +31,24 @@ struct Goodness {
     double p_value = 1;
 };
 
+/// Another optimum, about as good as a report's.
+struct Rival {
+    /// In ln L; in half the BIC between a survey's fits.
+    double behind = 0;
+    /// Each stream has the name of the report's that is most like it, or else its own with a '.
+    std::vector<std::string> names;
+    Vector vector;
+};
+
+/// One of the fits with different numbers of streams.
+struct ComparedFit {
+    std::size_t streams = 0;
+    double log_likelihood = 0;
+    double bic = 0;
+    std::optional<Goodness> goodness;
+    Ending ending = Ending::converged;
+};
+
 struct FitReport {
     /// A digest of the stars, the model's structure and the bounds. Only equal ones merge.
     std::string workunit;
@@ -73,9 +91,20 @@ struct FitReport {
     std::optional<SurveyOutline> survey;
     /// Likewise: the lattice's ln L less that of the stars one by one. NaN if there was no time.
     double lattice_error = 0;
+
+    /// Missing if there was no time, or the model has no expected counts.
+    std::optional<Goodness> goodness;
+    /// The best comes first.
+    std::vector<Rival> rivals;
+    /// Empty unless FitSettings::streams was set.
+    std::vector<ComparedFit> comparison;
 };
 
+/// A survey's clouds, tubes and tracks count.
+std::size_t streams_in(const FitReport& report);
+
 /// For people.
+std::string format_goodness(const Goodness& goodness);
 std::string format_report_table(const FitReport& report);
 /// With a format version. NaN becomes null.
 std::string format_report_json(const FitReport& report);

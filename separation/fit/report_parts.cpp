@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "separation/fit/rivals.hpp"
+
 namespace mws {
 namespace {
 
@@ -56,6 +58,26 @@ FitReport report_on(Optimum optimum, const Problem& problem, std::size_t star_co
         report.warnings.emplace_back(unsettled_warning);
     }
     return report;
+}
+
+void add_rivals(FitReport& report, std::span<const Vector> others,
+                const std::function<double(const Vector&)>& log_likelihood,
+                std::optional<Vec3> pole) {
+    std::vector<Rival> candidates;
+    for (const Vector& other : others) {
+        candidates.push_back({report.log_likelihood - log_likelihood(other), report.names, other});
+    }
+    set_rivals(report, std::move(candidates), pole);
+}
+
+std::vector<Vector> claimed_rivals(const FitReport& claimed) {
+    std::vector<Vector> vectors;
+    for (const Rival& rival : claimed.rivals) {
+        if (rival.names == claimed.names && vectors.size() < most_rivals) {
+            vectors.push_back(rival.vector);
+        }
+    }
+    return vectors;
 }
 
 double bic_of(double log_likelihood, std::size_t free_values, std::size_t stars) {

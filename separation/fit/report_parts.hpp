@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/vec3.hpp"
 #include "separation/fit/report.hpp"
 #include "separation/fit/search/fitter.hpp"
 
@@ -39,6 +40,13 @@ double bic_of(double log_likelihood, std::size_t free_values, std::size_t stars)
 /// With all that follows from the optimum and the table. `warnings` are those of the input.
 FitReport report_on(Optimum optimum, const Problem& problem, std::size_t star_count,
                     double search_likelihood, std::vector<std::string> warnings);
+
+/// Scores other vectors of the report's problem, and keeps the rivals among them.
+void add_rivals(FitReport& report, std::span<const Vector> others,
+                const std::function<double(const Vector&)>& log_likelihood,
+                std::optional<Vec3> pole);
+/// Of a report from elsewhere: the rivals' vectors that are worth scoring again.
+std::vector<Vector> claimed_rivals(const FitReport& claimed);
 
 // Each throws InputError with the first thing that is wrong.
 void expect_near(std::string_view what, double claimed, double found, double leeway);

@@ -70,10 +70,10 @@ FitReport ReportRescorer::rescore(const FitReport& claimed,
     }
 
     const bool settled = std::ranges::count(claimed.warnings, unsettled_warning) == 0;
-    FitReport found =
-        workunit_->report({claimed.vector, settled, uncertainty_at(problem, claimed.vector, pulse),
-                           claimed.ending, claimed.evaluations, claimed.seconds, claimed.history},
-                          pulse);
+    FitReport found = workunit_->report(
+        {claimed.vector, settled, uncertainty_at(problem, claimed.vector, pulse), claimed.ending,
+         claimed.evaluations, claimed.seconds, claimed.history, claimed_rivals(claimed)},
+        pulse);
     found.strategy = name_of(strategy_named(claimed.strategy));
     found.seed = claimed.seed;
     check_figures(claimed, found, problem.log_scale());

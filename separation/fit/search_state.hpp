@@ -41,6 +41,8 @@ struct SearchState {
     std::vector<Milestone> history;
     /// For a survey: the components that its one candidate has.
     std::optional<SurveyOutline> survey;
+    /// The JSON reports of the numbers of streams that are done.
+    std::vector<std::string> finished;
     bool operator==(const SearchState&) const = default;
 };
 

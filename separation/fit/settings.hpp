@@ -23,6 +23,11 @@ std::string_view name_of(Strategy strategy);
 /// Throws InputError for an unknown name.
 Strategy strategy_named(std::string_view name);
 
+struct StreamCounts {
+    std::size_t least = 0;
+    std::size_t most = 0;
+};
+
 struct FitSettings {
     Strategy strategy = Strategy::reseed;
     std::uint64_t seed = 1;
@@ -38,6 +43,9 @@ struct FitSettings {
     bool try_start = true;
     /// A survey grows to no more free values.
     std::size_t max_free = 200;
+    /// Fits each of these numbers of streams, and reports the one with the lowest BIC. Its vector
+    /// may then be of another length than the model's.
+    std::optional<StreamCounts> streams;
 };
 
 struct FitProgress {

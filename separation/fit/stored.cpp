@@ -147,6 +147,50 @@ std::optional<SurveyOutline> survey_in(const Json& json) {
     return json.contains("survey") ? std::optional(outline_from(json.at("survey"))) : std::nullopt;
 }
 
+Json json_goodness(const std::optional<Goodness>& goodness) {
+    return goodness ? Json{{"chi_square", goodness->chi_square},
+                           {"cells", goodness->cells},
+                           {"degrees_of_freedom", goodness->degrees_of_freedom},
+                           {"p_value", goodness->p_value}}
+                    : Json();
+}
+
+std::optional<Goodness> goodness_in(const Json& json) {
+    const Json own = json.value("goodness", Json());
+    return own.is_null() ? std::nullopt
+                         : std::optional(Goodness{own.at("chi_square"), own.at("cells"),
+                                                  own.at("degrees_of_freedom"),
+                                                  number_from(own.at("p_value"))});
+}
+
+void add_judgement(const FitReport& report, Json& json) {
+    if (report.goodness) {
+        json["goodness"] = json_goodness(report.goodness);
+    }
+    for (const auto& [behind, names, vector] : report.rivals) {
+        json["rivals"].push_back({{"behind", behind}, {"names", names}, {"vector", vector}});
+    }
+    for (const auto& [streams, log_likelihood, bic, goodness, ending] : report.comparison) {
+        json["comparison"].push_back({{"streams", streams},
+                                      {"log_likelihood", log_likelihood},
+                                      {"bic", bic},
+                                      {"goodness", json_goodness(goodness)},
+                                      {"ending", name_of(ending)}});
+    }
+}
+
+void read_judgement(const Json& json, FitReport& report) {
+    report.goodness = goodness_in(json);
+    report.rivals = list_from(json.value("rivals", Json::array()), [](const Json& item) {
+        return Rival{item.at("behind"), list_from(item.at("names"), text_from),
+                     numbers_from(item.at("vector"))};
+    });
+    report.comparison = list_from(json.value("comparison", Json::array()), [](const Json& item) {
+        return ComparedFit{item.at("streams"), item.at("log_likelihood"), item.at("bic"),
+                           goodness_in(item), named_value(item.at("ending"), Ending::stopped)};
+    });
+}
+
 void check_lengths(const FitReport& report) {
     const std::size_t size = report.vector.size();
     const auto fits = [&](const auto& list) { return list.size() == size; };
@@ -157,6 +201,9 @@ void check_lengths(const FitReport& report) {
     if (!fits(report.names) || !fits(report.errors) || !fits(report.status) ||
         !fits(report.covariance) || !std::ranges::all_of(report.covariance, fits) ||
         (report.survey && !fits(report.survey->units)) ||
+        std::ranges::any_of(
+            report.rivals,
+            [](const Rival& one) { return one.names.size() != one.vector.size(); }) ||
         (report.survey ? report.survey->components.size() : components.size()) !=
             report.star_counts.size()) {
         throw InputError("its lists differ in length");
@@ -199,6 +246,7 @@ FitReport report_from(const Json& json) {
     if ((report.survey = survey_in(json))) {
         report.lattice_error = number_from(json.at("lattice_error"));
     }
+    read_judgement(json, report);
     check_lengths(report);
     return report;
 }
@@ -222,6 +270,9 @@ std::string format_search_state(const SearchState& state) {
     if (state.survey) {
         json["survey"] = json_outline(*state.survey);
     }
+    if (!state.finished.empty()) {
+        json["finished"] = state.finished;
+    }
     return json.dump();
 }
 
@@ -237,7 +288,8 @@ SearchState parse_search_state(std::string_view text) {
                            .fraction = json.at("fraction"),
                            .population = list_from(json.at("population"), candidate_from),
                            .history = history_from(json.at("history")),
-                           .survey = survey_in(json)};
+                           .survey = survey_in(json),
+                           .finished = list_from(json.value("finished", Json::array()), text_from)};
     });
 }
 
@@ -284,6 +336,7 @@ std::string format_report_json(const FitReport& report) {
         json["survey"] = json_outline(*report.survey);
         json["lattice_error"] = report.lattice_error;
     }
+    add_judgement(report, json);
     // A source is a file's name, which need not be UTF-8.
     return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "separation/fit/check.hpp"
+#include "separation/fit/doubts.hpp"
 #include "separation/fit/search/symmetry.hpp"
 #include "separation/fit/search_table.hpp"
 #include "separation/likelihood/suitability.hpp"
@@ -83,6 +85,7 @@ WorkunitFit::WorkunitFit(const Evaluator& evaluator, std::span<const Star> stars
                          const SearchSpace& space, const std::optional<Vector>& start,
                          const Warn& warn)
     : evaluator_(evaluator),
+      stars_(stars.begin(), stars.end()),
       table_(start_table(evaluator, stars, space, start,
                          [&](const std::string& message) {
                              input_warnings_.push_back(message);
@@ -125,6 +128,7 @@ FitReport WorkunitFit::report(Optimum optimum, const Pulse& pulse) const {
     }
     const Evaluator evaluator = evaluator_.with_settings(settings).watched(pulse);
     const Result result = evaluator.evaluate(optimum.vector, {.component_likelihoods = false});
+    const std::vector<Vector> others = std::move(optimum.others);
     FitReport report = report_on(std::move(optimum), problem_, evaluator.star_count(),
                                  result.search_likelihood, input_warnings_);
     report.workunit = digest_;
@@ -132,6 +136,21 @@ FitReport WorkunitFit::report(Optimum optimum, const Pulse& pulse) const {
     report.wedge = evaluator.model().wedge;
     report.flags = flags_of(evaluator.model());
     add_stream_warnings(result, pulse, report);
+    if (std::ranges::count(report.status, ParameterStatus::unmeasured) > 0) {
+        return report;
+    }
+    const auto log_likelihood = [&](const Vector& vector) {
+        const Score score = problem_.values({&vector, 1}, Accuracy::exact, pulse).front();
+        const bool admitted = problem_.objection(vector, score, Admission::step, pulse).empty();
+        return (admitted ? score.value : failed_likelihood) * problem_.log_scale();
+    };
+    add_rivals(report, others, log_likelihood, stripe_frame(*report.wedge).pole);
+    try {
+        add_doubts(report, as_survey(evaluator, stars_, report.vector),
+                   problem_.free_rows().size() + 1);
+    } catch (const InputError& error) {
+        report.warnings.push_back(fmt::format("the fit cannot be checked: {}", error.what()));
+    }
     return report;
 }
 

@@ -32,6 +32,7 @@ private:
     void add_stream_warnings(const Result& result, const Pulse& pulse, FitReport& report) const;
 
     Evaluator evaluator_;
+    std::vector<Star> stars_;
     std::vector<std::string> input_warnings_;
     ParameterTable table_;
     WorkunitObjective objective_;

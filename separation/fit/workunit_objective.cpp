@@ -84,7 +84,7 @@ Vector WorkunitObjective::twin(std::span<const double> values) const {
     const Vec3 pole = stripe_direction(stripe_frame(evaluator_.model().wedge), 0, 90);
     const Vec3 axis{std::sin(stream.theta) * std::cos(stream.phi),
                     std::sin(stream.theta) * std::sin(stream.phi), std::cos(stream.theta)};
-    point_along(stream, axis - 2 * dot(axis, pole) * pole);
+    point_along(stream, reflected(axis, pole));
     return values_of(stream);
 }
 

@@ -12,7 +12,7 @@ mws_library(input
     SOURCES fields.cpp lua_globals.cpp lua_parameters.cpp lua_pattern_cost.cpp lua_sandbox.cpp
             lua_script.cpp parameter_file.cpp parameter_writer.cpp row_reader.cpp star_file.cpp
             table_columns.cpp table_heading.cpp table_reader.cpp text_parameters.cpp titles.cpp
-            vector_file.cpp named_value.cpp other_columns.cpp
+            vector_file.cpp named_value.cpp other_columns.cpp starter.cpp
             survey/reader.cpp survey/stars.cpp survey/writer.cpp
     PUBLIC mws_survey_model
     PRIVATE ${MWS_LUA_LIBRARY} ZLIB::ZLIB)

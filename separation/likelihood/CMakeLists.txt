@@ -7,7 +7,7 @@ mws_library(likelihood
 
 mws_library(survey_likelihood
     SOURCES survey/cells.cpp survey/census.cpp survey/detection.cpp survey/evaluator.cpp
-            survey/information.cpp survey/lattice_sums.cpp survey/refinement.cpp survey/scene.cpp survey/star_sight.cpp
-            survey/telescope.cpp
+            survey/information.cpp survey/lattice_sums.cpp survey/refinement.cpp survey/scene.cpp
+            survey/star_sight.cpp survey/tally.cpp survey/telescope.cpp
     PUBLIC mws_likelihood mws_survey_model)
 mws_vectorise(mws_survey_likelihood)

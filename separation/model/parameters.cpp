@@ -10,6 +10,7 @@
 
 #include "common/error.hpp"
 #include "separation/model/densities.hpp"
+#include "separation/model/footprint.hpp"
 #include "separation/model/kinds.hpp"
 
 namespace mws {
@@ -102,6 +103,28 @@ ParameterTable parameter_table(const Model& model, const SearchSpace& space,
                          .jumps = model.newbg && number == 0});
     });
     return table;
+}
+
+Model with_streams(Model model, std::size_t count) {
+    const Area& area = model.areas.at(0);
+    const kernels::StripeFrame frame = stripe_frame(model.wedge);
+    const auto [phi, rise] = galactic_angles(frame.pole);
+    const double r = distance_at(std::lerp(area.magnitude.min, area.magnitude.max, 0.7));
+    constexpr std::size_t most_misses = 100;
+    std::size_t misses = 0;
+    while (model.streams.size() < count) {
+        // Steps of the golden ratio spread any number evenly.
+        const double share = std::fmod(
+            0.5 + std::numbers::phi * static_cast<double>(model.streams.size() + misses), 1);
+        const double mu = std::lerp(area.mu.min, area.mu.max, share);
+        if (misses < most_misses && !Footprint(model).covers(stripe_direction(frame, mu, 0), r)) {
+            ++misses;
+        } else {
+            model.streams.push_back({-3, mu, r, radians(90 - rise), radians(phi), 0.1 * r});
+        }
+    }
+    model.streams.resize(count);
+    return model;
 }
 
 std::string component_name(std::size_t component) {

@@ -21,6 +21,9 @@ inline constexpr Ends any_angle{-2 * std::numbers::pi, 2 * std::numbers::pi};
 ParameterTable parameter_table(const Model& model, const SearchSpace& space = {},
                                std::size_t star_count = 1);
 
+/// With so many streams: its own first ones, and then faint ones that cross the stripe.
+Model with_streams(Model model, std::size_t count);
+
 /// "background", "stream1" and so on.
 std::string component_name(std::size_t component);
 /// Of one of any model's parameter_names; empty if it has none.

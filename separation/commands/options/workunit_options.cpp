@@ -26,6 +26,10 @@ void add_model_options(OptionTable& table, WorkunitOptions& options) {
 
 void add_workunit_options(OptionTable& table, WorkunitOptions& options) {
     add_model_options(table, options);
+    add_star_options(table, options);
+}
+
+void add_star_options(OptionTable& table, WorkunitOptions& options) {
     table.add({"star-points-file", 's', "FILE", "rows of l, b and r (default stars.txt)"},
               [&](const std::string& name) {
                   options.star_file = name;

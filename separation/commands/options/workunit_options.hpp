@@ -33,7 +33,9 @@ struct WorkunitOptions {
 
 /// -a, -f, -y, --model, -np and -p.
 void add_model_options(OptionTable& table, WorkunitOptions& options);
-/// Those, -s and --columns.
+/// -s and --columns.
+void add_star_options(OptionTable& table, WorkunitOptions& options);
+/// Both.
 void add_workunit_options(OptionTable& table, WorkunitOptions& options);
 /// --vector-columns.
 void add_vector_columns_option(OptionTable& table, WorkunitOptions& options);

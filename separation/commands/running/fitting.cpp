@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "separation/fit/check.hpp"
 #include "separation/fit/fit.hpp"
 #include "separation/fit/rescoring.hpp"
 #include "separation/fit/survey/fit.hpp"
@@ -18,6 +19,9 @@ void describe_settings(const FitSettings& settings, ByteWriter& out) {
     out.text(name_of(settings.strategy));
     out.integer(settings.seed);
     out.integer(settings.max_evaluations.value_or(0));
+    if (settings.streams) {
+        out.text(fmt::format("streams {}-{}", settings.streams->least, settings.streams->most));
+    }
 }
 
 class WorkunitFitting final : public Fitting {
@@ -71,6 +75,18 @@ public:
             ReportRescorer(workunit_.evaluator, workunit_.stars, file_.search, start_));
     }
 
+    [[nodiscard]] Estimate estimate(const FitReport& report, const Warn& warn,
+                                    const Pulse& pulse) const override {
+        return estimate_of(workunit_.evaluator.watched(pulse), workunit_.stars, report, warn);
+    }
+
+    [[nodiscard]] Estimate as_it_stands(const Pulse& pulse) const override {
+        const std::size_t free =
+            std::ranges::count_if(parameter_table(file_.model, file_.search), &Parameter::free);
+        return {
+            as_survey(workunit_.evaluator.watched(pulse), workunit_.stars, start_), {}, free + 1};
+    }
+
     [[nodiscard]] std::string parameter_file(
         const FitReport& report, const std::filesystem::path& /*folder*/) const override {
         return fitted_parameter_file(file_, report);
@@ -120,6 +136,17 @@ public:
         };
     }
 
+    [[nodiscard]] Estimate estimate(const FitReport& report, const Warn& warn,
+                                    const Pulse& pulse) const override {
+        return estimate_of(evaluator_.watched(pulse), report, warn);
+    }
+
+    [[nodiscard]] Estimate as_it_stands(const Pulse& pulse) const override {
+        const std::size_t free =
+            std::ranges::count_if(parameter_table(evaluator_.survey()), &Parameter::free);
+        return {evaluator_.watched(pulse), {}, free};
+    }
+
     [[nodiscard]] std::string parameter_file(const FitReport& report,
                                              const std::filesystem::path& folder) const override {
         return format_survey_file(fitted_survey(evaluator_.survey(), report), folder);
@@ -142,6 +169,8 @@ std::unique_ptr<Fitting> fitting_of(Invocation& invocation, Loaded& loaded,
 }
 
 std::string fitted_parameter_file(ParameterFile file, const FitReport& report) {
+    file.model = with_streams(file.model, streams_in(report));
+    file.search.resize(report.vector.size());
     const ParameterTable before = parameter_table(file.model, file.search);
     file.model = with_vector(file.model, report.vector);
     // Default bounds are widened to hold the values, so those that the new ones would change are

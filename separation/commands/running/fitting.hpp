@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "separation/commands/running/loaded_workunit.hpp"
-#include "separation/fit/report.hpp"
+#include "separation/fit/figures.hpp"
 
 namespace mws {
 
@@ -26,6 +26,11 @@ public:
     virtual FitReport fit(FitSettings settings, const FitObserver& observer,
                           const std::optional<SearchState>& resume) = 0;
     [[nodiscard]] virtual Rescorer rescorer(std::size_t max_free) const = 0;
+    // The evaluators of these two obey the pulse.
+    [[nodiscard]] virtual Estimate estimate(const FitReport& report, const Warn& warn,
+                                            const Pulse& pulse) const = 0;
+    /// The start, with no covariance.
+    [[nodiscard]] virtual Estimate as_it_stands(const Pulse& pulse) const = 0;
     /// The text of the fitted model, for a file in that folder.
     [[nodiscard]] virtual std::string parameter_file(const FitReport& report,
                                                      const std::filesystem::path& folder) const = 0;

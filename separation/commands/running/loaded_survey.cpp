@@ -9,27 +9,6 @@
 #include "separation/likelihood/survey/census.hpp"
 
 namespace mws {
-namespace {
-
-/// From --columns, as in `ra=1,dec=2,magnitude=g`. Without keys they are l, b and the distance.
-std::map<std::string, std::string> keyed_columns(const std::vector<std::string>& words) {
-    constexpr std::array plain{"l", "b", "distance"};
-    std::map<std::string, std::string> columns;
-    for (const std::string& word : words) {
-        const std::size_t sign = word.find('=');
-        columns.emplace(sign == std::string::npos ? plain.at(columns.size() % plain.size())
-                                                  : word.substr(0, sign),
-                        word.substr(sign + 1));
-    }
-    if (const Fault fault = survey::columns_fault(columns);
-        !words.empty() && (fault || words.size() != plain.size())) {
-        throw InputError("--columns: " + fault.value_or("it needs three"));
-    }
-    return columns;
-}
-
-}  // namespace
-
 survey::Sources sources_of(Invocation& invocation) {
     return {.resolve = [&](const std::string& name) { return invocation.input(name); }};
 }
@@ -48,8 +27,8 @@ LoadedSurvey load_survey(Invocation& invocation, SurveyParameters parameters,
     std::vector<survey::Star> stars =
         options.names_stars
             ? survey::read_one_table(model, invocation.input(options.star_file),
-                                     invocation.warner(), keyed_columns(options.star_columns),
-                                     pulse, kept)
+                                     invocation.warner(),
+                                     survey::keyed_columns(options.star_columns), pulse, kept)
             : survey::read_stars(model, invocation.warner(), sources_of(invocation), pulse, kept);
     survey::Evaluator evaluator =
         survey::Evaluator(model, stars, cpu->watched(pulse)).with_cpu(cpu);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "separation/fit/search/clock.hpp"
+#include "separation/fit/search/moves.hpp"
 #include "separation/fit/search/polish.hpp"
 #include "separation/fit/search/rounds.hpp"
 #include "separation/fit/search/symmetry.hpp"
@@ -41,6 +42,7 @@ constexpr double final_gain = 1e-6;
 constexpr double settled_gain = 1e-3;
 constexpr std::uint64_t longest_final_polish = 2000;
 constexpr int final_polishes = 5;
+constexpr std::size_t most_other_optima = 8;
 
 class Fitter : SearchClock {
 public:
@@ -57,8 +59,9 @@ public:
         }
         const Vector best = canonical(polish_best(), problem_.table());
         Uncertainty uncertainty = uncertainty_at(problem_, best, finishing_pulse());
-        return {best,      polished_,     std::move(uncertainty), ending_, state_.evaluations,
-                seconds(), state_.history};
+        std::vector<Vector> others = other_optima(best);
+        return {best,      polished_,      std::move(uncertainty), ending_, state_.evaluations,
+                seconds(), state_.history, std::move(others)};
     }
 
 private:
@@ -160,6 +163,41 @@ private:
             polished_ = gain * problem_.log_scale() < settled_gain;
         }
         return best.vector;
+    }
+
+    /// Those of the search, and those that have a twin in place of one component.
+    std::vector<Vector> other_optima(const Vector& best) {
+        std::vector<Vector> others;
+        const auto is_near = [&](double value) {
+            return (best_likelihood() - value) * problem_.log_scale() < twin_reach;
+        };
+        for (const Candidate& candidate : state_.population) {
+            if (is_near(candidate.search_likelihood) && others.size() < most_other_optima) {
+                others.push_back(candidate.vector);
+            }
+        }
+        if (ending_ == Ending::time_limit || ending_ == Ending::stopped) {
+            return others;
+        }
+        unless_halted([&, pulse = finishing_pulse()] {
+            for (const ComponentRows& component : replaceable_components(problem_.table())) {
+                Vector twin = best;
+                std::ranges::copy(problem_.objective().twin(component.of(best)),
+                                  component.of(twin).begin());
+                twin = within_bounds(twin, problem_.table(), [](const std::string&) {});
+                if (twin != best &&
+                    is_near(problem_.values({&twin, 1}, Accuracy::exact, pulse).front().value)) {
+                    const Candidate found =
+                        polish(problem_, twin, {Accuracy::rough, twin_evaluations, 0.01}, pulse)
+                            .best;
+                    pulse();
+                    if (found.usable()) {
+                        others.push_back(found.vector);
+                    }
+                }
+            }
+        });
+        return others;
     }
 
     const Problem& problem_;

@@ -11,6 +11,10 @@
 
 namespace mws {
 
+/// In ln L. A component's twin is worth a polish if it begins no further behind.
+inline constexpr double twin_reach = 30;
+inline constexpr std::uint64_t twin_evaluations = 60;
+
 struct Optimum {
     /// In canonical form.
     Vector vector;
@@ -21,6 +25,8 @@ struct Optimum {
     std::uint64_t evaluations = 0;
     double seconds = 0;
     std::vector<Milestone> history;
+    /// Other optima that may be about as good.
+    std::vector<Vector> others;
 };
 
 /// Starts from the table's values, not from the settings'. Throws InputError if the settings are

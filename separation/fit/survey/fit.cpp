@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "separation/fit/comparison.hpp"
+#include "separation/fit/doubts.hpp"
 #include "separation/fit/search/clock.hpp"
 #include "separation/fit/survey/growth.hpp"
 #include "separation/fit/survey/reporting.hpp"
@@ -44,6 +46,26 @@ Survey with_plain_angles(Survey model) {
     return model;
 }
 
+/// With that tube reflected in the stripe's plane. Nothing for another kind, or one that is held.
+std::optional<Survey> mirrored(Survey model, std::size_t component, Vec3 pole) {
+    std::vector<Value>& values = model.components[component].values;
+    if (model.components[component].kind->name != "tube" ||
+        std::ranges::any_of(std::array{1, 2, 4, 5}, [&](int at) { return values[at].fixed; })) {
+        return {};
+    }
+    const auto reflect = [&](double& longitude, double& latitude) {
+        const auto [l, b] =
+            galactic_angles(reflected(galactic_direction(longitude, latitude), pole));
+        longitude = l;
+        latitude = b;
+    };
+    double rise = 90 - values[4].value;
+    reflect(values[1].value, values[2].value);
+    reflect(values[5].value, rise);
+    values[4].value = 90 - rise;
+    return survey_fault(model) ? std::nullopt : std::optional(model);
+}
+
 class Grower : SearchClock {
 public:
     Grower(const Evaluator& evaluator, const FitSettings& settings, const FitObserver& observer,
@@ -78,9 +100,10 @@ public:
             milestone.search_likelihood = std::min(milestone.search_likelihood,
                                                    best_.log_likelihood / evaluator_.log_scale());
         }
-        FitReport report = report_on(evaluator_, with_plain_angles(best_.model),
-                                     {{}, settled, {}, {}, state_.evaluations, 0, state_.history},
-                                     finishing_pulse());
+        FitReport report =
+            report_on(evaluator_, with_plain_angles(best_.model),
+                      {{}, settled, {}, {}, state_.evaluations, 0, state_.history, mirror_optima()},
+                      finishing_pulse());
         report.ending = ending_;
         report.seconds = seconds();
         report.strategy = name_of(settings_.strategy);
@@ -89,6 +112,23 @@ public:
     }
 
 private:
+    std::vector<Vector> mirror_optima() {
+        std::vector<Vector> others;
+        const std::optional<Vec3> pole = stripe_pole(best_.model);
+        for (std::size_t at = 0; pole && at < best_.model.components.size(); ++at) {
+            const std::optional<Survey> twin = mirrored(best_.model, at, *pole);
+            if (twin && ending_ != Ending::time_limit && ending_ != Ending::stopped &&
+                evaluator_.with_model(*twin).evaluate(vector_of(*twin)).search_likelihood *
+                        evaluator_.log_scale() >
+                    best_.log_likelihood - twin_reach) {
+                others.push_back(vector_of(
+                    climb(evaluator_, *twin, twin_evaluations, final_gain, finishing_pulse())
+                        .model));
+            }
+        }
+        return others;
+    }
+
     void take(Climbed climbed) {
         best_ = std::move(climbed);
         state_.evaluations += best_.evaluations;
@@ -115,9 +155,11 @@ private:
                 return;
             }
             const Climbed before = best_;
-            take(grow_once({evaluator_, finder, pulse, given_, settings_.max_free, settings_.seed,
-                            state_.rounds, evaluations_left(search_share)},
-                           before));
+            take(grow_once(
+                {evaluator_, finder, pulse, given_, settings_.max_free, settings_.seed,
+                 state_.rounds, evaluations_left(search_share),
+                 settings_.streams ? std::optional(settings_.streams->most) : std::nullopt},
+                before));
             pulse();
             const bool gained = best_.model.components.size() > before.model.components.size() ||
                                 best_.bic < before.bic - notable;
@@ -141,7 +183,25 @@ FitReport fit(const Evaluator& evaluator, const FitSettings& settings, const Fit
     const Evaluator started =
         settings.start ? evaluator.with_model(with_vector(evaluator.survey(), *settings.start))
                        : evaluator;
-    return Grower(started, settings, observer, resume.value_or(SearchState{})).run();
+    if (!settings.streams) {
+        return Grower(started, settings, observer, resume.value_or(SearchState{})).run();
+    }
+    const std::size_t given = stream_count(started.survey());
+    if (settings.strategy == Strategy::local && settings.streams->most > given) {
+        throw InputError(fmt::format("a local fit cannot add to the survey's {} streams", given));
+    }
+    const auto fit_one = [&](const FitSettings& own, const FitObserver& watching,
+                             const std::optional<SearchState>& state, const FitReport* fewer) {
+        SearchState start;
+        if (fewer != nullptr && own.streams->most > given) {
+            start = {.population = {{fewer->vector, fewer->search_likelihood}},
+                     .survey = fewer->survey};
+        }
+        const Evaluator sized =
+            started.with_model(with_first_streams(started.survey(), own.streams->most));
+        return Grower(sized, own, watching, state.value_or(start)).run();
+    };
+    return compare_stream_counts(settings, observer, resume, fit_one);
 }
 
 }  // namespace mws::survey

@@ -40,7 +40,7 @@ std::optional<Survey> proposed(const GrowthRound& round, Survey model, Vector sh
                                std::span<const PeakFinder::Peak> peaks, std::size_t trial) {
     Random random(round.seed, round.number, trial);
     const auto room = [&] {
-        return model.components.size() == limits::components
+        return model.components.size() == limits::components || stream_count(model) == round.streams
                    ? 0
                    : std::min(round.max_free - std::min(round.max_free, free_count(model)),
                               limits::survey_values - vector_of(model).size());
@@ -82,7 +82,9 @@ Climbed grow_once(const GrowthRound& round, const Climbed& current) {
     const std::uint64_t each = std::min(trial_evaluations, round.budget / (trials + 1));
 
     const double price = bic_of(0, least_track_values, standing.star_count()) / 2;
-    const bool promising = !peaks.empty() && peaks[0].match.gain() > least_promise * price;
+    const bool forced = stream_count(current.model) < round.streams;
+    const bool promising =
+        !peaks.empty() && (forced || peaks[0].match.gain() > least_promise * price);
     std::vector<std::optional<Climbed>> outcomes(promising ? trials : 0);
     standing.cpu().for_each(outcomes.size(), [&](std::size_t trial) {
         if (std::optional<Survey> model = proposed(round, current.model, shares, peaks, trial)) {
@@ -110,7 +112,8 @@ Climbed grow_once(const GrowthRound& round, const Climbed& current) {
             round.evaluator, (*std::ranges::max_element(outcomes, {}, merit))->model,
             std::min(winner_evaluations, round.budget - evaluations), winner_gain, round.pulse);
         evaluations += winner.evaluations;
-        if (winner.bic < current.bic) {
+        if (winner.bic < current.bic ||
+            (forced && stream_count(winner.model) > stream_count(current.model))) {
             best = std::move(winner);
         }
     }

@@ -17,6 +17,8 @@ struct GrowthRound {
     std::uint64_t number;
     /// The most evaluations that it may use. Within too few it uses none.
     std::uint64_t budget;
+    /// If set, the model grows to so many streams whatever its BIC, and no further.
+    std::optional<std::size_t> streams;
 };
 
 /// The model with one more component, or with one replaced where there is no room, if its BIC is

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "separation/fit/doubts.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/likelihood/survey/census.hpp"
 
@@ -131,7 +132,8 @@ Survey fitted_survey(const Survey& start, const FitReport& report) {
     if (!report.survey) {
         throw InputError("it is a fit of a workunit, not of a survey");
     }
-    Survey pinned = with_pinned_bounds(start);
+    Survey pinned = with_pinned_bounds(
+        report.comparison.empty() ? start : with_first_streams(start, streams_in(report)));
     // The fit may have freed what the file does not have.
     for (const std::string& name : report.names) {
         if ((name.ends_with(".calibration") || name.ends_with(".faint_limit")) &&
@@ -175,6 +177,7 @@ FitReport report_on(const Evaluator& evaluator, const Survey& model, Optimum opt
     optimum.uncertainty =
         uncertainty_at(posterior.problem(), optimum.vector, pulse, Curvature::information);
 
+    const std::vector<Vector> others = std::move(optimum.others);
     FitReport report = mws::report_on(std::move(optimum), posterior.problem(), fitted.star_count(),
                                       result.search_likelihood, warnings);
     report.workunit = digest_of(evaluator);
@@ -187,9 +190,15 @@ FitReport report_on(const Evaluator& evaluator, const Survey& model, Optimum opt
             const Result direct = fitted.watched(pulse).evaluate(report.vector, Quadrature::full);
             report.lattice_error =
                 (result.search_likelihood - direct.search_likelihood) * fitted.log_scale();
+            const auto log_likelihood = [&](const Vector& vector) {
+                return fitted.watched(pulse).evaluate(vector).search_likelihood *
+                       fitted.log_scale();
+            };
+            add_rivals(report, others, log_likelihood, stripe_pole(model));
+            add_doubts(report, fitted.watched(pulse), free_count(model));
         })) {
         report.warnings.emplace_back(
-            "the time limit left no time to check the lattice against the stars");
+            "the time limit left no time to check the fit against the stars");
     } else if (std::abs(report.lattice_error) > tolerable_error(report.star_count)) {
         report.warnings.push_back(
             fmt::format("the lattice's ln L is {:.3g} from that of the stars themselves, so the "
@@ -228,10 +237,16 @@ FitReport rescore(const Evaluator& evaluator, const FitReport& claimed, std::siz
     check_history(claimed);
 
     const bool settled = std::ranges::count(claimed.warnings, unsettled_warning) == 0;
-    FitReport report = report_on(
-        evaluator, model,
-        {{}, settled, {}, claimed.ending, claimed.evaluations, claimed.seconds, claimed.history},
-        pulse);
+    FitReport report = report_on(evaluator, model,
+                                 {{},
+                                  settled,
+                                  {},
+                                  claimed.ending,
+                                  claimed.evaluations,
+                                  claimed.seconds,
+                                  claimed.history,
+                                  claimed_rivals(claimed)},
+                                 pulse);
     report.strategy = name_of(strategy_named(claimed.strategy));
     report.seed = claimed.seed;
     check_figures(claimed, report, evaluator.log_scale());

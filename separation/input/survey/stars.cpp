@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "separation/input/star_rows.hpp"
@@ -85,6 +86,22 @@ void add_table_rows(TableReader& table, const Survey& survey, FieldOfRow field_o
 }
 
 }  // namespace
+
+Columns keyed_columns(const std::vector<std::string>& words) {
+    constexpr std::array plain{"l", "b", "distance"};
+    Columns columns;
+    for (const std::string& word : words) {
+        const std::size_t sign = word.find('=');
+        columns.emplace(sign == std::string::npos ? plain.at(columns.size() % plain.size())
+                                                  : word.substr(0, sign),
+                        word.substr(sign + 1));
+    }
+    if (const Fault fault = columns_fault(columns);
+        !words.empty() && (fault || words.size() != plain.size())) {
+        throw InputError("--columns: " + fault.value_or("it needs three"));
+    }
+    return columns;
+}
 
 std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sources& sources,
                              const Pulse& pulse, OtherColumns* others) {

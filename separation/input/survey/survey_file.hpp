@@ -32,6 +32,9 @@ Survey read_survey_file(const std::filesystem::path& path, const Warn& warn,
 /// For a file in `folder`, from which it names the tables. Values keep every digit.
 std::string format_survey_file(const Survey& survey, const std::filesystem::path& folder = ".");
 
+/// From --columns, as in `ra=1,dec=2,magnitude=g`. Without keys they are l, b and the distance.
+std::map<std::string, std::string> keyed_columns(const std::vector<std::string>& words);
+
 /// The rows of every field's table, one field after another.
 std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sources& sources = {},
                              const Pulse& pulse = {}, OtherColumns* others = nullptr);

@@ -67,7 +67,8 @@ std::optional<std::size_t> Cells::cell_of(const CountedStar& star) const {
                : std::nullopt;
 }
 
-void Cells::look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visit) const {
+void Cells::look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visit,
+                 bool slopes) const {
     cpu.for_each((cells_.size() + run_of_cells - 1) / run_of_cells, [&](std::size_t run) {
         Telescope telescope(scene, population_, cpu.path());
         for (std::size_t at = run * run_of_cells;
@@ -86,7 +87,7 @@ void Cells::look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visi
                     lines.set(line, sample.direction);
                     areas.at[line] = first + line < cell.samples.end ? sample.area : 0;
                 }
-                telescope.look(view, lines, false);
+                telescope.look(view, lines, slopes);
                 visit(at, view, telescope, areas);
             }
         }

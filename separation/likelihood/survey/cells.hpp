@@ -36,7 +36,8 @@ public:
     /// cell.
     using Visit =
         std::function<void(std::size_t cell, const View&, Telescope&, const LineValues& areas)>;
-    void look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visit) const;
+    void look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visit,
+              bool slopes = false) const;
 
 private:
     const Population& population_;

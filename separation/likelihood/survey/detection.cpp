@@ -85,6 +85,21 @@ Exposure Detection::exposure(const Field& field, bool rough) const {
     return made;
 }
 
+decltype(Exposure::weights) Detection::perfect_weights(const Field& field) const {
+    decltype(Exposure::weights) weights;
+    for (std::size_t level = 0; level < node_counts_.size(); ++level) {
+        weights[level].resize(node_counts_[level]);
+        for (const FinePoint& point : points_) {
+            const auto [first, of_node] = point.shares[0][level];
+            for (std::size_t at = 0; at < of_node.size(); ++at) {
+                weights[level][first + at] +=
+                    point.width * of_node[at] * calibration_of(field) / magnitudes_per_e_fold;
+            }
+        }
+    }
+    return weights;
+}
+
 double detected_at(const Field& field, const Spread& spread, double magnitude) {
     return calibration_of(field) * spread.efficiency(magnitude) *
            listed_completeness(field, magnitude) * fading_at(field, magnitude).share;

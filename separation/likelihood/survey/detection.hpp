@@ -31,6 +31,8 @@ public:
 
     /// `field` has the vector's values. Rough weights are never negative.
     [[nodiscard]] Exposure exposure(const Field& field, bool rough) const;
+    /// An exposure's weights if every star were detected.
+    [[nodiscard]] decltype(Exposure::weights) perfect_weights(const Field& field) const;
 
 private:
     struct Shares {

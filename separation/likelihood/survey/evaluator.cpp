@@ -69,13 +69,8 @@ Sums direct_sums(const Scene& scene, kernels::CpuBackend& cpu) {
         cells.look(
             scene, cpu,
             [&](std::size_t cell, const View& view, Telescope& telescope, const LineValues& areas) {
-                const Vector& weights =
-                    exposures[cells.all()[cell].field].weights[view.magnitude_level];
-                std::vector<LineValues> by_node(weights.size());
-                for (std::size_t node = 0; node < weights.size(); ++node) {
-                    add_scaled(by_node[node], weights[node], areas);
-                }
-                telescope.trace(by_node);
+                telescope.trace(exposures[cells.all()[cell].field].weights[view.magnitude_level],
+                                areas);
                 for (std::size_t part = 0; part < view.parts.size(); ++part) {
                     parts[cell].expected[view.parts[part].component] +=
                         sum_of(telescope.traced(part));

@@ -105,6 +105,14 @@ void Telescope::trace(std::span<const LineValues> weights) {
     }
 }
 
+void Telescope::trace(const Vector& weights, const LineValues& areas) {
+    std::vector<LineValues> by_node(weights.size());
+    for (std::size_t node = 0; node < weights.size(); ++node) {
+        add_scaled(by_node[node], weights[node], areas);
+    }
+    trace(by_node);
+}
+
 LineValues Telescope::traced(std::size_t part, std::size_t channel) const {
     const auto& [component, level, distances] = view_->parts[part];
     LineValues sums;

@@ -48,6 +48,8 @@ public:
                                  const LineValues* values, LineValues* seen) const;
     /// Takes weights by magnitude node back to the points.
     void trace(std::span<const LineValues> weights);
+    /// The same for weights that differ between the lines only by their areas.
+    void trace(const Vector& weights, const LineValues& areas);
     /// On each line, the sum of those weights times what is seen of a part's channel.
     [[nodiscard]] LineValues traced(std::size_t part, std::size_t channel = 0) const;
 

@@ -96,12 +96,36 @@ public:
     [[nodiscard]] virtual std::size_t channel_of(std::size_t value) const { return value; }
 };
 
+inline constexpr double fwhm_in_sigmas = 2.3548200450309493;
+
+/// The middle line of a stream. A place along it is in degrees, as seen from its distance.
+struct Spine {
+    struct Section {
+        /// From the Sun.
+        Vec3 place;
+        /// In kpc, across it.
+        double sigma = 0;
+        /// For each degree along it.
+        double stars = 0;
+    };
+
+    std::function<Section(double along)> at;
+    Ends span;
+    /// The places that a table of results lists.
+    Vector marks{0.0};
+
+    /// In kpc a degree.
+    [[nodiscard]] Vec3 tangent(double along) const;
+};
+
 struct Kind {
     std::string name;
     std::vector<Quantity> quantities;
     std::function<std::unique_ptr<Density>(std::span<const double> values, const Course& course,
                                            double sun_distance)>
         density;
+    /// Only for a kind of stream.
+    std::function<Spine(std::span<const double> values, const Course& course)> spine;
 
     [[nodiscard]] bool has_splines() const;
 };

@@ -39,6 +39,12 @@ std::shared_ptr<const Kind> kind_named(std::string_view name, const Kinds& kinds
     throw InputError(fmt::format("the kinds are {}", fmt::join(names, ", ")));
 }
 
+Vec3 Spine::tangent(double along) const {
+    constexpr double step = 0.01;
+    const Ends near{std::max(along - step, span.min), std::min(along + step, span.max)};
+    return (1 / near.width()) * (at(near.max).place - at(near.min).place);
+}
+
 bool Kind::has_splines() const {
     return std::ranges::any_of(quantities,
                                [](const Quantity& one) { return one.roughness.has_value(); });

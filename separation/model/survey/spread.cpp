@@ -10,7 +10,7 @@ namespace {
 
 /// Even steps sum a Gaussian to rounding. These are in magnitudes, and resolve a thin stream.
 constexpr double longest_step = 0.05;
-constexpr double sigmas = 5.5;
+constexpr double reach_in_sigmas = 5.5;
 
 Fading logistic(double magnitude, double limit, double steepness) {
     const double share = 1 / (1 + branch_free::exp(steepness * (magnitude - limit)));
@@ -30,7 +30,8 @@ Spread::Spread(const Tracer& tracer) : tracer_(tracer) {
         return;
     }
     const double step = std::min(longest_step, tracer.spread / 1.5);
-    const int steps = step > 0 ? static_cast<int>(std::ceil(sigmas * tracer.spread / step)) : 0;
+    const int steps =
+        step > 0 ? static_cast<int>(std::ceil(reach_in_sigmas * tracer.spread / step)) : 0;
     for (int at = -steps; at <= steps; ++at) {
         const double t = at * step;
         nodes_.push_back({Selection::ratio_at(-t),

@@ -156,6 +156,11 @@ Survey with_pinned_bounds(Survey survey);
 /// Leaves out the bounds that are the usual ones.
 Survey without_usual_bounds(Survey survey);
 
+/// Clouds, tubes and tracks count as streams.
+std::size_t stream_count(const Survey& survey);
+/// Without those after the first so many.
+Survey with_first_streams(Survey survey, std::size_t count);
+
 /// Frees or fixes a value, such as "halo.q"; a spline, as "arm.width"; a component's or a field's
 /// values; every field's "calibration" or "faint_limit"; or "all". Throws InputError for another.
 void set_free(Survey& survey, std::string_view name, bool free);

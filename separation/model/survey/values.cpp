@@ -172,6 +172,18 @@ Survey without_usual_bounds(Survey survey) {
     return survey;
 }
 
+std::size_t stream_count(const Survey& survey) {
+    return std::ranges::count_if(survey.components,
+                                 [](const Component& one) { return one.kind->spine != nullptr; });
+}
+
+Survey with_first_streams(Survey survey, std::size_t count) {
+    std::size_t streams = 0;
+    std::erase_if(survey.components,
+                  [&](const Component& one) { return one.kind->spine && ++streams > count; });
+    return survey;
+}
+
 void set_free(Survey& survey, std::string_view name, bool free) {
     bool found = false;
     for (Field& field : survey.fields) {

@@ -71,4 +71,21 @@ std::optional<Grain> GaussianGrain::operator()(const Prospect& prospect) const {
     return grain;
 }
 
+Spine straight_spine(std::span<const double> values,
+                     const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
+                     const std::array<double, 3>& sigmas) {
+    constexpr double longest = 30;
+    const double degree = radians(values[3]);
+    const double area = sigmas[1] * sigmas[2];
+    const double stars = std::exp(values[0]) * 2 * std::numbers::pi * area * degree;
+    const double half = std::min(longest, 2 * sigmas[0] / degree);
+    return {[=, middle = values[3] * galactic_direction(values[1], values[2])](double along) {
+                const double offset = along * degree;
+                return Spine::Section{
+                    middle + offset * Vec3{axis.x.value, axis.y.value, axis.z.value},
+                    std::sqrt(area), stars * std::exp(-std::pow(offset / sigmas[0], 2) / 2)};
+            },
+            {-half, half}};
+}
+
 }  // namespace mws::survey

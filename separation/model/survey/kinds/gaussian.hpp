@@ -52,6 +52,11 @@ inline std::vector<Quantity> with_place(std::vector<Quantity> shape) {
     return shape;
 }
 
+/// `values` begin with ln_density and the place. `sigmas` are along the axis, and then across it.
+Spine straight_spine(std::span<const double> values,
+                     const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
+                     const std::array<double, 3>& sigmas);
+
 class GaussianGrain {
 public:
     /// `log_shape` is minus half a sum of squares.

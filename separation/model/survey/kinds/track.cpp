@@ -38,6 +38,18 @@ public:
         return value == spline_count * knots() ? 2 : value / knots() == ln_distance ? 1 : 0;
     }
 
+    [[nodiscard]] Spine::Section section(double along) const {
+        const auto here = [&](Spline spline) {
+            return splines_.at(along, heights_[spline], bends_[spline]);
+        };
+        const double distance = std::exp(here(ln_distance));
+        const double sigma = radians(std::exp(here(ln_width))) * distance;
+        const double degree = radians(distance) * std::cos(radians(here(across)));
+        return {
+            distance * stripe_direction(frame_, along - ends_.middle(), here(across)), sigma,
+            std::exp(here(ln_density)) * 2 * std::numbers::pi * sigma * depth_ * distance * degree};
+    }
+
 private:
     enum Spline { ln_density, across, ln_distance, ln_width, spline_count };
 
@@ -210,6 +222,11 @@ Kind track_kind() {
              positive("depth", "", 0.15, {0.05, 0.6})},
             [](std::span<const double> values, const Course& course, double /*sun*/) {
                 return std::make_unique<Track>(values, course);
+            },
+            [](std::span<const double> values, const Course& course) {
+                return Spine{std::bind_front(&Track::section, Track(values, course)),
+                             {course.knots.front(), course.knots.back()},
+                             course.knots};
             }};
 }
 

@@ -21,8 +21,14 @@ struct Tube {
 }  // namespace
 
 Kind tube_kind() {
-    return formula_kind<Tube, 6>("tube", with_place({angle("theta", {}), angle("phi", {}),
-                                                     positive("sigma", "kpc", 2, {0.5, 25})}));
+    Kind kind = formula_kind<Tube, 6>("tube", with_place({angle("theta", {}), angle("phi", {}),
+                                                          positive("sigma", "kpc", 2, {0.5, 25})}));
+    kind.spine = [](std::span<const double> values, const Course&) {
+        return straight_spine(values,
+                              polar_direction(dual::Constant{values[4]}, dual::Constant{values[5]}),
+                              {std::numeric_limits<double>::infinity(), values[6], values[6]});
+    };
+    return kind;
 }
 
 }  // namespace mws::survey

@@ -1,0 +1,78 @@
+"""Free values in coordinates that a sampler likes, and NUTS on those."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arguments import Floats, floats
+
+#: Returns the log density, and its gradient.
+LogDensity = Callable[[Floats], tuple[float, Floats]]
+
+
+class Whitening:
+    """Maps unbounded points, near a unit normal under the posterior, to values within bounds."""
+
+    def __init__(self, optimum: Floats, bounds: Floats, covariance: Floats, slopes: Floats) -> None:
+        """A value whose variance is NaN is on a bound or unconstrained; `slopes` are of ln L."""
+        self._least, self._width = bounds[:, 0], bounds[:, 1] - bounds[:, 0]
+        errors = np.sqrt(np.diag(covariance))
+        known = errors > 0
+        # On a bound, the posterior falls away by its slope.
+        gap = np.where(known, errors / 2, 1 / (abs(slopes) + 1e-300)) / self._width
+        gap = np.minimum(gap, 0.25)
+        share = np.clip((optimum - self._least) / self._width, gap, 1 - gap)
+        self._middle = np.log(share / (1 - share))
+        scales = np.where(known, np.minimum(errors / (self._width * share * (1 - share)), 1.5), 1)
+        correlation = np.eye(len(optimum))
+        block = np.ix_(known, known)
+        correlation[block] = covariance[block] / np.outer(errors[known], errors[known])
+        sizes, axes = np.linalg.eigh(correlation)
+        self._stretch = scales[:, None] * axes * np.sqrt(np.maximum(sizes, 1e-9))
+
+    def _shares(self, points: Floats) -> Floats:
+        return floats((1 + np.tanh((self._middle + points @ self._stretch.T) / 2)) / 2)
+
+    def values(self, points: Floats) -> Floats:
+        """Of a point, or of rows of them."""
+        return floats(self._least + self._width * self._shares(points))
+
+    def pulled_back(self, density: LogDensity) -> LogDensity:
+        """The same distribution, over the points."""
+
+        def of_point(point: Floats) -> tuple[float, Floats]:
+            share = self._shares(point)
+            rate = share * (1 - share)
+            if not np.all(rate > 0):
+                return -np.inf, np.zeros_like(point)
+            height, slopes = density(self._least + self._width * share)
+            pull = slopes * self._width * rate + 1 - 2 * share
+            return height + np.log(rate).sum(), pull @ self._stretch
+
+        return of_point
+
+
+def run_nuts(
+    density: LogDensity, whitening: Whitening, names: Sequence[str], **options: Any
+) -> Any:
+    try:
+        import nutpie
+        from nutpie.compiled_pyfunc import from_pyfunc
+    except ImportError as error:
+        raise ImportError('sampling needs the extra "sampling": pip install nutpie') from error
+
+    def expand(point: Floats) -> dict[str, Floats]:
+        return dict(zip(names, map(np.asarray, whitening.values(point)), strict=True))
+
+    size = len(names)
+    model = from_pyfunc(
+        size,
+        lambda: whitening.pulled_back(density),
+        lambda *_: expand,
+        [np.dtype(float)] * size,
+        [()] * size,
+        list(names),
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(0, 0.5, size),
+    )
+    return nutpie.sample(model, **options)

@@ -1,0 +1,86 @@
+#include "separation/fit/doubts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "separation/fit/check.hpp"
+#include "separation/model/survey/kind.hpp"
+#include "separation/model/survey/spread.hpp"
+
+namespace mws {
+namespace {
+
+constexpr double poor_fit = 0.01;
+
+// In degrees.
+constexpr double widest_stripe = 5;
+/// Of an axis from the stripe's plane.
+constexpr double in_plane = 10;
+/// Of a track's FWHM.
+constexpr double widest_track = 30;
+
+double far_edge(const survey::Survey& model) {
+    double edge = 0;
+    for (const survey::Field& field : model.fields) {
+        edge = std::max(edge, survey::Spread(field.tracer).distance_at(field.magnitudes.max));
+    }
+    return edge;
+}
+
+void warn_of_shape(const std::string& name, const survey::Spine& spine, double edge,
+                   std::optional<Vec3> pole, std::vector<std::string>& warnings) {
+    const bool curved = spine.marks.size() > 1;
+    const auto is_wide = [&](double along) {
+        const auto [place, sigma, stars] = spine.at(along);
+        const double fwhm = survey::fwhm_in_sigmas * sigma;
+        return fwhm > (curved ? radians(widest_track) * length(place) : edge / 2);
+    };
+    if (2 * std::ranges::count_if(spine.marks, is_wide) > std::ssize(spine.marks)) {
+        warnings.push_back(fmt::format(
+            "{} is so wide that it is really background: it mends the halo or the disk", name));
+    } else if (pole && !curved &&
+               std::abs(dot(normalised(spine.tangent(0)), *pole)) < std::sin(radians(in_plane))) {
+        warnings.push_back(fmt::format(
+            "{} lies in the stripe's plane, so its place along its axis means little, and it may "
+            "be no stream",
+            name));
+    }
+}
+
+}  // namespace
+
+std::optional<Vec3> stripe_pole(const survey::Survey& survey) {
+    const Vec3 pole = survey.fields.front().footprint.frame.axes().pole;
+    const auto in_stripe = [&](const survey::Field& field) {
+        const survey::Footprint& sky = field.footprint;
+        return sky.nside == 0 && std::abs(dot(sky.frame.axes().pole, pole)) > 1 - 1e-9 &&
+               std::ranges::all_of(sky.boxes, [](const survey::Box& box) {
+                   return std::max(-box.latitude.min, box.latitude.max) <= widest_stripe;
+               });
+    };
+    return std::ranges::all_of(survey.fields, in_stripe) ? std::optional(pole) : std::nullopt;
+}
+
+void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t count) {
+    const survey::Survey& model = fitted.survey();
+    const double edge = far_edge(model);
+    for (const survey::Component& component : model.components) {
+        if (component.kind->spine) {
+            Vector values(component.values.size());
+            std::ranges::transform(component.values, values.begin(), &survey::Value::value);
+            warn_of_shape(component.name, component.kind->spine(values, component.course), edge,
+                          stripe_pole(model), report.warnings);
+        }
+    }
+    report.goodness = check(fitted, {.fitted = count}).goodness;
+    if (report.goodness->p_value < poor_fit) {
+        report.warnings.push_back(fmt::format(
+            "the model does not explain the stars' counts (p < {}), so the errors are too small; "
+            "`check` shows where",
+            poor_fit));
+    }
+}
+
+}  // namespace mws

@@ -1,0 +1,216 @@
+#include "separation/fit/figures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "separation/fit/check.hpp"
+#include "separation/fit/report_parts.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/likelihood/survey/tally.hpp"
+#include "separation/model/parameters.hpp"
+
+namespace mws {
+namespace {
+
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+/// Of a difference, in errors. A smaller one would feel the rounding of a workunit's integrals.
+constexpr double difference_step = 0.05;
+
+/// The derivatives of `figures` by the values from `first` to `end`, by figure and then value.
+/// Figures whose unit is "deg" may pass 360.
+std::vector<Vector> slopes_of(const std::function<Vector(const Vector&)>& figures,
+                              const std::vector<std::string>& units, const Vector& vector,
+                              const std::vector<Vector>& covariance, kernels::IndexRange rows) {
+    const Vector middle = figures(vector);
+    std::vector<Vector> slopes(middle.size(), Vector(vector.size()));
+    for (std::size_t row = rows.first; row < rows.end; ++row) {
+        const double error = std::sqrt(covariance[row][row]);
+        const double step = std::fmin(difference_step * error, 1e-3 * (std::abs(vector[row]) + 1));
+        const auto moved = [&](double by) -> std::pair<double, Vector> {
+            Vector other = vector;
+            other[row] += by;
+            try {
+                return {by, figures(other)};
+            } catch (const InputError&) {
+                // The value is at the end of its range, so the difference has one side.
+                return {0, middle};
+            }
+        };
+        if (step > 0) {
+            const auto [up, above] = moved(step);
+            const auto [down, below] = moved(-step);
+            for (std::size_t at = 0; at < middle.size(); ++at) {
+                const double rise = above[at] - below[at];
+                slopes[at][row] =
+                    (units[at] == "deg" ? std::remainder(rise, 360) : rise) / (up - down);
+            }
+        }
+    }
+    return slopes;
+}
+
+/// Values that have no error count as known.
+double product(const Vector& one, const std::vector<Vector>& covariance, const Vector& other) {
+    double sum = 0;
+    for (std::size_t row = 0; row < one.size(); ++row) {
+        for (std::size_t column = 0; one[row] != 0 && column < other.size(); ++column) {
+            const double term = one[row] * covariance[row][column] * other[column];
+            sum += std::isnan(term) ? 0 : term;
+        }
+    }
+    return sum;
+}
+
+/// NaN for a figure that follows from such values alone.
+double variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
+    double unknown = 0;
+    for (std::size_t row = 0; row < slopes.size(); ++row) {
+        unknown += std::isnan(covariance[row][row]) ? slopes[row] * slopes[row] : 0;
+    }
+    const double variance = std::max(0.0, product(slopes, covariance, slopes));
+    return variance < 1e-14 * unknown ? missing : variance;
+}
+
+std::size_t fitted_in(const FitReport& report) {
+    return report.status.size() - std::ranges::count(report.status, ParameterStatus::fixed);
+}
+
+void warn_of_other_likelihood(const FitReport& report, double found, const Warn& warn) {
+    if (!(std::abs(found - report.search_likelihood) <= likelihood_leeway)) {
+        warn(
+            fmt::format("the fit reports {:.9f}, but its values score {:.9f} here; are the model, "
+                        "the stars and the flags those of the fit?",
+                        report.search_likelihood, found));
+    }
+}
+
+/// The columns before the stars'.
+Vector section_figures(const survey::Spine& spine, double along, double sun_distance) {
+    const auto [place, sigma, stars] = spine.at(along);
+    const Vec3 tangent = spine.tangent(along);
+    const auto [l, b] = galactic_angles(place);
+    const auto [ra, dec] =
+        stripe_angles(survey::Frame{survey::Frame::Type::equatorial}.axes(), normalised(place));
+    const auto [phi, rise] = galactic_angles(tangent);
+    const double distance = length(place);
+    const double fwhm = survey::fwhm_in_sigmas * sigma;
+    return {l,
+            b,
+            ra,
+            dec,
+            distance,
+            place.x - sun_distance,
+            place.y,
+            place.z,
+            90 - rise,
+            phi,
+            fwhm,
+            degrees(fwhm / distance),
+            stars / length(tangent)};
+}
+
+std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Component& component,
+                                   kernels::IndexRange own, std::size_t places) {
+    const survey::Survey& model = estimate.evaluator.survey();
+    const Vector vector = vector_of(model);
+    const auto spine_at = [&](const Vector& values) {
+        return component.kind->spine(std::span(values).subspan(own.first, own.end - own.first),
+                                     component.course);
+    };
+    const survey::Spine spine = spine_at(vector);
+    Vector marks = places < 2 ? spine.marks : Vector(places);
+    for (std::size_t at = 0; places >= 2 && at < places; ++at) {
+        marks[at] = std::lerp(spine.span.min, spine.span.max,
+                              static_cast<double>(at) / static_cast<double>(places - 1));
+    }
+    std::vector<std::string> units(figure_columns.size());
+    std::ranges::transform(figure_columns, units.begin(), &FigureColumn::unit);
+    std::vector<FigureRow> rows;
+    for (const double along : marks) {
+        const auto figures = [&](const Vector& values) {
+            return section_figures(spine_at(values), along, model.sun_distance);
+        };
+        rows.push_back({component.name, component.kind->name, along, figures(vector)});
+        for (const Vector& slopes : slopes_of(figures, units, vector, estimate.covariance, own)) {
+            rows.back().errors.push_back(std::sqrt(variance_of(slopes, estimate.covariance)));
+        }
+    }
+    return rows;
+}
+
+}  // namespace
+
+Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
+                     const FitReport& report, const Warn& warn) {
+    const Model model = with_streams(evaluator.model(), streams_in(report));
+    if (report.survey || parameter_names(model) != report.names) {
+        throw InputError("the fit has other parameters than the model");
+    }
+    const Evaluator sized = model == evaluator.model()
+                                ? evaluator
+                                : Evaluator(model, stars, {.cpu = evaluator.settings().cpu});
+    warn_of_other_likelihood(report, sized.evaluate(report.vector, {false}).search_likelihood,
+                             warn);
+
+    Estimate made{as_survey(sized, stars, report.vector), {}, fitted_in(report) + 1};
+    const ParameterTable table = parameter_table(made.evaluator.survey());
+    const std::vector<Vector> slopes = slopes_of(
+        [&](const Vector& vector) { return vector_of(as_survey(sized, vector, stars.size())); },
+        column(table, &Parameter::unit), report.vector, report.covariance,
+        {0, report.vector.size()});
+    // A workunit takes the number of its stars as given, which is a Poisson draw too.
+    const auto scale_noise = [&](std::size_t row) {
+        return table[row].name.ends_with("ln_density") ? 1 / std::sqrt(stars.size()) : 0;
+    };
+    made.covariance.assign(table.size(), Vector(table.size()));
+    for (std::size_t row = 0; row < table.size(); ++row) {
+        for (std::size_t other = 0; other < table.size(); ++other) {
+            made.covariance[row][other] =
+                (row == other ? variance_of(slopes[row], report.covariance)
+                              : product(slopes[row], report.covariance, slopes[other])) +
+                scale_noise(row) * scale_noise(other);
+        }
+    }
+    return made;
+}
+
+Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report,
+                     const Warn& warn) {
+    const survey::Evaluator fitted =
+        evaluator.with_model(fitted_survey(evaluator.survey(), report));
+    warn_of_other_likelihood(report, fitted.evaluate(report.vector).search_likelihood, warn);
+    return {fitted, report.covariance, fitted_in(report)};
+}
+
+std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) {
+    const survey::Survey& model = estimate.evaluator.survey();
+    const survey::Scene scene(estimate.evaluator.census(), model);
+    const std::vector<survey::Tallies> tallies = tally(scene, estimate.evaluator.cpu());
+    std::vector<FigureRow> all;
+    for (std::size_t at = 0; const survey::Component& component : model.components) {
+        std::vector<FigureRow> rows =
+            component.kind->spine
+                ? stream_rows(estimate, component,
+                              {scene.first_values[at], scene.first_values[at + 1]}, places)
+                : std::vector<FigureRow>{{component.name, component.kind->name, missing}};
+        for (FigureRow& row : rows) {
+            row.values.resize(figure_columns.size(), missing);
+            row.errors.resize(figure_columns.size(), missing);
+        }
+        const auto& [seen, corrected] = tallies[at++];
+        for (std::size_t column = figure_columns.size() - 2;
+             const auto* one : {&seen, &corrected}) {
+            rows[0].values[column] = one->stars;
+            rows[0].errors[column++] = std::sqrt(variance_of(one->slopes, estimate.covariance));
+        }
+        std::ranges::move(rows, std::back_inserter(all));
+    }
+    return all;
+}
+
+}  // namespace mws

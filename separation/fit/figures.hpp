@@ -1,0 +1,73 @@
+// A fit's results as papers give them, with errors carried through its covariance.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "separation/fit/report.hpp"
+#include "separation/likelihood/survey/evaluator.hpp"
+
+namespace mws {
+
+namespace limits {
+/// Along one stream.
+inline constexpr std::size_t places = 1000;
+}  // namespace limits
+
+/// A fit in a survey's terms.
+struct Estimate {
+    /// With the fit's components and values.
+    survey::Evaluator evaluator;
+    /// As a report's.
+    std::vector<Vector> covariance;
+    /// How many values were fitted to the stars.
+    std::size_t fitted = 0;
+};
+
+// Each evaluator has the model that the fit started from. They warn if the report's likelihood is
+// not that of these stars, and throw InputError if it is of another kind of model.
+Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
+                     const FitReport& report, const Warn& warn);
+Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report, const Warn& warn);
+
+struct FigureColumn {
+    std::string_view name;
+    std::string_view unit;
+};
+
+/// docs/results.md describes them.
+inline constexpr std::array<FigureColumn, 15> figure_columns{{{"l", "deg"},
+                                                              {"b", "deg"},
+                                                              {"ra", "deg"},
+                                                              {"dec", "deg"},
+                                                              {"distance", "kpc"},
+                                                              {"x", "kpc"},
+                                                              {"y", "kpc"},
+                                                              {"z", "kpc"},
+                                                              {"theta", "deg"},
+                                                              {"phi", "deg"},
+                                                              {"fwhm", "kpc"},
+                                                              {"fwhm_angle", "deg"},
+                                                              {"line_density", "1/kpc"},
+                                                              {"stars_seen", ""},
+                                                              {"stars_corrected", ""}}};
+
+/// A component, or one place along a stream. NaN stands for what it lacks.
+struct FigureRow {
+    std::string component;
+    std::string kind;
+    /// In degrees: a track's longitude, or the offset from another stream's middle.
+    double along = 0;
+    /// By figure_columns. Only a component's first row has its stars.
+    Vector values;
+    Vector errors;
+};
+
+/// A stream has a row for its middle or for each knot, unless `places` asks for so many along it.
+std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places = 0);
+
+}  // namespace mws

@@ -1,0 +1,195 @@
+#include "separation/input/starter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "separation/input/star_file.hpp"
+#include "separation/input/survey/survey_file.hpp"
+#include "separation/input/text_parameters.hpp"
+
+#include "separation/model/parameters.hpp"
+#include "separation/model/survey/coverage.hpp"
+#include "separation/model/survey/region.hpp"
+
+namespace mws {
+namespace {
+
+/// The efficiency of turnoff stars is not known much past it.
+constexpr double faintest_turnoff = 23.5;
+constexpr std::size_t usual_streams = 3;
+
+/// Sets the field's footprint and magnitudes, and returns how many of the stars they hold.
+std::size_t cover(survey::Field& field, std::span<const survey::Star> stars,
+                  const std::string& name, const Pulse& pulse) {
+    try {
+        if (stars.size() < survey::fewest_covering_stars) {
+            throw InputError(fmt::format("it has {} stars, and a footprint takes {} to show",
+                                         stars.size(), survey::fewest_covering_stars));
+        }
+        Vector magnitudes(stars.size());
+        std::ranges::transform(stars, magnitudes.begin(), &survey::Star::magnitude);
+        field.magnitudes = survey::tidy_range(std::move(magnitudes));
+        if (field.tracer.turnoff) {
+            field.magnitudes.max = std::min(field.magnitudes.max, faintest_turnoff);
+        }
+        field.footprint = survey::footprint_of(stars, pulse);
+        if (const Fault fault = field_fault(field)) {
+            throw InputError(*fault);
+        }
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", name, error.what()));
+    }
+    const survey::Region region(field.footprint);
+    return std::ranges::count_if(stars, [&](const survey::Star& star) {
+        return field.magnitudes.holds(star.magnitude) &&
+               region.offset(galactic_direction(star.l, star.b));
+    });
+}
+
+std::string summary_of(const survey::Field& field, std::size_t inside, std::size_t all) {
+    const survey::Footprint& sky = field.footprint;
+    const bool stripe = sky.frame.stripe > 0;
+    const bool equatorial = sky.frame.type == survey::Frame::Type::equatorial;
+    const auto text_of = [&](const survey::Box& box) {
+        return fmt::format("{} {} to {}, {} {} to {}",
+                           stripe       ? "mu"
+                           : equatorial ? "RA"
+                                        : "l",
+                           box.longitude.min, box.longitude.max,
+                           stripe       ? "nu"
+                           : equatorial ? "Dec"
+                                        : "b",
+                           box.latitude.min, box.latitude.max);
+    };
+    std::string text =
+        sky.nside > 0
+            ? fmt::format("{} HEALPix pixels of nside {}", sky.pixels->size(), sky.nside)
+            : (stripe ? fmt::format("stripe {}: ", sky.frame.stripe) : "") + text_of(sky.boxes[0]);
+    for (const survey::Box& hole : sky.cuts) {
+        text += "\nhole: " + text_of(hole);
+    }
+    return fmt::format("{}\nmagnitudes {} to {}\n{} of the {} stars lie inside\n", text,
+                       field.magnitudes.min, field.magnitudes.max, inside, all);
+}
+
+/// With about the cells of the production grids.
+Area area_of(const Ends& magnitudes, const survey::Box& box) {
+    const auto range = [](const Ends& ends, double steps_a_unit) {
+        return Range{ends.min, ends.max,
+                     std::max(8, static_cast<int>(std::lround(ends.width() * steps_a_unit)))};
+    };
+    return {range(magnitudes, 108), range(box.longitude, 12), range(box.latitude, 128)};
+}
+
+std::string workunit_text(const survey::Field& field) {
+    Model model{.modfit = true, .wedge = field.footprint.frame.stripe};
+    for (const auto* boxes : {&field.footprint.boxes, &field.footprint.cuts}) {
+        for (const survey::Box& box : *boxes) {
+            model.areas.push_back(area_of(field.magnitudes, box));
+        }
+    }
+    std::string streams;
+    for (const Stream& one : with_streams(model, usual_streams).streams) {
+        streams += fmt::format(
+            "  {{ epsilon = {}, mu = {:.1f}, r = {:.1f}, theta = {:.2f}, phi = {:.2f}, sigma = "
+            "{:.1f} }},\n",
+            one.epsilon, one.mu, one.r, one.theta, one.phi, one.sigma);
+    }
+    std::string areas;
+    for (const auto& [r, mu, nu] : model.areas) {
+        areas += fmt::format(
+            "  {{ r_min = {}, r_max = {}, r_steps = {}, mu_min = {}, mu_max = {}, mu_steps = {},\n"
+            "    nu_min = {}, nu_max = {}, nu_steps = {} }},\n",
+            r.min, r.max, r.steps, mu.min, mu.max, mu.steps, nu.min, nu.max, nu.steps);
+    }
+    return fmt::format(
+        "-- A model of turnoff stars in one SDSS stripe, to start a fit from.\n"
+        "wedge = {}\nconvolve = {}\n\n"
+        "-- The halo's share, against the disk's, and its flattening.\n"
+        "background = {{ epsilon = 0.998, q = 0.6 }}\n\n"
+        "-- Only guesses, which a fit moves anywhere. `fit --streams 1-5` chooses their number.\n"
+        "streams = {{\n{}}}\n\n"
+        "-- What the stars cover, and then the holes in it. Here r is the magnitude.\n"
+        "area = {{\n{}}}\n\n--{}{}\n",
+        model.wedge, model.convolve, streams, areas, flags_remark, name_of(flags_of(model)));
+}
+
+survey::Component smooth_component(const std::string& name, std::string_view kind,
+                                   std::vector<survey::Value> values) {
+    return {name, survey::kind_named(kind), {}, std::move(values)};
+}
+
+std::string survey_text(const survey::Field& field, const std::filesystem::path& folder) {
+    const auto held = [](double value) { return survey::Value{.value = value, .fixed = true}; };
+    std::string text = survey::format_survey_file(
+        {.fields = {field},
+         .components = {smooth_component(
+                            "halo", "double_power_law",
+                            {{2}, {25}, {2.5}, {3.5}, held(4), {0.7}, held(1), held(0)}),
+                        smooth_component("disk", "disk",
+                                         {{8}, {.value = 3.5, .prior = {{3.5, 0.5}}}, {0.9}})}},
+        folder);
+    const auto comment = [&](const std::string& key, const std::string& words) {
+        text.insert(text.find('\n' + key + " = ") + 1, "-- " + words + '\n');
+    };
+    comment("fields",
+            "The footprint and the magnitudes were found from the stars. If some were missed near "
+            "the faint\n-- end, give the field a `faint_limit` or a `completeness`.");
+    comment("components",
+            "A fit scales these to the stars, and adds streams. Free the halo's p and turn if the "
+            "sky is wide.");
+    return text;
+}
+
+std::optional<Starter> workunit_starter(const std::filesystem::path& path,
+                                        const std::vector<std::string>& columns, const Warn& warn,
+                                        const Pulse& pulse) {
+    std::vector<survey::Star> stars;
+    try {
+        for (const Star& star : read_star_file(path, warn, columns, pulse)) {
+            stars.push_back({star.l, star.b, magnitude_at(star.r)});
+        }
+    } catch (const InputError&) {
+        // A survey's reader takes more, and names the cause if that fails too.
+        return {};
+    }
+    survey::Field field{"sky"};
+    const std::size_t inside = cover(field, stars, path.string(), pulse);
+    // A workunit counts the stars outside its area too.
+    if (field.footprint.frame.stripe == 0 || (stars.size() - inside) * 1000 > stars.size()) {
+        return {};
+    }
+    return Starter{workunit_text(field), "", summary_of(field, inside, stars.size())};
+}
+
+}  // namespace
+
+std::filesystem::path pixel_file_beside(const std::filesystem::path& model) {
+    return std::filesystem::path(model).replace_extension() += "-pixels.txt";
+}
+
+Starter starter_for(const std::filesystem::path& stars, const std::filesystem::path& model,
+                    const std::vector<std::string>& columns,
+                    const std::optional<survey::Tracer>& tracer, const Warn& warn,
+                    const Pulse& pulse) {
+    if (const auto workunit =
+            tracer ? std::nullopt : workunit_starter(stars, columns, warn, pulse)) {
+        return *workunit;
+    }
+    survey::Field field{"sky", stars.string(), survey::keyed_columns(columns),
+                        tracer.value_or(survey::Tracer{})};
+    const std::vector<survey::Star> rows =
+        survey::read_one_table({.fields = {field}}, stars, warn, field.columns, pulse);
+    const std::size_t inside = cover(field, rows, stars.string(), pulse);
+    std::string pixels;
+    if (field.footprint.nside > 0) {
+        field.footprint.pixel_file = pixel_file_beside(model).string();
+        pixels = fmt::format("pixel\n{}\n", fmt::join(*field.footprint.pixels, "\n"));
+    }
+    return {survey_text(field, model.parent_path()), pixels,
+            summary_of(field, inside, rows.size())};
+}
+
+}  // namespace mws

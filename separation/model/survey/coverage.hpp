@@ -1,0 +1,22 @@
+// The sky and the magnitudes that a catalogue covers, judged from its stars alone.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "common/pulse.hpp"
+#include "separation/model/survey/survey.hpp"
+
+namespace mws::survey {
+
+/// Fewer stars do not show their edges.
+inline constexpr std::size_t fewest_covering_stars = 300;
+
+/// Round ends of the values, without those that lie far from all others.
+Ends tidy_range(Vector values);
+
+/// One SDSS stripe with its holes; or else a box in equatorial or Galactic angles; or else the
+/// HEALPix pixels that lie wholly among the stars. Throws InputError if there are none.
+Footprint footprint_of(std::span<const Star> stars, const Pulse& pulse);
+
+}  // namespace mws::survey
