@@ -2,7 +2,10 @@
 
 import ast
 import inspect
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -15,8 +18,13 @@ from milkyway_separation import _core, plot
 INSTALLED = Path(mws.__file__).parent
 
 
+def blocks(document):
+    """Pairs of a language and its code."""
+    return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / document).read_text(), re.M | re.S)
+
+
 def python_blocks(document):
-    return re.findall(r"^```python\n(.*?)^```", (ROOT / document).read_text(), re.M | re.S)
+    return [code for language, code in blocks(document) if language == "python"]
 
 
 @pytest.fixture
@@ -39,6 +47,20 @@ def test_the_manuals_examples_run(beside_the_data):
     exec("".join(python_blocks("docs/python.md")), names)
     assert names["chain"].shape[1] == len(names["posterior"].names)
     assert mws.read_stars("stars.txt").shape == (1, 3)
+
+
+def test_the_tutorial_runs(program, beside_the_data, monkeypatch):
+    for command in (os.environ["MWS_PROGRAM"], sys.executable):
+        monkeypatch.setenv("PATH", str(Path(command).parent), os.pathsep)
+    for language, code in blocks("docs/tutorial.md"):
+        if language == "sh":
+            subprocess.run(["bash", "-ec", code], check=True)
+        elif language == "python":
+            exec(code, {})
+    assert len(mws.Fit.load("fit.json").star_counts) == 5
+    assert "kpc" in Path("results.tex").read_text()
+    for picture in ("sky.png", "corner.png", "track.png"):
+        assert plt.imread(picture).std() > 0.05
 
 
 def test_the_stub_lists_what_the_extension_has():
