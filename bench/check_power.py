@@ -28,7 +28,11 @@ TRUTH = mws.Model(
     background=mws.Background(weight=0.998, q=0.56),
     streams=[KEPT, LEFT_OUT],
     areas=[
-        mws.Area(mws.Range(16, 22.5, 700), mws.Range(150, 230, 800), mws.Range(-1.25, 1.25, 320))
+        mws.Area(
+            magnitude=mws.Range(16, 22.5, 700),
+            mu=mws.Range(150, 230, 800),
+            nu=mws.Range(-1.25, 1.25, 320),
+        )
     ],
 )
 
@@ -38,7 +42,10 @@ def main() -> int:
     parser.add_argument("--mocks", type=int, default=200)
     parser.add_argument("--stars", type=int, default=50_000)
     arguments = parser.parse_args()
-    models = {"the true model": TRUTH, "one stream less": dataclasses.replace(TRUTH, streams=[KEPT])}
+    models = {
+        "the true model": TRUTH,
+        "one stream less": dataclasses.replace(TRUTH, streams=[KEPT]),
+    }
     refused: dict[str, list[bool]] = {name: [] for name in models}
     for seed in range(1, arguments.mocks + 1):
         stars = TRUTH.mock(arguments.stars, seed=seed).stars

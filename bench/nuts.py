@@ -30,7 +30,7 @@ def main() -> None:
     print(summary[["mean", "sd", "ess_bulk", "ess_tail", "r_hat"]].to_string())
     print(
         f"{len(posterior.names)} values in {seconds:.0f} s: "
-        f"least effective size {summary.ess_bulk.min():.0f}, worst R-hat {summary.r_hat.max():.4f}, "
+        f"least ESS {summary.ess_bulk.min():.0f}, worst R-hat {summary.r_hat.max():.4f}, "
         f"{samples.sample_stats.diverging.mean():.1%} divergent, "
         f"{samples.sample_stats.n_steps.mean():.0f} gradients a draw"
     )

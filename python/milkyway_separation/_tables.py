@@ -69,7 +69,9 @@ def with_other_columns(
     """Adds those rows of a table's columns. A title that other values have taken gets a _."""
     for title in () if table is None else table.keys():
         if len(table[title]) != length:
-            raise InputError(f"the table has {len(table[title])} rows, but there are {length} stars")
+            raise InputError(
+                f"the table has {len(table[title])} rows, but there are {length} stars"
+            )
         name, column = str(title), np.asanyarray(table[title])[rows]
         while name in columns and not np.array_equal(columns[name], column):
             name += "_"

@@ -64,11 +64,23 @@ def _turnoff_stars(ra: ArrayLike, dec: ArrayLike, g: ArrayLike) -> Floats:
 
 @overload
 def read_sdss(
-    table: FilePath | Any, model: Model, *, ra: str = ..., dec: str = ..., g: str | None = ..., keep_columns: Literal[False] = ...
+    table: FilePath | Any,
+    model: Model,
+    *,
+    ra: str = ...,
+    dec: str = ...,
+    g: str | None = ...,
+    keep_columns: Literal[False] = ...,
 ) -> Floats: ...
 @overload
 def read_sdss(
-    table: FilePath | Any, model: Model, *, ra: str = ..., dec: str = ..., g: str | None = ..., keep_columns: Literal[True]
+    table: FilePath | Any,
+    model: Model,
+    *,
+    ra: str = ...,
+    dec: str = ...,
+    g: str | None = ...,
+    keep_columns: Literal[True],
 ) -> tuple[Floats, Any]: ...
 def read_sdss(
     table: FilePath | Any,

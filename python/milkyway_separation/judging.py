@@ -101,9 +101,7 @@ class Judged(ABC):
         columns, units = self._figures(fit, places)
         return Table(
             [
-                MaskedColumn(
-                    column, name, np.isnan(column), unit=units[name] or None, format=".6g"
-                )
+                MaskedColumn(column, name, np.isnan(column), unit=units[name] or None, format=".6g")
                 if name in units
                 else MaskedColumn(column, name)
                 for name, column in columns.items()

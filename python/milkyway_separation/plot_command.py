@@ -45,9 +45,12 @@ def _workunit_and_fit(options: argparse.Namespace) -> tuple[Workunit, Fit | None
     if options.stars is None:
         raise InputError(f"{options.parameters} is a workunit, so name its stars with -s")
     fit = Fit.load(options.fit) if options.fit else None
-    flags = fit._flags if fit and not (options.modfit or options.newbg) else {}
+    flags: dict[str, Any] = fit._flags if fit and not (options.modfit or options.newbg) else {}
     workunit = Workunit.load(
-        options.parameters, options.stars, columns=options.columns, **_model_options(options) | flags
+        options.parameters,
+        options.stars,
+        columns=options.columns,
+        **_model_options(options) | flags,
     )
     return workunit, fit
 

@@ -51,7 +51,7 @@ class Posterior:
         """The arguments are those of `fit`. A `Fit` as the start brings what it held fixed."""
         fix, free = _listed(fix), _listed(free)
         self._fit = start if isinstance(start, Fit) else None
-        options = {"bounds": bounds and dict(bounds), "fix": fix, "free": free}
+        options: dict[str, Any] = {"bounds": bounds and dict(bounds), "fix": fix, "free": free}
         if isinstance(start, Fit):
             held = [n for n, how in zip(start.names, start.status, strict=True) if how == "fixed"]
             begun = workunit.with_fit(start)._with_search(None, held, set(start.names) - set(held))
@@ -104,7 +104,7 @@ class Posterior:
         return score + prior, (gradient + pull)[self.indices]
 
     def cost(self, free_values: ArrayLike) -> tuple[float | Floats, Floats]:
-        """Returns its negative and that's gradient, for a minimiser with `jac=True` and `bounds`."""
+        """Returns its negative, with a gradient, for a minimiser with `jac=True` and `bounds`."""
         score, gradient = self._with_gradient(free_values)
         return -score, -gradient
 

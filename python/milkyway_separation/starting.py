@@ -22,7 +22,7 @@ def init(
         columns: The program's --columns, such as "ra=1,dec=2,magnitude=g".
         tracer: By default, SDSS turnoff stars.
     """
-    candle = tracer and (tracer.absolute_magnitude, tracer.spread)
+    candle = (tracer.absolute_magnitude, tracer.spread) if tracer else None
     text, pixel_file, pixels = _core.starter(stars, model, column_words(columns), candle)
     if os.path.exists(model) and os.path.samefile(stars, model):
         raise InputError(f"{model} holds the stars, so the model cannot go there")

@@ -335,7 +335,9 @@ class Survey(Judged):
             self.with_values(start, fix=fix, free=free)._engine.fit(options, carry_on(progress))
         )
 
-    def _with_search(self, bounds: Bounds | None, fix: Iterable[str], free: Iterable[str]) -> Survey:
+    def _with_search(
+        self, bounds: Bounds | None, fix: Iterable[str], free: Iterable[str]
+    ) -> Survey:
         if bounds:
             raise InputError("a survey's bounds are those of its values; see `Value`")
         return self.with_values(fix=fix, free=free)

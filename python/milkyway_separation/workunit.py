@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import FilePath, Floats, Values, check_range, check_threads, floats, star_rows, stream_counts
+from ._arguments import (
+    FilePath,
+    Floats,
+    Values,
+    check_range,
+    check_threads,
+    floats,
+    star_rows,
+    stream_counts,
+)
 from ._tables import with_other_columns
 from .catalogue import Columns, read_stars
 from .errors import InputError

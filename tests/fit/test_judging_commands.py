@@ -63,7 +63,9 @@ class JudgingCommands(ProgramTest):
     def test_init_finds_a_box_and_otherwise_a_mask(self):
         line = "init -s candles.csv --tracer 0.6,0.1 -o model.lua"
         self.write_candles(lambda ra, dec: True)
-        self.assertIn("RA 20 to 80, Dec 0 to 30\nmagnitudes 14 to 19", self.run_program(line).stdout)
+        self.assertIn(
+            "RA 20 to 80, Dec 0 to 30\nmagnitudes 14 to 19", self.run_program(line).stdout
+        )
         self.assertEqual(self.json_of("-a model.lua")["stars"], 20_000)
         self.write_candles(lambda ra, dec: math.hypot(ra - 50, dec - 15) < 14)
         self.assertIn("HEALPix", self.run_program(line).stdout)
@@ -115,7 +117,9 @@ class JudgingCommands(ProgramTest):
 
     def test_results_carry_the_fits_errors(self):
         fit = self.json_of(f"fit {FILES} -f --local --report fit.json")
-        value, error = (dict(zip(fit["names"], fit[key], strict=True)) for key in ("vector", "errors"))
+        value, error = (
+            dict(zip(fit["names"], fit[key], strict=True)) for key in ("vector", "errors")
+        )
         *_, row = self.rows_of(f"results {FILES} --fit fit.json")
         fwhm = math.sqrt(8 * math.log(2))
         for column, wanted in {

@@ -38,15 +38,16 @@ def test_results_agree_with_astropy_and_with_draws_from_the_covariance(mock, fit
     table = mock.results(fit)
     assert table["distance"].unit == units.kpc
     (row,) = table[table["component"] == "stream1"]
-    draws = np.random.default_rng(1).multivariate_normal(fit.vector, fit.covariance, 20_000)
+    # With a hundredth of the errors, since they are carried to first order.
+    draws = np.random.default_rng(1).multivariate_normal(fit.vector, fit.covariance / 1e4, 20_000)
     mu, r = (draws[:, fit.names.index(f"stream1.{key}")] for key in ("mu", "r"))
     lon, lat = mws.stripe_to_galactic(mu, 0, mock.model.wedge)
     place = SkyCoord(lon * units.deg, lat * units.deg, r * units.kpc, frame="galactic")
     x, y, z = place.cartesian.xyz.value
     drawn = {"l": lon, "b": lat, "ra": place.fk5.ra.deg, "dec": place.fk5.dec.deg}
     for name, values in (drawn | {"x": x - 8.5, "y": y, "z": z}).items():
-        assert row[name] == pytest.approx(values.mean(), abs=0.1 * values.std()), name
-        assert row[f"{name}_error"] == pytest.approx(values.std(), rel=0.03), name
+        assert row[name] == pytest.approx(values.mean(), abs=values.std()), name
+        assert row[f"{name}_error"] == pytest.approx(100 * values.std(), rel=0.03), name
 
 
 def test_a_surveys_check_and_results_are_the_programs(program):
@@ -60,7 +61,9 @@ def test_a_surveys_check_and_results_are_the_programs(program):
     for column in table.colnames[2:]:
         table[column] = table[column].filled(np.nan)
     for ours, theirs in zip(table, rows, strict=True):
-        assert_allclose(list(ours)[2:], [float(x or "nan") for x in list(theirs.values())[2:]], 1e-4)
+        assert_allclose(
+            list(ours)[2:], [float(x or "nan") for x in list(theirs.values())[2:]], 1e-4
+        )
     # Nothing is missed of these stars.
     assert_allclose(table["stars_corrected"], table["stars_seen"])
 
@@ -81,7 +84,9 @@ def test_the_corrected_count_undoes_the_completeness():
 
 
 def test_ids_pass_through_to_the_members(model):
-    table = Table({"id": ["a", "far", "007"], "ra": [185, 10, 190], "dec": [12.5] * 3, "g0": [20] * 3})
+    table = Table(
+        {"id": ["a", "far", "007"], "ra": [185, 10, 190], "dec": [12.5] * 3, "g0": [20] * 3}
+    )
     stars, kept = mws.read_sdss(table, model, keep_columns=True)
     members = mws.Workunit(model, stars).members(None, kept)
     assert list(members["id"]) == ["a", "007"]
@@ -103,7 +108,7 @@ def test_nuts_finds_the_errors_and_copes_with_a_bound(model):
     assert float(draws.std()) == pytest.approx(free.errors[1], rel=0.2)
 
     bounds = {"q": (0.3, free["q"] - 3 * free.errors[1])}
-    pressed = workunit.fit(strategy="local", bounds=bounds)
+    pressed = workunit.with_values({"q": 0.4}).fit(strategy="local", bounds=bounds)
     assert pressed.status[1] == "on_bound"
     posterior = mws.Posterior(workunit, pressed, bounds=bounds)
     assert np.isfinite(posterior(posterior.walkers(16))).all()
