@@ -15,7 +15,7 @@ _TITLES = {
     "b": ("b", "glat"),
     "ra": ("ra",),
     "dec": ("dec",),
-    "magnitude": ("magnitude", "mag", "g0", "gmag"),
+    "magnitude": ("magnitude", "mag", "g0", "gmag", "dered_g"),
     "distance": ("distance", "dist"),
     "field": ("field",),
 }
@@ -44,16 +44,16 @@ def _chosen(
     return {key: names[0] for key, names in found.items() if names}
 
 
-def _field_numbers(names: Any, fields: Sequence[Field], source: str) -> Floats:
+def _field_numbers(names: Any, fields: Sequence[Field], source: str, needed: bool) -> Floats:
     distinct, places = np.unique(np.asarray(names).astype(str), return_inverse=True)
     numbers = {field.name: number for number, field in enumerate(fields)}
-    if unknown := set(distinct.tolist()) - set(numbers):
+    if needed and (unknown := set(distinct.tolist()) - set(numbers)):
         raise InputError(f"{source}: the survey has no field {unknown.pop()!r}")
-    return floats([numbers[name] for name in distinct])[places]
+    return floats([numbers.get(name, -1) for name in distinct])[places]
 
 
 def table_rows(table: Any, fields: Sequence[Field], source: str) -> Floats:
-    """Of a table for those fields. With one tracer, the field of each row is -1."""
+    """Of a table for those fields. With one tracer, a row that names no field has -1."""
     if (titles := _titles_of(table)) is None:
         rows = floats(table)
         if rows.ndim != 2 or rows.shape[1] != 3:
@@ -74,10 +74,11 @@ def table_rows(table: Any, fields: Sequence[Field], source: str) -> Floats:
     else:
         lon, lat = equatorial_to_galactic(column("ra", "deg"), column("dec", "deg"))
     numbers = np.full(len(lon), -1.0)
-    if len({field.tracer for field in fields}) > 1:
-        if "field" not in chosen:
-            raise InputError(f"with several tracers, {source} needs a column `field` of names")
-        numbers = _field_numbers(table[chosen["field"]], fields, source)
+    several_tracers = len({field.tracer for field in fields}) > 1
+    if "field" in chosen:
+        numbers = _field_numbers(table[chosen["field"]], fields, source, several_tracers)
+    elif several_tracers:
+        raise InputError(f"with several tracers, {source} needs a column `field` of names")
     if "magnitude" in chosen:
         return np.column_stack([lon, lat, floats(table[chosen["magnitude"]]), numbers])
     magnitudes = magnitude_at(column("distance", "kpc")) + brightening(fields, numbers)

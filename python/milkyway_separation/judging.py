@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import Floats, Values, check_range, floats
+from .errors import InputError
 from .results import Fit
 
 
@@ -78,6 +79,8 @@ class Judged(ABC):
 
     def _figures(self, fit: Fit, places: int | None) -> tuple[dict[str, Any], dict[str, str]]:
         """Columns, and their units."""
+        if not isinstance(fit, Fit):
+            raise InputError("results need a Fit, for its covariance")
         if places is not None:
             check_range("places", places, 2, 1000)
         engine, covariance, _ = self._estimate(fit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
-from .errors import InputError, InputWarning
+from .errors import InputError, InputWarning, InputWarning
 from .results import Fit
 
 Generation: TypeAlias = Literal["disk", "classic"]
@@ -232,6 +233,9 @@ class Model:
 
     def with_fit(self, fit: Fit) -> Model:
         """Returns the model with a fit's values, and its number of streams."""
+        if any(getattr(self, flag) != used for flag, used in fit._flags.items()):
+            message = f"the fit was made with {fit._flags}, and the model has other flags"
+            warnings.warn(message, InputWarning, stacklevel=2)
         count = sum(name.endswith(".epsilon") for name in fit.names)
         spare = Stream(epsilon=0, mu=0, r=1, theta=0, phi=0, sigma=1)
         search = {name: limits for name, limits in self.search.items() if name in fit.names}

@@ -170,7 +170,9 @@ class Fit:
             ComparedFit(**one | {"goodness": _goodness_in(one)})
             for one in fields.get("comparison", [])
         ]
-        self._flags: dict[str, bool] = {key: fields.get(key, False) for key in ("modfit", "newbg")}
+        self._flags: dict[str, bool] = {
+            key: fields[key] for key in ("modfit", "newbg") if key in fields
+        }
         self.warnings: list[str] = fields["warnings"]
         self.ending: str = fields["ending"]
         self.strategy: str = fields["strategy"]

@@ -103,15 +103,20 @@ class Survey(Judged):
                 )
                 masks[name] = field.footprint.pixels
                 _write_rows(name, field.footprint.pixels, "pixel", "%d")
-            if isinstance(field.stars, str | os.PathLike):
+            if self._table is None and isinstance(field.stars, str | os.PathLike):
                 table["stars"] = os.fspath(field.stars)
-            elif field.stars is not None:
+            elif (rows := self._rows_to_save(number)) is not None:
                 table["stars"] = f"{path.with_suffix('')}-{field.name}-stars.csv"
                 table.pop("columns", None)
-                _write_rows(
-                    table["stars"], self._field_rows(number)[:, :3], "l,b,magnitude", "%.17g"
-                )
+                _write_rows(table["stars"], rows[:, :3], "l,b,magnitude", "%.17g")
         _core.write_file(path, _core.format_survey((tables, masks, {}), path.parent).encode())
+
+    def _rows_to_save(self, number: int) -> Floats | None:
+        if self._table is None and self.fields[number].stars is not None:
+            return self._field_rows(number)
+        if self._table is None and "rows" not in self._shared:
+            return None
+        return floats(self._rows[np.isin(self._rows[:, 3], (-1, number))])
 
     def _description(self, fields: Iterable[Field] | None = None) -> Any:
         fields = self.fields if fields is None else tuple(fields)
@@ -231,8 +236,10 @@ class Survey(Judged):
         )
 
     def with_fit(self, fit: Fit) -> Survey:
-        """With a fit's values, and the components that its search added."""
-        return self._with_tables(_core.fitted_survey(self._description(), fit.to_json()))
+        """With a fit's values, fixed as they were in it, and the components that it added."""
+        fitted = self._with_tables(_core.fitted_survey(self._description(), fit.to_json()))
+        held = {name for name, how in zip(fit.names, fit.status, strict=True) if how == "fixed"}
+        return fitted.with_values(fix=held, free=set(fit.names) - held)
 
     def with_stars(self, stars: Any) -> Survey:
         """With one table for all the fields, such as a mock, in place of their own."""

@@ -67,6 +67,12 @@ int run_mock(Invocation& invocation, Arguments arguments) {
         components = std::move(mock.components);
     } else {
         const auto& [model, vectors] = std::get<SurveyParameters>(parameters);
+        for (const survey::Field& field : model.fields) {
+            // A mock may stand in for a missing catalogue, but never replace one.
+            if (std::filesystem::exists(field.stars)) {
+                invocation.input(field.stars);
+            }
+        }
         survey::Mock mock = draw_mock(with_vector(model, only_vector(vectors)), count, seed,
                                       *cpu_for(invocation, compute), progress_reporter(invocation));
         write_survey_mock(model, mock, progress_pulse(invocation, 1), stars);

@@ -7,6 +7,7 @@
 
 #include "separation/fit/check.hpp"
 #include "separation/model/survey/kind.hpp"
+#include "separation/model/survey/region.hpp"
 #include "separation/model/survey/spread.hpp"
 
 namespace mws {
@@ -49,6 +50,12 @@ void warn_of_shape(const std::string& name, const survey::Spine& spine, double e
     }
 }
 
+bool is_observed(Vec3 place, const survey::Survey& model) {
+    return std::ranges::any_of(model.fields, [&](const survey::Field& field) {
+        return survey::Region(field.footprint).offset(normalised(place)).has_value();
+    });
+}
+
 }  // namespace
 
 std::optional<Vec3> stripe_pole(const survey::Survey& survey) {
@@ -70,8 +77,15 @@ void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t 
         if (component.kind->spine) {
             Vector values(component.values.size());
             std::ranges::transform(component.values, values.begin(), &survey::Value::value);
-            warn_of_shape(component.name, component.kind->spine(values, component.course), edge,
-                          stripe_pole(model), report.warnings);
+            const survey::Spine spine = component.kind->spine(values, component.course);
+            warn_of_shape(component.name, spine, edge, stripe_pole(model), report.warnings);
+            if (report.survey && spine.marks.size() == 1 &&
+                !is_observed(spine.at(0).place, model)) {
+                report.warnings.push_back(
+                    fmt::format("{} is centred outside the footprint, so its place is not where "
+                                "its stars were seen",
+                                component.name));
+            }
         }
     }
     report.goodness = check(fitted, {.fitted = count}).goodness;

@@ -60,7 +60,7 @@ double product(const Vector& one, const std::vector<Vector>& covariance, const V
     for (std::size_t row = 0; row < one.size(); ++row) {
         for (std::size_t column = 0; one[row] != 0 && column < other.size(); ++column) {
             const double term = one[row] * covariance[row][column] * other[column];
-            sum += std::isnan(term) ? 0 : term;
+            sum += std::isfinite(term) ? term : 0;
         }
     }
     return sum;
@@ -70,10 +70,32 @@ double product(const Vector& one, const std::vector<Vector>& covariance, const V
 double variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
     double unknown = 0;
     for (std::size_t row = 0; row < slopes.size(); ++row) {
-        unknown += std::isnan(covariance[row][row]) ? slopes[row] * slopes[row] : 0;
+        unknown += std::isfinite(covariance[row][row]) ? 0 : slopes[row] * slopes[row];
     }
     const double variance = std::max(0.0, product(slopes, covariance, slopes));
     return variance < 1e-14 * unknown ? missing : variance;
+}
+
+/// The same, but infinite for a figure that depends on an unconstrained value.
+double strict_variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
+    const double variance = variance_of(slopes, covariance);
+    for (std::size_t row = 0; row < slopes.size(); ++row) {
+        if (std::isinf(covariance[row][row]) &&
+            slopes[row] * slopes[row] > 1e-12 * std::fmax(variance, 0)) {
+            return covariance[row][row];
+        }
+    }
+    return variance;
+}
+
+std::vector<Vector> covariance_in(const FitReport& report) {
+    std::vector<Vector> covariance = report.covariance;
+    for (std::size_t row = 0; row < covariance.size(); ++row) {
+        if (report.status[row] == ParameterStatus::unconstrained) {
+            covariance[row][row] = std::numeric_limits<double>::infinity();
+        }
+    }
+    return covariance;
 }
 
 std::size_t fitted_in(const FitReport& report) {
@@ -137,7 +159,8 @@ std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Compo
         };
         rows.push_back({component.name, component.kind->name, along, figures(vector)});
         for (const Vector& slopes : slopes_of(figures, units, vector, estimate.covariance, own)) {
-            rows.back().errors.push_back(std::sqrt(variance_of(slopes, estimate.covariance)));
+            const double variance = strict_variance_of(slopes, estimate.covariance);
+            rows.back().errors.push_back(std::isinf(variance) ? missing : std::sqrt(variance));
         }
     }
     return rows;
@@ -159,10 +182,10 @@ Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
 
     Estimate made{as_survey(sized, stars, report.vector), {}, fitted_in(report) + 1};
     const ParameterTable table = parameter_table(made.evaluator.survey());
+    const std::vector<Vector> own = covariance_in(report);
     const std::vector<Vector> slopes = slopes_of(
         [&](const Vector& vector) { return vector_of(as_survey(sized, vector, stars.size())); },
-        column(table, &Parameter::unit), report.vector, report.covariance,
-        {0, report.vector.size()});
+        column(table, &Parameter::unit), report.vector, own, {0, report.vector.size()});
     // A workunit takes the number of its stars as given, which is a Poisson draw too.
     const auto scale_noise = [&](std::size_t row) {
         return table[row].name.ends_with("ln_density") ? 1 / std::sqrt(stars.size()) : 0;
@@ -171,8 +194,8 @@ Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
     for (std::size_t row = 0; row < table.size(); ++row) {
         for (std::size_t other = 0; other < table.size(); ++other) {
             made.covariance[row][other] =
-                (row == other ? variance_of(slopes[row], report.covariance)
-                              : product(slopes[row], report.covariance, slopes[other])) +
+                (row == other ? strict_variance_of(slopes[row], own)
+                              : product(slopes[row], own, slopes[other])) +
                 scale_noise(row) * scale_noise(other);
         }
     }
@@ -184,11 +207,14 @@ Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report
     const survey::Evaluator fitted =
         evaluator.with_model(fitted_survey(evaluator.survey(), report));
     warn_of_other_likelihood(report, fitted.evaluate(report.vector).search_likelihood, warn);
-    return {fitted, report.covariance, fitted_in(report)};
+    return {fitted, covariance_in(report), fitted_in(report)};
 }
 
 std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) {
     const survey::Survey& model = estimate.evaluator.survey();
+    if (estimate.covariance.size() != vector_of(model).size()) {
+        throw InputError("results need a fit, for its covariance");
+    }
     const survey::Scene scene(estimate.evaluator.census(), model);
     const std::vector<survey::Tallies> tallies = tally(scene, estimate.evaluator.cpu());
     std::vector<FigureRow> all;

@@ -22,7 +22,7 @@ inline constexpr std::size_t places = 1000;
 struct Estimate {
     /// With the fit's components and values.
     survey::Evaluator evaluator;
-    /// As a report's.
+    /// As a report's, but an unconstrained value's variance is infinite.
     std::vector<Vector> covariance;
     /// How many values were fitted to the stars.
     std::size_t fitted = 0;

@@ -183,8 +183,10 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
     for (const NamedReport& named : reports) {
         const FitReport& report = named.report;
         if (report.workunit != reports.front().report.workunit) {
-            throw InputError(fmt::format("{} and {} are fits of different stars, models or bounds",
-                                         reports.front().source, named.source));
+            throw InputError(fmt::format(
+                "{} and {} are fits of different stars, models or bounds{}", reports.front().source,
+                named.source,
+                report.comparison.empty() ? "" : "; --streams may have chosen different numbers"));
         }
         if (report.merged.empty()) {
             fits.push_back(entry_for(named.source, report));

@@ -54,6 +54,10 @@ FitReport ReportRescorer::rescore(const FitReport& claimed,
         throw InputError(fmt::format("it is a fit with {}, not with {}", name_of(*claimed.flags),
                                      name_of(flags_)));
     }
+    if (!claimed.comparison.empty() && claimed.names.size() != problem.table().size()) {
+        throw InputError(fmt::format("its --streams chose {}, and the model has another number",
+                                     streams_in(claimed)));
+    }
     if (claimed.workunit != workunit_->digest() || claimed.wedge.value_or(wedge_) != wedge_ ||
         claimed.names != column(problem.table(), &Parameter::name)) {
         throw InputError("it is a fit of other stars, another model or other bounds");

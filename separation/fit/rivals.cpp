@@ -226,8 +226,9 @@ std::string format_rivals(const FitReport& report) {
     const Yardstick yardstick(report);
     std::string text;
     for (std::size_t number = 1; const Rival& rival : report.rivals) {
-        text += fmt::format("rival {} is {:.2f} {} in ln L\n", number++, std::abs(rival.behind),
-                            rival.behind < 0 ? "ahead" : "behind");
+        text += fmt::format("rival {} is {:.2f} {} in {}\n", number++, std::abs(rival.behind),
+                            rival.behind < 0 ? "ahead" : "behind",
+                            report.survey ? "half the BIC" : "ln L");
         Components other = yardstick.matched(components_in(rival.names, rival.vector));
         for (const auto& [name, own] : yardstick.best()) {
             const auto match = other.extract(name);

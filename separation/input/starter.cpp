@@ -174,12 +174,13 @@ Starter starter_for(const std::filesystem::path& stars, const std::filesystem::p
                     const std::vector<std::string>& columns,
                     const std::optional<survey::Tracer>& tracer, const Warn& warn,
                     const Pulse& pulse) {
+    const auto keyed = survey::keyed_columns(columns);
+    const bool as_a_workunits = !tracer && !keyed.contains("ra") && !keyed.contains("magnitude");
     if (const auto workunit =
-            tracer ? std::nullopt : workunit_starter(stars, columns, warn, pulse)) {
+            as_a_workunits ? workunit_starter(stars, columns, warn, pulse) : std::nullopt) {
         return *workunit;
     }
-    survey::Field field{"sky", stars.string(), survey::keyed_columns(columns),
-                        tracer.value_or(survey::Tracer{})};
+    survey::Field field{"sky", stars.string(), keyed, tracer.value_or(survey::Tracer{})};
     const std::vector<survey::Star> rows =
         survey::read_one_table({.fields = {field}}, stars, warn, field.columns, pulse);
     const std::size_t inside = cover(field, rows, stars.string(), pulse);

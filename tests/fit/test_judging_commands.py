@@ -71,6 +71,14 @@ class JudgingCommands(ProgramTest):
         self.assertIn("HEALPix", self.run_program(line).stdout)
         self.assertGreater(self.json_of("-a model.lua")["stars"], 4000)
 
+    def test_init_takes_titles_for_what_they_say(self):
+        self.write_candles(lambda ra, dec: True)
+        table = self.folder / "candles.csv"
+        table.write_text(table.read_text().replace("magnitude", "dered_g"))
+        for columns in ("", "--columns ra,dec,dered_g"):
+            found = self.run_program(f"init -s candles.csv -o model.lua {columns}").stdout
+            self.assertIn("RA 20 to 80, Dec 0 to 30\nmagnitudes 14 to 19", found)
+
     def test_init_refuses_few_stars_and_keeps_them(self):
         self.assert_refused("stars.txt", "init", "-s", "stars.txt", "-o", "stars.txt")
         self.run_program("mock -a model.lua -f --count 50 -o stars.txt")

@@ -126,3 +126,18 @@ def test_a_track_has_bands_about_the_results(mock, fit):
     with pytest.raises(mws.InputError, match="stream1"):
         plot.track(mock, fit, ["arm"])
     plt.close("all")
+
+
+def test_results_need_a_fit_and_a_fit_its_flags(mock, fit):
+    with pytest.raises(mws.InputError, match="need a Fit"):
+        mock.results(fit.vector)
+    with pytest.warns(mws.InputWarning, match="other flags"):
+        dataclasses.replace(mock.model, modfit=True).with_fit(fit)
+
+
+def test_what_an_unconstrained_value_moves_has_no_error(mock, fit):
+    report = json.loads(fit.to_json())
+    report["status"][fit.names.index("stream1.r")] = "unconstrained"
+    row = mock.results(mws.Fit(json.dumps(report)))[-1]
+    assert row["z_error"] is np.ma.masked
+    assert row["l_error"] > 0

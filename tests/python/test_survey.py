@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import matplotlib.pyplot as plt
@@ -111,3 +112,24 @@ def test_the_sky_shows_the_stream_that_the_model_lacks():
 
     assert worst_residual(survey.fit(strategy="local")) > 4.5
     assert worst_residual(survey.fit()) < 4
+
+
+def test_a_step_in_the_completeness_is_integrated_and_summed_exactly(survey):
+    def with_field(**changes):
+        stars = {key: survey.members()[key] for key in ("l", "b", "magnitude")}
+        return mws.Survey([dataclasses.replace(candles(stars), **changes)], [HALO])
+
+    stepped = with_field(completeness=[(17.1, 1), (17.10001, 0.05)])
+    whole = survey.evaluate().integrals.sum()
+    expected = 0.05 * whole + 0.95 * with_field(magnitudes=(14, 17.1)).evaluate().integrals.sum()
+    assert stepped.evaluate().integrals.sum() == pytest.approx(expected, rel=1e-4)
+    lost = np.sum(survey.members()["magnitude"] > 17.1) * np.log(0.05) + whole - expected
+    assert stepped.log_likelihood() == pytest.approx(survey.log_likelihood() + lost, abs=0.2)
+
+
+def test_a_saved_fit_keeps_its_stars_and_what_was_fixed(survey, tmp_path):
+    fitted = survey.with_fit(survey.fit(strategy="local", fix="halo.q"))
+    fitted.save(tmp_path / "saved.lua")
+    loaded = mws.Survey.load(tmp_path / "saved.lua")
+    assert loaded.log_likelihood() == pytest.approx(fitted.log_likelihood(), abs=1e-6)
+    assert [row.name for row in loaded.parameters if not row.free] == ["halo.q"]

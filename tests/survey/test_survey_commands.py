@@ -68,6 +68,23 @@ class SurveyCommands(ProgramTest):
         shutil.rmtree(self.folder / "in")
         self.assertEqual(self.score("-a packed/astronomy_parameters.txt"), before)
 
+    def test_a_mock_does_not_replace_the_catalogue(self):
+        self.assert_refused(
+            "small.csv: .* is an input", "mock", "-a", "small.lua", "-o", "small.csv"
+        )
+
+    def test_a_column_that_may_be_a_band_gets_a_warning(self):
+        (self.folder / "band.csv").write_text("l,b,r\n70,55,16\n")
+        self.assertIn("taken for a distance", self.run_program("-a small.lua -s band.csv").stderr)
+
+    def test_a_star_that_two_fields_list_counts_once(self):
+        field = (SAMPLES / "small.lua").read_text()
+        copy = "fields[2] = { name = 'twin', tracer = { 0.6, 0.15 }, magnitudes = { 14, 19 },"
+        sky = "footprint = { boxes = { { 80, 100, 45, 65 } } } }"
+        (self.folder / "two.lua").write_text(f"{field}{copy}{sky}")
+        (self.folder / "two.csv").write_text("l,b,mag,field\n85,55,16,cap\n85,55,16,twin\n")
+        self.assertEqual(len(self.rows_of("members -a two.lua -s two.csv")), 1)
+
     def test_a_missing_table_is_named(self):
         (self.folder / "in" / "stripe14.csv.gz").unlink()
         self.assert_refused("stripe14.csv.gz", "-a", "in/survey.lua")

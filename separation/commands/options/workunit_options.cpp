@@ -35,7 +35,9 @@ void add_star_options(OptionTable& table, WorkunitOptions& options) {
                   options.star_file = name;
                   options.names_stars = true;
               });
-    table.add({"columns", 0, "L,B,R", "the stars' columns, as titles or as numbers from 1"},
+    table.add({"columns", 0, "L,B,R",
+               "the stars' columns, as titles or as numbers from 1; for a survey also "
+               "ra=1,dec=2,magnitude=g"},
               [&](const std::string& list) { options.star_columns = comma_separated(list); });
 }
 

@@ -22,13 +22,16 @@ LoadedSurvey load_survey(Invocation& invocation, SurveyParameters parameters,
         throw InputError(
             "--columns is for the table of -s; a field of a survey has `columns` of its own");
     }
+    auto columns = survey::keyed_columns(options.star_columns);
+    if (columns.empty() && real_path(options.star_file) == real_path(model.fields[0].stars)) {
+        columns = model.fields[0].columns;
+    }
     OtherColumns others;
     OtherColumns* const kept = options.keep_other_columns ? &others : nullptr;
     std::vector<survey::Star> stars =
         options.names_stars
             ? survey::read_one_table(model, invocation.input(options.star_file),
-                                     invocation.warner(),
-                                     survey::keyed_columns(options.star_columns), pulse, kept)
+                                     invocation.warner(), columns, pulse, kept)
             : survey::read_stars(model, invocation.warner(), sources_of(invocation), pulse, kept);
     survey::Evaluator evaluator =
         survey::Evaluator(model, stars, cpu->watched(pulse)).with_cpu(cpu);

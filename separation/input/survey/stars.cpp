@@ -14,18 +14,24 @@ namespace {
 
 using Columns = std::map<std::string, std::string>;
 
-/// Asks for l and b or else ra and dec, and for a magnitude or else a distance.
-ColumnRequest table_request(const Columns& columns, const std::string& option) {
+/// l, b and distance, and then the three that may stand for them.
+ColumnRequest every_quantity() {
     ColumnRequest any = star_request({});
-    any.option = option;
     const std::vector<std::string> degrees = any.wanted[0].units;
     any.others.clear();
     any.wanted.insert(
         any.wanted.end(),
         {{"ra", {"ra", "raj2000", "_raj2000", "raicrs"}, degrees, "the right ascension"},
          {"dec", {"dec", "dej2000", "_dej2000", "deicrs"}, degrees, "the declination"},
-         {"magnitude", {"magnitude", "mag", "g0", "gmag"}, {"mag"}, "the magnitude"}});
+         {"magnitude", {"magnitude", "mag", "g0", "gmag", "dered_g"}, {"mag"}, "the magnitude"}});
     any.wanted[2].name = "distance";
+    return any;
+}
+
+/// Asks for l and b or else ra and dec, and for a magnitude or else a distance.
+ColumnRequest table_request(const Columns& columns, const std::string& option) {
+    ColumnRequest any = every_quantity();
+    any.option = option;
     ColumnRequest first = any;
     first.narrowed = [any, columns](const std::vector<std::string>& titles) {
         const auto has = [&](std::size_t value) {
@@ -53,6 +59,21 @@ ColumnRequest table_request(const Columns& columns, const std::string& option) {
         first.given.push_back(column);
     }
     return first;
+}
+
+/// Turnoff stars usually come as l, b and r, but among others `r` is as likely a band.
+void warn_of_assumed_distance(const TableReader& table, const Tracer& tracer,
+                              const Columns& columns, const Warn& warn) {
+    const auto says_distance = [&](const std::string& title) {
+        return meaning_of(title, every_quantity()).value == 2 && title_key(title) != "r";
+    };
+    if (!tracer.turnoff && columns.empty() && table.wanted(2).name == "distance" &&
+        std::ranges::none_of(table.heading().titles.cells, says_distance)) {
+        warn(
+            fmt::format("{}: no column is titled `magnitude` or `distance`, so the third value is "
+                        "taken for a distance in kpc",
+                        table.name()));
+    }
 }
 
 /// `field_of_row()` gives the field whose tracer the row has, and the one to note in its star.
@@ -88,16 +109,20 @@ void add_table_rows(TableReader& table, const Survey& survey, FieldOfRow field_o
 }  // namespace
 
 Columns keyed_columns(const std::vector<std::string>& words) {
-    constexpr std::array plain{"l", "b", "distance"};
+    constexpr std::size_t values = 3;
+    const ColumnRequest any = every_quantity();
     Columns columns;
     for (const std::string& word : words) {
         const std::size_t sign = word.find('=');
-        columns.emplace(sign == std::string::npos ? plain.at(columns.size() % plain.size())
-                                                  : word.substr(0, sign),
+        const std::size_t place = columns.size() % values;
+        const bool stands_in = meaning_of(word, any).value == place + values;
+        columns.emplace(sign == std::string::npos
+                            ? any.wanted[place + (stands_in ? values : 0)].name
+                            : word.substr(0, sign),
                         word.substr(sign + 1));
     }
     if (const Fault fault = columns_fault(columns);
-        !words.empty() && (fault || words.size() != plain.size())) {
+        !words.empty() && (fault || words.size() != values)) {
         throw InputError("--columns: " + fault.value_or("it needs three"));
     }
     return columns;
@@ -112,6 +137,7 @@ std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sourc
         }
         TableReader table(sources.resolve(field.stars),
                           table_request(field.columns, "the field's `columns`"), warn);
+        warn_of_assumed_distance(table, field.tracer, field.columns, warn);
         add_table_rows(
             table, survey, [&] { return number; }, warn, pulse, others, stars);
         ++number;
@@ -123,6 +149,7 @@ std::vector<Star> read_one_table(const Survey& survey, const std::filesystem::pa
                                  const Warn& warn, const Columns& columns, const Pulse& pulse,
                                  OtherColumns* others) {
     TableReader table(path, table_request(columns, "--columns"), warn);
+    warn_of_assumed_distance(table, survey.fields[0].tracer, columns, warn);
     const bool one_tracer = std::ranges::count(survey.fields, survey.fields[0].tracer,
                                                &Field::tracer) == std::ssize(survey.fields);
     const Titles& titles = table.heading().titles;
@@ -134,14 +161,15 @@ std::vector<Star> read_one_table(const Survey& survey, const std::filesystem::pa
                      "fields' names");
     }
     const auto field_of_row = [&] {
-        if (one_tracer) {
-            return Star::any_field;
+        const std::string name(column < titles.cells.size() ? table.cell(column) : "");
+        const auto found = std::ranges::find(survey.fields, name, &Field::name);
+        if (found != survey.fields.end()) {
+            return static_cast<std::uint32_t>(found - survey.fields.begin());
         }
-        const auto found = std::ranges::find(survey.fields, table.cell(column), &Field::name);
-        if (found == survey.fields.end()) {
-            table.refuse(fmt::format("the survey has no field {}", excerpt(table.cell(column))));
+        if (!one_tracer) {
+            table.refuse(fmt::format("the survey has no field {}", excerpt(name)));
         }
-        return static_cast<std::uint32_t>(found - survey.fields.begin());
+        return Star::any_field;
     };
     std::vector<Star> stars;
     add_table_rows(table, survey, field_of_row, warn, pulse, others, stars);

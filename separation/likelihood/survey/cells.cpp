@@ -16,11 +16,9 @@ std::vector<Vector> bin_weights(const Field& field, const Spread& spread, const 
     std::vector<Vector> weights(edges.size() - 1, Vector(nodes.size()));
     std::array<double, Depths::order> polynomials{};
     for (std::size_t bin = 0; bin < weights.size(); ++bin) {
-        const Ends range{edges[bin], edges[bin + 1]};
-        for (const auto [position, weight] : rule) {
-            const double magnitude = range.middle() + position * range.width() / 2;
-            const double detected =
-                weight * range.width() / 2 * detected_at(field, spread, magnitude);
+        for (const auto [magnitude, weight] :
+             rule_between_corners(field, {edges[bin], edges[bin + 1]}, rule)) {
+            const double detected = weight * detected_at(field, spread, magnitude);
             const std::size_t first = nodes.interpolate(magnitude, polynomials);
             for (std::size_t at = 0; at < polynomials.size(); ++at) {
                 weights[bin][first + at] += detected * polynomials[at];

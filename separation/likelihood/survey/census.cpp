@@ -13,7 +13,13 @@ constexpr std::size_t run_of_stars = 8192;
 constexpr double census_cell = 10;
 
 struct Verdict {
-    enum Reason : std::uint8_t { counts, outside_magnitudes, outside_footprint, neighbour_has_it };
+    enum Reason : std::uint8_t {
+        counts,
+        outside_magnitudes,
+        outside_footprint,
+        neighbour_has_it,
+        neighbour_lacks_it
+    };
     Reason reason;
     std::uint32_t field;
     Vec3 direction;
@@ -23,8 +29,14 @@ Verdict verdict_on(const Star& star, const Survey& survey, const Sky& sky) {
     const Vec3 direction = galactic_direction(star.l, star.b);
     const std::optional<std::size_t> owner = sky.owner(direction);
     if (!owner || (star.field != Star::any_field && owner != star.field)) {
-        const bool shared = owner && sky.region(star.field).offset(direction);
-        return {shared ? Verdict::neighbour_has_it : Verdict::outside_footprint};
+        if (!owner || !sky.region(star.field).offset(direction)) {
+            return {Verdict::outside_footprint};
+        }
+        const auto in_range = [&](std::size_t field) {
+            return survey.fields[field].magnitudes.holds(star.magnitude);
+        };
+        return {in_range(star.field) && !in_range(*owner) ? Verdict::neighbour_lacks_it
+                                                          : Verdict::neighbour_has_it};
     }
     return {survey.fields[*owner].magnitudes.holds(star.magnitude) ? Verdict::counts
                                                                    : Verdict::outside_magnitudes,
@@ -102,7 +114,7 @@ Census::Census(const Survey& survey, std::span<const Star> stars, kernels::CpuBa
     }
     for (const Population& population : populations_) {
         for (const CountedStar& star : population.stars) {
-            detections_[star.field].add_star(star.magnitude);
+            detections_[star.field].add_star(survey.fields[star.field], star.magnitude);
         }
     }
     for (std::size_t field = 0; !stars.empty() && field < detections_.size(); ++field) {
@@ -133,7 +145,7 @@ void Census::count_stars(const Survey& survey, std::span<const Star> stars,
     });
 
     // By field and reason. The last is for stars of any field.
-    std::vector<std::array<std::size_t, 4>> tallies(survey.fields.size() + 1);
+    std::vector<std::array<std::size_t, 5>> tallies(survey.fields.size() + 1);
     for (std::uint32_t at = 0; at < stars.size(); ++at) {
         const auto& [reason, field, direction] = verdicts[at];
         ++tallies[std::min<std::size_t>(stars[at].field, survey.fields.size())][reason];
@@ -148,7 +160,13 @@ void Census::count_stars(const Survey& survey, std::span<const Star> stars,
         }
     }
     for (std::size_t field = 0; field < tallies.size(); ++field) {
-        const auto [counted, faint_or_bright, elsewhere, shared] = tallies[field];
+        const auto [counted, faint_or_bright, elsewhere, shared, lost] = tallies[field];
+        if (lost > 0) {
+            warnings_.push_back(
+                fmt::format("{} stars of {} do not count: their sky goes to another field, whose "
+                            "magnitudes leave them out",
+                            lost, survey.fields[field].name));
+        }
         if (faint_or_bright + elsewhere > counted + shared) {
             warnings_.push_back(
                 fmt::format("most stars of {} do not count: {} lie outside the footprint, and {} "

@@ -26,7 +26,7 @@ public:
     Detection(const Field& field, const Spread& spread, const Depths& depths);
 
     /// Before any exposure.
-    void add_star(double magnitude);
+    void add_star(const Field& field, double magnitude);
     [[nodiscard]] double star_count() const { return star_count_; }
 
     /// `field` has the vector's values. Rough weights are never negative.
@@ -42,8 +42,9 @@ private:
     struct FinePoint {
         double magnitude;
         double width;
-        /// The part that no vector changes.
-        double detected;
+        double efficiency;
+        /// `width` with the listed completeness.
+        double listed_width = 0;
         double stars = 0;
         /// Exact, then rough.
         std::array<std::array<Shares, Depths::magnitude_levels>, 2> shares;
@@ -55,9 +56,14 @@ private:
     std::array<std::size_t, Depths::magnitude_levels> node_counts_{};
     std::vector<FinePoint> points_;
     double star_count_ = 0;
+    double listed_log_sum_ = 0;
     /// Exact, then rough, for vectors that have no faint limit.
     std::array<Lazy<Exposure>, 2> usual_;
 };
+
+/// `rule` on each piece between the ascending `edges` and the corners of the listed completeness.
+std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges,
+                                                const std::vector<WeightedPoint>& rule);
 
 /// The rate at that magnitude, over what is seen.
 double detected_at(const Field& field, const Spread& spread, double magnitude);

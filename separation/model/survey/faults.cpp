@@ -179,6 +179,11 @@ Fault component_fault(const Component& component) {
     if (fault || (component.kind->has_splines() && (fault = course_fault(component.course)))) {
         return fault;
     }
+    for (const char* title : {"l", "b", "magnitude", "field"}) {
+        if (component.name == title) {
+            return "a table of members has a column of that name already";
+        }
+    }
     std::size_t size = 0;
     for (const Quantity& quantity : component.kind->quantities) {
         size += quantity.size(component.course);
@@ -186,10 +191,13 @@ Fault component_fault(const Component& component) {
     if (size != component.values.size()) {
         return fmt::format("it has {} values, not {}", component.values.size(), size);
     }
-    for_each_own_value(component,
-                       [&](const Quantity& quantity, std::size_t number, const Value& value) {
-                           fault = fault ? fault : value_fault(quantity, number, value);
-                       });
+    for_each_own_value(component, [&](const Quantity& quantity, std::size_t number,
+                                      const Value& value) {
+        fault = fault ? fault : value_fault(quantity, number, value);
+        if (!fault && component.kind->spine && quantity.name == "b" && std::abs(value.value) > 90) {
+            fault = fmt::format("b is {}; it must be from -90 to 90", value.value);
+        }
+    });
     return fault;
 }
 
