@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
-from .errors import InputError, InputWarning, InputWarning
+from .errors import InputError, InputWarning
 from .results import Fit
 
 Generation: TypeAlias = Literal["disk", "classic"]

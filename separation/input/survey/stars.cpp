@@ -23,7 +23,7 @@ ColumnRequest every_quantity() {
         any.wanted.end(),
         {{"ra", {"ra", "raj2000", "_raj2000", "raicrs"}, degrees, "the right ascension"},
          {"dec", {"dec", "dej2000", "_dej2000", "deicrs"}, degrees, "the declination"},
-         {"magnitude", {"magnitude", "mag", "g0", "gmag", "dered_g"}, {"mag"}, "the magnitude"}});
+         {"magnitude", {"magnitude", "mag", "g0", "gmag", "deredg"}, {"mag"}, "the magnitude"}});
     any.wanted[2].name = "distance";
     return any;
 }
