@@ -14,7 +14,7 @@ def main() -> None:
     parser.add_argument("model", help="a workunit's file, which is read with --modfit, or a survey")
     parser.add_argument("fit", help="a JSON report")
     parser.add_argument("--stars", help="for a workunit")
-    parser.add_argument("--draws", type=int, default=1000)
+    parser.add_argument("--draws", type=int, default=2000)
     parser.add_argument("--tune", type=int, default=400)
     options = parser.parse_args()
     start = time.monotonic()

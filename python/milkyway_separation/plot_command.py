@@ -161,7 +161,7 @@ def _parser() -> argparse.ArgumentParser:
     corner = add("corner", "the posterior, which it samples by NUTS", _corner)
     _add_workunit_options(corner, or_survey=True)
     corner.add_argument("--names", nargs="+", metavar="NAME", help="default: all the free values")
-    corner.add_argument("--draws", type=int, default=1000, help="in each of four chains")
+    corner.add_argument("--draws", type=int, default=2000, help="in each of four chains")
     members = add("members", "the wedge from the CSV of `members`", _members)
     _add_model_options(members)
     members.add_argument("table", metavar="CSV")

@@ -125,7 +125,7 @@ class Posterior:
         return self._whitening.values(points)
 
     def sample(
-        self, draws: int = 1000, *, tune: int = 400, chains: int = 4, seed: int = 1, **options: Any
+        self, draws: int = 2000, *, tune: int = 400, chains: int = 4, seed: int = 1, **options: Any
     ) -> Any:
         """Runs nutpie's NUTS from the optimum, and returns ArviZ data. Needs the extra "sampling".
 
