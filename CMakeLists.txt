@@ -8,9 +8,12 @@ project(milkyway_separation VERSION 2.1.0 LANGUAGES CXX
 
 include(CMakeDependentOption)
 option(MWS_PROGRAM "Build the milkyway_separation program" ON)
-option(MWS_BOINC "Let the program run under a BOINC client" ON)
+set(MWS_BOINC_PREFIX "" CACHE PATH "Where BOINC's static libraries are installed")
+cmake_dependent_option(MWS_BOINC "Let the program run under a BOINC client" ON
+                       "NOT WIN32 OR MWS_BOINC_PREFIX" OFF)
 option(MWS_OPENCL "Build the OpenCL back end" ON)
-cmake_dependent_option(MWS_IL "Add the AMD IL kernels to the OpenCL back end" ON MWS_OPENCL OFF)
+cmake_dependent_option(MWS_IL "Add the AMD IL kernels to the OpenCL back end" ON
+                       "MWS_OPENCL;NOT WIN32" OFF)
 option(MWS_PYTHON "Build the Python extension" OFF)
 option(MWS_INSTALL "Add to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(MWS_TESTS "Build the tests and benchmarks" OFF)
@@ -20,6 +23,9 @@ option(MWS_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 set(MWS_WORKUNITS "" CACHE PATH "A folder of further workunit folders for the tests to run")
 
 include(cmake/Targets.cmake)
+if(WIN32 OR MWS_BOINC_PREFIX)
+    include(cmake/StaticLibraries.cmake)
+endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

@@ -1,6 +1,6 @@
 // Times the parts of an evaluation on one thread, each as the least of many repeats.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <exception>

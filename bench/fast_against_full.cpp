@@ -1,7 +1,7 @@
 // Scores random vectors of random workunits with both quadratures, and reports the worst
 // differences. It fails if any is past what docs/fast-quadrature.md promises.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <exception>

@@ -1,6 +1,6 @@
 // Compares the lattice with the stars, near a model's own vector and at random ones.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 // Times a survey's evaluations on one thread, and compares the lattice with the stars.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <boinc/error_numbers.h>
 #include <boinc/parse.h>
 #include <boinc/util.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -51,8 +51,13 @@ Assignment read_assignment() {
     // A GPU task is given a fraction of a core.
     Assignment assignment{.boinc = true,
                           .threads = static_cast<unsigned>(std::clamp(data.ncpus, 1.0, 4096.0)),
-                          .preferences = read_preferences(data.project_preferences),
-                          .project_folder = data.project_dir};
+                          .preferences = read_preferences(data.project_preferences)};
+    try {
+        assignment.project_folder = data.project_dir;
+    } catch (const std::filesystem::filesystem_error&) {
+        // A Windows client writes it in the system's code page. It would only hold a cache.
+        assignment.project_folder.clear();
+    }
     if (data.gpu_type[0] != '\0') {
         assignment.gpu = {data.gpu_type, data.gpu_opencl_dev_index, data.gpu_device_num};
     }

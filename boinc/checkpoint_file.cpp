@@ -1,6 +1,6 @@
 #include "boinc/checkpoint_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "common/bytes.hpp"

@@ -22,7 +22,7 @@ mws_library(cl
     SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp device_context.cpp devices.cpp
             grid_pass.cpp pacing.cpp plan_batch.cpp plan_pass.cpp records.cpp star_pass.cpp
     PUBLIC mws_kernels
-    PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    PRIVATE ZLIB::ZLIB)
 target_include_directories(mws_cl SYSTEM PUBLIC $<BUILD_INTERFACE:${MWS_OPENCL_INCLUDE_DIR}>)
 target_include_directories(mws_cl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 if(MWS_IL)

@@ -1,33 +1,23 @@
 #include "cl/api.hpp"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "common/platform/platform.hpp"
 #include "kernels/backend.hpp"
 
 namespace mws::cl {
 namespace {
 
-constexpr const char* loader_name = "libOpenCL.so.1";
-
-template <class Function>
-void look_up(void* library, const char* name, Function& function) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
-    if (function == nullptr) {
-        throw kernels::BackendError(fmt::format("{} has no {}", loader_name, name));
-    }
-}
-
-/// The library is never closed, because drivers leave threads running in it.
 Api open_loader() {
-    void* library = dlopen(loader_name, RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-        throw kernels::BackendError(fmt::format("OpenCL is not installed: {}", dlerror()));
-    }
     Api functions{};
-#define MWS_CL_LOOK_UP(name) look_up(library, "cl" #name, functions.cl##name);
-    MWS_CL_FUNCTIONS(MWS_CL_LOOK_UP)
+    try {
+#define MWS_CL_LOOK_UP(name) \
+    functions.cl##name = reinterpret_cast<decltype(Api::cl##name)>(platform::opencl_function("cl" #name));
+        MWS_CL_FUNCTIONS(MWS_CL_LOOK_UP)
 #undef MWS_CL_LOOK_UP
+    } catch (const std::runtime_error& error) {
+        throw kernels::BackendError(fmt::format("OpenCL is not installed: {}", error.what()));
+    }
     return functions;
 }
 

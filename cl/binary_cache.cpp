@@ -1,6 +1,6 @@
 #include "cl/binary_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <fstream>

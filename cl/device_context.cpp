@@ -1,6 +1,6 @@
 #include "cl/device_context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

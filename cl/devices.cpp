@@ -1,6 +1,6 @@
 #include "cl/devices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cl/api.hpp"
 #include "kernels/backend.hpp"

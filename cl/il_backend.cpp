@@ -1,6 +1,6 @@
 #include "cl/il_backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

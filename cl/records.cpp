@@ -1,6 +1,6 @@
 #include "cl/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

@@ -23,6 +23,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # Results must not depend on where the compiler chooses to fuse a multiply and an add, nor on a
 # parent's -ffast-math.
 add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
+if(MINGW)
+    # GCC spills AVX registers as if the stack were aligned for them, which on Windows it is not.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move>)
+endif()
 # A kind that a back end does not know must not take another's formula.
 add_compile_options(-Werror=switch)
 if(MWS_WERROR)

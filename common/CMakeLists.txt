@@ -1,3 +1,11 @@
 mws_library(common
     SOURCES bytes.cpp gauss_rule.cpp output_file.cpp pulse.cpp thread_pool.cpp
-    PUBLIC Threads::Threads fmt::fmt)
+    PUBLIC Threads::Threads fmt::fmt
+    PRIVATE ${CMAKE_DL_LIBS})
+if(WIN32)
+    target_sources(mws_common PRIVATE platform/windows.cpp)
+    # The macros of windows.h would reach the other files.
+    set_source_files_properties(platform/windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+    target_sources(mws_common PRIVATE platform/posix.cpp)
+endif()

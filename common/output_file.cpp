@@ -1,77 +1,47 @@
 #include "common/output_file.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
+#include <string>
 #include <utility>
 
 namespace mws {
 
 namespace {
 
-/// Opens a partial file for this run alone. Gives -1 and errno, which is EBUSY if another has it.
-int open_alone(const std::filesystem::path& partial, int flags) {
-    while (true) {
-        const int handle = open(partial.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666);
-        if (handle < 0) {
-            return handle;
-        }
-        if (flock(handle, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-            close(handle);
-            errno = EBUSY;
-            return -1;
-        }
-        // The other run may have finished, and renamed the file, before it was locked here.
-        struct stat opened {};
-        struct stat named {};
-        if (fstat(handle, &opened) != 0 ||
-            (stat(partial.c_str(), &named) == 0 && named.st_ino == opened.st_ino)) {
-            return handle;
-        }
-        close(handle);
+using Access = platform::File::Access;
+
+constexpr auto another_has_it = std::errc::device_or_resource_busy;
+
+void refuse_output_on(std::error_code error, const OutputFile& file) {
+    if (error) {
+        throw std::system_error(error,
+                                "cannot write " + file.path.string() +
+                                    (error == another_has_it ? ", as another run is writing it" : ""));
     }
 }
 
-[[noreturn]] void refuse_output(const OutputFile& file, int error) {
-    throw std::system_error(error, std::generic_category(),
-                            "cannot write " + file.path.string() +
-                                (error == EBUSY ? ", as another run is writing it" : ""));
+void remove_quietly(const std::filesystem::path& path) {
+    std::error_code unknown;
+    std::filesystem::remove(path, unknown);
 }
 
-/// 0, or the errno that writing would meet.
-int write_obstacle(const OutputFile& file) {
-    if (std::error_code unknown; std::filesystem::is_directory(file.path, unknown)) {
-        return EISDIR;
+std::error_code write_obstacle(const OutputFile& file) {
+    std::error_code unknown;
+    if (std::filesystem::is_directory(file.path, unknown)) {
+        return std::make_error_code(std::errc::is_a_directory);
     }
-    if (access(file.path.c_str(), W_OK) != 0 && (errno != ENOENT || file.partial.empty())) {
-        return errno;
+    if (const std::error_code error = platform::write_permission(file.path);
+        file.partial.empty() || (error && error != std::errc::no_such_file_or_directory)) {
+        return error;
     }
-    if (file.partial.empty()) {
-        return 0;
-    }
-    const int trial = open_alone(file.partial, O_CREAT);
-    if (trial < 0) {
-        return errno == EBUSY && !file.resumable ? 0 : errno;
+    platform::File trial;
+    if (const std::error_code error = trial.open(file.partial, Access::alone_or_create)) {
+        return error == another_has_it && !file.resumable ? std::error_code() : error;
     }
     // Rows that a checkpoint refers to stay.
-    if (lseek(trial, 0, SEEK_END) == 0) {
-        unlink(file.partial.c_str());
+    if (std::filesystem::file_size(file.partial, unknown) == 0) {
+        remove_quietly(file.partial);
     }
-    close(trial);
-    return 0;
-}
-
-/// /dev/stdout counts even where it leads to a regular file.
-bool is_device_or_pipe(const std::filesystem::path& path) {
-    std::error_code unknown;
-    return std::filesystem::is_other(path, unknown) || path.parent_path() == "/dev" ||
-           path.parent_path() == "/dev/fd";
+    return {};
 }
 
 }  // namespace
@@ -83,7 +53,7 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
 }
 
 OutputFile OutputFile::at(const std::filesystem::path& path) {
-    if (is_device_or_pipe(path)) {
+    if (platform::is_device_or_pipe(path)) {
         return {path};
     }
     // A link is written through, and not replaced.
@@ -92,16 +62,11 @@ OutputFile OutputFile::at(const std::filesystem::path& path) {
     return {real, real.string() + ".partial"};
 }
 
-void OutputFile::check_writable() const {
-    if (const int error = write_obstacle(*this); error != 0) {
-        refuse_output(*this, error);
-    }
-}
+void OutputFile::check_writable() const { refuse_output_on(write_obstacle(*this), *this); }
 
 void OutputFile::remove_stale_partial() const {
-    if (const int handle = open_alone(partial, 0); handle >= 0) {
-        unlink(partial.c_str());
-        close(handle);
+    if (platform::File file; !file.open(partial, Access::alone)) {
+        remove_quietly(partial);
     }
 }
 
@@ -113,45 +78,28 @@ void OutputFile::write(std::string_view text) const {
 
 OutputWriter::OutputWriter(OutputFile file, std::uint64_t kept_bytes)
     : file_(std::move(file)), keep_partial_(kept_bytes > 0) {
-    handle_ = file_.partial.empty() ? open(file_.path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
-                                    : open_alone(file_.partial, O_CREAT);
-    if (handle_ < 0 && errno == EBUSY && !file_.resumable) {
-        file_.partial.replace_extension(std::to_string(getpid()) + ".partial");
-        handle_ = open_alone(file_.partial, O_CREAT);
+    if (file_.partial.empty()) {
+        refuse_output_on(open_.open(file_.path, Access::device), file_);
+        return;
     }
-    if (handle_ < 0) {
-        fail();
+    std::error_code error = open_.open(file_.partial, Access::alone_or_create);
+    if (error == another_has_it && !file_.resumable) {
+        file_.partial.replace_extension(std::to_string(platform::process_id()) + ".partial");
+        error = open_.open(file_.partial, Access::alone_or_create);
     }
-    if (!file_.partial.empty() && ftruncate(handle_, static_cast<off_t>(kept_bytes)) != 0) {
-        const int error = errno;
-        close(handle_);
-        refuse_output(file_, error);
-    }
+    refuse_output_on(error ? error : open_.truncate(kept_bytes), file_);
 }
 
 OutputWriter::~OutputWriter() {
-    // Before the lock goes with the handle, since the name may then be another run's.
+    // Before the file is closed, since the name may then be another run's.
     if (!keep_partial_ && !file_.partial.empty()) {
-        unlink(file_.partial.c_str());
-    }
-    close(handle_);
-}
-
-void OutputWriter::append(std::string_view text) {
-    while (!text.empty()) {
-        const ssize_t written = ::write(handle_, text.data(), text.size());
-        if (written < 0 && errno != EINTR) {
-            fail();
-        }
-        text.remove_prefix(std::max<ssize_t>(written, 0));
+        remove_quietly(file_.partial);
     }
 }
 
-void OutputWriter::sync() {
-    if (fsync(handle_) != 0) {
-        fail();
-    }
-}
+void OutputWriter::append(std::string_view text) { refuse_output_on(open_.append(text), file_); }
+
+void OutputWriter::sync() { refuse_output_on(open_.sync(), file_); }
 
 void OutputWriter::commit() {
     if (file_.partial.empty()) {
@@ -159,24 +107,8 @@ void OutputWriter::commit() {
     }
     // Otherwise a power cut could leave an empty file under the final name.
     sync();
-    if (std::rename(file_.partial.c_str(), file_.path.c_str()) != 0) {
-        if (errno != EXDEV) {
-            fail();
-        }
-        // Some volunteers keep BOINC's slots on another file system than its projects.
-        std::filesystem::copy_file(file_.partial, file_.path,
-                                   std::filesystem::copy_options::overwrite_existing);
-        unlink(file_.partial.c_str());
-    }
+    refuse_output_on(platform::replace_file(file_.partial, file_.path), file_);
     file_.partial.clear();
-    // Makes the new name last too. If that fails, a power cut leaves the previous file.
-    const std::filesystem::path parent = std::filesystem::absolute(file_.path).parent_path();
-    if (const int folder = open(parent.c_str(), O_RDONLY | O_DIRECTORY); folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
 }
-
-void OutputWriter::fail() const { refuse_output(file_, errno); }
 
 }  // namespace mws

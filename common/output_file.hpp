@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "common/platform/platform.hpp"
+
 namespace mws {
 
 /// Absolute, and with links followed.
@@ -51,10 +53,8 @@ public:
     void commit();
 
 private:
-    [[noreturn]] void fail() const;
-
     OutputFile file_;
-    int handle_ = -1;
+    platform::File open_;
     bool keep_partial_ = false;
 };
 

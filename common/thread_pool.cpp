@@ -1,41 +1,21 @@
 #include "common/thread_pool.hpp"
 
-#include <sched.h>
-
 #include <chrono>
-#include <csignal>
 #include <utility>
 
+#include "common/platform/platform.hpp"
+
 namespace mws {
-namespace {
 
-/// Threads started during its life inherit a mask that blocks every signal.
-class SignalsBlocked {
-public:
-    SignalsBlocked() {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, &before_);
-    }
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
-};
-
-}  // namespace
-
-unsigned available_cores() {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
+unsigned available_cores() { return platform::core_count(); }
 
 ThreadPool::ThreadPool(unsigned threads) {
-    const SignalsBlocked blocked;
     try {
-        while (size() < threads) {
-            workers_.emplace_back([this] { serve(); });
-        }
+        platform::with_signals_blocked([&] {
+            while (size() < threads) {
+                workers_.emplace_back([this] { serve(); });
+            }
+        });
     } catch (...) {
         stop_workers();
         throw;

@@ -1,6 +1,6 @@
 #include "il/container.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gelf.h>
 
 #include <algorithm>

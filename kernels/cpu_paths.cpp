@@ -1,6 +1,6 @@
 #include "kernels/cpu_paths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

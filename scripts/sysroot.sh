@@ -10,25 +10,17 @@ case "${1-}:${2:+folder}" in
 esac
 mkdir -p "$2"
 root=$(realpath "$2")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-mkdir -p "$work/lists/partial" "$work/archives/partial"
-touch "$work/status"
-# The machine's hooks would act on its own caches.
-printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$work/no-hooks"
+. "$(dirname "$0")/private-apt.sh"
 
 foreign_apt() {
-    apt-get -qq -c "$work/no-hooks" \
-        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
-        -o Dir::State::Lists="$work/lists" -o Dir::State::status="$work/status" \
-        -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none "$@"
+    private_apt -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" "$@"
 }
 
 cd "$work"
 foreign_apt update
 foreign_apt download \
-    libboinc-app-dev libboinc-app7 libboinc7 libdsfmt-dev libdsfmt-19937-1 libeigen3-dev \
-    libelf-dev libelf1 libfmt-dev libfmt9 liblua5.4-dev liblua5.4-0 libnlopt-dev libnlopt0 \
+    libboinc-app-dev '?name(^libboinc(-app)?[0-9])' libdsfmt-dev libdsfmt-19937-1 libeigen3-dev \
+    libelf-dev '?name(^libelf1)' libfmt-dev '?name(^libfmt[0-9]+$)' liblua5.4-dev liblua5.4-0 libnlopt-dev libnlopt0 \
     libpopt-dev libpopt0 nlohmann-json3-dev opencl-c-headers zlib1g-dev zlib1g
 for package in ./*.deb; do
     dpkg-deb --extract "$package" "$root"

@@ -81,8 +81,8 @@ std::shared_ptr<kernels::CpuBackend> fork_safe_cpu(const std::optional<std::stri
     const kernels::CpuPath& chosen =
         path ? kernels::choose_cpu_path({&*path, 1}) : kernels::choose_cpu_path();
     return {new kernels::CpuBackend(chosen, threads.value_or(available_cores())),
-            [creator = getpid()](kernels::CpuBackend* cpu) {
-                if (getpid() == creator) {
+            [creator = platform::process_id()](kernels::CpuBackend* cpu) {
+                if (platform::process_id() == creator) {
                     delete cpu;
                 }
             }};

@@ -1,10 +1,9 @@
 // What the bindings of workunits and of surveys share.
 #pragma once
 
-#include <unistd.h>
-
 #include <tuple>
 
+#include "common/platform/platform.hpp"
 #include "python/binding/binding.hpp"
 #include "separation/fit/settings.hpp"
 #include "separation/fit/sweep.hpp"
@@ -27,15 +26,15 @@ public:
 
     /// Needs the GIL.
     const AnyEvaluator& evaluator() {
-        if (process_ != getpid()) {
-            process_ = getpid();
+        if (process_ != platform::process_id()) {
+            process_ = platform::process_id();
             evaluator_ = with_new_threads(evaluator_);
         }
         return evaluator_;
     }
 
 private:
-    pid_t process_ = getpid();
+    std::int64_t process_ = platform::process_id();
     AnyEvaluator evaluator_;
 };
 

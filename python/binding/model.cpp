@@ -1,5 +1,5 @@
 // Models and their files. A model crosses the border as nested dictionaries.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <string_view>

@@ -16,22 +16,41 @@ mws_library(commands INTERNAL
         validation/self_test.cpp
     PUBLIC mws_client mws_input mws_survey_fit
     PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
-if(MWS_OPENCL)
-    target_sources(mws_commands PRIVATE devices/gpu.cpp devices/gpu_check.cpp)
-    target_link_libraries(mws_commands PRIVATE mws_cl)
-else()
-    target_sources(mws_commands PRIVATE devices/gpu_absent.cpp)
-endif()
-if(MWS_IL)
-    target_sources(mws_commands PRIVATE devices/emit_il.cpp)
-    target_link_libraries(mws_commands PRIVATE mws_il)
-else()
-    target_sources(mws_commands PRIVATE devices/emit_il_absent.cpp)
-endif()
 target_compile_definitions(mws_commands PRIVATE
     MWS_VERSION="${PROJECT_VERSION}"
     MWS_PLATFORM="${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}")
 
-add_executable(milkyway_separation main.cpp)
-target_link_libraries(milkyway_separation PRIVATE mws_commands)
-set_target_properties(milkyway_separation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# A program links one of these two. They and the commands call each other.
+add_library(mws_no_devices OBJECT EXCLUDE_FROM_ALL devices/emit_il_absent.cpp devices/gpu_absent.cpp)
+target_link_libraries(mws_no_devices PUBLIC mws_commands)
+if(MWS_OPENCL)
+    add_library(mws_devices OBJECT devices/gpu.cpp devices/gpu_check.cpp)
+    target_link_libraries(mws_devices PUBLIC mws_commands mws_cl)
+    if(MWS_IL)
+        target_sources(mws_devices PRIVATE devices/emit_il.cpp)
+        target_link_libraries(mws_devices PRIVATE mws_il)
+    else()
+        target_sources(mws_devices PRIVATE devices/emit_il_absent.cpp)
+    endif()
+else()
+    add_library(mws_devices ALIAS mws_no_devices)
+endif()
+
+function(mws_program name devices)
+    add_executable(${name} main.cpp)
+    target_link_libraries(${name} PRIVATE ${devices})
+    target_link_options(${name} PRIVATE ${ARGN})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+if(WIN32)
+    # With as much stack as on Linux.
+    mws_program(milkyway_separation mws_devices -static -s LINKER:--stack,8388608)
+    target_sources(milkyway_separation PRIVATE windows.rc)
+else()
+    mws_program(milkyway_separation mws_devices)
+    if(MWS_BOINC_PREFIX)
+        # A static program cannot load a driver.
+        mws_program(milkyway_separation_static mws_no_devices -static)
+    endif()
+endif()

@@ -1,5 +1,5 @@
 // The command that runs when none is named: the original's command line, and batches.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdlib>

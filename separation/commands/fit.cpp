@@ -1,5 +1,5 @@
 // The subcommand `fit`: a search for the best vector, or the merging of many searches' reports.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,7 +1,7 @@
 // The subcommand `mock`: a star file drawn from a model.
 #include "separation/fit/mock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <limits>

@@ -1,5 +1,5 @@
 // The subcommand `pack`: a survey and its tables in one folder, as a BOINC workunit needs them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <iterator>

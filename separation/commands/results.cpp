@@ -1,5 +1,5 @@
 // The subcommand `results`: a fit's figures as papers give them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

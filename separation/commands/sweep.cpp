@@ -1,7 +1,7 @@
 // The subcommand `sweep`: the likelihood along one parameter or over two, as CSV.
 #include "separation/fit/sweep.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

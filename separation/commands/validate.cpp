@@ -1,5 +1,5 @@
 // The `validate` command: a result against its workunit or another result, or reference workunits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -3,7 +3,7 @@
 // Where that envelope proves too loose, as for a stream beyond the area, its cells are refined.
 #include "separation/fit/mock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

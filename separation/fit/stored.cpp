@@ -1,5 +1,5 @@
 // The JSON forms of a search's state and of a report.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

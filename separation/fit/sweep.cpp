@@ -1,6 +1,6 @@
 #include "separation/fit/sweep.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

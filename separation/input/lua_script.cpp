@@ -1,6 +1,6 @@
 #include "separation/input/lua_script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "separation/input/parameter_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "separation/input/lua_parameters.hpp"
 #include "separation/input/row_reader.hpp"

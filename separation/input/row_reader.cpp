@@ -1,6 +1,6 @@
 #include "separation/input/row_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <algorithm>

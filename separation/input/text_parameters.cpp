@@ -1,6 +1,6 @@
 #include "separation/input/text_parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

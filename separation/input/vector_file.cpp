@@ -1,6 +1,6 @@
 #include "separation/input/vector_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "separation/likelihood/scoring.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

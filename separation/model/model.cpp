@@ -1,6 +1,6 @@
 #include "separation/model/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "separation/model/parameter_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

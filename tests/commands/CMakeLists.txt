@@ -21,7 +21,7 @@ endfunction()
 
 mws_test(commands
     SOURCES evaluation_test.cpp result_text_test.cpp slices_test.cpp
-    LIBRARIES mws_commands)
+    LIBRARIES mws_devices)
 
 mws_program_test(program.synthetic test_workunits.Synthetic smoke)
 mws_program_test(program.every_path test_workunits.EveryPath)

@@ -19,6 +19,8 @@ if(MWS_BOINC)
     set_tests_properties(deployment.package_files deployment.minimal_root deployment.install
                          deployment.real_server PROPERTIES FIXTURES_REQUIRED package)
 endif()
+mws_program_test(cross.windows test_windows)
+set_tests_properties(cross.windows PROPERTIES LABELS cross TIMEOUT 1500 COST 300)
 foreach(processor i686 aarch64)
     mws_program_test(cross.${processor} test_cross.Cross.test_${processor})
     set_tests_properties(cross.${processor} PROPERTIES LABELS cross TIMEOUT 1200 COST 100)

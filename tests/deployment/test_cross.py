@@ -3,20 +3,7 @@
 import os
 import shutil
 
-from deployment import BUILD, CMAKE, SOURCE, DeploymentTest
-from program import CASES
-
-# All of them take minutes under qemu. These reach each reader, background and size of grid.
-USUAL_CASES = (
-    "broken-power-law",
-    "classic",
-    "classic-general-hernquist",
-    "classic-lua-weight",
-    "convolve-30",
-    "production-size",
-    "through-the-plane",
-    "vanishing-sigma",
-)
+from deployment import BUILD, CROSS_CASES, SOURCE, DeploymentTest, quick_build
 
 
 class Cross(DeploymentTest):
@@ -29,26 +16,7 @@ class Cross(DeploymentTest):
         sysroot = folder / "sysroot"
         if not (folder / "CMakeCache.txt").exists():
             self.call(SOURCE / "scripts" / "sysroot.sh", processor, sysroot)
-        settings = {
-            "CMAKE_TOOLCHAIN_FILE": SOURCE / "cmake" / f"toolchain-{processor}.cmake",
-            "CMAKE_PROJECT_INCLUDE": SOURCE / "tests" / "quick_build.cmake",
-            "CMAKE_UNITY_BUILD": "ON",
-            "MWS_INSTRUCTION_SETS": path,
-            "MWS_SYSROOT": sysroot,
-            "MWS_BOINC": "OFF",
-            "MWS_OPENCL": "OFF",
-        }
-        self.call(
-            CMAKE,
-            "-G",
-            "Ninja",
-            "-S",
-            SOURCE,
-            "-B",
-            folder,
-            *(f"-D{k}={v}" for k, v in settings.items()),
-        )
-        self.call(CMAKE, "--build", folder, "--parallel", "1")
+        quick_build(processor, f"-DMWS_INSTRUCTION_SETS={path}", f"-DMWS_SYSROOT={sysroot}", "-DMWS_BOINC=OFF", "-DMWS_OPENCL=OFF")
         runtime = f"/usr/{processor}-linux-gnu"
         libraries = [f"{runtime}/lib", *sysroot.glob("usr/lib/*-gnu"), *sysroot.glob("lib/*-gnu")]
         search = os.pathsep.join(map(str, libraries))
@@ -65,8 +33,8 @@ class Cross(DeploymentTest):
         program = self.build(processor, path, qemu)
         rows = self.call(*program, "--self-test").stdout.splitlines()[1:-1]
         self.assertEqual({row.split()[-5] for row in rows}, {"scalar", path})
-        for name in CASES if os.environ.get("MWS_CROSS_ALL") else USUAL_CASES:
-            self.assert_case(CASES[name], f"--force-{path}", "--nthreads", 1, command=program)
+        for case in CROSS_CASES:
+            self.assert_case(case, f"--force-{path}", "--nthreads", 1, command=program)
 
     def test_i686(self):
         self.check("i686", "x87", ["qemu-i386", "-cpu", "pentium3"])

@@ -1,7 +1,7 @@
 #include "tests/il/amd_binary.hpp"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "separation/input/star_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "separation/input/row_reader.hpp"
 #include "separation/model/coordinates.hpp"

@@ -11,8 +11,9 @@ cd "$(dirname "$0")/../.."
 pip=("$folder/venv/bin/pip" --disable-pip-version-check --quiet)
 "${pip[@]}" install --no-compile --requirement tests/python/requirements.txt
 
-rm -rf "$folder/dist"
+rm -rf "$folder"/{plain,dist}
 # Without isolation the headers' paths last, for the next build and for the linter.
-"${pip[@]}" wheel --no-deps --no-build-isolation --wheel-dir "$folder/dist" \
+"${pip[@]}" wheel --no-deps --no-build-isolation --wheel-dir "$folder/plain" \
     --config-settings=build-dir="$folder/wheel" "$@" .
+"$folder/venv/bin/auditwheel" repair --wheel-dir "$folder/dist" "$folder"/plain/*.whl
 "${pip[@]}" install --no-deps --force-reinstall "$folder"/dist/*.whl

@@ -76,7 +76,7 @@ def merged_plan_classes(package: Path, site: Site) -> str:
         # A class serves every platform's version, so it needs the highest floor. The rest of it
         # is the administrator's to tune.
         floor = r"(?<=<min_libc_version>)\d+"
-        highest = max(map(int, re.findall(floor, old[0] + plan_class[0])))
+        highest = max(map(int, re.findall(floor, old[0] + plan_class[0])), default=0)
         text = text.replace(old[0], re.sub(floor, str(highest), old[0]))
     return text
 

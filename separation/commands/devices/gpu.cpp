@@ -1,15 +1,15 @@
 // Joins the options, BOINC's assignment and the evaluator to the OpenCL back end.
 #include "separation/commands/devices/gpu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "cl/backend.hpp"
 #include "cl/choice.hpp"
 #include "cl/il_backend.hpp"
+#include "common/platform/platform.hpp"
 #include "separation/commands/devices/gpu_check.hpp"
 #include "separation/model/densities.hpp"
 
@@ -54,13 +54,8 @@ std::filesystem::path kernel_cache_folder(const Assignment& assignment) {
     if (assignment.boinc) {
         return assignment.project_folder;
     }
-    for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", ".cache"}}) {
-        const char* base = std::getenv(variable);
-        if (base != nullptr && base[0] == '/') {
-            return std::filesystem::path(base) / below / "milkyway_separation";
-        }
-    }
-    return {};
+    const std::filesystem::path base = platform::cache_folder();
+    return base.empty() ? base : base / "milkyway_separation";
 }
 
 }  // namespace

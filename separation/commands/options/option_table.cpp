@@ -1,6 +1,6 @@
 #include "separation/commands/options/option_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <popt.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "separation/commands/options/workunit_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "separation/model/survey/survey.hpp"
 

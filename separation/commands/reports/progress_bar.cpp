@@ -1,12 +1,12 @@
 #include "separation/commands/reports/progress_bar.hpp"
 
-#include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <string>
+
+#include "common/platform/platform.hpp"
 
 namespace mws {
 
@@ -20,7 +20,7 @@ constexpr const char* erase_line = "\r\033[K";
 }  // namespace
 
 ProgressBar::ProgressBar()
-    : on_terminal_(isatty(STDERR_FILENO) != 0), next_drawing_(start_ + before_bar) {}
+    : on_terminal_(platform::terminal_columns().has_value()), next_drawing_(start_ + before_bar) {}
 
 void ProgressBar::show(double fraction, std::string_view note) {
     const auto now = std::chrono::steady_clock::now();
@@ -51,8 +51,8 @@ void ProgressBar::draw(double fraction, std::string_view note,
     }
     line += fmt::format("  {}", note);
     // A line that wraps could not be erased.
-    if (winsize size{}; ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
-        line.resize(std::min<std::size_t>(line.size(), size.ws_col - 1));
+    if (const std::size_t columns = platform::terminal_columns().value_or(0); columns > 0) {
+        line.resize(std::min(line.size(), columns - 1));
     }
     std::fputs((erase_line + line + "\r").c_str(), stderr);
     visible_ = true;

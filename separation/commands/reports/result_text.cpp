@@ -1,6 +1,6 @@
 #include "separation/commands/reports/result_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,6 @@
 #include "separation/commands/running/checkpoints.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>
@@ -129,7 +128,8 @@ void Checkpoints::complete() {
     invocation_.client().report_progress(1, "");
     // BOINC may yet restart the task, and clears the slot itself once it is over.
     if (invocation_.checkpoint_options().cleanup || (on_disk_ && !invocation_.assignment().boinc)) {
-        unlink(checkpoint_name);
+        std::error_code unknown;
+        std::filesystem::remove(checkpoint_name, unknown);
     }
     OutputFile{checkpoint_name, checkpoint_with(".partial")}.remove_stale_partial();
 }

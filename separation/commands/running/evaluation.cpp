@@ -1,6 +1,6 @@
 #include "separation/commands/running/evaluation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

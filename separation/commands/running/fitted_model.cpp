@@ -1,6 +1,6 @@
 #include "separation/commands/running/fitted_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/commands/running/fitting.hpp"

@@ -1,6 +1,6 @@
 #include "separation/commands/running/fitting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

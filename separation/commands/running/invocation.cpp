@@ -1,16 +1,14 @@
 #include "separation/commands/running/invocation.hpp"
 
-#include <fmt/core.h>
-#include <sys/resource.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <system_error>
 
 #include "boinc/boinc_client.hpp"
+#include "common/platform/platform.hpp"
 #include "separation/commands/running/terminal_client.hpp"
 
 namespace mws {
@@ -20,9 +18,6 @@ namespace {
 constexpr std::string_view copyright_notice =
     "This program is free software under the GNU General Public License, version 3 or later.\n"
     "It comes with no warranty. It implements the model of MilkyWay@home's separation search.\n";
-
-/// By --process-priority.
-constexpr std::array<int, 5> nice_values = {19, 10, 0, -5, -10};
 
 void refuse_if_among(const std::filesystem::path& path,
                      const std::vector<std::filesystem::path>& others, std::string_view reason) {
@@ -74,7 +69,7 @@ void Invocation::add_checkpoint_options(OptionTable& table) {
 void Invocation::add_general_options(OptionTable& table) {
     table.section("General:");
     table.add_integer(tuning({"process-priority", 'b', "N", "0 (lowest) to 4; 2 is normal"}),
-                      priority_, 0, nice_values.size() - 1);
+                      priority_, 0, platform::highest_priority);
     table.add_flag({"debug-boinc", 'g', "", "under BOINC, leave stderr where it is"}, debug_boinc_);
     table.add_flag({"verbose", 0, "", "say what was read and chosen"}, verbose_);
     table.add({"version", 'v', "", "show the version"}, [](const std::string&) {
@@ -105,8 +100,8 @@ std::vector<std::string> Invocation::start(OptionTable& table, Arguments argumen
 }
 
 void Invocation::set_priority() const {
-    if (priority_ && setpriority(PRIO_PROCESS, 0, nice_values.at(*priority_)) != 0) {
-        warn(fmt::format("cannot take priority {}: {}", *priority_, std::strerror(errno)));
+    if (const auto error = priority_ ? platform::set_priority(*priority_) : std::error_code()) {
+        warn(fmt::format("cannot take priority {}: {}", *priority_, error.message()));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "separation/commands/running/loaded_workunit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -2,10 +2,10 @@
 
 #include <cerrno>
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <system_error>
 
+#include "common/platform/platform.hpp"
 #include "separation/commands/reports/progress_bar.hpp"
 
 namespace mws {
@@ -15,9 +15,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr double default_checkpoint_interval = 60;
-
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a handler can reach no other
-volatile std::sig_atomic_t stop_signal = 0;
 
 double seconds_since(Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
@@ -51,20 +48,13 @@ public:
         }
     }
 
-    void defer_stops() override {
-        struct sigaction action {};
-        action.sa_handler = [](int number) { stop_signal = number; };
-        action.sa_flags = SA_RESTART;
-        sigaction(SIGINT, &action, nullptr);
-        sigaction(SIGTERM, &action, nullptr);
-    }
-
-    bool must_stop() override { return stop_signal != 0; }
+    void defer_stops() override { platform::defer_stop_signals(); }
+    bool must_stop() override { return platform::stop_signal() != 0; }
     bool checkpoint_due() override { return seconds_since(last_checkpoint_) >= interval_; }
     void checkpoint_done() override { last_checkpoint_ = Clock::now(); }
 
     int finish(int status) override { return status; }
-    int finish_stopped() override { return 128 + stop_signal; }
+    int finish_stopped() override { return 128 + platform::stop_signal(); }
 
 private:
     Assignment assignment_;

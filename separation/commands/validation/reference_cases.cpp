@@ -1,5 +1,5 @@
 // Reads a cases.json: a list of workunits, each with its command line and its expected results.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <iterator>

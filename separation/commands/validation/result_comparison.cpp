@@ -1,6 +1,6 @@
 #include "separation/commands/validation/result_comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

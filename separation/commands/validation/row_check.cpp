@@ -1,6 +1,6 @@
 #include "separation/commands/validation/row_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,6 @@
 #include "separation/commands/validation/saved_results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "separation/fit/search/symmetry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

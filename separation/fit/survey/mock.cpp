@@ -1,7 +1,7 @@
 // Candidates are drawn from a bound on the rate in each small cell, and thinned by the rate itself.
 #include "separation/fit/survey/mock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // From a script's tables to a survey.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // A survey's star tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

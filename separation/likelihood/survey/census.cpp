@@ -1,6 +1,6 @@
 #include "separation/likelihood/survey/census.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // What makes a survey unusable.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "separation/model/survey/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
