@@ -6,6 +6,7 @@ if(WIN32)
     target_sources(mws_common PRIVATE platform/windows.cpp)
     # The macros of windows.h would reach the other files.
     set_source_files_properties(platform/windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_link_options(mws_common INTERFACE LINKER:--wrap=mbrtowc)
 else()
     target_sources(mws_common PRIVATE platform/posix.cpp)
 endif()

@@ -11,8 +11,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cwchar>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "common/platform/platform.hpp"
 
@@ -176,3 +178,20 @@ AnyFunction opencl_function(const char* name) {
 }
 
 }  // namespace mws::platform
+
+/// GCC 12.2 reads a narrow path through mbrtowc, in the C locale, but writes one as UTF-8 (its bug
+/// 95048). The linker sends those calls here. A surrogate pair takes two, and waits in the state.
+extern "C" std::size_t __wrap_mbrtowc(wchar_t* unit, const char* text, std::size_t size,
+                                      std::mbstate_t* state) {
+    if (*state != 0) {
+        *unit = static_cast<wchar_t>(std::exchange(*state, 0));
+        return 1;
+    }
+    const auto bytes = std::clamp<std::size_t>(std::countl_one(std::uint8_t(*text)), 1, size);
+    std::array<wchar_t, 2> units{};
+    const int count = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text,
+                                          static_cast<int>(bytes), units.data(), units.size());
+    *unit = units[0];
+    *state = units[1];
+    return count == 0 ? static_cast<std::size_t>(-1) : bytes - (count - 1);
+}

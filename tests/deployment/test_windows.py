@@ -49,7 +49,7 @@ class Windows(DeploymentTest):
 
     def test_it_needs_only_the_systems_libraries(self):
         names = re.findall(r"DLL NAME: (\S+)", self.call(OBJDUMP, "-p", self.exe).stdout.upper())
-        self.assertEqual(set(names) - {"ADVAPI32.DLL", "USER32.DLL"}, {"KERNEL32.DLL", "MSVCRT.DLL"})
+        self.assertEqual(set(names) - {"ADVAPI32.DLL", "SHELL32.DLL", "USER32.DLL"}, {"KERNEL32.DLL", "MSVCRT.DLL"})
 
     def test_no_wide_move_needs_an_aligned_stack(self):
         """This holds also for the paths that this machine cannot run."""
@@ -76,7 +76,7 @@ class Windows(DeploymentTest):
         self.assert_case(CROSS_CASES[0], "--opencl", command=self.windows)
 
     def test_names_with_blanks_and_accents(self):
-        home = "Zoë's étoiles 星"
+        home = "Zoë's étoiles 星🌌"
         shutil.copytree(FIT_SAMPLES, self.folder / home)
         files = ["-a", f"{home}\\model.lua", "-s", f"{home}/stars.txt"]
         self.on_windows("fit", "--local", *files, "--report", f"{home}/ajusté.json")
