@@ -12,7 +12,8 @@ Api open_loader() {
     Api functions{};
     try {
 #define MWS_CL_LOOK_UP(name) \
-    functions.cl##name = reinterpret_cast<decltype(Api::cl##name)>(platform::opencl_function("cl" #name));
+    functions.cl##name =     \
+        reinterpret_cast<decltype(Api::cl##name)>(platform::opencl_function("cl" #name));
         MWS_CL_FUNCTIONS(MWS_CL_LOOK_UP)
 #undef MWS_CL_LOOK_UP
     } catch (const std::runtime_error& error) {

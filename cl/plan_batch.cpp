@@ -57,9 +57,8 @@ private:
     void add_patch(const kernels::Patch& patch) {
         for_each_stretch(patch.radial, records::segment_nodes, [&](auto radial) {
             for_each_stretch(patch.mu, piece_side, [&](auto mu) {
-                for_each_stretch(patch.nu, piece_side, [&](auto nu) {
-                    add_piece({mu, nu, radial});
-                });
+                for_each_stretch(patch.nu, piece_side,
+                                 [&](auto nu) { add_piece({mu, nu, radial}); });
             });
         });
     }

@@ -13,9 +13,9 @@ constexpr auto another_has_it = std::errc::device_or_resource_busy;
 
 void refuse_output_on(std::error_code error, const OutputFile& file) {
     if (error) {
-        throw std::system_error(error,
-                                "cannot write " + file.path.string() +
-                                    (error == another_has_it ? ", as another run is writing it" : ""));
+        throw std::system_error(
+            error, "cannot write " + file.path.string() +
+                       (error == another_has_it ? ", as another run is writing it" : ""));
     }
 }
 

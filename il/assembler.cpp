@@ -1,6 +1,7 @@
 #include "il/assembler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <bit>

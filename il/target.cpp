@@ -10,7 +10,7 @@
 namespace mws::il {
 namespace {
 
-const Target* find_target(std::string_view Target::*field, std::string_view name) {
+const Target* find_target(std::string_view Target::* field, std::string_view name) {
     const auto lower = [](unsigned char letter) { return std::tolower(letter); };
     const auto* found = std::ranges::find_if(targets, [&](const Target& target) {
         return std::ranges::equal(target.*field, name, {}, lower, lower);

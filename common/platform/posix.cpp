@@ -31,8 +31,8 @@ volatile std::sig_atomic_t caught_signal = 0;
 std::error_code errno_if(bool failed) { return {failed ? errno : 0, std::generic_category()}; }
 
 bool still_has_name(int descriptor, const std::filesystem::path& path) {
-    struct stat opened {};
-    struct stat named {};
+    struct stat opened{};
+    struct stat named{};
     return fstat(descriptor, &opened) != 0 ||
            (stat(path.c_str(), &named) == 0 && named.st_ino == opened.st_ino);
 }
@@ -155,7 +155,7 @@ std::error_code set_priority(int level) {
 }
 
 void defer_stop_signals() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int number) { caught_signal = number; };
     action.sa_flags = SA_RESTART;
     sigaction(SIGINT, &action, nullptr);

@@ -67,10 +67,8 @@ nb::tuple sweep_arrays(const AnyEvaluator& evaluator, const Vector& vector,
         axes.push_back({name, min, max, points});
     }
     Interrupts interrupts;
-    Sweep swept = without_gil([&] {
-        return sweep(
-            evaluator, vector, axes, [&](double) { interrupts.poll(); }, how);
-    });
+    Sweep swept = without_gil(
+        [&] { return sweep(evaluator, vector, axes, [&](double) { interrupts.poll(); }, how); });
     const std::size_t points = swept.search_likelihoods.size();
     return nb::make_tuple(swept.values, array_of(std::move(swept.search_likelihoods), {points}));
 }

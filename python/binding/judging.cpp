@@ -13,9 +13,8 @@ nb::tuple estimate_tuple(const Estimate& made) {
 
 nb::tuple check_cells(SurveyEngine& engine, std::optional<double> cell_size, double bin_width,
                       std::size_t fitted) {
-    const Check found = on_engine(engine, [&](auto& evaluator) {
-        return check(evaluator, {cell_size, bin_width, fitted});
-    });
+    const Check found = on_engine(
+        engine, [&](auto& evaluator) { return check(evaluator, {cell_size, bin_width, fitted}); });
     std::vector<std::string> fields;
     Vector values;
     for (const CheckCell& cell : found.cells) {
@@ -36,9 +35,8 @@ nb::tuple figure_rows(SurveyEngine& engine, const std::vector<Vector>& covarianc
     }
     nb::list rows;
     for (const auto& [component, kind, along, values, errors] :
-         on_engine(engine, [&](auto& evaluator) {
-             return figures_of({evaluator, covariance}, places);
-         })) {
+         on_engine(engine,
+                   [&](auto& evaluator) { return figures_of({evaluator, covariance}, places); })) {
         rows.append(nb::make_tuple(component, kind, along, values, errors));
     }
     return nb::make_tuple(columns, rows);

@@ -2,6 +2,7 @@
 #include "separation/fit/check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

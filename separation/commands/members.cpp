@@ -1,5 +1,6 @@
 // The subcommand `members`: each star's probability of belonging to each component, as CSV.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,6 @@
 // The subcommand `vectors`: a file of vectors in any accepted form, written in the plain one.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/loaded_workunit.hpp"

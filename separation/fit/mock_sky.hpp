@@ -130,12 +130,15 @@ public:
         cell.first_node = nodes_below(near.r / seen_.max);
         cell.end_node = nodes_below(far.r / seen_.min);
         if (cell.first_node < cell.end_node &&
-            std::ranges::any_of(footprint_.cuts(), [&](const AreaTest& cut) {
-                return cut.holds(near.direction,
-                                 std::max(seen_.min, near.r / nodes[cell.end_node - 1].ratio)) &&
-                       cut.holds(far.direction,
-                                 std::min(seen_.max, far.r / nodes[cell.first_node].ratio));
-            })) {
+            std::ranges::any_of(
+                footprint_.cuts(),
+                [&](const AreaTest& cut) {
+                    return cut.holds(
+                               near.direction,
+                               std::max(seen_.min, near.r / nodes[cell.end_node - 1].ratio)) &&
+                           cut.holds(far.direction,
+                                     std::min(seen_.max, far.r / nodes[cell.first_node].ratio));
+                })) {
             cell.end_node = cell.first_node;
         }
     }

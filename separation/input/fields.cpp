@@ -136,8 +136,7 @@ std::string_view trimmed(std::string_view text) {
 
 std::string excerpt(std::string_view text, std::size_t longest) {
     std::string shown(text.substr(0, longest));
-    std::replace_if(
-        shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+    std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
     return "'" + shown + (text.size() > longest ? "...'" : "'");
 }
 

@@ -61,7 +61,7 @@ Area area_from(const NamedValue& table) {
 }
 
 /// Fills one member of every range from a search file's `min`, `max` or `step`.
-void read_search_table(const NamedValue& table, std::optional<double> SearchRange::*member,
+void read_search_table(const NamedValue& table, std::optional<double> SearchRange::* member,
                        ParameterFile& file) {
     constexpr std::string_view parts[] = {"background", "streams"};
     table.allow_only(parts);

@@ -1,6 +1,7 @@
 #include "separation/input/named_value.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "separation/input/starter.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

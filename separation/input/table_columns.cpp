@@ -1,6 +1,7 @@
 #include "separation/input/table_columns.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -41,7 +41,7 @@ std::string side_text(const Area& area, const AreaSide& side) {
 }
 
 /// For each of `bins` along the side, the share of the area there that no cut takes.
-std::vector<double> open_shares(const Model& model, Range Area::*along, std::size_t bins) {
+std::vector<double> open_shares(const Model& model, Range Area::* along, std::size_t bins) {
     constexpr int samples = 8;
     const Area& area = model.areas.front();
     const kernels::StripeFrame frame = stripe_frame(model.wedge);

@@ -15,7 +15,7 @@ namespace mws {
 template <class Kind>
 struct Field {
     std::string_view name;
-    double Kind::*member;
+    double Kind::* member;
     /// Those of the production search, or the area's extent.
     Ends (*usual_bounds)(const Area& area);
     /// As Parameter::scale. `noise` is 1 over the root of the component's star count.
@@ -46,7 +46,7 @@ void for_each_field(AnyModel& model, Visit visit) {
 /// A number of the background, whether or not a vector holds it.
 struct BackgroundMember {
     std::string_view name;
-    double Background::*member;
+    double Background::* member;
     /// What a script of each generation calls it.
     std::string_view disk_key = name;
     std::string_view classic_key = disk_key;
@@ -71,7 +71,7 @@ struct AreaSide {
     std::string_view name;
     /// What the files call it.
     std::string_view key;
-    Range Area::*member;
+    Range Area::* member;
     Fault (*fault)(const Range& range);
 };
 

@@ -85,7 +85,7 @@ using ParameterTable = std::vector<Parameter>;
 
 /// One field of every row, as in `column(table, &Parameter::name)`.
 template <class Value>
-std::vector<Value> column(const ParameterTable& table, Value Parameter::*field) {
+std::vector<Value> column(const ParameterTable& table, Value Parameter::* field) {
     std::vector<Value> values;
     values.reserve(table.size());
     for (const Parameter& row : table) {

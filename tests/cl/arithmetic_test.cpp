@@ -48,9 +48,7 @@ TEST_F(OnDevice, ElementaryFunctionsAreGoodToAFewUlps) {
     };
     const auto any_size = [](double u) { return std::exp2(1000 * u); };
     const auto any_sign = [&](double u) { return std::copysign(any_size(u), std::sin(1e6 * u)); };
-    EXPECT_LT(worst_error(
-                  power_of_2, [](double u) { return 900 * u - 110; }, exp2l),
-              3);
+    EXPECT_LT(worst_error(power_of_2, [](double u) { return 900 * u - 110; }, exp2l), 3);
     // The square's rounding, times 2^10, is within the reference's 11 further bits.
     EXPECT_LT(
         worst_error(

@@ -16,7 +16,13 @@ class Cross(DeploymentTest):
         sysroot = folder / "sysroot"
         if not (folder / "CMakeCache.txt").exists():
             self.call(SOURCE / "scripts" / "sysroot.sh", processor, sysroot)
-        quick_build(processor, f"-DMWS_INSTRUCTION_SETS={path}", f"-DMWS_SYSROOT={sysroot}", "-DMWS_BOINC=OFF", "-DMWS_OPENCL=OFF")
+        quick_build(
+            processor,
+            f"-DMWS_INSTRUCTION_SETS={path}",
+            f"-DMWS_SYSROOT={sysroot}",
+            "-DMWS_BOINC=OFF",
+            "-DMWS_OPENCL=OFF",
+        )
         runtime = f"/usr/{processor}-linux-gnu"
         libraries = [f"{runtime}/lib", *sysroot.glob("usr/lib/*-gnu"), *sysroot.glob("lib/*-gnu")]
         search = os.pathsep.join(map(str, libraries))

@@ -49,7 +49,10 @@ class Windows(DeploymentTest):
 
     def test_it_needs_only_the_systems_libraries(self):
         names = re.findall(r"DLL NAME: (\S+)", self.call(OBJDUMP, "-p", self.exe).stdout.upper())
-        self.assertEqual(set(names) - {"ADVAPI32.DLL", "SHELL32.DLL", "USER32.DLL"}, {"KERNEL32.DLL", "MSVCRT.DLL"})
+        self.assertEqual(
+            set(names) - {"ADVAPI32.DLL", "SHELL32.DLL", "USER32.DLL"},
+            {"KERNEL32.DLL", "MSVCRT.DLL"},
+        )
 
     def test_no_wide_move_needs_an_aligned_stack(self):
         """This holds also for the paths that this machine cannot run."""
@@ -80,7 +83,9 @@ class Windows(DeploymentTest):
         shutil.copytree(FIT_SAMPLES, self.folder / home)
         files = ["-a", f"{home}\\model.lua", "-s", f"{home}/stars.txt"]
         self.on_windows("fit", "--local", *files, "--report", f"{home}/ajusté.json")
-        self.execute("validate", f"{home}/ajusté.json", *(word.replace("\\", "/") for word in files))
+        self.execute(
+            "validate", f"{home}/ajusté.json", *(word.replace("\\", "/") for word in files)
+        )
         self.on_windows("members", *files, "-o", "NUL")
         self.assertIn("naïve.lua: cannot open", self.on_windows("-a", "naïve.lua", status=1).stderr)
         self.assertEqual(self.files(), [home])

@@ -138,8 +138,7 @@ std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sourc
         TableReader table(sources.resolve(field.stars),
                           table_request(field.columns, "the field's `columns`"), warn);
         warn_of_assumed_distance(table, field.tracer, field.columns, warn);
-        add_table_rows(
-            table, survey, [&] { return number; }, warn, pulse, others, stars);
+        add_table_rows(table, survey, [&] { return number; }, warn, pulse, others, stars);
         ++number;
     }
     return stars;

@@ -1,5 +1,6 @@
 // From a survey to a script's tables, and from those to its text.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

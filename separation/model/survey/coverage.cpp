@@ -74,7 +74,7 @@ std::vector<StripeAngles> angles_in(const Frame& frame, std::span<const Vec3> di
     return angles;
 }
 
-Ends range_of(std::span<const StripeAngles> angles, double StripeAngles::*angle) {
+Ends range_of(std::span<const StripeAngles> angles, double StripeAngles::* angle) {
     Vector values(angles.size());
     std::ranges::transform(angles, values.begin(), angle);
     return tidy_range(std::move(values));
@@ -174,7 +174,7 @@ private:
     }
 
     /// One side of a hole, out to the nearest stars within a cell, and back to round numbers.
-    [[nodiscard]] Ends widened(const Box& hole, Ends Box::*side, double StripeAngles::*angle,
+    [[nodiscard]] Ends widened(const Box& hole, Ends Box::* side, double StripeAngles::* angle,
                                int cells) const {
         const Ends& whole = box_.*side;
         const double cell = whole.width() / cells;

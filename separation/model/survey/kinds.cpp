@@ -1,5 +1,6 @@
 // The table of kinds. Each is a file in kinds/.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
