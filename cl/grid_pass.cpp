@@ -14,6 +14,7 @@ std::vector<double> GridPass::run(const kernels::StripeFrame& frame, const kerne
                                   std::size_t count) {
     const std::size_t components = densities.size();
     std::vector<records::DensityRecord> density_records;
+    density_records.reserve(components);
     for (std::size_t component = 0; component < components; ++component) {
         density_records.push_back(record_of(densities[component]));
     }

@@ -32,7 +32,7 @@ using Constant = Dual<0>;
 
 template <unsigned variables>
 const Dual<variables>& lifted(const Dual<variables>& number) {
-    return number;
+    return number;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
 }
 inline Constant lifted(double number) { return {number}; }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <span>
+
 #include <array>
 #include <bit>
 #include <numbers>
@@ -42,7 +44,7 @@ Real operator-(Real value) {
 void Assembler::line(std::string_view text) { body_.append(text) += '\n'; }
 
 void Assembler::emit(std::string_view opcode, std::initializer_list<std::string_view> operands) {
-    line(fmt::format("{} {}", opcode, fmt::join(operands, ", ")));
+    line(fmt::format("{} {}", opcode, fmt::join(std::span(operands), ", ")));
 }
 
 std::string Assembler::new_register() { return fmt::format("r{}", registers_++); }
@@ -50,7 +52,7 @@ std::string Assembler::new_register() { return fmt::format("r{}", registers_++);
 std::string Assembler::with_result(std::string_view opcode, std::string_view mask,
                                    std::initializer_list<std::string_view> sources) {
     std::string name = new_register();
-    line(fmt::format("{} {}.{}, {}", opcode, name, mask, fmt::join(sources, ", ")));
+    line(fmt::format("{} {}.{}, {}", opcode, name, mask, fmt::join(std::span(sources), ", ")));
     return name;
 }
 

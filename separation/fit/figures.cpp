@@ -219,21 +219,22 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
     const std::vector<survey::Tallies> tallies = tally(scene, estimate.evaluator.cpu());
     std::vector<FigureRow> all;
     for (std::size_t at = 0; const survey::Component& component : model.components) {
-        std::vector<FigureRow> rows =
-            component.kind->spine
-                ? stream_rows(estimate, component,
-                              {scene.first_values[at], scene.first_values[at + 1]}, places)
-                : std::vector<FigureRow>{{component.name, component.kind->name, missing}};
+        std::vector<FigureRow> rows{{component.name, component.kind->name, missing}};
+        if (component.kind->spine) {
+            rows = stream_rows(estimate, component,
+                               {scene.first_values[at], scene.first_values[at + 1]}, places);
+        }
         for (FigureRow& row : rows) {
             row.values.resize(figure_columns.size(), missing);
             row.errors.resize(figure_columns.size(), missing);
         }
         const auto& [seen, corrected] = tallies[at++];
-        for (std::size_t column = figure_columns.size() - 2;
-             const auto* one : {&seen, &corrected}) {
-            rows[0].values[column] = one->stars;
-            rows[0].errors[column++] = std::sqrt(variance_of(one->slopes, estimate.covariance));
-        }
+        const auto enter = [&](std::size_t column, const auto& count) {
+            rows[0].values[column] = count.stars;
+            rows[0].errors[column] = std::sqrt(variance_of(count.slopes, estimate.covariance));
+        };
+        enter(figure_columns.size() - 2, seen);
+        enter(figure_columns.size() - 1, corrected);
         std::ranges::move(rows, std::back_inserter(all));
     }
     return all;

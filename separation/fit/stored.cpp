@@ -241,7 +241,8 @@ FitReport report_from(const Json& json) {
     if (json.contains("modfit")) {
         report.flags = {json.at("modfit"), json.at("newbg")};
     }
-    if ((report.survey = survey_in(json))) {
+    report.survey = survey_in(json);
+    if (report.survey) {
         report.lattice_error = number_from(json.at("lattice_error"));
     }
     read_judgement(json, report);

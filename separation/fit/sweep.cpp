@@ -38,6 +38,7 @@ std::size_t check_axes(std::span<const SweepAxis> axes) {
 
 std::vector<double> axis_values(const SweepAxis& axis) {
     std::vector<double> values;
+    values.reserve(axis.points);
     for (std::size_t point = 0; point < axis.points; ++point) {
         values.push_back(std::lerp(
             axis.min, axis.max, static_cast<double>(point) / static_cast<double>(axis.points - 1)));

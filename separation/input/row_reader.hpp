@@ -11,7 +11,7 @@
 
 #include "separation/input/fields.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace mws {
 

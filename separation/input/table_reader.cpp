@@ -43,8 +43,8 @@ bool read_plain(std::string_view row, char separator, std::vector<double>& value
             ++at;
         }
         const auto read = is_short ? read_short(at, end, value) : std::from_chars(at, end, value);
-        at = read.ptr;
-        if (read.ec != std::errc() || (at != end && *at++ != separator)) {
+        at = read.ptr == end ? end : read.ptr + 1;
+        if (read.ec != std::errc() || (read.ptr != end && *read.ptr != separator)) {
             return false;
         }
     }

@@ -180,6 +180,7 @@ TEST_F(Kernels, GiveTheSameBitsHoweverTheWorkIsCut) {
             cpu.with_settings({quadrature, scalar, whole}).evaluate_many(vectors);
         const Evaluator shared = cpu.with_settings({quadrature, scalar, group_by_group});
         std::vector<std::jthread> callers;
+        callers.reserve(vectors.size());
         for (std::size_t index = 0; index < vectors.size(); ++index) {
             callers.emplace_back(
                 [&, index] { expect_same(shared.evaluate(vectors[index]), together[index]); });

@@ -6,11 +6,13 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 from conftest import ROOT
+from scikit_build_core.build import build_sdist
 
 import milkyway_separation as mws
 from milkyway_separation import _core, plot
@@ -83,3 +85,17 @@ def test_everything_public_has_a_docstring():
         members = (member for name, member in vars(kind).items() if not name.startswith("_"))
         things += [it for it in members if callable(it) or isinstance(it, property)]
     assert [thing for thing in things if not thing.__doc__] == []
+
+
+def test_the_wheel_carries_its_libraries():
+    loaded = re.findall(r"/\S*/lib(?:nlopt|lua|dSFMT|fmt)\S*", Path("/proc/self/maps").read_text())
+    assert {Path(library).parent.name for library in loaded} == {"milkyway_separation.libs"}
+
+
+def test_the_source_distribution_has_the_sources_and_no_build(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    with tarfile.open(tmp_path / build_sdist(str(tmp_path))) as archive:
+        names = {Path(*Path(name).parts[1:]) for name in archive.getnames()}
+    folders = ("cmake", "common", "kernels", "python/binding", "separation")
+    assert {path for top in folders for path in Path(top).rglob("*") if path.is_file()} <= names
+    assert not [name for name in names if name.parts[0].startswith("build")]

@@ -21,7 +21,7 @@ constexpr double rough_gain = 0.5;
 constexpr double final_gain = 0.03;
 
 /// With all densities scaled to the number of stars, if they are free and far from it.
-Survey scaled_to_the_stars(const Evaluator& evaluator, Survey model) {
+Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
     const Vector expected = evaluator.with_model(model).evaluate(vector_of(model)).integrals;
     const double shift = std::log(static_cast<double>(evaluator.star_count()) /
                                   std::accumulate(expected.begin(), expected.end(), 0.0));

@@ -68,7 +68,7 @@ void read_values(const NamedValue& table, const Quantity& quantity, Component& c
 
 Component component_from(const NamedValue& table, const Kinds& kinds) {
     Component component;
-    const std::string& kind = table.at("kind").text();
+    const std::string kind = table.at("kind").text();
     try {
         component.kind = kind_named(kind, kinds);
     } catch (const InputError& choices) {

@@ -241,7 +241,7 @@ using PixelCounts = std::unordered_map<std::uint32_t, std::uint32_t>;
 /// Whether all the pixels around it have stars. Otherwise the edge of the sky may cross it.
 bool is_inner(std::uint32_t pixel, std::uint32_t nside, const PixelCounts& counts) {
     const auto [face, x, y] = healpix::southern_corner(pixel, nside);
-    const auto at = [&, face = face, x = x, y = y](double across, double up) {
+    const auto at = [&](double across, double up) {
         return healpix::direction_of(
             {face, x + (0.5 + across / 2) / nside, y + (0.5 + up / 2) / nside});
     };

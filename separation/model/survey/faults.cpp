@@ -11,14 +11,14 @@
 namespace mws::survey {
 namespace {
 
-constexpr Ends latitudes{-90, 90};
-constexpr Ends longitudes{-limits::mu, limits::mu};
+constexpr Ends possible_latitudes{-90, 90};
+constexpr Ends possible_longitudes{-limits::mu, limits::mu};
 /// The fitted efficiency of turnoff stars turns negative just beyond.
 constexpr double faintest_turnoff = 23.8;
 
 Fault circle_fault(GalacticAngles pole, GalacticAngles origin) {
     for (const auto& [l, b] : {pole, origin}) {
-        if (!longitudes.holds(l) || !latitudes.holds(b)) {
+        if (!possible_longitudes.holds(l) || !possible_latitudes.holds(b)) {
             return fmt::format("l = {}, b = {} is no direction", l, b);
         }
     }
@@ -111,7 +111,7 @@ Fault course_fault(const Course& course) {
     }
     const auto too_near = [](double one, double next) { return !(next - one >= 0.1); };
     if (std::ranges::adjacent_find(knots, too_near) != knots.end() ||
-        !longitudes.holds(knots.front()) || knots.back() - knots.front() > 360) {
+        !possible_longitudes.holds(knots.front()) || knots.back() - knots.front() > 360) {
         return "the knots must rise, by at least 0.1 degrees each and at most 360 in all";
     }
     if (!Ends{0, 1e6}.holds(course.smoothness)) {
@@ -149,8 +149,9 @@ Fault columns_fault(const std::map<std::string, std::string>& columns) {
 
 Fault box_fault(const Box& box) {
     const auto& [longitude, latitude] = box;
-    if (longitudes.holds(longitude.min) && longitude.width() > 0 && longitude.width() <= 360 &&
-        latitudes.holds(latitude.min) && latitudes.holds(latitude.max) && latitude.width() > 0) {
+    if (possible_longitudes.holds(longitude.min) && longitude.width() > 0 &&
+        longitude.width() <= 360 && possible_latitudes.holds(latitude.min) &&
+        possible_latitudes.holds(latitude.max) && latitude.width() > 0) {
         return {};
     }
     return fmt::format(
@@ -176,7 +177,10 @@ Fault field_fault(const Field& field) {
 
 Fault component_fault(const Component& component) {
     Fault fault = component.kind ? name_fault(component.name) : "it has no kind";
-    if (fault || (component.kind->has_splines() && (fault = course_fault(component.course)))) {
+    if (!fault && component.kind->has_splines()) {
+        fault = course_fault(component.course);
+    }
+    if (fault) {
         return fault;
     }
     for (const char* title : {"l", "b", "magnitude", "field"}) {
@@ -224,8 +228,10 @@ Fault survey_fault(const Survey& survey) {
         return {};
     };
     Fault fault = list_fault(survey.fields, "fields", limits::fields, field_fault);
-    if (fault || (fault = list_fault(survey.components, "components", limits::components,
-                                     component_fault))) {
+    fault = fault
+                ? fault
+                : list_fault(survey.components, "components", limits::components, component_fault);
+    if (fault) {
         return fault;
     }
     for (const Field& one : survey.fields) {

@@ -219,8 +219,7 @@ Priors::Priors(const Survey& survey) {
     std::size_t row = 0;
     for (const Component& component : survey.components) {
         const auto& [pole, origin, knots, smoothness] = component.course;
-        for_each_own_value(component, [&, &knots = knots, smoothness = smoothness](
-                                          const Quantity& quantity, std::size_t number,
+        for_each_own_value(component, [&](const Quantity& quantity, std::size_t number,
                                           const Value&) {
             if (quantity.roughness && number > 1 && number < knots.size()) {
                 const double span = knots[number] - knots[number - 2];

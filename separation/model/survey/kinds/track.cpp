@@ -93,6 +93,7 @@ void Track::fill(const Sightlines& points, LineValues* channels, LineValues* fac
 
     kernels::vectorised(points.path, [&] {
         LineValues here[spline_count] = {};
+        // NOLINTNEXTLINE(modernize-loop-convert): it overlooks the index in the capture
         for (std::size_t spline = 0; spline < spline_count; ++spline) {
             for (std::size_t knot = 0; knot < knots(); ++knot) {
                 here[spline] = on_each_line([&, height = heights_[spline][knot]](auto line) {
