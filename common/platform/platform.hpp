@@ -41,8 +41,10 @@ private:
 /// In one step within a file system, and so that the new name outlasts a power cut.
 [[nodiscard]] std::error_code replace_file(const std::filesystem::path& from,
                                            const std::filesystem::path& to);
-/// What writing to an existing file would meet.
+/// What replacing an existing file, or writing to a device, would meet.
 [[nodiscard]] std::error_code write_permission(const std::filesystem::path& path);
+/// Whether two absolute names differ in nothing that the system heeds.
+bool same_name(const std::filesystem::path& one, const std::filesystem::path& other);
 bool is_device_or_pipe(const std::filesystem::path& path);
 /// The disk is full, or the user's share of it.
 bool means_no_room(std::error_code error);

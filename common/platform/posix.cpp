@@ -105,6 +105,10 @@ std::error_code write_permission(const std::filesystem::path& path) {
     return errno_if(access(path.c_str(), W_OK) != 0);
 }
 
+bool same_name(const std::filesystem::path& one, const std::filesystem::path& other) {
+    return one == other;
+}
+
 /// /dev/stdout counts even where it leads to a regular file.
 bool is_device_or_pipe(const std::filesystem::path& path) {
     std::error_code unknown;

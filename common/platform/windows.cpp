@@ -104,8 +104,26 @@ std::error_code replace_file(const std::filesystem::path& from, const std::files
 }
 
 std::error_code write_permission(const std::filesystem::path& path) {
-    return {is_device_or_pipe(path) || _waccess(path.c_str(), W_OK) == 0 ? 0 : errno,
-            std::generic_category()};
+    if (is_device_or_pipe(path)) {
+        return {};
+    }
+    if (_waccess(path.c_str(), W_OK) != 0) {
+        return {errno, std::generic_category()};
+    }
+    // A spreadsheet keeps its file open, and then it cannot be replaced.
+    HANDLE trial =
+        CreateFileW(path.c_str(), DELETE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                    nullptr, OPEN_EXISTING, 0, nullptr);
+    if (trial == INVALID_HANDLE_VALUE) {
+        return {static_cast<int>(GetLastError()), std::system_category()};
+    }
+    CloseHandle(trial);
+    return {};
+}
+
+bool same_name(const std::filesystem::path& one, const std::filesystem::path& other) {
+    return CompareStringOrdinal(one.lexically_normal().c_str(), -1,
+                                other.lexically_normal().c_str(), -1, TRUE) == CSTR_EQUAL;
 }
 
 /// The full name of NUL, of CON or of a pipe is in the namespace of devices.
@@ -125,6 +143,7 @@ std::filesystem::path cache_folder() {
 void prepare_process() {
     _setmode(_fileno(stdout), _O_BINARY);
     _setmode(_fileno(stderr), _O_BINARY);
+    std::setvbuf(stderr, nullptr, _IONBF, 0);
     // The console is the shell's too, so it gets its code page back.
     static const UINT earlier = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
@@ -178,6 +197,10 @@ AnyFunction opencl_function(const char* name) {
 }
 
 }  // namespace mws::platform
+
+// Windows's shells leave a * for the program to expand, and this has MinGW's start-up do so.
+// NOLINTNEXTLINE(*-avoid-non-const-global-variables,*-identifier-naming): the runtime's name
+int _dowildcard = -1;
 
 /// GCC 12.2 reads a narrow path through mbrtowc, in the C locale, but writes one as UTF-8 (its bug
 /// 95048). The linker sends those calls here. A surrogate pair takes two, and waits in the state.

@@ -90,6 +90,15 @@ class Windows(DeploymentTest):
         self.assertIn("naïve.lua: cannot open", self.on_windows("-a", "naïve.lua", status=1).stderr)
         self.assertEqual(self.files(), [home])
 
+    def test_a_name_in_another_case_is_the_same_file(self):
+        shutil.copytree(FIT_SAMPLES, self.folder, dirs_exist_ok=True)
+        done = self.on_windows("members", "-a", "model.lua", "-o", "Stars.TXT", status=1)
+        self.assertIn("would be overwritten", done.stderr)
+
+    def test_it_expands_a_wildcard(self):
+        shutil.copy(FIT_SAMPLES / "report-1.json", self.folder)
+        self.assertIn("1 of 1 fits", self.on_windows("fit", "--merge", "rep*.json").stdout)
+
     def test_kills_end_in_the_same_result(self):
         kills = 50 if CROSS_ALL else 4
         (self.folder / "vectors").write_text(vector_lines(150 * kills))

@@ -75,8 +75,9 @@ void ResultRows::resume(const Position& position) {
             throw FormatError(
                 fmt::format("its rows in {} are missing or changed", file_->partial.string()));
         }
-        std::filesystem::copy_file(file_->path, file_->partial,
-                                   std::filesystem::copy_options::overwrite_existing);
+        // MinGW's copy_file does not overwrite.
+        std::filesystem::remove(file_->partial);
+        std::filesystem::copy_file(file_->path, file_->partial);
     }
     writer_.emplace(*file_, position.bytes);
     position_ = position;

@@ -22,7 +22,7 @@ constexpr std::string_view copyright_notice =
 void refuse_if_among(const std::filesystem::path& path,
                      const std::vector<std::filesystem::path>& others, std::string_view reason) {
     for (const std::filesystem::path& other : others) {
-        if (real_path(path) == real_path(other)) {
+        if (platform::same_name(real_path(path), real_path(other))) {
             throw InputError(fmt::format("{}: {}", path.string(), reason));
         }
     }

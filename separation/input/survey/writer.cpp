@@ -92,7 +92,7 @@ ScriptValue lua_path(const std::filesystem::path& path, const std::filesystem::p
         return std::filesystem::absolute(one.empty() ? "." : one);
     };
     return lua(path.is_absolute()
-                   ? path.string()
+                   ? path.generic_string()
                    : (std::filesystem::proximate(whole(path.parent_path()), whole(folder)) /
                       path.filename())
                          .lexically_normal()
