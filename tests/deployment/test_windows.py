@@ -16,7 +16,8 @@ from program import BUNDLE_FILES, CHECKPOINT, PROGRAM, SMALL, vector_lines, wait
 
 OBJDUMP = "x86_64-w64-mingw32-objdump"
 WINE = ["env", f"WINEPREFIX={BUILD}/wine", "WINEDEBUG=-all", "LC_ALL=C.UTF-8"]
-BATCH = [*BUNDLE_FILES, "--vectors", "vectors", "--results", "rows", "--checkpoint-interval", 0]
+BATCH = [*BUNDLE_FILES, "--vectors", "vectors", "--results", "rows"]
+BATCH += ["--checkpoint-interval", 0, "--nthreads", 1]
 
 
 @unittest.skipUnless(shutil.which(OBJDUMP) and shutil.which("wine"), "needs MinGW-w64 and Wine")
