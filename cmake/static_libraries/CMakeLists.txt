@@ -47,7 +47,7 @@ target_compile_definitions(dSFMT-19937 PRIVATE DSFMT_MEXP=19937)
 
 # The pattern leaves out the programs lua and luac.
 plain_library(lua5.4-c++ ${lua5.4}/src SOURCES l[a-t]*.c lu[nt]*.c l[v-z]*.c
-              HEADERS lauxlib.h lua.h lua.hpp luaconf.h lualib.h)
+              HEADERS lauxlib.h lua.h luaconf.h lualib.h)
 get_target_property(sources lua5.4-c++ SOURCES)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
 

@@ -5,7 +5,7 @@ if(CMAKE_POSITION_INDEPENDENT_CODE)
 else()
     find_library(MWS_LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ REQUIRED)
 endif()
-find_path(MWS_LUA_INCLUDE lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
+find_path(MWS_LUA_INCLUDE lua.h PATH_SUFFIXES lua5.4 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 mws_library(input

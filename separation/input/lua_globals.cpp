@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <lua.hpp>
 #include <numbers>
 #include <span>
 
+#include "separation/input/lua_api.hpp"
 #include "separation/input/lua_library.hpp"
 #include "separation/input/lua_names.hpp"
 #include "separation/model/coordinates.hpp"

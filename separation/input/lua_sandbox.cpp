@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <lua.hpp>
 #include <string_view>
 
+#include "separation/input/lua_api.hpp"
 #include "separation/input/lua_library.hpp"
 #include "separation/input/lua_pattern_cost.hpp"
 

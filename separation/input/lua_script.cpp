@@ -6,11 +6,11 @@
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
-#include <lua.hpp>
 #include <memory>
 #include <unordered_map>
 #include <utility>
 
+#include "separation/input/lua_api.hpp"
 #include "separation/input/lua_library.hpp"
 #include "separation/input/row_reader.hpp"
 
