@@ -135,11 +135,13 @@ GROUP_KERNEL void score_stars(uint first_group, global const Density* restrict d
                                          log_vanishing - log_factor);
         }
         total += share;
-        if (outputs > 1) {
+        // This runs once or never. PoCL 6.0 aborts on an `if` here, and on `present` outside the
+        // last logarithm.
+        for (uint output = 1 + component; output < outputs; output += components) {
             const double own =
                 fabs(share) < density->vanishing_share ? VANISHED_LOG10 : log10(share);
-            store_group_sum(present ? own : 0.0, terms, part + (1 + component) * run_length);
+            store_group_sum(present ? own : 0.0, terms, part + output * run_length);
         }
     }
-    store_group_sum(present ? log10(total) : 0.0, terms, part);
+    store_group_sum(log10(present ? total : 1.0), terms, part);
 }
