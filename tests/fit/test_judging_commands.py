@@ -106,6 +106,18 @@ class JudgingCommands(ProgramTest):
         self.assertEqual(process.wait(), 143)
         self.assertEqual(self.json_of(line)["comparison"], whole["comparison"])
 
+    def test_a_stored_comparison_resumes_and_its_report_opens_whole(self):
+        shutil.copy(SAMPLES / "stars.txt", self.folder)
+        shutil.copy(SAMPLES / "comparison-checkpoint-1", self.folder / CHECKPOINT)
+        report = SAMPLES / "comparison-report-1.json"
+        stored = json.loads(report.read_text())
+        done = self.run_program(f"fit {FILES} -f --streams 1-2 --patience 2 --json")
+        self.assertIn("Resuming", done.stderr)
+        self.assertEqual(json.loads(done.stdout)["comparison"][0], stored["comparison"][0])
+        merged = json.loads(self.execute("fit", "--merge", "--json", report).stdout)
+        for key in ("goodness", "rivals", "comparison"):
+            self.assertEqual(merged[key], stored[key])
+
     def test_check_adds_up_and_is_the_fits_own(self):
         fit = self.json_of(f"fit {FILES} -f --local --report fit.json")
         found = self.json_of(f"check {FILES} --fit fit.json -o cells.csv")
