@@ -18,10 +18,11 @@ foreign_apt() {
 
 cd "$work"
 foreign_apt update
+# The last names differ between Debian's releases.
 foreign_apt download \
-    libboinc-app-dev '?name(^libboinc(-app)?[0-9])' libdsfmt-dev libdsfmt-19937-1 libeigen3-dev \
-    libelf-dev '?name(^libelf1)' libfmt-dev '?name(^libfmt[0-9]+$)' liblua5.4-dev liblua5.4-0 libnlopt-dev libnlopt0 \
-    libpopt-dev libpopt0 nlohmann-json3-dev opencl-c-headers zlib1g-dev zlib1g
+    libboinc-app-dev libdsfmt-dev libdsfmt-19937-1 libeigen3-dev libelf-dev libfmt-dev \
+    liblua5.4-dev liblua5.4-0 libnlopt-dev libnlopt0 libpopt-dev libpopt0 nlohmann-json3-dev \
+    opencl-c-headers zlib1g-dev zlib1g '?name("^lib(boinc|boinc-app|elf|fmt)[0-9]+(t64)?$")'
 for package in ./*.deb; do
     dpkg-deb --extract "$package" "$root"
 done

@@ -1,5 +1,9 @@
 # Shortens the cross and sanitizer builds: only the code that computes a likelihood is optimised.
-add_compile_options(-O0 $<$<PLATFORM_ID:Windows>:-Wa,-mbig-obj>)
+if(WIN32)
+    # MinGW's tools take longer over unoptimised objects than it takes to optimise them.
+    return()
+endif()
+add_compile_options(-O0)
 function(mws_optimise_the_science)
     foreach(library common kernels model quadrature lattice likelihood survey_model survey_likelihood)
         target_compile_options(mws_${library} PRIVATE -O2)
