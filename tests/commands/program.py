@@ -1,5 +1,6 @@
 """What the tests of the program share. As a script, runs the named unittest module or class."""
 
+import csv
 import json
 import os
 import re
@@ -98,6 +99,12 @@ class ProgramTest(unittest.TestCase):
         )
         self.assertEqual(done.returncode, status, done.stdout[-9000:] + done.stderr)
         return done
+
+    def run_program(self, line, status=0):
+        return self.execute(*line.split(), status=status)
+
+    def csv_of(self, line):
+        return list(csv.DictReader(self.run_program(line).stdout.splitlines()))
 
     def tags(self, *words):
         return tag_lines(self.execute(*words).stderr)

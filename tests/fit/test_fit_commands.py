@@ -1,6 +1,5 @@
 """Runs fit, mock, members and sweep as a user would."""
 
-import csv
 import json
 import shutil
 import signal
@@ -19,14 +18,8 @@ class FitCommands(ProgramTest):
         for name in ("model.lua", "stars.txt"):
             shutil.copy(SAMPLES / name, self.folder)
 
-    def run_program(self, line, status=0):
-        return self.execute(*line.split(), status=status)
-
     def json_of(self, line):
         return json.loads(self.run_program(line).stdout)
-
-    def rows_of(self, line):
-        return list(csv.DictReader(self.run_program(line).stdout.splitlines()))
 
     def test_from_a_mock_to_its_members(self):
         self.run_program("mock -a model.lua -f --count 3000 -o stars.txt --labels labels.txt")
@@ -40,7 +33,7 @@ class FitCommands(ProgramTest):
         scored = float(tags.split("<search_likelihood>")[1].split()[0])
         self.assertAlmostEqual(scored, report["search_likelihood"], 12)
 
-        rows = self.rows_of(f"members {best}")
+        rows = self.csv_of(f"members {best}")
         self.assertEqual(list(rows[0]), ["l", "b", "r", "background", "stream1"])
         first_star = (self.folder / "stars.txt").read_text().splitlines()[1].split()
         self.assertEqual([float(rows[0][key]) for key in "lbr"], [float(x) for x in first_star])
@@ -51,7 +44,7 @@ class FitCommands(ProgramTest):
         self.assertGreater(likely.count("1"), 0.7 * len(likely))
 
         q = report["vector"][1]
-        rows = self.rows_of(f"sweep {best} --vary q,{q - 0.1},{q + 0.1},3 --vary stream1.r,19,21,2")
+        rows = self.csv_of(f"sweep {best} --vary q,{q - 0.1},{q + 0.1},3 --vary stream1.r,19,21,2")
         self.assertEqual([row["stream1.r"] for row in rows], ["19", "21"] * 3)
         self.assertAlmostEqual(
             float(max(rows, key=lambda r: float(r["search_likelihood"]))["q"]), q

@@ -31,14 +31,8 @@ class JudgingCommands(ProgramTest):
         shutil.copy(SAMPLES / "model.lua", self.folder)
         self.run_program("mock -a model.lua -f --count 4000 -o stars.txt")
 
-    def run_program(self, line, status=0):
-        return self.execute(*line.split(), status=status)
-
     def json_of(self, line):
         return json.loads(self.run_program(f"{line} --json").stdout)
-
-    def rows_of(self, line):
-        return list(csv.DictReader(self.run_program(line).stdout.splitlines()))
 
     def write_candles(self, holds):
         """Evenly over a box of the sky."""
@@ -140,7 +134,7 @@ class JudgingCommands(ProgramTest):
         value, error = (
             dict(zip(fit["names"], fit[key], strict=True)) for key in ("vector", "errors")
         )
-        *_, row = self.rows_of(f"results {FILES} --fit fit.json")
+        *_, row = self.csv_of(f"results {FILES} --fit fit.json")
         fwhm = math.sqrt(8 * math.log(2))
         for column, wanted in {
             "distance": value["stream1.r"],

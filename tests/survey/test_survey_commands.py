@@ -1,6 +1,5 @@
 """Runs the commands on the bundled survey, whose stars share no code with the program."""
 
-import csv
 import json
 import shutil
 from pathlib import Path
@@ -16,14 +15,8 @@ class SurveyCommands(ProgramTest):
         shutil.copytree(SYNTHETIC.parent / "survey", self.folder / "in")
         shutil.copytree(SAMPLES, self.folder, dirs_exist_ok=True)
 
-    def run_program(self, line, status=0):
-        return self.execute(*line.split(), status=status)
-
     def json_of(self, line):
         return json.loads(self.run_program(line.replace("-a ", "--json -a ")).stdout)
-
-    def rows_of(self, line):
-        return list(csv.DictReader(self.run_program(line).stdout.splitlines()))
 
     def score(self, line):
         return self.json_of(line)["results"][0]["search_likelihood"]
@@ -43,7 +36,7 @@ class SurveyCommands(ProgramTest):
 
     def test_a_mock_goes_back_in_and_its_members_keep_their_columns(self):
         self.run_program("mock -a in/truth.lua -n 4000 -o mock.csv")
-        rows = self.rows_of("members -a in/truth.lua -s mock.csv")
+        rows = self.csv_of("members -a in/truth.lua -s mock.csv")
         self.assertEqual(len(rows), 4000)
         self.assertEqual(
             list(rows[0])[:8], ["l", "b", "magnitude", "field", "halo", "disk", "arm", "cloud"]
@@ -52,7 +45,7 @@ class SurveyCommands(ProgramTest):
         self.assertGreater(likely.count("arm"), 0.6 * len(likely))
 
     def test_a_sweep_and_a_batch_agree_with_single_vectors(self):
-        swept = self.rows_of("sweep -a small.lua --vary halo.q,0.5,0.9,3")
+        swept = self.csv_of("sweep -a small.lua --vary halo.q,0.5,0.9,3")
         vector = self.json_of("-a small.lua")["results"][0]["vector"]
         lines = [" ".join(map(str, [*vector[:5], row["halo.q"], *vector[6:]])) for row in swept]
         (self.folder / "vectors").write_text("\n".join(lines))
@@ -83,7 +76,7 @@ class SurveyCommands(ProgramTest):
         sky = "footprint = { boxes = { { 80, 100, 45, 65 } } } }"
         (self.folder / "two.lua").write_text(f"{field}{copy}{sky}")
         (self.folder / "two.csv").write_text("l,b,mag,field\n85,55,16,cap\n85,55,16,twin\n")
-        self.assertEqual(len(self.rows_of("members -a two.lua -s two.csv")), 1)
+        self.assertEqual(len(self.csv_of("members -a two.lua -s two.csv")), 1)
 
     def test_a_missing_table_is_named(self):
         (self.folder / "in" / "stripe14.csv.gz").unlink()
