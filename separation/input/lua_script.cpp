@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
@@ -177,6 +178,11 @@ std::string script_message(std::string_view text) {
                      script_message(cause));
 }
 
+bool mentions_sun(std::string_view key) {
+    const auto lower = [](unsigned char c) { return std::tolower(c); };
+    return !std::ranges::search(key, std::string_view("sun"), {}, lower).empty();
+}
+
 /// Copies values with raw access alone, which runs no script code and cannot raise a Lua error.
 class ValueCopier {
 public:
@@ -277,6 +283,16 @@ ScriptResult run_script(const std::string& name, std::string_view text, const Mo
     if (const auto& set = result.globals.fields; !set.contains("wedge")) {
         copy_globals({"sun_distance", "fields", "components"}, 5);
         result.is_survey = set.contains("fields") || set.contains("components");
+    }
+    // A script may have globals of its own, so a misspelt key cannot be refused as in a table.
+    if (result.is_survey && !result.globals.fields.contains("sun_distance")) {
+        for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
+            if (const std::string key = copier.key();
+                lua_type(lua, -1) == LUA_TNUMBER && mentions_sun(key)) {
+                warn(fmt::format("{}: {} does not place the Sun; sun_distance does", name,
+                                 excerpt(key)));
+            }
+        }
     }
     return result;
 }

@@ -65,6 +65,13 @@ TEST_F(SurveyFile, AMistakeGetsItsLineAndItsCause) {
     }
 }
 
+TEST_F(SurveyFile, WarnsOfTheSunUnderAnotherName) {
+    read_survey_file(saved(std::string("R_Sun = 8\n") + every_key), warn);
+    EXPECT_THAT(warnings, ::testing::IsEmpty());
+    read_survey_file(saved(replaced(every_key, "sun_distance", "R_Sun")), warn);
+    EXPECT_THAT(warnings, ::testing::ElementsAre(HasSubstr("'R_Sun' does not place the Sun")));
+}
+
 TEST_F(SurveyFile, RefusesWhatIsPastALimit) {
     for (const char* more : {"for i = 1, 300 do fields[i] = fields[1] end",
                              "for i = 1, 65 do components[i] = components[1] end",
