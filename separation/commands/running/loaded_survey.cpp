@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "common/platform/platform.hpp"
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/likelihood/survey/census.hpp"
@@ -23,7 +24,8 @@ LoadedSurvey load_survey(Invocation& invocation, SurveyParameters parameters,
             "--columns is for the table of -s; a field of a survey has `columns` of its own");
     }
     auto columns = survey::keyed_columns(options.star_columns);
-    if (columns.empty() && real_path(options.star_file) == real_path(model.fields[0].stars)) {
+    if (columns.empty() &&
+        platform::same_name(real_path(options.star_file), real_path(model.fields[0].stars))) {
         columns = model.fields[0].columns;
     }
     OtherColumns others;
