@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <span>
-
 #include <array>
 #include <bit>
 #include <numbers>
+#include <span>
 
 namespace mws::il {
 namespace {
