@@ -8,4 +8,4 @@ add_executable(lattice_error lattice_error.cpp)
 target_link_libraries(lattice_error PRIVATE mws_input mws_likelihood)
 
 add_executable(survey_cost survey_cost.cpp)
-target_link_libraries(survey_cost PRIVATE mws_input mws_survey_likelihood)
+target_link_libraries(survey_cost PRIVATE mws_input mws_likelihood)

@@ -9,8 +9,8 @@
 #include "bench/timing.hpp"
 #include "common/random.hpp"
 #include "separation/input/survey/survey_file.hpp"
+#include "separation/likelihood/lattice_sums.hpp"
 #include "separation/likelihood/survey/evaluator.hpp"
-#include "separation/likelihood/survey/lattice_sums.hpp"
 
 namespace {
 

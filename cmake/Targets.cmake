@@ -46,6 +46,9 @@ if(mws_sanitizers)
     add_link_options(-fsanitize=${mws_sanitizers})
 endif()
 
+# Public headers, and internal ones.
+set(mws_include_folders ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+
 # mws::mws, the public library.
 add_library(mws_public INTERFACE)
 add_library(mws::mws ALIAS mws_public)
@@ -57,7 +60,7 @@ function(mws_library name)
     cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL "" "SOURCES;PUBLIC;PRIVATE")
     add_library(mws_${name} STATIC ${arg_SOURCES})
     target_compile_features(mws_${name} PUBLIC cxx_std_20)
-    target_include_directories(mws_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+    target_include_directories(mws_${name} PUBLIC "$<BUILD_INTERFACE:${mws_include_folders}>")
     target_link_libraries(mws_${name} PUBLIC ${arg_PUBLIC})
     foreach(dependency IN LISTS arg_PRIVATE)
         # Users of the installed package need not have what is only headers, such as Eigen.

@@ -17,7 +17,7 @@ function(mws_instruction_set isa)
     endif()
     target_compile_definitions(mws_kernels PRIVATE MWS_BUILT_${isa}=1)
     add_library(mws_kernels_${isa} OBJECT simd/entry_points.cpp)
-    target_include_directories(mws_kernels_${isa} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(mws_kernels_${isa} PRIVATE ${mws_include_folders})
     target_compile_definitions(mws_kernels_${isa} PRIVATE MWS_ISA=${isa})
     # Always optimised: an accessor left out of line would be shared between instruction sets.
     target_compile_options(mws_kernels_${isa} PRIVATE -O2 ${ARGN})

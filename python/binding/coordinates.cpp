@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "python/binding/binding.hpp"
-#include "separation/model/footprint.hpp"
+#include "separation/workunit/model/stripe_area.hpp"
 
 namespace mws::python {
 namespace {

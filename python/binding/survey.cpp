@@ -8,8 +8,8 @@
 #include "python/binding/engine.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/fit/survey/mock.hpp"
-#include "separation/input/survey/script_tables.hpp"
-#include "separation/model/survey/values.hpp"
+#include "separation/input/script_tables.hpp"
+#include "separation/model/parameters/values.hpp"
 
 namespace mws::python {
 namespace {

@@ -14,7 +14,7 @@ mws_library(commands INTERNAL
         validation/reference_cases.cpp validation/reference_check.cpp
         validation/result_comparison.cpp validation/row_check.cpp validation/saved_results.cpp
         validation/self_test.cpp
-    PUBLIC mws_client mws_input mws_survey_fit
+    PUBLIC mws_client mws_fit
     PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
 target_compile_definitions(mws_commands PRIVATE
     MWS_VERSION="${PROJECT_VERSION}"

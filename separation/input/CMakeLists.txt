@@ -9,11 +9,12 @@ find_path(MWS_LUA_INCLUDE lua.h PATH_SUFFIXES lua5.4 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 mws_library(input
-    SOURCES fields.cpp lua_globals.cpp lua_parameters.cpp lua_pattern_cost.cpp lua_sandbox.cpp
-            lua_script.cpp parameter_file.cpp parameter_writer.cpp row_reader.cpp star_file.cpp
-            table_columns.cpp table_heading.cpp table_reader.cpp text_parameters.cpp titles.cpp
-            vector_file.cpp named_value.cpp other_columns.cpp starter.cpp
-            survey/reader.cpp survey/stars.cpp survey/writer.cpp
-    PUBLIC mws_survey_model
+    SOURCES coverage.cpp star_file.cpp starter.cpp survey_reader.cpp survey_stars.cpp
+            survey_writer.cpp vector_file.cpp
+            lua/named_value.cpp lua/pattern_cost.cpp lua/sandbox.cpp lua/script.cpp
+            tables/fields.cpp tables/other_columns.cpp tables/row_reader.cpp
+            tables/table_columns.cpp tables/table_heading.cpp tables/table_reader.cpp
+            tables/titles.cpp
+    PUBLIC mws_model
     PRIVATE ${MWS_LUA_LIBRARY} ZLIB::ZLIB)
 target_include_directories(mws_input SYSTEM PRIVATE ${MWS_LUA_INCLUDE})

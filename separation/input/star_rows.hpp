@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/pulse.hpp"
-#include "separation/input/table_reader.hpp"
+#include "separation/input/tables/table_reader.hpp"
 
 namespace mws {
 

@@ -6,13 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "separation/input/coverage.hpp"
 #include "separation/input/star_file.hpp"
 #include "separation/input/survey/survey_file.hpp"
-#include "separation/input/text_parameters.hpp"
-
 #include "separation/model/parameters.hpp"
-#include "separation/model/survey/coverage.hpp"
-#include "separation/model/survey/region.hpp"
+#include "separation/model/sky/region.hpp"
 
 namespace mws {
 namespace {

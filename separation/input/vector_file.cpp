@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "separation/input/tables/table_reader.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace mws {
@@ -34,21 +35,21 @@ VectorReader::VectorReader(const std::filesystem::path& path, const ParameterTab
 
 VectorReader::VectorReader(const std::filesystem::path& path, const ColumnRequest& request,
                            const Warn& warn)
-    : table_(path, request, warn) {
-    if (table_.heading().count) {
-        refuse_input(table_.name(), table_.heading().count_line,
+    : table_(std::make_shared<TableReader>(path, request, warn)) {
+    if (table_->heading().count) {
+        refuse_input(table_->name(), table_->heading().count_line,
                      fmt::format("a vector has {} values, not 1", request.wanted.size()));
     }
 }
 
 bool VectorReader::next(Vector& vector) {
-    if (!table_.next_row()) {
+    if (!table_->next_row()) {
         return false;
     }
-    vector = table_.values();
+    vector = table_->values();
     for (std::size_t index = 0; index < vector.size(); ++index) {
         if (!std::isfinite(vector[index])) {
-            table_.refuse(fmt::format("{} is {}", table_.wanted(index).name, vector[index]));
+            table_->refuse(fmt::format("{} is {}", table_->wanted(index).name, vector[index]));
         }
     }
     return true;
@@ -56,11 +57,13 @@ bool VectorReader::next(Vector& vector) {
 
 void VectorReader::skip(std::uint64_t count) {
     for (std::uint64_t done = 0; done < count; ++done) {
-        if (!table_.next_row()) {
-            table_.refuse(fmt::format("the file ends after {} of {} vectors", done, count));
+        if (!table_->next_row()) {
+            table_->refuse(fmt::format("the file ends after {} of {} vectors", done, count));
         }
     }
 }
+
+std::uint64_t VectorReader::line() const { return table_->line(); }
 
 std::uint64_t count_vectors(const std::filesystem::path& path, const Model& model, const Warn& warn,
                             const std::vector<std::string>& columns) {

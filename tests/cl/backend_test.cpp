@@ -9,7 +9,7 @@
 
 #include "separation/likelihood/evaluator.hpp"
 #include "separation/model/coordinates.hpp"
-#include "separation/model/densities.hpp"
+#include "separation/workunit/model/densities.hpp"
 #include "tests/cl/on_device.hpp"
 #include "tests/support/random_workunit.hpp"
 

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "separation/fit/mock.hpp"
-#include "separation/fit/search_table.hpp"
 #include "separation/fit/sweep.hpp"
-#include "separation/fit/workunit_objective.hpp"
+#include "separation/workunit/fit/workunit_objective.hpp"
+#include "separation/workunit/model/search_table.hpp"
 #include "tests/fit/small_model.hpp"
 
 namespace mws {

@@ -6,9 +6,9 @@
 #include "common/random.hpp"
 #include "separation/fit/fit.hpp"
 #include "separation/fit/mock.hpp"
-#include "separation/fit/residuals.hpp"
 #include "separation/likelihood/evaluator.hpp"
 #include "separation/model/parameters.hpp"
+#include "separation/workunit/fit/residuals.hpp"
 
 namespace mws {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "common/error.hpp"
-#include "separation/model/footprint.hpp"
+#include "separation/workunit/model/stripe_area.hpp"
 #include "tests/fit/small_model.hpp"
 
 namespace mws {

@@ -1,4 +1,4 @@
-#include "separation/fit/rivals.hpp"
+#include "separation/analysis/rivals.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "separation/fit/search_table.hpp"
+#include "separation/workunit/model/search_table.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "common/random.hpp"
-#include "separation/fit/search/symmetry.hpp"
-#include "separation/model/densities.hpp"
+#include "separation/search/symmetry.hpp"
+#include "separation/workunit/model/densities.hpp"
 #include "tests/fit/small_model.hpp"
 
 namespace mws {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "separation/fit/search/fitter.hpp"
+#include "separation/search/fitter.hpp"
 
 namespace mws {
 namespace {

@@ -1,4 +1,4 @@
-#include "separation/input/row_reader.hpp"
+#include "separation/input/tables/row_reader.hpp"
 
 #include "tests/input/scratch_file.hpp"
 

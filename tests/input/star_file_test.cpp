@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "separation/input/row_reader.hpp"
+#include "separation/input/tables/row_reader.hpp"
 #include "separation/model/coordinates.hpp"
 #include "tests/input/scratch_file.hpp"
 

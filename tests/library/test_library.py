@@ -72,7 +72,7 @@ class Installed(LibraryTest):
         named = set(re.findall(r"`(\S+/\w+\.hpp)`", (SOURCE / "docs" / "library.md").read_text()))
         self.assertIn("separation/likelihood/evaluator.hpp", named)
         self.assertLessEqual({name for name in named if OPENCL or name[:3] != "cl/"}, headers)
-        self.assertNotIn("separation/quadrature/planner.hpp", headers)
+        self.assertNotIn("separation/workunit/quadrature/planner.hpp", headers)
 
         alone = self.folder / "user" / "alone"
         alone.mkdir()

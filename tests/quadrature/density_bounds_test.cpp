@@ -1,11 +1,11 @@
-#include "separation/quadrature/density_bounds.hpp"
+#include "separation/workunit/quadrature/density_bounds.hpp"
 
 #include <gtest/gtest.h>
 
 #include "kernels/cpu_kernels.hpp"
 #include "separation/model/coordinates.hpp"
-#include "separation/model/densities.hpp"
-#include "separation/quadrature/grid.hpp"
+#include "separation/workunit/model/densities.hpp"
+#include "separation/workunit/quadrature/grid.hpp"
 #include "tests/support/random_workunit.hpp"
 
 namespace mws {

@@ -1,4 +1,4 @@
-#include "separation/quadrature/grid.hpp"
+#include "separation/workunit/quadrature/grid.hpp"
 
 #include <gtest/gtest.h>
 

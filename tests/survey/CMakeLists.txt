@@ -1,10 +1,10 @@
 # Apart from the tests, which are not optimised.
 add_library(added_kinds STATIC added_kinds.cpp)
-target_link_libraries(added_kinds PUBLIC mws_survey_model)
+target_link_libraries(added_kinds PUBLIC mws_model)
 mws_vectorise(added_kinds)
 
 mws_test(survey
     SOURCES file_test.cpp kinds_test.cpp sky_test.cpp survey_fit_test.cpp
-    LIBRARIES added_kinds mws_input mws_survey_fit)
+    LIBRARIES added_kinds mws_fit)
 
 mws_program_test(survey.commands test_survey_commands)

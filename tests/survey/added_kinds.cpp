@@ -1,6 +1,6 @@
 #include "tests/survey/added_kinds.hpp"
 
-#include "separation/model/survey/formula.hpp"
+#include "separation/model/densities/formula.hpp"
 
 namespace mws::survey {
 namespace {

@@ -1,4 +1,4 @@
-#include "separation/model/survey/values.hpp"
+#include "separation/model/parameters/values.hpp"
 #include "tests/survey/small_survey.hpp"
 
 namespace mws::survey {

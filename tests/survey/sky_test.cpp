@@ -1,7 +1,7 @@
 #include <numbers>
 
-#include "separation/likelihood/survey/census.hpp"
-#include "separation/model/survey/healpix.hpp"
+#include "separation/likelihood/catalogue.hpp"
+#include "separation/model/sky/healpix.hpp"
 #include "tests/survey/small_survey.hpp"
 
 namespace mws::survey {

@@ -1,6 +1,6 @@
 #include "il/kernel.hpp"
 #include "separation/commands/devices/gpu.hpp"
-#include "separation/model/densities.hpp"
+#include "separation/workunit/model/densities.hpp"
 
 namespace mws {
 

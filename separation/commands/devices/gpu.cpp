@@ -11,7 +11,7 @@
 #include "cl/il_backend.hpp"
 #include "common/platform/platform.hpp"
 #include "separation/commands/devices/gpu_check.hpp"
-#include "separation/model/densities.hpp"
+#include "separation/workunit/model/densities.hpp"
 
 namespace mws {
 namespace {

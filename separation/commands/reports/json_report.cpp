@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "separation/likelihood/survey/census.hpp"
-#include "separation/model/kinds.hpp"
+#include "separation/likelihood/catalogue.hpp"
+#include "separation/workunit/model/schema.hpp"
 
 namespace mws {
 

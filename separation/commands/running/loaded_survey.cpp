@@ -7,7 +7,7 @@
 #include "common/platform/platform.hpp"
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/fit/survey/fit.hpp"
-#include "separation/likelihood/survey/census.hpp"
+#include "separation/likelihood/catalogue.hpp"
 
 namespace mws {
 survey::Sources sources_of(Invocation& invocation) {

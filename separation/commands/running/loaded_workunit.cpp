@@ -9,7 +9,7 @@
 #include "common/number.hpp"
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/input/star_file.hpp"
-#include "separation/model/kinds.hpp"
+#include "separation/workunit/model/schema.hpp"
 
 namespace mws {
 

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "separation/commands/validation/reference_check.hpp"
-#include "separation/input/row_reader.hpp"
 #include "separation/input/star_file.hpp"
+#include "separation/input/tables/row_reader.hpp"
 
 namespace mws {
 namespace {

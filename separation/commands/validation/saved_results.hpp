@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "separation/fit/report.hpp"
-#include "separation/input/row_reader.hpp"
+#include "separation/input/tables/row_reader.hpp"
 #include "separation/likelihood/result.hpp"
 
 namespace mws {

@@ -1,0 +1,84 @@
+#include "separation/analysis/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace mws {
+namespace {
+
+FitReport best_of(const std::vector<FitReport>& reports) {
+    FitReport best = *std::ranges::min_element(reports, {}, &FitReport::bic);
+    for (const FitReport& one : reports) {
+        best.comparison.push_back(
+            {streams_in(one), one.log_likelihood, one.bic, one.goodness, one.ending});
+    }
+    if (reports.size() > 1 && best.bic == reports.back().bic) {
+        best.warnings.emplace_back("the most streams that were tried fit best, so try more");
+    }
+    return best;
+}
+
+}  // namespace
+
+FitReport compare_stream_counts(const FitSettings& settings, const FitObserver& observer,
+                                std::optional<SearchState> resume, const FitOfOneSize& fit_one) {
+    const auto [least, most] = settings.streams.value();
+    if (least > most || most > limits::streams) {
+        throw InputError(
+            fmt::format("the numbers of streams are {} to {}; they must ascend, and be at most {}",
+                        least, most, limits::streams));
+    }
+    const std::size_t count = most - least + 1;
+    std::vector<std::string> finished = resume ? resume->finished : std::vector<std::string>{};
+    std::vector<FitReport> reports;
+    double spent = 0;
+    for (const std::string& text : finished) {
+        spent += reports.emplace_back(parse_report_json(text, "the saved search")).seconds;
+    }
+    if (resume && resume->rounds == 0) {
+        resume.reset();
+    }
+
+    FitObserver watching = observer;
+    watching.progress = [&](FitProgress progress) {
+        progress.seconds += spent;
+        progress.fraction =
+            (static_cast<double>(reports.size()) + progress.fraction) / static_cast<double>(count);
+        return !observer.progress || observer.progress(progress);
+    };
+    watching.checkpoint = [&](SearchState state) {
+        state.finished = finished;
+        if (observer.checkpoint) {
+            observer.checkpoint(state);
+        }
+    };
+    const auto must_end = [&] {
+        return !reports.empty() && (reports.back().ending == Ending::stopped ||
+                                    (settings.time_limit && spent >= *settings.time_limit));
+    };
+    while (reports.size() < count && !must_end()) {
+        FitSettings own = settings;
+        own.streams = {least + reports.size(), least + reports.size()};
+        if (own.time_limit) {
+            own.time_limit =
+                (*own.time_limit - spent) / static_cast<double>(count - reports.size());
+        }
+        reports.push_back(fit_one(own, watching, std::exchange(resume, std::nullopt),
+                                  reports.empty() ? nullptr : &reports.back()));
+        spent += reports.back().seconds;
+        if (reports.back().ending != Ending::stopped) {
+            finished.push_back(format_report_json(reports.back()));
+            watching.checkpoint({});
+        }
+    }
+    FitReport best = best_of(reports);
+    if (reports.size() < count) {
+        best.warnings.push_back(
+            fmt::format("the search ended before it tried {} streams", least + reports.size()));
+    }
+    return best;
+}
+
+}  // namespace mws

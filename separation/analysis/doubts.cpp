@@ -1,0 +1,100 @@
+#include "separation/analysis/doubts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "separation/fit/check.hpp"
+#include "separation/model/selection/luminosity_function.hpp"
+#include "separation/model/sky/region.hpp"
+#include "separation/model/survey/kind.hpp"
+
+namespace mws {
+namespace {
+
+constexpr double poor_fit = 0.01;
+
+// In degrees.
+constexpr double widest_stripe = 5;
+/// Of an axis from the stripe's plane.
+constexpr double in_plane = 10;
+/// Of a track's FWHM.
+constexpr double widest_track = 30;
+
+double far_edge(const survey::Survey& model) {
+    double edge = 0;
+    for (const survey::Field& field : model.fields) {
+        edge = std::max(edge, survey::Spread(field.tracer).distance_at(field.magnitudes.max));
+    }
+    return edge;
+}
+
+void warn_of_shape(const std::string& name, const survey::Spine& spine, double edge,
+                   std::optional<Vec3> pole, std::vector<std::string>& warnings) {
+    const bool curved = spine.marks.size() > 1;
+    const auto is_wide = [&](double along) {
+        const auto [place, sigma, stars] = spine.at(along);
+        const double fwhm = survey::fwhm_in_sigmas * sigma;
+        return fwhm > (curved ? radians(widest_track) * length(place) : edge / 2);
+    };
+    if (2 * std::ranges::count_if(spine.marks, is_wide) > std::ssize(spine.marks)) {
+        warnings.push_back(fmt::format(
+            "{} is so wide that it is really background: it mends the halo or the disk", name));
+    } else if (pole && !curved &&
+               std::abs(dot(normalised(spine.tangent(0)), *pole)) < std::sin(radians(in_plane))) {
+        warnings.push_back(fmt::format(
+            "{} lies in the stripe's plane, so its place along its axis means little, and it may "
+            "be no stream",
+            name));
+    }
+}
+
+bool is_observed(Vec3 place, const survey::Survey& model) {
+    return std::ranges::any_of(model.fields, [&](const survey::Field& field) {
+        return survey::Region(field.footprint).offset(normalised(place)).has_value();
+    });
+}
+
+}  // namespace
+
+std::optional<Vec3> stripe_pole(const survey::Survey& survey) {
+    const Vec3 pole = survey.fields.front().footprint.frame.axes().pole;
+    const auto in_stripe = [&](const survey::Field& field) {
+        const survey::Footprint& sky = field.footprint;
+        return sky.nside == 0 && std::abs(dot(sky.frame.axes().pole, pole)) > 1 - 1e-9 &&
+               std::ranges::all_of(sky.boxes, [](const survey::Box& box) {
+                   return std::max(-box.latitude.min, box.latitude.max) <= widest_stripe;
+               });
+    };
+    return std::ranges::all_of(survey.fields, in_stripe) ? std::optional(pole) : std::nullopt;
+}
+
+void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t count) {
+    const survey::Survey& model = fitted.survey();
+    const double edge = far_edge(model);
+    for (const survey::Component& component : model.components) {
+        if (component.kind->spine) {
+            Vector values(component.values.size());
+            std::ranges::transform(component.values, values.begin(), &survey::Value::value);
+            const survey::Spine spine = component.kind->spine(values, component.course);
+            warn_of_shape(component.name, spine, edge, stripe_pole(model), report.warnings);
+            if (report.survey && spine.marks.size() == 1 &&
+                !is_observed(spine.at(0).place, model)) {
+                report.warnings.push_back(
+                    fmt::format("{} is centred outside the footprint, so its place is not where "
+                                "its stars were seen",
+                                component.name));
+            }
+        }
+    }
+    report.goodness = check(fitted, {.fitted = count}).goodness;
+    if (report.goodness->p_value < poor_fit) {
+        report.warnings.push_back(fmt::format(
+            "the model does not explain the stars' counts (p < {}), so the errors are too small; "
+            "`check` shows where",
+            poor_fit));
+    }
+}
+
+}  // namespace mws

@@ -1,0 +1,243 @@
+#include "separation/fit/figures.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "separation/analysis/report_parts.hpp"
+#include "separation/fit/check.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/likelihood/star_counts.hpp"
+#include "separation/model/parameters.hpp"
+
+namespace mws {
+namespace {
+
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+/// Of a difference, in errors. A smaller one would feel the rounding of a workunit's integrals.
+constexpr double difference_step = 0.05;
+
+/// The derivatives of `figures` by the values from `first` to `end`, by figure and then value.
+/// Figures whose unit is "deg" may pass 360.
+std::vector<Vector> slopes_of(const std::function<Vector(const Vector&)>& figures,
+                              const std::vector<std::string>& units, const Vector& vector,
+                              const std::vector<Vector>& covariance, kernels::IndexRange rows) {
+    const Vector middle = figures(vector);
+    std::vector<Vector> slopes(middle.size(), Vector(vector.size()));
+    for (std::size_t row = rows.first; row < rows.end; ++row) {
+        const double error = std::sqrt(covariance[row][row]);
+        const double step = std::fmin(difference_step * error, 1e-3 * (std::abs(vector[row]) + 1));
+        const auto moved = [&](double by) -> std::pair<double, Vector> {
+            Vector other = vector;
+            other[row] += by;
+            try {
+                return {by, figures(other)};
+            } catch (const InputError&) {
+                // The value is at the end of its range, so the difference has one side.
+                return {0, middle};
+            }
+        };
+        if (step > 0) {
+            const auto [up, above] = moved(step);
+            const auto [down, below] = moved(-step);
+            for (std::size_t at = 0; at < middle.size(); ++at) {
+                const double rise = above[at] - below[at];
+                slopes[at][row] =
+                    (units[at] == "deg" ? std::remainder(rise, 360) : rise) / (up - down);
+            }
+        }
+    }
+    return slopes;
+}
+
+/// Values that have no error count as known.
+double product(const Vector& one, const std::vector<Vector>& covariance, const Vector& other) {
+    double sum = 0;
+    for (std::size_t row = 0; row < one.size(); ++row) {
+        for (std::size_t column = 0; one[row] != 0 && column < other.size(); ++column) {
+            const double term = one[row] * covariance[row][column] * other[column];
+            sum += std::isfinite(term) ? term : 0;
+        }
+    }
+    return sum;
+}
+
+/// NaN for a figure that follows from such values alone.
+double variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
+    double unknown = 0;
+    for (std::size_t row = 0; row < slopes.size(); ++row) {
+        unknown += std::isfinite(covariance[row][row]) ? 0 : slopes[row] * slopes[row];
+    }
+    const double variance = std::max(0.0, product(slopes, covariance, slopes));
+    return variance < 1e-14 * unknown ? missing : variance;
+}
+
+/// The same, but infinite for a figure that depends on an unconstrained value.
+double strict_variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
+    const double variance = variance_of(slopes, covariance);
+    for (std::size_t row = 0; row < slopes.size(); ++row) {
+        if (std::isinf(covariance[row][row]) &&
+            slopes[row] * slopes[row] > 1e-12 * std::fmax(variance, 0)) {
+            return covariance[row][row];
+        }
+    }
+    return variance;
+}
+
+std::vector<Vector> covariance_in(const FitReport& report) {
+    std::vector<Vector> covariance = report.covariance;
+    for (std::size_t row = 0; row < covariance.size(); ++row) {
+        if (report.status[row] == ParameterStatus::unconstrained) {
+            covariance[row][row] = std::numeric_limits<double>::infinity();
+        }
+    }
+    return covariance;
+}
+
+std::size_t fitted_in(const FitReport& report) {
+    return report.status.size() - std::ranges::count(report.status, ParameterStatus::fixed);
+}
+
+void warn_of_other_likelihood(const FitReport& report, double found, const Warn& warn) {
+    if (!(std::abs(found - report.search_likelihood) <= likelihood_leeway)) {
+        warn(
+            fmt::format("the fit reports {:.9f}, but its values score {:.9f} here; are the model, "
+                        "the stars and the flags those of the fit?",
+                        report.search_likelihood, found));
+    }
+}
+
+/// The columns before the stars'.
+Vector section_figures(const survey::Spine& spine, double along, double sun_distance) {
+    const auto [place, sigma, stars] = spine.at(along);
+    const Vec3 tangent = spine.tangent(along);
+    const auto [l, b] = galactic_angles(place);
+    const auto [ra, dec] =
+        stripe_angles(survey::Frame{survey::Frame::Type::equatorial}.axes(), normalised(place));
+    const auto [phi, rise] = galactic_angles(tangent);
+    const double distance = length(place);
+    const double fwhm = survey::fwhm_in_sigmas * sigma;
+    return {l,
+            b,
+            ra,
+            dec,
+            distance,
+            place.x - sun_distance,
+            place.y,
+            place.z,
+            90 - rise,
+            phi,
+            fwhm,
+            degrees(fwhm / distance),
+            stars / length(tangent)};
+}
+
+std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Component& component,
+                                   kernels::IndexRange own, std::size_t places) {
+    const survey::Survey& model = estimate.evaluator.survey();
+    const Vector vector = vector_of(model);
+    const auto spine_at = [&](const Vector& values) {
+        return component.kind->spine(std::span(values).subspan(own.first, own.end - own.first),
+                                     component.course);
+    };
+    const survey::Spine spine = spine_at(vector);
+    Vector marks = places < 2 ? spine.marks : Vector(places);
+    for (std::size_t at = 0; places >= 2 && at < places; ++at) {
+        marks[at] = std::lerp(spine.span.min, spine.span.max,
+                              static_cast<double>(at) / static_cast<double>(places - 1));
+    }
+    std::vector<std::string> units(figure_columns.size());
+    std::ranges::transform(figure_columns, units.begin(), &FigureColumn::unit);
+    std::vector<FigureRow> rows;
+    for (const double along : marks) {
+        const auto figures = [&](const Vector& values) {
+            return section_figures(spine_at(values), along, model.sun_distance);
+        };
+        rows.push_back({component.name, component.kind->name, along, figures(vector)});
+        for (const Vector& slopes : slopes_of(figures, units, vector, estimate.covariance, own)) {
+            const double variance = strict_variance_of(slopes, estimate.covariance);
+            rows.back().errors.push_back(std::isinf(variance) ? missing : std::sqrt(variance));
+        }
+    }
+    return rows;
+}
+
+}  // namespace
+
+Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
+                     const FitReport& report, const Warn& warn) {
+    const Model model = with_streams(evaluator.model(), streams_in(report));
+    if (report.survey || parameter_names(model) != report.names) {
+        throw InputError("the fit has other parameters than the model");
+    }
+    const Evaluator sized = model == evaluator.model()
+                                ? evaluator
+                                : Evaluator(model, stars, {.cpu = evaluator.settings().cpu});
+    warn_of_other_likelihood(report, sized.evaluate(report.vector, {false}).search_likelihood,
+                             warn);
+
+    Estimate made{as_survey(sized, stars, report.vector), {}, fitted_in(report) + 1};
+    const ParameterTable table = parameter_table(made.evaluator.survey());
+    const std::vector<Vector> own = covariance_in(report);
+    const std::vector<Vector> slopes = slopes_of(
+        [&](const Vector& vector) { return vector_of(as_survey(sized, vector, stars.size())); },
+        column(table, &Parameter::unit), report.vector, own, {0, report.vector.size()});
+    // A workunit takes the number of its stars as given, which is a Poisson draw too.
+    const auto scale_noise = [&](std::size_t row) {
+        return table[row].name.ends_with("ln_density") ? 1 / std::sqrt(stars.size()) : 0;
+    };
+    made.covariance.assign(table.size(), Vector(table.size()));
+    for (std::size_t row = 0; row < table.size(); ++row) {
+        for (std::size_t other = 0; other < table.size(); ++other) {
+            made.covariance[row][other] =
+                (row == other ? strict_variance_of(slopes[row], own)
+                              : product(slopes[row], own, slopes[other])) +
+                scale_noise(row) * scale_noise(other);
+        }
+    }
+    return made;
+}
+
+Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report,
+                     const Warn& warn) {
+    const survey::Evaluator fitted =
+        evaluator.with_model(fitted_survey(evaluator.survey(), report));
+    warn_of_other_likelihood(report, fitted.evaluate(report.vector).search_likelihood, warn);
+    return {fitted, covariance_in(report), fitted_in(report)};
+}
+
+std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) {
+    const survey::Survey& model = estimate.evaluator.survey();
+    if (estimate.covariance.size() != vector_of(model).size()) {
+        throw InputError("results need a fit, for its covariance");
+    }
+    const survey::Scene scene(estimate.evaluator.census(), model);
+    const std::vector<survey::Tallies> tallies = tally(scene, estimate.evaluator.cpu());
+    std::vector<FigureRow> all;
+    for (std::size_t at = 0; const survey::Component& component : model.components) {
+        std::vector<FigureRow> rows{{component.name, component.kind->name, missing}};
+        if (component.kind->spine) {
+            rows = stream_rows(estimate, component,
+                               {scene.first_values[at], scene.first_values[at + 1]}, places);
+        }
+        for (FigureRow& row : rows) {
+            row.values.resize(figure_columns.size(), missing);
+            row.errors.resize(figure_columns.size(), missing);
+        }
+        const auto& [seen, corrected] = tallies[at++];
+        const auto enter = [&](std::size_t column, const auto& count) {
+            rows[0].values[column] = count.stars;
+            rows[0].errors[column] = std::sqrt(variance_of(count.slopes, estimate.covariance));
+        };
+        enter(figure_columns.size() - 2, seen);
+        enter(figure_columns.size() - 1, corrected);
+        std::ranges::move(rows, std::back_inserter(all));
+    }
+    return all;
+}
+
+}  // namespace mws

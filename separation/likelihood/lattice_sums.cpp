@@ -1,0 +1,259 @@
+#include "separation/likelihood/lattice_sums.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <utility>
+
+#include "common/branch_free.hpp"
+#include "kernels/vectorised.hpp"
+#include "separation/likelihood/convolver.hpp"
+#include "separation/likelihood/refinement.hpp"
+
+namespace mws::survey {
+namespace {
+
+/// Branches are dealt out to so many tasks, whatever the threads, so that sums keep their order.
+constexpr std::size_t sum_tasks = 16;
+constexpr std::size_t blocks = 2;
+
+class TileSummer {
+public:
+    TileSummer(const Scene& scene, const Population& population,
+               const std::vector<Exposure>& exposures, const kernels::CpuBackend& cpu, Sums& sums)
+        : scene_(scene),
+          population_(population),
+          exposures_(exposures),
+          field_rows_(field_rows(scene)),
+          cpu_(cpu),
+          refinement_(cpu.path()),
+          sums_(sums),
+          gradient_(!sums.derivatives.empty()) {}
+
+    /// Leaves the derivatives of its sums by what is seen in that depth's storey.
+    void add(const Branch& branch, const Lattice::Tile* parent = nullptr, std::size_t depth = 0) {
+        cpu_.pulse();
+        const Lattice& lattice = *population_.lattice;
+        const std::size_t nodes = lattice.magnitudes(branch.view.magnitude_level).size();
+        Storey& own = storey(depth, nodes);
+        if (parent != nullptr) {
+            refinement_.interpolate(*parent, *branch.tile, storeys_[depth - 1].seen, own.seen);
+        } else {
+            clear(own.seen);
+        }
+        for (std::size_t block = 0; block < blocks; ++block) {
+            own.telescopes[block].add_seen(branch.view, lattice.lines(*branch.tile)[block],
+                                           gradient_, &own.seen[block * nodes]);
+        }
+        clear(own.by_integral);
+        if (branch.halves.empty()) {
+            add_integral(branch, own);
+            add_stars(branch, own);
+        } else {
+            clear(own.by_stars);
+        }
+        for (const Branch& half : branch.halves) {
+            add(half, branch.tile, depth + 1);
+            refinement_.gather(*branch.tile, *half.tile, storeys_[depth + 1].by_stars,
+                               own.by_stars);
+            if (!gradient_) {
+                refinement_.gather(*branch.tile, *half.tile, storeys_[depth + 1].by_integral,
+                                   own.by_integral);
+            }
+        }
+        for (std::size_t block = 0; block < blocks; ++block) {
+            Telescope& telescope = own.telescopes[block];
+            telescope.trace(own.by_stars.subspan(block * nodes, nodes));
+            gradient_ ? add_derivatives(branch.view, telescope)
+                      : add_traced(branch.view, telescope, sums_.members);
+            if (!gradient_) {
+                telescope.trace(own.by_integral.subspan(block * nodes, nodes));
+                add_traced(branch.view, telescope, sums_.expected);
+            }
+        }
+    }
+
+private:
+    /// One depth of the tree. The lists are by block and magnitude node.
+    struct Storey {
+        std::array<Telescope, blocks> telescopes;
+        Rows rows;
+        std::span<LineValues> seen;
+        /// For a gradient, the first is less the second.
+        std::span<LineValues> by_stars;
+        std::span<LineValues> by_integral;
+    };
+
+    static void clear(std::span<LineValues> rows) {
+        std::memset(rows.data(), 0, rows.size_bytes());
+    }
+
+    Storey& storey(std::size_t depth, std::size_t nodes) {
+        if (depth == storeys_.size()) {
+            const auto telescope = [&] { return Telescope(scene_, population_, cpu_.path()); };
+            Storey& made = storeys_.emplace_back(Storey{{telescope(), telescope()}});
+            LineValues* rows = made.rows.at_least(3 * blocks * nodes);
+            for (auto* const list : {&made.seen, &made.by_stars, &made.by_integral}) {
+                *list = {std::exchange(rows, rows + blocks * nodes), blocks * nodes};
+            }
+        }
+        return storeys_[depth];
+    }
+
+    void add_integral(const Branch& branch, const Storey& own) {
+        const std::size_t nodes = own.seen.size() / blocks;
+        for (const Lattice::Coverage& coverage : population_.lattice->coverage(*branch.tile)) {
+            const Vector& weights =
+                exposures_[coverage.footprint].weights[branch.view.magnitude_level];
+            const Vector& slopes =
+                exposures_[coverage.footprint].slopes[branch.view.magnitude_level];
+            double expected = 0;
+            double by_limit = 0;
+            kernels::vectorised(cpu_.path(), [&] {
+                for (std::size_t block = 0; block < blocks; ++block) {
+                    const LineValues area = coverage.weights[block];
+                    LineValues sum{};
+                    LineValues sloped{};
+                    for (std::size_t node = 0; node < nodes; ++node) {
+                        add_scaled(sum, weights[node], own.seen[block * nodes + node]);
+                        add_scaled(sloped, slopes[node], own.seen[block * nodes + node]);
+                        add_scaled(own.by_integral[block * nodes + node], weights[node], area);
+                    }
+                    expected += sum_of(sum * area);
+                    by_limit += sum_of(sloped * area);
+                }
+            });
+            sums_.log_likelihood -= expected;
+            const auto [calibration, faint_limit] = field_rows_[coverage.footprint];
+            if (gradient_ && calibration) {
+                sums_.derivatives[*calibration] -=
+                    expected / scene_.model.fields[coverage.footprint].calibration->value;
+            }
+            if (gradient_ && faint_limit) {
+                sums_.derivatives[*faint_limit] -= by_limit;
+            }
+        }
+    }
+
+    void add_stars(const Branch& branch, const Storey& own) {
+        const Lattice::NodeValues& weights =
+            population_.lattice->weights(*branch.tile, branch.view.magnitude_level);
+        kernels::vectorised(cpu_.path(), [&, floor = branch.floor, less = gradient_ ? 1.0 : 0.0] {
+            LineValues sum{};
+            for (std::size_t row = 0; row < weights.size(); ++row) {
+                LineValues influence;
+                for (std::size_t line = 0; line < LineValues::size; ++line) {
+                    const double seen = own.seen[row].at[line];
+                    const double counted = seen < floor ? floor : seen;
+                    const double slope = weights[row].at[line] / counted;
+                    sum.at[line] += weights[row].at[line] * branch_free::log(counted);
+                    influence.at[line] =
+                        (seen < floor ? 0 : slope) - less * own.by_integral[row].at[line];
+                }
+                own.by_stars[row] = influence;
+            }
+            sums_.log_likelihood += sum_of(sum);
+        });
+    }
+
+    static void add_traced(const View& view, const Telescope& telescope, Vector& by_component) {
+        for (std::size_t part = 0; part < view.parts.size(); ++part) {
+            by_component[view.parts[part].component] += sum_of(telescope.traced(part));
+        }
+    }
+
+    void add_derivatives(const View& view, const Telescope& telescope) {
+        for (std::size_t part = 0; part < view.parts.size(); ++part) {
+            const std::size_t component = view.parts[part].component;
+            const Density& density = *scene_.densities[component];
+            const std::size_t values = scene_.value_count(component);
+            by_channel_.resize(density.channel_of(values - 1) + 1);
+            for (std::size_t channel = 0; channel < by_channel_.size(); ++channel) {
+                by_channel_[channel] = telescope.traced(part, channel);
+            }
+            kernels::vectorised(cpu_.path(), [&] {
+                for (std::size_t value = 0; value < values; ++value) {
+                    sums_.derivatives[scene_.first_values[component] + value] +=
+                        sum_of(telescope.image(part).factors.data()[value] *
+                               by_channel_[density.channel_of(value)]);
+                }
+            });
+        }
+    }
+
+    const Scene& scene_;
+    const Population& population_;
+    const std::vector<Exposure>& exposures_;
+    std::vector<FieldRows> field_rows_;
+    const kernels::CpuBackend& cpu_;
+    Refinement refinement_;
+    Sums& sums_;
+    bool gradient_;
+    std::deque<Storey> storeys_;
+    std::vector<LineValues> by_channel_;
+};
+
+}  // namespace
+
+void Sums::add(const Sums& more) {
+    log_likelihood += more.log_likelihood;
+    for (const auto list : {&Sums::expected, &Sums::members, &Sums::derivatives}) {
+        std::ranges::transform(this->*list, more.*list, (this->*list).begin(), std::plus{});
+    }
+}
+
+std::vector<FieldRows> field_rows(const Scene& scene) {
+    std::vector<FieldRows> rows;
+    rows.reserve(scene.model.fields.size());
+    std::size_t next = scene.first_values.back();
+    for (const Field& field : scene.model.fields) {
+        rows.push_back({field.calibration ? std::optional(next++) : std::nullopt,
+                        field.faint_limit ? std::optional(next++) : std::nullopt});
+    }
+    return rows;
+}
+
+std::vector<Exposure> exposures_of(const Scene& scene, bool rough) {
+    std::vector<Exposure> exposures;
+    exposures.reserve(scene.model.fields.size());
+    for (const Field& field : scene.model.fields) {
+        exposures.push_back(scene.census.detections()[exposures.size()].exposure(field, rough));
+    }
+    return exposures;
+}
+
+Sums lattice_sums(const Scene& scene, bool gradient, kernels::CpuBackend& cpu) {
+    const Vector by_component(gradient ? 0 : scene.densities.size());
+    const Sums none{0, by_component, by_component,
+                    Vector(gradient ? vector_of(scene.model).size() : 0)};
+    const std::vector<Exposure> exposures = exposures_of(scene);
+    Sums total = none;
+    for (std::size_t field = 0; const auto [calibration, faint_limit] : field_rows(scene)) {
+        total.log_likelihood += exposures[field].log_sum;
+        if (gradient && calibration) {
+            total.derivatives[*calibration] = scene.census.detections()[field].star_count() /
+                                              scene.model.fields[field].calibration->value;
+        }
+        if (gradient && faint_limit) {
+            total.derivatives[*faint_limit] = exposures[field].log_sum_slope;
+        }
+        ++field;
+    }
+    for (const Population& population : scene.census.populations()) {
+        const Cover cover = cover_of(scene, population, exposures);
+        total.unresolved = cover.unresolved ? cover.unresolved : total.unresolved;
+        std::vector<Sums> parts(std::min(sum_tasks, cover.branches.size()), none);
+        cpu.for_each(parts.size(), [&](std::size_t task) {
+            TileSummer summer(scene, population, exposures, cpu, parts[task]);
+            for (std::size_t at = task; at < cover.branches.size(); at += parts.size()) {
+                summer.add(cover.branches[at]);
+            }
+        });
+        for (const Sums& part : parts) {
+            total.add(part);
+        }
+    }
+    return total;
+}
+
+}  // namespace mws::survey

@@ -1,0 +1,239 @@
+#include "separation/likelihood/rate_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace mws::survey {
+namespace {
+
+/// The error to aim for in ln L. Those of single stars have either sign, and add up as a root.
+constexpr double allowed_nats = 0.3;
+/// For one star: however few there are, in a close view, and for a step.
+constexpr double most_allowed = 5e-4;
+constexpr double close_allowed = 1e-6;
+constexpr double step_allowed = 5;
+// What reaches the stars of an interpolation's worst error: on the sky, in distance, in magnitude,
+// and at the spread's cut-off. bench/survey_cost measures how they come out.
+constexpr double sky_share = 0.01;
+constexpr double distance_share = 0.05;
+constexpr double magnitude_share = 0.005;
+constexpr double cut_off_share = 5e-6;
+/// Of the allowed error, what a component that is left out may take.
+constexpr double left_out_share = 0.2;
+constexpr double most_left_out = 3e-3;
+/// The background of a tile's faint end, over its mean.
+constexpr double faint_share = 0.3;
+/// In radians. Each tile of this size is a task.
+constexpr double widest_tile = 0.35;
+
+struct Demand {
+    /// Of one star's logarithm.
+    double allowed;
+    /// ln(density r^3) of what a component stands on. Without it, each counts in full.
+    std::optional<double> log_background;
+};
+
+struct Need {
+    View::Part part;
+    /// Of a tile in radians, and of a panel of magnitudes.
+    double widest_tile;
+    double widest_magnitudes;
+    bool unresolved;
+};
+
+/// The widest panel of eight nodes that follows a Gaussian well enough.
+double widest_panel_for(double sigma, double share, double allowed) {
+    return sigma * std::sqrt(std::sqrt(std::sqrt(allowed / (share * error_of_eight(1, 1)))));
+}
+
+/// The first whose panels are no wider, or the last.
+std::size_t level_for(double widest, const Panels& coarsest, std::size_t levels) {
+    std::size_t level = 0;
+    while (level + 1 < levels && coarsest.width() > widest * static_cast<double>(1U << level)) {
+        ++level;
+    }
+    return level;
+}
+
+/// Nothing, if the component is negligible there.
+std::optional<Need> need_of(const Scene& scene, std::size_t component, const Population& population,
+                            const Cone& cone, const Demand& demand) {
+    const Lattice& lattice = *population.lattice;
+    const Vision& vision = lattice.vision();
+    const double log_negligible =
+        demand.log_background
+            ? *demand.log_background +
+                  std::log(std::min(most_left_out, left_out_share * demand.allowed))
+            : log_nothing;
+    const std::optional<Grain> grain = scene.densities[component]->grain(
+        {cone, lattice.reach(), log_negligible, vision.spread / magnitudes_per_e_fold});
+    if (!grain || grain->distances.max < lattice.reach().min ||
+        grain->distances.min > lattice.reach().max) {
+        return {};
+    }
+    const double depth = magnitudes_per_e_fold * grain->depth;
+    const double blurred = std::hypot(depth, vision.spread);
+    double contrast = 1;
+    double sharpness = 1;
+    if (grain->log_peak && demand.log_background) {
+        const double log_peak =
+            *grain->log_peak + std::log(depth / blurred) - *demand.log_background;
+        // A Gaussian's derivatives fall with the gap as its root does.
+        contrast = std::exp(std::min(0.0, log_peak - grain->gap * grain->gap / 4));
+        // The logarithm of a strong one turns at its edges, which are narrower.
+        sharpness = std::sqrt(1 + std::clamp(log_peak, 0.0, 12.0));
+    }
+    const auto widest_for = [&](double sigma, double share) {
+        return widest_panel_for(sigma / sharpness, share * contrast, demand.allowed);
+    };
+    const std::size_t level = level_for(widest_for(depth * std::sqrt(sharpness), distance_share),
+                                        lattice.distances(0), Depths::distance_levels);
+    const Panels& nodes = lattice.distances(level);
+    return Need{{component,
+                 level,
+                 {nodes.panel_start(magnitude_at(grain->distances.min)),
+                  nodes.panel_start(magnitude_at(grain->distances.max)) + Depths::order}},
+                widest_for(grain->angle, sky_share),
+                std::min(widest_for(blurred, magnitude_share),
+                         widest_for(depth, cut_off_share * vision.cut_off * depth / blurred)),
+                contrast > 0.01 && (5 * depth < nodes.width() ||
+                                    degrees(grain->angle) < 0.6 * population.sky.spacing())};
+}
+
+class Coverer {
+public:
+    Coverer(const Scene& scene, const Population& population,
+            const std::vector<Exposure>& exposures, Purpose purpose)
+        : scene_(scene),
+          population_(population),
+          root_(population.lattice->root()),
+          purpose_(purpose),
+          allowed_(purpose == Purpose::step
+                       ? step_allowed
+                       : std::min(most_allowed, allowed_nats / std::sqrt(static_cast<double>(
+                                                                   scene.census.kept().size())))) {
+        for (const std::size_t field : population.sky.fields()) {
+            const Vector& weights = exposures[field].weights[0];
+            exposure_ += scene.census.areas()[field] / root_.area *
+                         std::accumulate(weights.begin(), weights.end(), 0.0);
+        }
+    }
+
+    Cover run() {
+        std::vector<std::size_t> all(scene_.densities.size());
+        std::iota(all.begin(), all.end(), 0);
+        add(root_, all, cover_.branches);
+        if (purpose_ == Purpose::likelihood) {
+            share_level(cover_.branches);
+        }
+        return std::move(cover_);
+    }
+
+private:
+    void add(const Lattice::Tile& tile, std::span<const std::size_t> components,
+             std::vector<Branch>& branches) {
+        const bool is_leaf = tile.halves[0] == nullptr;
+        const auto add_halves = [&](std::span<const std::size_t> waiting,
+                                    std::vector<Branch>& list) {
+            add(*tile.halves[0], waiting, list);
+            add(*tile.halves[1], waiting, list);
+        };
+        if (tile.count() == 0 && tile.area == 0) {
+            return;
+        }
+        if (!is_leaf && tile.size > widest_tile) {
+            add_halves(components, branches);
+            return;
+        }
+        // A stream's own stars must not pass for the background that it stands on.
+        const double background = faint_share * std::min(level_in(tile), level_in(root_));
+        Branch branch{&tile, {}, 1e-6 * background};
+        // The spread of turnoff stars changes quickly at one magnitude.
+        double widest_magnitudes =
+            population_.sky.tracer().turnoff && purpose_ != Purpose::step ? 1.2 : 2.2;
+        std::vector<std::size_t> waiting;
+        for (const std::size_t component : components) {
+            const std::optional<Need> need = need_of(scene_, component, population_, tile.cone,
+                                                     {allowed_, std::log(background)});
+            if (need && (is_leaf || tile.size <= need->widest_tile)) {
+                branch.view.parts.push_back(need->part);
+                widest_magnitudes = std::min(widest_magnitudes, need->widest_magnitudes);
+                cover_.unresolved = need->unresolved ? component : cover_.unresolved;
+            } else if (need) {
+                waiting.push_back(component);
+            }
+        }
+        branch.view.magnitude_level = level_for(
+            widest_magnitudes, population_.lattice->magnitudes(0), Depths::magnitude_levels);
+        finest_level_ = std::max(finest_level_, branch.view.magnitude_level);
+        if (!waiting.empty() && purpose_ != Purpose::likelihood) {
+            add_halves(components, branches);
+            return;
+        }
+        if (!waiting.empty()) {
+            add_halves(waiting, branch.halves);
+        }
+        // Halves that add nothing are only a cost.
+        if (std::ranges::all_of(branch.halves, [](const Branch& half) {
+                return half.view.parts.empty() && half.halves.empty();
+            })) {
+            branch.halves.clear();
+        }
+        branches.push_back(std::move(branch));
+    }
+
+    /// The density r^3 that its stars suggest.
+    [[nodiscard]] double level_in(const Lattice::Tile& tile) const {
+        return static_cast<double>(tile.count() + 1) / (tile.area * exposure_);
+    }
+
+    void share_level(std::vector<Branch>& branches) const {
+        for (Branch& branch : branches) {
+            branch.view.magnitude_level = finest_level_;
+            share_level(branch.halves);
+        }
+    }
+
+    const Scene& scene_;
+    const Population& population_;
+    const Lattice::Tile& root_;
+    Purpose purpose_;
+    double allowed_;
+    /// The mean over the sky of the integral of what is detected.
+    double exposure_ = 0;
+    std::size_t finest_level_ = 0;
+    Cover cover_;
+};
+
+}  // namespace
+
+Scene::Scene(const Census& own_census, const Survey& own_model)
+    : census(own_census), model(own_model) {
+    for (const Component& component : model.components) {
+        Vector values;
+        for (const Value& value : component.values) {
+            values.push_back(value.value);
+        }
+        densities.push_back(component.kind->density(values, component.course, model.sun_distance));
+        first_values.push_back(first_values.back() + values.size());
+    }
+}
+
+View close_view(const Scene& scene, const Population& population, const Cone& cone) {
+    View view;
+    for (std::size_t component = 0; component < scene.densities.size(); ++component) {
+        if (const std::optional<Need> need =
+                need_of(scene, component, population, cone, {close_allowed})) {
+            view.parts.push_back(need->part);
+        }
+    }
+    return view;
+}
+
+Cover cover_of(const Scene& scene, const Population& population,
+               const std::vector<Exposure>& exposures, Purpose purpose) {
+    return Coverer(scene, population, exposures, purpose).run();
+}
+
+}  // namespace mws::survey

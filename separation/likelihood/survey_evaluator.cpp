@@ -1,0 +1,232 @@
+#include "separation/likelihood/survey/evaluator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+
+#include "separation/likelihood/cells.hpp"
+#include "separation/likelihood/lattice_sums.hpp"
+#include "separation/likelihood/star_rates.hpp"
+#include "separation/model/parameters/values.hpp"
+
+namespace mws::survey {
+namespace {
+
+constexpr std::size_t direct_run = 2048;
+/// In degrees. It only decides how the work is cut up.
+constexpr double direct_cell = 4;
+
+std::shared_ptr<const Survey> checked(Survey survey) {
+    if (const Fault fault = survey_fault(survey)) {
+        throw InputError(*fault);
+    }
+    return std::make_shared<const Survey>(std::move(survey));
+}
+
+/// Calls `take(run, star, total, probabilities)` for each star, in order within a run.
+template <class Take>
+void for_each_star(const Scene& scene, const Population& population, kernels::CpuBackend& cpu,
+                   Take take) {
+    const std::span<const CountedStar> all = population.stars;
+    cpu.for_each((all.size() + direct_run - 1) / direct_run, [&](std::size_t run) {
+        const auto stars =
+            all.subspan(run * direct_run, std::min(direct_run, all.size() - run * direct_run));
+        std::vector<double> seen = seen_at(scene, population, stars, cpu.path());
+        for (std::size_t star = 0; star < stars.size(); ++star) {
+            const auto own =
+                std::span(seen).subspan(star * scene.densities.size(), scene.densities.size());
+            // So that a star where the model has nothing costs much, but not everything.
+            const double total = std::accumulate(own.begin(), own.end(), 1e-30);
+            for (double& share : own) {
+                share /= total;
+            }
+            take(run, stars[star], total, own);
+        }
+    });
+}
+
+Sums direct_sums(const Scene& scene, kernels::CpuBackend& cpu) {
+    const Sums none{0, Vector(scene.densities.size()), Vector(scene.densities.size())};
+    const std::vector<Exposure> exposures = exposures_of(scene);
+    Sums total = none;
+    for (const Exposure& exposure : exposures) {
+        total.log_likelihood += exposure.log_sum;
+    }
+    for (const Population& population : scene.census.populations()) {
+        const Cells cells(population, direct_cell, cpu);
+        std::vector<Sums> parts(
+            std::max(cells.all().size(), population.stars.size() / direct_run + 1), none);
+        for_each_star(scene, population, cpu,
+                      [&](std::size_t run, const CountedStar&, double seen, auto shares) {
+                          parts[run].log_likelihood += std::log(seen);
+                          std::ranges::transform(parts[run].members, shares,
+                                                 parts[run].members.begin(), std::plus{});
+                      });
+        cells.look(
+            scene, cpu,
+            [&](std::size_t cell, const View& view, Telescope& telescope, const LineValues& areas) {
+                telescope.trace(exposures[cells.all()[cell].field].weights[view.magnitude_level],
+                                areas);
+                for (std::size_t part = 0; part < view.parts.size(); ++part) {
+                    parts[cell].expected[view.parts[part].component] +=
+                        sum_of(telescope.traced(part));
+                }
+            });
+        for (const Sums& part : parts) {
+            total.add(part);
+        }
+    }
+    total.log_likelihood -= std::accumulate(total.expected.begin(), total.expected.end(), 0.0);
+    return total;
+}
+
+Result result_of(const Sums& sums, const Evaluator& evaluator) {
+    Result result{sums.log_likelihood / evaluator.log_scale(), sums.expected, sums.members};
+    for (double& share : result.likelihoods) {
+        share /= static_cast<double>(evaluator.star_count());
+    }
+    if (!(result.search_likelihood > failed_likelihood &&
+          std::isfinite(result.search_likelihood))) {
+        result.warning = std::isfinite(result.search_likelihood)
+                             ? "the model expects thousands of times too many stars"
+                             : "the likelihood is not finite";
+        result.search_likelihood = failed_likelihood;
+    }
+    return result;
+}
+
+}  // namespace
+
+Evaluator::Evaluator(Survey survey, std::span<const Star> stars,
+                     std::shared_ptr<kernels::CpuBackend> cpu)
+    : survey_(checked(std::move(survey))),
+      cpu_(cpu ? std::move(cpu) : std::make_shared<kernels::CpuBackend>()),
+      census_(std::make_shared<const Census>(*survey_, stars, *cpu_)) {
+    if (star_count() == 0) {
+        throw InputError(fmt::format(
+            "none of the {} stars lies within its field's footprint and magnitudes", stars.size()));
+    }
+}
+
+const std::vector<std::uint32_t>& Evaluator::kept() const { return census_->kept(); }
+
+std::vector<std::uint32_t> Evaluator::kept_fields() const {
+    std::vector<std::uint32_t> fields(star_count());
+    for (const Population& population : census_->populations()) {
+        for (const CountedStar& star : population.stars) {
+            fields[star.place] = star.field;
+        }
+    }
+    return fields;
+}
+
+double Evaluator::log_scale() const {
+    return static_cast<double>(star_count()) * std::numbers::ln10;
+}
+
+Evaluator Evaluator::with_model(Survey survey) const {
+    if (!std::ranges::equal(survey.fields, survey_->fields, {}, &Field::name, &Field::name)) {
+        throw InputError("the model has other fields than the stars were set up for");
+    }
+    Evaluator other = *this;
+    other.survey_ = checked(std::move(survey));
+    return other;
+}
+
+Evaluator Evaluator::with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const {
+    Evaluator other = *this;
+    other.cpu_ = std::move(cpu);
+    return other;
+}
+
+Survey Evaluator::model_at(std::span<const double> vector) const {
+    Survey model = with_vector(*survey_, vector);
+    if (const Fault fault = vector_fault(model, vector)) {
+        throw InputError(*fault);
+    }
+    return model;
+}
+
+void Evaluator::warn_of_misfit(const Warn& warn) const {
+    std::ranges::for_each(census_->warnings(), warn);
+    if (const Fault fault = unresolved(vector_of(*survey_))) {
+        warn(*fault);
+    }
+}
+
+Fault Evaluator::unresolved(std::span<const double> vector) const {
+    const Survey model = model_at(vector);
+    const Scene scene(*census_, model);
+    const std::vector<Exposure> exposures = exposures_of(scene);
+    for (const Population& population : census_->populations()) {
+        if (const auto component = cover_of(scene, population, exposures).unresolved) {
+            return fmt::format(
+                "{} is too narrow to be integrated well: a sigma must be over {:.2f} degrees on "
+                "the sky, and 1.3% of the distance in depth",
+                model.components[*component].name, 0.6 * population.sky.spacing());
+        }
+    }
+    return {};
+}
+
+Result Evaluator::evaluate(std::span<const double> vector, Quadrature quadrature) const {
+    const Survey model = with_vector(*survey_, vector);
+    if (const Fault fault = vector_fault(model, vector)) {
+        const Vector unknown(model.components.size(), std::numeric_limits<double>::quiet_NaN());
+        return {.integrals = unknown, .likelihoods = unknown, .warning = *fault};
+    }
+    const Scene scene(*census_, model);
+    return result_of(quadrature == Quadrature::full ? direct_sums(scene, *cpu_)
+                                                    : lattice_sums(scene, false, *cpu_),
+                     *this);
+}
+
+std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
+                                             Quadrature quadrature) const {
+    if (vectors.size() == 1) {
+        return {evaluate(vectors[0], quadrature)};
+    }
+    std::vector<Result> results(vectors.size());
+    cpu_->for_each(vectors.size(),
+                   [&](std::size_t at) { results[at] = evaluate(vectors[at], quadrature); });
+    return results;
+}
+
+Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) const {
+    const Survey model = with_vector(*survey_, vector);
+    if (const Fault fault = vector_fault(model, vector)) {
+        return {{.warning = *fault}, Vector(vector.size())};
+    }
+    Sums sums = lattice_sums(Scene(*census_, model), true, *cpu_);
+    if (resolved != nullptr) {
+        *resolved = !sums.unresolved;
+    }
+    Gradient found{result_of(sums, *this), std::move(sums.derivatives)};
+    for (double& derivative : found.derivatives) {
+        derivative = found.result.failed() ? 0 : derivative / log_scale();
+    }
+    return found;
+}
+
+std::vector<Vector> Evaluator::information(std::span<const double> vector, bool rough) const {
+    return lattice_information(Scene(*census_, model_at(vector)), rough, *cpu_);
+}
+
+std::vector<double> Evaluator::memberships(std::span<const double> vector) const {
+    const Survey model = model_at(vector);
+    const Scene scene(*census_, model);
+    std::vector<double> all(star_count() * model.components.size());
+    for (const Population& population : census_->populations()) {
+        for_each_star(scene, population, *cpu_,
+                      [&](std::size_t, const CountedStar& star, double, auto shares) {
+                          std::ranges::copy(shares, &all[star.place * shares.size()]);
+                      });
+    }
+    return all;
+}
+
+}  // namespace mws::survey

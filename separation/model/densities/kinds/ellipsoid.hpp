@@ -1,0 +1,38 @@
+// What the halo's profiles share.
+#pragma once
+
+#include "separation/model/densities/formula.hpp"
+
+namespace mws::survey {
+
+/// A function from a Point to ln(s / radius).
+auto log_ellipsoid_radius(auto radius, auto q, auto p, auto turn) {
+    const auto cos = cos_degrees(turn);
+    const auto sin = sin_degrees(turn);
+    return
+        [=, by_p = 1 / square(p), by_q = 1 / square(q), ln_radius = log(radius)](const Point& at) {
+            return 0.5 * log(square(at.x * cos + at.y * sin) +
+                             by_p * square(at.y * cos - at.x * sin) + by_q * square(at.z) + 1e-12) -
+                   ln_radius;
+        };
+}
+
+inline std::vector<Quantity> with_ellipsoid(std::vector<Quantity> profile) {
+    profile.insert(profile.end(), {positive("q", "", 0.7, {0.1, 3}), positive("p", "", 1, {0.1, 3}),
+                                   angle("turn", 0)});
+    return profile;
+}
+
+/// `bend` is the sigma of the profile's own turn, in ln s.
+inline auto ellipsoid_grain(double bend, double q, double p) {
+    return [bend, squeeze = std::sqrt(std::min({q, p, 1.0}) / std::max({q, p, 1.0}))](
+               const Prospect& prospect) {
+        Grain grain = grain_beside_cusp(
+            prospect, std::acos(std::clamp(prospect.cone.middle.x, -1.0, 1.0)), squeeze);
+        grain.angle = std::min(grain.angle, std::max(bend * squeeze, radians(1)));
+        grain.depth = std::min(grain.depth, std::max(bend, 0.06));
+        return grain;
+    };
+}
+
+}  // namespace mws::survey

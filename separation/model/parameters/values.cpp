@@ -1,0 +1,273 @@
+#include "separation/model/parameters/values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.hpp"
+#include "separation/model/selection/turnoff.hpp"
+
+namespace mws::survey {
+namespace {
+
+using Scale = Quantity::Scale;
+
+/// Far beyond any use, and short of any overflow.
+constexpr double largest_value = 1e30;
+
+Warp warp_of(const Quantity& quantity) {
+    return {0, quantity.scale == Scale::logarithmic ? 1.0 : 0};
+}
+
+Ends limit_of(const Quantity& quantity) {
+    if (quantity.scale == Scale::logarithmic) {
+        return {1 / largest_value, largest_value};
+    }
+    return quantity.name == "ln_density" ? Ends{-250, 250} : Ends{-largest_value, largest_value};
+}
+
+/// They hold the start.
+Ends usual_bounds(const Quantity& quantity, double start) {
+    if (quantity.scale == Scale::angle) {
+        return {start - 180, start + 180};
+    }
+    Ends bounds = quantity.bounds;
+    if (quantity.leeway > 0) {
+        const Warp warp = warp_of(quantity);
+        const bool factor = warp.side != 0;
+        bounds = {std::max(bounds.min, factor ? start / quantity.leeway : start - quantity.leeway),
+                  std::min(bounds.max, factor ? start * quantity.leeway : start + quantity.leeway)};
+    } else if (!std::isfinite(bounds.width())) {
+        // Nothing is known of a function's own values but their start, and its sign.
+        bounds = start == 0
+                     ? Ends{-10, 10}
+                     : Ends{std::min(start / 10, start * 10), std::max(start / 10, start * 10)};
+    }
+    return {std::min(bounds.min, start), std::max(bounds.max, start)};
+}
+
+Ends bounds_of(const Quantity& quantity, const Value& value) {
+    const Ends usual = usual_bounds(quantity, value.value);
+    return {value.min.value_or(usual.min), value.max.value_or(usual.max)};
+}
+
+bool turns_freely(const Quantity& quantity, const Value& value) {
+    return quantity.scale == Scale::angle && !value.min && !value.max && !value.prior;
+}
+
+}  // namespace
+
+const Quantity& calibration_quantity() {
+    static const Quantity quantity{"calibration",      "",   1, {0, largest_value},
+                                   Scale::logarithmic, 1000, 1};
+    return quantity;
+}
+
+const Quantity& faint_limit_quantity() {
+    static const Quantity quantity{"faint_limit", "mag", sdss_faint_limit, {-50, 50}, {}, 3, 0.3};
+    return quantity;
+}
+
+std::string value_name(const Quantity& quantity, std::size_t number) {
+    return quantity.name + (number == 0 ? "" : std::to_string(number));
+}
+
+Fault value_fault(const Quantity& quantity, std::size_t number, const Value& value) {
+    const Ends limit = limit_of(quantity);
+    const std::string name = value_name(quantity, number);
+    for (const auto& [what, given] : {std::pair{"", std::optional(value.value)},
+                                      {"the min of ", value.min},
+                                      {"the max of ", value.max}}) {
+        if (given && !limit.holds(*given)) {
+            return limit.min > 0 ? fmt::format("{}{} is {}; it must be positive and finite", what,
+                                               name, *given)
+                                 : fmt::format("{}{} is {}; it must be from {} to {}", what, name,
+                                               *given, limit.min, limit.max);
+        }
+    }
+    if (const Ends bounds = bounds_of(quantity, value); !bounds.holds(value.value)) {
+        return fmt::format("{} is {}, outside its bounds of {} and {}", name, value.value,
+                           bounds.min, bounds.max);
+    }
+    if (value.prior && !(std::abs(value.prior->mean) < largest_value &&
+                         Ends{1 / largest_value, largest_value}.holds(value.prior->sigma))) {
+        return fmt::format("the prior of {} needs a finite mean and a positive sigma", name);
+    }
+    return {};
+}
+
+Fault vector_fault(const Survey& survey, std::span<const double> vector) {
+    Fault fault;
+    for_each_value(survey,
+                   [&, at = vector.begin()](const std::string& owner, const Quantity& quantity,
+                                            std::size_t number, const Value&) mutable {
+                       if (const double value = *at++; !fault && !limit_of(quantity).holds(value)) {
+                           fault = owner + "." + value_fault(quantity, number, {value}).value();
+                       }
+                   });
+    return fault;
+}
+
+ParameterTable parameter_table(const Survey& survey) {
+    ParameterTable table;
+    for_each_value(survey, [&](const std::string& owner, const Quantity& quantity,
+                               std::size_t number, const Value& value) {
+        const Ends bounds = bounds_of(quantity, value);
+        table.push_back({.name = owner + "." + value_name(quantity, number),
+                         .component = owner,
+                         .unit = quantity.unit,
+                         .value = value.value,
+                         .bound = bounds,
+                         .free = !value.fixed && bounds.width() > 0,
+                         .limit = limit_of(quantity),
+                         .period = quantity.scale == Scale::angle ? 360.0 : 0,
+                         .wraps = !value.fixed && turns_freely(quantity, value),
+                         .warp = warp_of(quantity),
+                         .prior = value.prior,
+                         .stride = quantity.stride > 0 ? quantity.stride
+                                   : bounds.min * bounds.max > 0
+                                       ? std::min(std::abs(value.value) / 3, bounds.width() / 7)
+                                       : bounds.width() / 20});
+    });
+    return table;
+}
+
+Vector vector_of(const Survey& survey) {
+    Vector vector;
+    for_each_value(survey,
+                   [&](auto&, auto&, auto, const Value& one) { vector.push_back(one.value); });
+    return vector;
+}
+
+Survey with_vector(Survey survey, std::span<const double> vector) {
+    if (const std::size_t size = vector_of(survey).size(); size != vector.size()) {
+        throw InputError(
+            fmt::format("a vector of this survey has {} values, not {}", size, vector.size()));
+    }
+    auto next = vector.begin();
+    for_each_value(survey, [&](auto&, auto&, auto, Value& value) { value.value = *next++; });
+    return survey;
+}
+
+Survey with_pinned_bounds(Survey survey) {
+    for_each_value(survey, [](auto&, const Quantity& quantity, auto, Value& value) {
+        if (!turns_freely(quantity, value)) {
+            const Ends bounds = bounds_of(quantity, value);
+            value.min = bounds.min;
+            value.max = bounds.max;
+        }
+    });
+    return survey;
+}
+
+Survey without_usual_bounds(Survey survey) {
+    for_each_value(survey, [](auto&, const Quantity& quantity, auto, Value& value) {
+        if (const Ends usual = usual_bounds(quantity, value.value);
+            quantity.scale != Scale::angle) {
+            value.min = value.min == usual.min ? std::nullopt : value.min;
+            value.max = value.max == usual.max ? std::nullopt : value.max;
+        }
+    });
+    return survey;
+}
+
+std::size_t stream_count(const Survey& survey) {
+    return std::ranges::count_if(survey.components,
+                                 [](const Component& one) { return one.kind->spine != nullptr; });
+}
+
+Survey with_first_streams(Survey survey, std::size_t count) {
+    std::size_t streams = 0;
+    std::erase_if(survey.components,
+                  [&](const Component& one) { return one.kind->spine && ++streams > count; });
+    return survey;
+}
+
+void set_free(Survey& survey, std::string_view name, bool free) {
+    bool found = false;
+    for (Field& field : survey.fields) {
+        const auto names = [&](const Quantity& quantity) {
+            return name == quantity.name || name == field.name + "." + quantity.name;
+        };
+        const bool has_limit = names(faint_limit_quantity()) && field.tracer.turnoff;
+        found |= names(calibration_quantity()) || has_limit || name == field.name;
+        if (free && names(calibration_quantity()) && !field.calibration) {
+            field.calibration = {1};
+        }
+        if (free && has_limit && !field.faint_limit) {
+            field.faint_limit = {sdss_faint_limit};
+        }
+    }
+    for_each_value(survey, [&](const std::string& owner, const Quantity& quantity,
+                               std::size_t number, Value& value) {
+        const bool of_field =
+            &quantity == &calibration_quantity() || &quantity == &faint_limit_quantity();
+        if (name == "all" || name == owner || name == owner + "." + quantity.name ||
+            name == owner + "." + value_name(quantity, number) ||
+            (of_field && name == quantity.name)) {
+            value.fixed = !free;
+            found = true;
+        }
+    });
+    if (!found) {
+        row_named(parameter_table(survey), name);
+    }
+}
+
+Priors::Priors(const Survey& survey) {
+    std::size_t row = 0;
+    for (const Component& component : survey.components) {
+        const auto& [pole, origin, knots, smoothness] = component.course;
+        for_each_own_value(component, [&](const Quantity& quantity, std::size_t number,
+                                          const Value&) {
+            if (quantity.roughness && number > 1 && number < knots.size()) {
+                const double span = knots[number] - knots[number - 2];
+                const double share = (knots[number - 1] - knots[number - 2]) / span;
+                const double weight = smoothness / (*quantity.roughness * std::pow(span / 40, 1.5));
+                terms_.push_back(
+                    {{{row - 1, (share - 1) * weight}, {row, weight}, {row + 1, -share * weight}},
+                     warp_of(quantity)});
+            }
+            ++row;
+        });
+    }
+    row = 0;
+    for_each_value(survey, [&](auto&, auto&, auto, const Value& value) {
+        if (value.prior && !value.fixed) {
+            terms_.push_back(
+                {{{row, 1 / value.prior->sigma}}, {}, value.prior->mean / value.prior->sigma});
+        }
+        ++row;
+    });
+}
+
+double Priors::log_density(std::span<const double> vector, std::span<double> derivatives) const {
+    double sum = 0;
+    for (const Term& term : terms_) {
+        double sigmas = -term.mean;
+        for (const auto& [row, weight] : term.weights) {
+            sigmas += weight * term.warp.coordinate(vector[row]);
+        }
+        sum -= sigmas * sigmas / 2;
+        for (const auto& [row, weight] : term.weights) {
+            if (!derivatives.empty()) {
+                derivatives[row] -= sigmas * weight / term.warp.slope(vector[row]);
+            }
+        }
+    }
+    return sum;
+}
+
+void Priors::add_information(std::span<const double> vector, std::vector<Vector>& rows) const {
+    for (const Term& term : terms_) {
+        for (const auto& [one, weight] : term.weights) {
+            for (const auto& [other, other_weight] : term.weights) {
+                rows[one][other] += weight * other_weight /
+                                    (term.warp.slope(vector[one]) * term.warp.slope(vector[other]));
+            }
+        }
+    }
+}
+
+}  // namespace mws::survey

@@ -1,0 +1,106 @@
+#include "separation/model/selection/luminosity_function.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/branch_free.hpp"
+
+namespace mws::survey {
+namespace {
+
+/// Even steps sum a Gaussian to rounding. These are in magnitudes, and resolve a thin stream.
+constexpr double longest_step = 0.05;
+constexpr double reach_in_sigmas = 5.5;
+
+Fading logistic(double magnitude, double limit, double steepness) {
+    const double share = 1 / (1 + branch_free::exp(steepness * (magnitude - limit)));
+    return {share, steepness * (1 - share)};
+}
+
+}  // namespace
+
+Spread::Spread(const Tracer& tracer) : tracer_(tracer) {
+    if (tracer.turnoff) {
+        turnoff_.emplace(Model{.generation = Generation::classic,
+                               .modfit = tracer.turnoff->modfit,
+                               .convolve = tracer.turnoff->convolve});
+        for (const auto& [t, ratio, weight] : turnoff_->nodes()) {
+            nodes_.push_back({ratio, weight / (ratio * ratio * ratio), t > 0 ? t * t : 0});
+        }
+        return;
+    }
+    const double step = std::min(longest_step, tracer.spread / 1.5);
+    const int steps =
+        step > 0 ? static_cast<int>(std::ceil(reach_in_sigmas * tracer.spread / step)) : 0;
+    for (int at = -steps; at <= steps; ++at) {
+        const double t = at * step;
+        nodes_.push_back({Selection::ratio_at(-t),
+                          at == 0 ? 1 : std::exp(-std::pow(t / tracer.spread, 2) / 2), 0});
+    }
+}
+
+double Spread::falloff(double magnitude) const {
+    return turnoff_ ? turnoff_->at(distance_at(magnitude)).falloff : 0;
+}
+
+double Spread::total_weight(double magnitude) const {
+    const double fall = falloff(magnitude);
+    double total = 0;
+    for (const Node& node : nodes_) {
+        total += node.weight * std::exp(-fall * node.t_squared);
+    }
+    return total;
+}
+
+double Spread::efficiency(double magnitude) const {
+    // Each field has a faint limit of its own in place of SDSS's.
+    const double detected =
+        turnoff_ ? turnoff_->at(distance_at(magnitude)).norm * total_weight(magnitude) /
+                       logistic(magnitude, sdss_faint_limit, sdss_faint_steepness).share
+                 : 1;
+    return detected / magnitudes_per_e_fold;
+}
+
+double Spread::width() const { return turnoff_ ? 0.55 : tracer_.spread; }
+
+double Spread::distance_at(double magnitude) const {
+    return std::exp((magnitude - tracer_.absolute_magnitude - 10) / magnitudes_per_e_fold);
+}
+
+std::vector<WeightedPoint> Spread::points(double magnitude) const {
+    const double fall = falloff(magnitude);
+    const double total = total_weight(magnitude);
+    std::vector<WeightedPoint> all;
+    all.reserve(nodes_.size());
+    for (const double distance = distance_at(magnitude); const Node& node : nodes_) {
+        const double r = node.ratio * distance;
+        all.push_back({r, node.weight * std::exp(-fall * node.t_squared) / total * r * r * r});
+    }
+    return all;
+}
+
+double apparent_magnitude(const Tracer& tracer, double distance) {
+    return tracer.absolute_magnitude + 10 + magnitudes_per_e_fold * std::log(distance);
+}
+
+double listed_completeness(const Field& field, double magnitude) {
+    const auto& points = field.completeness;
+    const auto above =
+        std::ranges::upper_bound(points, magnitude, {}, &CompletenessPoint::magnitude);
+    if (above == points.begin() || above == points.end()) {
+        return points.empty() ? 1 : (above == points.end() ? points.back() : points.front()).share;
+    }
+    const CompletenessPoint& below = above[-1];
+    return std::lerp(below.share, above->share,
+                     (magnitude - below.magnitude) / (above->magnitude - below.magnitude));
+}
+
+Fading fading_at(const Field& field, double magnitude) {
+    if (!field.faint_limit && !field.tracer.turnoff) {
+        return {};
+    }
+    return logistic(magnitude, field.faint_limit ? field.faint_limit->value : sdss_faint_limit,
+                    field.faint_width ? 1 / *field.faint_width : sdss_faint_steepness);
+}
+
+}  // namespace mws::survey

@@ -1,0 +1,177 @@
+#include "separation/search/rounds.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "separation/search/moves.hpp"
+#include "separation/search/polish.hpp"
+
+namespace mws {
+namespace {
+
+constexpr std::uint64_t longest_polish = 400;
+constexpr std::size_t kept_optima = 8;
+/// Of the polishes that `reseed` starts afresh, for optima that share nothing with those it has.
+constexpr double fresh_share = 0.12;
+
+// In natural log-likelihood.
+/// Optima closer than this count as one.
+constexpr double same_optimum = 0.5;
+/// A polish goes on while it may end within this of its parent.
+constexpr double parent_margin = 3;
+/// As PolishGoal::least_gain.
+constexpr double rough_gain = 0.1;
+
+void keep_best_distinct(std::vector<Candidate>& population, double log_scale) {
+    std::ranges::stable_sort(population, std::greater{}, &Candidate::search_likelihood);
+    std::vector<Candidate> kept;
+    for (Candidate& candidate : population) {
+        if (candidate.usable() && kept.size() < kept_optima &&
+            (kept.empty() ||
+             (kept.back().search_likelihood - candidate.search_likelihood) * log_scale >
+                 same_optimum)) {
+            kept.push_back(std::move(candidate));
+        }
+    }
+    population = std::move(kept);
+}
+
+/// Leaves each proposal with its likeliest vector. All are scored together, which suits a device.
+void screen(const Round& round, std::vector<Proposal>& proposals, SearchState& state) {
+    std::vector<Vector> vectors;
+    for (const Proposal& proposal : proposals) {
+        vectors.insert(vectors.end(), proposal.vectors.begin(), proposal.vectors.end());
+    }
+    std::vector<Score> results = round.score(vectors);
+    state.evaluations += results.size();
+    results.resize(vectors.size());
+    std::span<const Score> rest = results;
+    for (Proposal& proposal : proposals) {
+        const auto own = rest.first(proposal.vectors.size());
+        rest = rest.subspan(own.size());
+        const auto best = std::ranges::max_element(own, {}, &Score::value);
+        proposal.vectors = {proposal.vectors[best - own.begin()]};
+    }
+}
+
+/// An optimiser finds a rough score's errors too, so none takes the lead without an exact one.
+void confirm_leaders(const Round& round, std::vector<Polished>& outcomes, SearchState& state) {
+    std::ranges::stable_sort(outcomes, std::greater{}, [](const Polished& outcome) {
+        return outcome.best.search_likelihood;
+    });
+    double lead =
+        state.population.empty() ? failed_likelihood : state.population.front().search_likelihood;
+    for (Polished& outcome : outcomes) {
+        double& value = outcome.best.search_likelihood;
+        if ((value - lead) * round.problem.log_scale() > rough_gain && unless_halted([&] {
+                value =
+                    round.problem.values({&outcome.best.vector, 1}, Accuracy::exact, round.pulse)
+                        .front()
+                        .value;
+            })) {
+            ++state.evaluations;
+        } else if (lead > failed_likelihood) {
+            value = std::min(value, lead);
+        }
+        lead = std::max(lead, value);
+    }
+}
+
+std::vector<Vector> random_vectors(const ParameterTable& table, std::size_t count, Random& random) {
+    std::vector<Vector> vectors(count);
+    std::ranges::generate(vectors, [&] { return random_vector(table, random); });
+    return vectors;
+}
+
+using Propose = std::function<Proposal(std::size_t task, std::size_t variants, Random& random)>;
+
+void polish_proposals(const Round& round, SearchState& state, const Propose& propose) {
+    const Problem& problem = round.problem;
+    const std::size_t width =
+        std::clamp<std::uint64_t>(round.budget / shortest_polish, 1, problem.means().width);
+    const std::uint64_t share = round.budget / width;
+    const std::size_t variants = std::min<std::uint64_t>(problem.means().draws, share / 4);
+    if (variants == 0) {
+        return;
+    }
+    std::vector<Proposal> proposals(width);
+    if (!round.for_each(width, [&](std::size_t task) {
+            Random random(round.seed, state.rounds, task);
+            proposals[task] = propose(task, variants, random);
+        })) {
+        return;
+    }
+    screen(round, proposals, state);
+
+    std::vector<Polished> outcomes(width);
+    round.for_each(width, [&](std::size_t task) {
+        const PolishGoal goal{
+            .accuracy = Accuracy::rough,
+            .max_evaluations = std::min(longest_polish, share - variants - 1),
+            .least_gain = rough_gain,
+            .worthwhile = proposals[task].parent - parent_margin / problem.log_scale()};
+        Polished& outcome = outcomes[task];
+        outcome = polish(problem, proposals[task].vectors.front(), goal, round.pulse);
+        if (!round.admits_optimum(outcome.best.vector, outcome.score)) {
+            outcome.best = {};
+        }
+    });
+    confirm_leaders(round, outcomes, state);
+    for (Polished& outcome : outcomes) {
+        state.evaluations += outcome.evaluations;
+        state.population.push_back(std::move(outcome.best));
+    }
+    keep_best_distinct(state.population, problem.log_scale());
+}
+
+}  // namespace
+
+std::vector<Score> Round::score(std::span<const Vector> vectors) const {
+    std::vector<Score> scores;
+    unless_halted([&] {
+        while (scores.size() < vectors.size()) {
+            const auto rest = vectors.subspan(scores.size());
+            const auto batch = rest.first(std::min(rest.size(), problem.means().batch));
+            std::ranges::move(problem.values(batch, Accuracy::rough, pulse),
+                              std::back_inserter(scores));
+        }
+    });
+    return scores;
+}
+
+bool Round::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
+    return unless_halted([&] { problem.means().pool.for_each(count, body, pulse); });
+}
+
+bool Round::admits_optimum(const Vector& vector, const Score& found) const {
+    // With no pulse, or a halt would lose the polishes that it cut short. The vector has been
+    // scored, so this takes no longer than that did.
+    return problem.objection(vector, found, Admission::optimum, {}).empty();
+}
+
+void starts_round(const Round& round, SearchState& state) {
+    const double best =
+        state.population.empty() ? failed_likelihood : state.population.front().search_likelihood;
+    polish_proposals(round, state, [&](std::size_t task, std::size_t variants, Random& random) {
+        if (state.rounds == 0 && task == 0 && round.start != nullptr) {
+            return Proposal{{*round.start}};
+        }
+        return Proposal{random_vectors(round.problem.table(), variants, random), best};
+    });
+}
+
+void reseed_round(const Round& round, SearchState& state) {
+    if (state.population.empty() || replaceable_components(round.problem.table()).empty()) {
+        starts_round(round, state);
+        return;
+    }
+    polish_proposals(round, state, [&](std::size_t, std::size_t variants, Random& random) {
+        if (random.chance(fresh_share)) {
+            return Proposal{random_vectors(round.problem.table(), variants, random),
+                            state.population.back().search_likelihood};
+        }
+        return reseeded(round.problem, state.population, variants, random, round.pulse);
+    });
+}
+
+}  // namespace mws
