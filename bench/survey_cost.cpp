@@ -28,10 +28,11 @@ void measure(const char* path, int vectors) {
         tiles += branch.halves.empty() ? 1 : 0;
         std::ranges::for_each(branch.halves, count_tiles);
     };
-    const mws::survey::Scene scene(evaluator.census(), model);
-    for (const auto& population : evaluator.census().populations()) {
-        std::ranges::for_each(cover_of(scene, population, exposures_of(scene)).branches,
-                              count_tiles);
+    const mws::survey::RateModel rate_model(evaluator.catalogue(), model);
+    for (const auto& population : evaluator.catalogue().populations()) {
+        std::ranges::for_each(
+            plan_of(rate_model, population, selection_weights_of(rate_model)).branches,
+            count_tiles);
     }
     fmt::print("{} stars, {} values, {} lines, {} path\n", evaluator.star_count(), vector.size(),
                64 * tiles, evaluator.cpu().path().title);

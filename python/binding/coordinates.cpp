@@ -49,7 +49,7 @@ nb::object galactic_from_equatorial(const Pairs& pairs) {
 }
 
 nb::object covered_stars(const nb::dict& model, const StarRows& rows) {
-    const Footprint footprint(parameters_of(model).model);
+    const StripeArea footprint(parameters_of(model).model);
     std::vector<std::uint8_t> covered;
     for (const Star& star : stars_of(rows)) {
         covered.push_back(footprint.covers(star) ? 1 : 0);

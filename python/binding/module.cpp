@@ -42,7 +42,7 @@ nb::object star_array(std::span<const Star> stars) {
 nb::list parameter_rows(const ParameterTable& table) {
     nb::list rows;
     for (const Parameter& row : table) {
-        const Ends bound = row.free ? row.bound : Ends{row.value, row.value};
+        const Interval bound = row.free ? row.bound : Interval{row.value, row.value};
         rows.append(nb::make_tuple(row.name, row.component, row.unit, row.value, bound.min,
                                    bound.max, row.free, row.period, row.wraps));
     }

@@ -112,12 +112,12 @@ nb::tuple read_survey(const std::filesystem::path& path) {
 }
 
 /// Rows of l, b, the magnitude and the field, which is -1 for any.
-nb::object survey_star_array(std::span<const survey::Star> stars) {
+nb::object survey_star_array(std::span<const survey::ObservedStar> stars) {
     Vector values;
     values.reserve(4 * stars.size());
     for (const auto& [l, b, magnitude, field] : stars) {
         values.insert(values.end(),
-                      {l, b, magnitude, field == survey::Star::any_field ? -1.0 : field});
+                      {l, b, magnitude, field == survey::ObservedStar::any_field ? -1.0 : field});
     }
     return array_of(std::move(values), {stars.size(), 4});
 }
@@ -147,11 +147,11 @@ nb::tuple survey_mock(const nb::tuple& description, std::optional<std::size_t> c
 SurveyEngine make_survey_engine(const nb::tuple& description, const SurveyRows& rows,
                                 std::optional<unsigned> threads,
                                 const std::optional<std::string>& path) {
-    std::vector<survey::Star> stars;
+    std::vector<survey::ObservedStar> stars;
     stars.reserve(rows.shape(0));
     for (std::size_t row = 0; row < rows.shape(0); ++row) {
         stars.push_back({rows(row, 0), rows(row, 1), rows(row, 2),
-                         rows(row, 3) < 0 ? survey::Star::any_field
+                         rows(row, 3) < 0 ? survey::ObservedStar::any_field
                                           : static_cast<std::uint32_t>(rows(row, 3))});
     }
     const survey::Survey model = survey_of(description);

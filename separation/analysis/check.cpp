@@ -93,19 +93,19 @@ double chi_square_tail(double chi_square, double degrees_of_freedom) {
 }
 
 Check check(const survey::Evaluator& evaluator, const CheckSettings& settings) {
-    if (!Ends{0.05, 20}.holds(settings.bin_width)) {
+    if (!Interval{0.05, 20}.holds(settings.bin_width)) {
         throw InputError(fmt::format("the bins' width is {}; it must be from 0.05 to 20 magnitudes",
                                      settings.bin_width));
     }
     const survey::Survey& model = evaluator.survey();
-    const survey::Scene scene(evaluator.census(), model);
+    const survey::RateModel rate_model(evaluator.catalogue(), model);
     Check made;
     Joiner joiner(made.cells);
-    for (const survey::Population& population : evaluator.census().populations()) {
+    for (const survey::Population& population : evaluator.catalogue().populations()) {
         const survey::Cells cells(
             population, cell_size_for(population, settings.cell_size, usual_cell), evaluator.cpu());
         const survey::Counts counts(cells, model, settings.bin_width, evaluator.cpu());
-        const std::vector<Vector> expected = counts.expected(scene, evaluator.cpu());
+        const std::vector<Vector> expected = counts.expected(rate_model, evaluator.cpu());
         for (std::size_t at = 0; const survey::Cells::Cell& cell : cells.all()) {
             const Vector& edges = counts.edges(cell.field);
             const std::size_t first = made.cells.size();
@@ -140,12 +140,12 @@ SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const Galacti
     const Vector none((edges.size() - 1) * directions.size());
     const Vector outside(none.size(), std::numeric_limits<double>::quiet_NaN());
     SkySlices made{none, none, outside, outside};
-    const survey::Scene scene(evaluator.census(), evaluator.survey());
-    for (const survey::Population& population : evaluator.census().populations()) {
+    const survey::RateModel rate_model(evaluator.catalogue(), evaluator.survey());
+    for (const survey::Population& population : evaluator.catalogue().populations()) {
         const survey::Cells cells(population, cell_size_for(population, cell_size, 0.8),
                                   evaluator.cpu());
         const survey::Counts counts(cells, evaluator.survey(), 0.1, evaluator.cpu());
-        const std::vector<Vector> expected = counts.expected(scene, evaluator.cpu());
+        const std::vector<Vector> expected = counts.expected(rate_model, evaluator.cpu());
         for (std::size_t at = 0; at < directions.size(); ++at) {
             const Vec3 direction = galactic_direction(directions[at].l, directions[at].b);
             const auto field = population.sky.owner(direction);
@@ -155,7 +155,8 @@ SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const Galacti
             for (std::size_t bin = 0; cell && bin < expected[*cell].size(); ++bin) {
                 const Vector& bins = counts.edges(*field);
                 const auto above = std::ranges::upper_bound(
-                    edges, population.spread.distance_at((bins[bin] + bins[bin + 1]) / 2));
+                    edges,
+                    population.luminosity_function.distance_at((bins[bin] + bins[bin + 1]) / 2));
                 if (above != edges.begin() && above != edges.end()) {
                     const std::size_t index = (above - edges.begin() - 1) * directions.size() + at;
                     const auto add = [&](double count, Vector& counted, Vector& density) {

@@ -25,24 +25,26 @@ constexpr double widest_track = 30;
 double far_edge(const survey::Survey& model) {
     double edge = 0;
     for (const survey::Field& field : model.fields) {
-        edge = std::max(edge, survey::Spread(field.tracer).distance_at(field.magnitudes.max));
+        edge = std::max(edge,
+                        survey::LuminosityFunction(field.tracer).distance_at(field.magnitudes.max));
     }
     return edge;
 }
 
-void warn_of_shape(const std::string& name, const survey::Spine& spine, double edge,
+void warn_of_shape(const std::string& name, const survey::Centreline& centreline, double edge,
                    std::optional<Vec3> pole, std::vector<std::string>& warnings) {
-    const bool curved = spine.marks.size() > 1;
+    const bool curved = centreline.marks.size() > 1;
     const auto is_wide = [&](double along) {
-        const auto [place, sigma, stars] = spine.at(along);
+        const auto [place, sigma, stars] = centreline.at(along);
         const double fwhm = survey::fwhm_in_sigmas * sigma;
         return fwhm > (curved ? radians(widest_track) * length(place) : edge / 2);
     };
-    if (2 * std::ranges::count_if(spine.marks, is_wide) > std::ssize(spine.marks)) {
+    if (2 * std::ranges::count_if(centreline.marks, is_wide) > std::ssize(centreline.marks)) {
         warnings.push_back(fmt::format(
             "{} is so wide that it is really background: it mends the halo or the disk", name));
     } else if (pole && !curved &&
-               std::abs(dot(normalised(spine.tangent(0)), *pole)) < std::sin(radians(in_plane))) {
+               std::abs(dot(normalised(centreline.tangent(0)), *pole)) <
+                   std::sin(radians(in_plane))) {
         warnings.push_back(fmt::format(
             "{} lies in the stripe's plane, so its place along its axis means little, and it may "
             "be no stream",
@@ -74,13 +76,14 @@ void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t 
     const survey::Survey& model = fitted.survey();
     const double edge = far_edge(model);
     for (const survey::Component& component : model.components) {
-        if (component.kind->spine) {
+        if (component.kind->centreline) {
             Vector values(component.values.size());
             std::ranges::transform(component.values, values.begin(), &survey::Value::value);
-            const survey::Spine spine = component.kind->spine(values, component.course);
-            warn_of_shape(component.name, spine, edge, stripe_pole(model), report.warnings);
-            if (report.survey && spine.marks.size() == 1 &&
-                !is_observed(spine.at(0).place, model)) {
+            const survey::Centreline centreline =
+                component.kind->centreline(values, component.stream_frame);
+            warn_of_shape(component.name, centreline, edge, stripe_pole(model), report.warnings);
+            if (report.survey && centreline.marks.size() == 1 &&
+                !is_observed(centreline.at(0).place, model)) {
                 report.warnings.push_back(
                     fmt::format("{} is centred outside the footprint, so its place is not where "
                                 "its stars were seen",

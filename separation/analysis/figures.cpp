@@ -23,11 +23,11 @@ constexpr double difference_step = 0.05;
 
 /// The derivatives of `figures` by the values from `first` to `end`, by figure and then value.
 /// Figures whose unit is "deg" may pass 360.
-std::vector<Vector> slopes_of(const std::function<Vector(const Vector&)>& figures,
-                              const std::vector<std::string>& units, const Vector& vector,
-                              const std::vector<Vector>& covariance, kernels::IndexRange rows) {
+std::vector<Vector> jacobian_of(const std::function<Vector(const Vector&)>& figures,
+                                const std::vector<std::string>& units, const Vector& vector,
+                                const std::vector<Vector>& covariance, kernels::IndexRange rows) {
     const Vector middle = figures(vector);
-    std::vector<Vector> slopes(middle.size(), Vector(vector.size()));
+    std::vector<Vector> derivatives(middle.size(), Vector(vector.size()));
     for (std::size_t row = rows.first; row < rows.end; ++row) {
         const double error = std::sqrt(covariance[row][row]);
         const double step = std::fmin(difference_step * error, 1e-3 * (std::abs(vector[row]) + 1));
@@ -46,12 +46,12 @@ std::vector<Vector> slopes_of(const std::function<Vector(const Vector&)>& figure
             const auto [down, below] = moved(-step);
             for (std::size_t at = 0; at < middle.size(); ++at) {
                 const double rise = above[at] - below[at];
-                slopes[at][row] =
+                derivatives[at][row] =
                     (units[at] == "deg" ? std::remainder(rise, 360) : rise) / (up - down);
             }
         }
     }
-    return slopes;
+    return derivatives;
 }
 
 /// Values that have no error count as known.
@@ -67,21 +67,21 @@ double product(const Vector& one, const std::vector<Vector>& covariance, const V
 }
 
 /// NaN for a figure that follows from such values alone.
-double variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
+double variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
     double unknown = 0;
-    for (std::size_t row = 0; row < slopes.size(); ++row) {
-        unknown += std::isfinite(covariance[row][row]) ? 0 : slopes[row] * slopes[row];
+    for (std::size_t row = 0; row < derivatives.size(); ++row) {
+        unknown += std::isfinite(covariance[row][row]) ? 0 : derivatives[row] * derivatives[row];
     }
-    const double variance = std::max(0.0, product(slopes, covariance, slopes));
+    const double variance = std::max(0.0, product(derivatives, covariance, derivatives));
     return variance < 1e-14 * unknown ? missing : variance;
 }
 
 /// The same, but infinite for a figure that depends on an unconstrained value.
-double strict_variance_of(const Vector& slopes, const std::vector<Vector>& covariance) {
-    const double variance = variance_of(slopes, covariance);
-    for (std::size_t row = 0; row < slopes.size(); ++row) {
+double strict_variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
+    const double variance = variance_of(derivatives, covariance);
+    for (std::size_t row = 0; row < derivatives.size(); ++row) {
         if (std::isinf(covariance[row][row]) &&
-            slopes[row] * slopes[row] > 1e-12 * std::fmax(variance, 0)) {
+            derivatives[row] * derivatives[row] > 1e-12 * std::fmax(variance, 0)) {
             return covariance[row][row];
         }
     }
@@ -112,9 +112,9 @@ void warn_of_other_likelihood(const FitReport& report, double found, const Warn&
 }
 
 /// The columns before the stars'.
-Vector section_figures(const survey::Spine& spine, double along, double sun_distance) {
-    const auto [place, sigma, stars] = spine.at(along);
-    const Vec3 tangent = spine.tangent(along);
+Vector section_figures(const survey::Centreline& centreline, double along, double sun_distance) {
+    const auto [place, sigma, stars] = centreline.at(along);
+    const Vec3 tangent = centreline.tangent(along);
     const auto [l, b] = galactic_angles(place);
     const auto [ra, dec] =
         stripe_angles(survey::Frame{survey::Frame::Type::equatorial}.axes(), normalised(place));
@@ -140,14 +140,14 @@ std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Compo
                                    kernels::IndexRange own, std::size_t places) {
     const survey::Survey& model = estimate.evaluator.survey();
     const Vector vector = vector_of(model);
-    const auto spine_at = [&](const Vector& values) {
-        return component.kind->spine(std::span(values).subspan(own.first, own.end - own.first),
-                                     component.course);
+    const auto centreline_at = [&](const Vector& values) {
+        return component.kind->centreline(std::span(values).subspan(own.first, own.end - own.first),
+                                          component.stream_frame);
     };
-    const survey::Spine spine = spine_at(vector);
-    Vector marks = places < 2 ? spine.marks : Vector(places);
+    const survey::Centreline centreline = centreline_at(vector);
+    Vector marks = places < 2 ? centreline.marks : Vector(places);
     for (std::size_t at = 0; places >= 2 && at < places; ++at) {
-        marks[at] = std::lerp(spine.span.min, spine.span.max,
+        marks[at] = std::lerp(centreline.span.min, centreline.span.max,
                               static_cast<double>(at) / static_cast<double>(places - 1));
     }
     std::vector<std::string> units(figure_columns.size());
@@ -155,11 +155,12 @@ std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Compo
     std::vector<FigureRow> rows;
     for (const double along : marks) {
         const auto figures = [&](const Vector& values) {
-            return section_figures(spine_at(values), along, model.sun_distance);
+            return section_figures(centreline_at(values), along, model.sun_distance);
         };
         rows.push_back({component.name, component.kind->name, along, figures(vector)});
-        for (const Vector& slopes : slopes_of(figures, units, vector, estimate.covariance, own)) {
-            const double variance = strict_variance_of(slopes, estimate.covariance);
+        for (const Vector& derivatives :
+             jacobian_of(figures, units, vector, estimate.covariance, own)) {
+            const double variance = strict_variance_of(derivatives, estimate.covariance);
             rows.back().errors.push_back(std::isinf(variance) ? missing : std::sqrt(variance));
         }
     }
@@ -183,7 +184,7 @@ Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
     Estimate made{as_survey(sized, stars, report.vector), {}, fitted_in(report) + 1};
     const ParameterTable table = parameter_table(made.evaluator.survey());
     const std::vector<Vector> own = covariance_in(report);
-    const std::vector<Vector> slopes = slopes_of(
+    const std::vector<Vector> derivatives = jacobian_of(
         [&](const Vector& vector) { return vector_of(as_survey(sized, vector, stars.size())); },
         column(table, &Parameter::unit), report.vector, own, {0, report.vector.size()});
     // A workunit takes the number of its stars as given, which is a Poisson draw too.
@@ -194,8 +195,8 @@ Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
     for (std::size_t row = 0; row < table.size(); ++row) {
         for (std::size_t other = 0; other < table.size(); ++other) {
             made.covariance[row][other] =
-                (row == other ? strict_variance_of(slopes[row], own)
-                              : product(slopes[row], own, slopes[other])) +
+                (row == other ? strict_variance_of(derivatives[row], own)
+                              : product(derivatives[row], own, derivatives[other])) +
                 scale_noise(row) * scale_noise(other);
         }
     }
@@ -215,14 +216,15 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
     if (estimate.covariance.size() != vector_of(model).size()) {
         throw InputError("results need a fit, for its covariance");
     }
-    const survey::Scene scene(estimate.evaluator.census(), model);
-    const std::vector<survey::Tallies> tallies = tally(scene, estimate.evaluator.cpu());
+    const survey::RateModel rate_model(estimate.evaluator.catalogue(), model);
+    const std::vector<survey::Tallies> tallies = tally(rate_model, estimate.evaluator.cpu());
     std::vector<FigureRow> all;
     for (std::size_t at = 0; const survey::Component& component : model.components) {
         std::vector<FigureRow> rows{{component.name, component.kind->name, missing}};
-        if (component.kind->spine) {
-            rows = stream_rows(estimate, component,
-                               {scene.first_values[at], scene.first_values[at + 1]}, places);
+        if (component.kind->centreline) {
+            rows =
+                stream_rows(estimate, component,
+                            {rate_model.first_values[at], rate_model.first_values[at + 1]}, places);
         }
         for (FigureRow& row : rows) {
             row.values.resize(figure_columns.size(), missing);
@@ -231,7 +233,7 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
         const auto& [seen, corrected] = tallies[at++];
         const auto enter = [&](std::size_t column, const auto& count) {
             rows[0].values[column] = count.stars;
-            rows[0].errors[column] = std::sqrt(variance_of(count.slopes, estimate.covariance));
+            rows[0].errors[column] = std::sqrt(variance_of(count.derivatives, estimate.covariance));
         };
         enter(figure_columns.size() - 2, seen);
         enter(figure_columns.size() - 1, corrected);

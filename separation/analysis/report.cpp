@@ -135,7 +135,7 @@ std::size_t streams_in(const FitReport& report) {
     }
     return std::ranges::count_if(report.survey->components, [](const ComponentOutline& one) {
         return std::ranges::any_of(survey::known_kinds(), [&](const auto& kind) {
-            return kind->spine && kind->name == one.kind;
+            return kind->centreline && kind->name == one.kind;
         });
     });
 }

@@ -40,9 +40,9 @@ bool is_stream(const Values& values) {
 bool is_straight(const Values& values) { return values.contains("sigma"); }
 
 /// Judges optima by one report's errors.
-class Yardstick {
+class RivalMatcher {
 public:
-    explicit Yardstick(const FitReport& report)
+    explicit RivalMatcher(const FitReport& report)
         : best_(components_in(report.names, report.vector)),
           half_turn_(report.survey ? 180 : std::numbers::pi) {
         Vector scales = report.errors;
@@ -175,15 +175,15 @@ Rival rival_from(const Components& components, double behind, const FitReport& r
     return rival;
 }
 
-void warn_of_mirrors(const Yardstick& yardstick, const Components& rival, double behind, Vec3 pole,
+void warn_of_mirrors(const RivalMatcher& matcher, const Components& rival, double behind, Vec3 pole,
                      std::vector<std::string>& warnings) {
-    for (const auto& [name, own] : yardstick.best()) {
+    for (const auto& [name, own] : matcher.best()) {
         if (!is_straight(own) || !rival.contains(name)) {
             continue;
         }
-        const Vec3 axis = yardstick.axis_of(own);
+        const Vec3 axis = matcher.axis_of(own);
         const auto is_near = [&](Vec3 other) {
-            return std::abs(dot(yardstick.axis_of(rival.at(name)), other)) >
+            return std::abs(dot(matcher.axis_of(rival.at(name)), other)) >
                    std::cos(radians(same_axis));
         };
         const std::string warning = fmt::format(
@@ -191,7 +191,7 @@ void warn_of_mirrors(const Yardstick& yardstick, const Components& rival, double
             "from its reflection in the stripe's plane",
             name);
         if (is_near(reflected(axis, pole)) && !is_near(axis) &&
-            !yardstick.differing(name, own, rival.at(name), behind).empty() &&
+            !matcher.differing(name, own, rival.at(name), behind).empty() &&
             std::ranges::count(warnings, warning) == 0) {
             warnings.push_back(warning);
         }
@@ -201,43 +201,43 @@ void warn_of_mirrors(const Yardstick& yardstick, const Components& rival, double
 }  // namespace
 
 void set_rivals(FitReport& report, std::vector<Rival> candidates, std::optional<Vec3> pole) {
-    const Yardstick yardstick(report);
+    const RivalMatcher matcher(report);
     std::ranges::stable_sort(candidates, {}, &Rival::behind);
-    std::vector<Components> kept{yardstick.best()};
+    std::vector<Components> kept{matcher.best()};
     report.rivals.clear();
     for (const auto& [behind, names, vector] : candidates) {
         if (!(behind < rival_reach) || report.rivals.size() == most_rivals) {
             break;
         }
-        const Components rival = yardstick.matched(components_in(names, vector));
+        const Components rival = matcher.matched(components_in(names, vector));
         if (std::ranges::all_of(kept, [&, gap = behind](const Components& other) {
-                return yardstick.distinct(other, rival, gap);
+                return matcher.distinct(other, rival, gap);
             })) {
             report.rivals.push_back(rival_from(rival, behind, report));
             kept.push_back(rival);
             if (pole) {
-                warn_of_mirrors(yardstick, rival, behind, *pole, report.warnings);
+                warn_of_mirrors(matcher, rival, behind, *pole, report.warnings);
             }
         }
     }
 }
 
 std::string format_rivals(const FitReport& report) {
-    const Yardstick yardstick(report);
+    const RivalMatcher matcher(report);
     std::string text;
     for (std::size_t number = 1; const Rival& rival : report.rivals) {
         text += fmt::format("rival {} is {:.2f} {} in {}\n", number++, std::abs(rival.behind),
                             rival.behind < 0 ? "ahead" : "behind",
                             report.survey ? "half the BIC" : "ln L");
-        Components other = yardstick.matched(components_in(rival.names, rival.vector));
-        for (const auto& [name, own] : yardstick.best()) {
+        Components other = matcher.matched(components_in(rival.names, rival.vector));
+        for (const auto& [name, own] : matcher.best()) {
             const auto match = other.extract(name);
             if (!match) {
                 text += fmt::format("  it has no {}\n", name);
                 continue;
             }
             for (const std::string& key :
-                 yardstick.differing(name, own, match.mapped(), rival.behind)) {
+                 matcher.differing(name, own, match.mapped(), rival.behind)) {
                 text += fmt::format("  {:<20}{:>10.3f} in place of {:.3f}\n", full_name(name, key),
                                     match.mapped().at(key), own.at(key));
             }

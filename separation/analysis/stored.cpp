@@ -112,8 +112,8 @@ Json json_outline(const SurveyOutline& outline) {
                          {"smoothness", one.smoothness}});
         }
         if (!one.bounds.empty()) {
-            json["bounds"] =
-                json_list(one.bounds, [](const Ends& ends) { return Json{ends.min, ends.max}; });
+            json["bounds"] = json_list(
+                one.bounds, [](const Interval& ends) { return Json{ends.min, ends.max}; });
         }
         return json;
     };
@@ -134,7 +134,7 @@ SurveyOutline outline_from(const Json& json) {
                    item.at("smoothness")};
         }
         one.bounds = list_from(item.value("bounds", Json::array()),
-                               [](const Json& ends) { return Ends{ends.at(0), ends.at(1)}; });
+                               [](const Json& ends) { return Interval{ends.at(0), ends.at(1)}; });
         return one;
     };
     return {json.at("sun_distance"), list_from(json.at("components"), component_from),

@@ -27,7 +27,7 @@ constexpr std::size_t run_of_candidates = 2048;
 struct Slot {
     const Cells* cells;
     const Cells::Cell* cell;
-    Ends magnitudes;
+    Interval magnitudes;
     double bound;
     /// Of the candidates of this slot and all before it.
     double cumulative;
@@ -36,8 +36,8 @@ struct Slot {
 class Drawer {
 public:
     Drawer(const Survey& survey, kernels::CpuBackend& cpu)
-        : cpu_(cpu), census_(survey, {}, cpu), scene_(census_, survey) {
-        for (const Population& population : census_.populations()) {
+        : cpu_(cpu), catalogue_(survey, {}, cpu), rate_model_(catalogue_, survey) {
+        for (const Population& population : catalogue_.populations()) {
             add_slots(cells_.emplace_back(population, mock_cell * population.sky.spacing(), cpu));
         }
         if (!(expected_ > 0 && std::isfinite(expected_))) {
@@ -78,26 +78,26 @@ public:
 
 private:
     void add_slots(const Cells& cells) {
-        const std::vector<Exposure> exposures = exposures_of(scene_);
+        const std::vector<SelectionWeights> selections = selection_weights_of(rate_model_);
         const Panels& nodes = cells.nodes();
         std::vector peaks(cells.all().size(), Vector(nodes.size()));
         Vector expected(peaks.size());
-        cells.look(scene_, cpu_,
-                   [&](std::size_t cell, const View& view, const Telescope& telescope,
+        cells.look(rate_model_, cpu_,
+                   [&](std::size_t cell, const View& view, const Convolver& convolver,
                        const LineValues& areas) {
                        const Vector& weights =
-                           exposures[cells.all()[cell].field].weights[view.magnitude_level];
+                           selections[cells.all()[cell].field].weights[view.magnitude_level];
                        for (std::size_t node = 0; node < nodes.size(); ++node) {
                            peaks[cell][node] = std::max(
-                               peaks[cell][node], std::ranges::max(telescope.total()[node].at));
+                               peaks[cell][node], std::ranges::max(convolver.total()[node].at));
                            expected[cell] +=
-                               weights[node] * sum_of(areas * telescope.total()[node]);
+                               weights[node] * sum_of(areas * convolver.total()[node]);
                        }
                    });
         expected_ = std::accumulate(expected.begin(), expected.end(), expected_);
 
         for (const std::size_t field : cells.population().sky.fields()) {
-            const Vector edges = bin_edges(scene_.model.fields[field].magnitudes, mock_bin);
+            const Vector edges = bin_edges(rate_model_.model.fields[field].magnitudes, mock_bin);
             std::vector<std::pair<double, kernels::IndexRange>> bins;
             for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
                 kernels::IndexRange around{0, 1};
@@ -116,7 +116,7 @@ private:
                     const double bound = headroom * most_detected *
                                          std::ranges::max(std::span(peaks[at]).subspan(
                                              around.first, size_of(around)));
-                    const Ends range{edges[bin], edges[bin + 1]};
+                    const Interval range{edges[bin], edges[bin + 1]};
                     slots_.push_back({&cells, &cell, range, bound,
                                       (slots_.empty() ? 0 : slots_.back().cumulative) +
                                           bound * range.width() * pieces_area(cells, cell)});
@@ -126,7 +126,8 @@ private:
     }
 
     [[nodiscard]] double detected(const Cells& cells, std::size_t field, double magnitude) const {
-        return detected_at(scene_.model.fields[field], cells.population().spread, magnitude);
+        return detected_at(rate_model_.model.fields[field], cells.population().luminosity_function,
+                           magnitude);
     }
 
     /// With the parts that other fields own.
@@ -145,7 +146,7 @@ private:
                                               &Slot::cumulative);
         };
         const Cells& cells = *slot_at(places[0])->cells;
-        const Sky& sky = cells.population().sky;
+        const TracerSky& sky = cells.population().sky;
         std::vector<CountedStar> candidates;
         Vector bounds;
         std::size_t taken = 0;
@@ -167,11 +168,12 @@ private:
                 bounds.push_back(slot.bound);
             }
         }
-        std::vector<double> seen = seen_at(scene_, cells.population(), candidates, cpu_.path());
+        std::vector<double> seen =
+            seen_at(rate_model_, cells.population(), candidates, cpu_.path());
         for (std::size_t at = 0; at < candidates.size(); ++at) {
             const auto& [direction, magnitude, field, place] = candidates[at];
-            const auto sums =
-                std::span(seen).subspan(at * scene_.densities.size(), scene_.densities.size());
+            const auto sums = std::span(seen).subspan(at * rate_model_.densities.size(),
+                                                      rate_model_.densities.size());
             std::partial_sum(sums.begin(), sums.end(), sums.begin());
             const double copies =
                 std::min(sums.back() * detected(cells, field, magnitude) / bounds[at], 100.0) +
@@ -188,8 +190,8 @@ private:
     }
 
     kernels::CpuBackend& cpu_;
-    Census census_;
-    Scene scene_;
+    Catalogue catalogue_;
+    RateModel rate_model_;
     std::deque<Cells> cells_;
     std::vector<Slot> slots_;
     double expected_ = 0;

@@ -21,7 +21,7 @@ constexpr std::uint64_t test_evaluations = 6;
 constexpr double test_gain = 3;
 
 ComponentOutline outline_of(const Component& component) {
-    const auto& [pole, origin, knots, smoothness] = component.course;
+    const auto& [pole, origin, knots, smoothness] = component.stream_frame;
     ComponentOutline outline{component.name, component.kind->name};
     return knots.empty() ? outline
                          : ComponentOutline{outline.name,         outline.kind, {pole.l, pole.b},
@@ -39,11 +39,11 @@ Component added_component(const ComponentOutline& outline) {
                          outline.knots,
                          outline.smoothness}};
     for (const Quantity& quantity : component.kind->quantities) {
-        for (std::size_t at = 0; at < quantity.size(component.course); ++at) {
+        for (std::size_t at = 0; at < quantity.size(component.stream_frame); ++at) {
             if (component.values.size() == outline.bounds.size()) {
                 throw InputError("an added component has too few bounds");
             }
-            const Ends& bounds = outline.bounds[component.values.size()];
+            const Interval& bounds = outline.bounds[component.values.size()];
             component.values.push_back(quantity.scale == Quantity::Scale::angle
                                            ? Value{}
                                            : Value{0, bounds.min, bounds.max});
@@ -82,7 +82,7 @@ std::string digest_of(const Evaluator& evaluator) {
         add_field(add, field);
     }
     for (const Component& component : survey.components) {
-        const auto& [pole, origin, knots, smoothness] = component.course;
+        const auto& [pole, origin, knots, smoothness] = component.stream_frame;
         add(pole.l, pole.b, origin.l, origin.b, smoothness);
         std::ranges::for_each(knots, std::ref(add));
         std::ranges::for_each(component.kind->name, std::ref(add));
@@ -92,7 +92,7 @@ std::string digest_of(const Evaluator& evaluator) {
         add(row.free ? 0 : row.value, row.wraps ? 0 : row.bound.min, row.wraps ? 0 : row.bound.max,
             row.free, prior.mean, prior.sigma);
     }
-    std::ranges::for_each(evaluator.census().star_prints(), std::ref(add));
+    std::ranges::for_each(evaluator.catalogue().star_prints(), std::ref(add));
     return add.text();
 }
 

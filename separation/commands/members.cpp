@@ -52,7 +52,7 @@ Members members_of(const LoadedSurvey& loaded, const Pulse& pulse) {
     Members members{{"l", "b", "magnitude", "field"},
                     evaluator.kept(),
                     [&, owners](std::size_t row) {
-                        const survey::Star& star = loaded.stars[row];
+                        const survey::ObservedStar& star = loaded.stars[row];
                         return fmt::format("{},{},{},{}", star.l, star.b, star.magnitude,
                                            evaluator.survey().fields[owners[row]].name);
                     },

@@ -19,7 +19,7 @@ namespace {
 void write_survey_mock(const survey::Survey& model, const survey::Mock& mock, const Pulse& pulse,
                        TextOutput& output) {
     output.append("l,b,magnitude,field,component\n");
-    for (std::size_t at = 0; const survey::Star& star : mock.stars) {
+    for (std::size_t at = 0; const survey::ObservedStar& star : mock.stars) {
         pulse();
         output.append(fmt::format("{},{},{},{},{}\n", star.l, star.b, star.magnitude,
                                   model.fields[star.field].name,

@@ -74,7 +74,7 @@ std::vector<StripeAngles> angles_in(const Frame& frame, std::span<const Vec3> di
     return angles;
 }
 
-Ends range_of(std::span<const StripeAngles> angles, double StripeAngles::* angle) {
+Interval range_of(std::span<const StripeAngles> angles, double StripeAngles::* angle) {
     Vector values(angles.size());
     std::ranges::transform(angles, values.begin(), angle);
     return tidy_range(std::move(values));
@@ -108,7 +108,7 @@ public:
                 taken_[row * columns + at] = true;
             }
         }
-        const Ends along = widened(rough, &Box::longitude, &StripeAngles::mu, columns);
+        const Interval along = widened(rough, &Box::longitude, &StripeAngles::mu, columns);
         return Box{along,
                    widened({along, rough.latitude}, &Box::latitude, &StripeAngles::nu, rows)};
     }
@@ -144,7 +144,7 @@ private:
         return densities[2];
     }
 
-    static int place_in(const Ends& ends, double value, int count) {
+    static int place_in(const Interval& ends, double value, int count) {
         return std::min(count - 1, static_cast<int>((value - ends.min) / ends.width() * count));
     }
     [[nodiscard]] int column_of(double mu) const { return place_in(box_.longitude, mu, columns); }
@@ -174,12 +174,12 @@ private:
     }
 
     /// One side of a hole, out to the nearest stars within a cell, and back to round numbers.
-    [[nodiscard]] Ends widened(const Box& hole, Ends Box::* side, double StripeAngles::* angle,
-                               int cells) const {
-        const Ends& whole = box_.*side;
+    [[nodiscard]] Interval widened(const Box& hole, Interval Box::* side,
+                                   double StripeAngles::* angle, int cells) const {
+        const Interval& whole = box_.*side;
         const double cell = whole.width() / cells;
         Box wide = hole;
-        Ends& ends = wide.*side;
+        Interval& ends = wide.*side;
         ends = {std::max(whole.min, ends.min - cell), std::min(whole.max, ends.max + cell)};
         for (const StripeAngles& star : stars_) {
             if (wide.longitude.holds(star.mu) && wide.latitude.holds(star.nu)) {
@@ -289,15 +289,16 @@ Footprint as_mask(std::span<const Vec3> directions, const Pulse& pulse) {
 
 }  // namespace
 
-Ends tidy_range(Vector values) {
+Interval tidy_range(Vector values) {
     std::ranges::sort(values);
     return {tidy_end(values.begin()), tidy_end(values.rbegin())};
 }
 
-Footprint footprint_of(std::span<const Star> stars, const Pulse& pulse) {
+Footprint footprint_of(std::span<const ObservedStar> stars, const Pulse& pulse) {
     std::vector<Vec3> directions(stars.size());
-    std::ranges::transform(stars, directions.begin(),
-                           [](const Star& star) { return galactic_direction(star.l, star.b); });
+    std::ranges::transform(stars, directions.begin(), [](const ObservedStar& star) {
+        return galactic_direction(star.l, star.b);
+    });
     std::vector<Frame> frames{{Frame::Type::equatorial}, {Frame::Type::galactic}};
     if (const std::optional<Frame> stripe = stripe_of(directions)) {
         frames = {*stripe};

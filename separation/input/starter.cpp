@@ -20,15 +20,15 @@ constexpr double faintest_turnoff = 23.5;
 constexpr std::size_t usual_streams = 3;
 
 /// Sets the field's footprint and magnitudes, and returns how many of the stars they hold.
-std::size_t cover(survey::Field& field, std::span<const survey::Star> stars,
-                  const std::string& name, const Pulse& pulse) {
+std::size_t fit_footprint(survey::Field& field, std::span<const survey::ObservedStar> stars,
+                          const std::string& name, const Pulse& pulse) {
     try {
         if (stars.size() < survey::fewest_covering_stars) {
             throw InputError(fmt::format("it has {} stars, and a footprint takes {} to show",
                                          stars.size(), survey::fewest_covering_stars));
         }
         Vector magnitudes(stars.size());
-        std::ranges::transform(stars, magnitudes.begin(), &survey::Star::magnitude);
+        std::ranges::transform(stars, magnitudes.begin(), &survey::ObservedStar::magnitude);
         field.magnitudes = survey::tidy_range(std::move(magnitudes));
         if (field.tracer.turnoff) {
             field.magnitudes.max = std::min(field.magnitudes.max, faintest_turnoff);
@@ -41,7 +41,7 @@ std::size_t cover(survey::Field& field, std::span<const survey::Star> stars,
         throw InputError(fmt::format("{}: {}", name, error.what()));
     }
     const survey::Region region(field.footprint);
-    return std::ranges::count_if(stars, [&](const survey::Star& star) {
+    return std::ranges::count_if(stars, [&](const survey::ObservedStar& star) {
         return field.magnitudes.holds(star.magnitude) &&
                region.offset(galactic_direction(star.l, star.b));
     });
@@ -74,8 +74,8 @@ std::string summary_of(const survey::Field& field, std::size_t inside, std::size
 }
 
 /// With about the cells of the production grids.
-Area area_of(const Ends& magnitudes, const survey::Box& box) {
-    const auto range = [](const Ends& ends, double steps_a_unit) {
+Area area_of(const Interval& magnitudes, const survey::Box& box) {
+    const auto range = [](const Interval& ends, double steps_a_unit) {
         return Range{ends.min, ends.max,
                      std::max(8, static_cast<int>(std::lround(ends.width() * steps_a_unit)))};
     };
@@ -145,7 +145,7 @@ std::string survey_text(const survey::Field& field, const std::filesystem::path&
 std::optional<Starter> workunit_starter(const std::filesystem::path& path,
                                         const std::vector<std::string>& columns, const Warn& warn,
                                         const Pulse& pulse) {
-    std::vector<survey::Star> stars;
+    std::vector<survey::ObservedStar> stars;
     try {
         for (const Star& star : read_star_file(path, warn, columns, pulse)) {
             stars.push_back({star.l, star.b, magnitude_at(star.r)});
@@ -155,7 +155,7 @@ std::optional<Starter> workunit_starter(const std::filesystem::path& path,
         return {};
     }
     survey::Field field{"sky"};
-    const std::size_t inside = cover(field, stars, path.string(), pulse);
+    const std::size_t inside = fit_footprint(field, stars, path.string(), pulse);
     // A workunit counts the stars outside its area too.
     if (field.footprint.frame.stripe == 0 || (stars.size() - inside) * 1000 > stars.size()) {
         return {};
@@ -180,9 +180,9 @@ Starter starter_for(const std::filesystem::path& stars, const std::filesystem::p
         return *workunit;
     }
     survey::Field field{"sky", stars.string(), keyed, tracer.value_or(survey::Tracer{})};
-    const std::vector<survey::Star> rows =
+    const std::vector<survey::ObservedStar> rows =
         survey::read_one_table({.fields = {field}}, stars, warn, field.columns, pulse);
-    const std::size_t inside = cover(field, rows, stars.string(), pulse);
+    const std::size_t inside = fit_footprint(field, rows, stars.string(), pulse);
     std::string pixels;
     if (field.footprint.nside > 0) {
         field.footprint.pixel_file = pixel_file_beside(model).string();

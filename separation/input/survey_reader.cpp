@@ -12,7 +12,7 @@
 namespace mws::survey {
 namespace {
 
-Ends pair_from(const NamedValue& table, std::string_view first, std::string_view second) {
+Interval pair_from(const NamedValue& table, std::string_view first, std::string_view second) {
     table.allow_only({first, second}, 2);
     return {table.at(first, 0).number(), table.at(second, 1).number()};
 }
@@ -43,7 +43,7 @@ Value value_from(const NamedValue& given, Value value = {}) {
 }
 
 void read_values(const NamedValue& table, const Quantity& quantity, Component& component) {
-    const std::size_t size = quantity.size(component.course);
+    const std::size_t size = quantity.size(component.stream_frame);
     if (!table.has(quantity.name) && quantity.usual) {
         component.values.insert(component.values.end(), size, {*quantity.usual});
         return;
@@ -84,12 +84,12 @@ Component component_from(const NamedValue& table, const Kinds& kinds) {
     }
     table.allow_only(keys);
     if (component.kind->has_splines()) {
-        component.course = {angles_from(table.at("pole")),
-                            angles_from(table.at("origin")),
-                            {},
-                            table.number_or("smoothness", 1)};
+        component.stream_frame = {angles_from(table.at("pole")),
+                                  angles_from(table.at("origin")),
+                                  {},
+                                  table.number_or("smoothness", 1)};
         for (const NamedValue& knot : table.at("knots").items(limits::knots)) {
-            component.course.knots.push_back(knot.number());
+            component.stream_frame.knots.push_back(knot.number());
         }
     }
     for (const Quantity& quantity : component.kind->quantities) {

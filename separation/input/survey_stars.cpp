@@ -44,8 +44,8 @@ ColumnRequest table_request(const Columns& columns, const std::string& option) {
         const std::size_t angles = (has(3) || has(4)) && !(has(0) && has(1)) ? 3 : 0;
         ColumnRequest request = any;
         request.wanted = {any.wanted[angles], any.wanted[angles + 1], any.wanted[has(5) ? 5 : 2]};
-        for (const mws::Quantity& quantity : any.wanted) {
-            if (std::ranges::count(request.wanted, quantity.name, &mws::Quantity::name) == 0) {
+        for (const mws::WantedColumn& quantity : any.wanted) {
+            if (std::ranges::count(request.wanted, quantity.name, &mws::WantedColumn::name) == 0) {
                 request.others.insert(request.others.end(), quantity.titles.begin(),
                                       quantity.titles.end());
             }
@@ -80,7 +80,7 @@ void warn_of_assumed_distance(const TableReader& table, const Tracer& tracer,
 template <class FieldOfRow>
 void add_table_rows(TableReader& table, const Survey& survey, FieldOfRow field_of_row,
                     const Warn& warn, const Pulse& pulse, OtherColumns* others,
-                    std::vector<Star>& stars) {
+                    std::vector<ObservedStar>& stars) {
     const bool equatorial = table.wanted(0).name == "ra";
     const bool by_distance = table.wanted(2).name == "distance";
     for_each_star_row(table, warn, pulse, [&](const std::vector<double>& values) {
@@ -95,7 +95,7 @@ void add_table_rows(TableReader& table, const Survey& survey, FieldOfRow field_o
                 fmt::format("the fields have more stars than the limit of {}", limits::stars));
         }
         const std::uint32_t field = field_of_row();
-        const Tracer& tracer = survey.fields[field == Star::any_field ? 0 : field].tracer;
+        const Tracer& tracer = survey.fields[field == ObservedStar::any_field ? 0 : field].tracer;
         const auto [l, b] = equatorial ? galactic_angles(equatorial_direction(values[0], values[1]))
                                        : GalacticAngles{values[0], values[1]};
         stars.push_back(
@@ -128,9 +128,9 @@ Columns keyed_columns(const std::vector<std::string>& words) {
     return columns;
 }
 
-std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sources& sources,
-                             const Pulse& pulse, OtherColumns* others) {
-    std::vector<Star> stars;
+std::vector<ObservedStar> read_stars(const Survey& survey, const Warn& warn, const Sources& sources,
+                                     const Pulse& pulse, OtherColumns* others) {
+    std::vector<ObservedStar> stars;
     for (std::uint32_t number = 0; const Field& field : survey.fields) {
         if (field.stars.empty()) {
             throw InputError(fmt::format("the field {} names no table of stars", field.name));
@@ -144,9 +144,9 @@ std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sourc
     return stars;
 }
 
-std::vector<Star> read_one_table(const Survey& survey, const std::filesystem::path& path,
-                                 const Warn& warn, const Columns& columns, const Pulse& pulse,
-                                 OtherColumns* others) {
+std::vector<ObservedStar> read_one_table(const Survey& survey, const std::filesystem::path& path,
+                                         const Warn& warn, const Columns& columns,
+                                         const Pulse& pulse, OtherColumns* others) {
     TableReader table(path, table_request(columns, "--columns"), warn);
     warn_of_assumed_distance(table, survey.fields[0].tracer, columns, warn);
     const bool one_tracer = std::ranges::count(survey.fields, survey.fields[0].tracer,
@@ -168,9 +168,9 @@ std::vector<Star> read_one_table(const Survey& survey, const std::filesystem::pa
         if (!one_tracer) {
             table.refuse(fmt::format("the survey has no field {}", excerpt(name)));
         }
-        return Star::any_field;
+        return ObservedStar::any_field;
     };
-    std::vector<Star> stars;
+    std::vector<ObservedStar> stars;
     add_table_rows(table, survey, field_of_row, warn, pulse, others, stars);
     return stars;
 }

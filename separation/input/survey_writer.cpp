@@ -51,7 +51,7 @@ ScriptValue lua_component(const Component& component) {
     ScriptValue table = lua_list();
     set(table, "name", lua(component.name));
     set(table, "kind", lua(component.kind->name));
-    if (const auto& [pole, origin, knots, smoothness] = component.course;
+    if (const auto& [pole, origin, knots, smoothness] = component.stream_frame;
         component.kind->has_splines()) {
         set(table, "pole", lua_list(pole.l, pole.b));
         set(table, "origin", lua_list(origin.l, origin.b));
@@ -60,7 +60,7 @@ ScriptValue lua_component(const Component& component) {
     }
     std::span<const Value> rest = component.values;
     for (const Quantity& quantity : component.kind->quantities) {
-        const auto own = rest.first(quantity.size(component.course));
+        const auto own = rest.first(quantity.size(component.stream_frame));
         set(table, quantity.name, own.size() == 1 ? lua_value(own[0]) : lua_each(own, lua_value));
         rest = rest.subspan(own.size());
     }

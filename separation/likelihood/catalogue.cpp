@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t run_of_stars = 8192;
 /// In degrees. It only decides how the footprints are cut up.
-constexpr double census_cell = 10;
+constexpr double catalogue_cell = 10;
 
 struct Verdict {
     enum Reason : std::uint8_t {
@@ -25,10 +25,10 @@ struct Verdict {
     Vec3 direction;
 };
 
-Verdict verdict_on(const Star& star, const Survey& survey, const Sky& sky) {
+Verdict verdict_on(const ObservedStar& star, const Survey& survey, const TracerSky& sky) {
     const Vec3 direction = galactic_direction(star.l, star.b);
     const std::optional<std::size_t> owner = sky.owner(direction);
-    if (!owner || (star.field != Star::any_field && owner != star.field)) {
+    if (!owner || (star.field != ObservedStar::any_field && owner != star.field)) {
         if (!owner || !sky.region(star.field).offset(direction)) {
             return {Verdict::outside_footprint};
         }
@@ -43,18 +43,19 @@ Verdict verdict_on(const Star& star, const Survey& survey, const Sky& sky) {
             static_cast<std::uint32_t>(*owner), direction};
 }
 
-void check_stars(const Survey& survey, std::span<const Star> stars, bool one_tracer) {
+void check_stars(const Survey& survey, std::span<const ObservedStar> stars, bool one_tracer) {
     if (stars.size() > limits::stars) {
         throw InputError(
             fmt::format("there are {} stars; the limit is {}", stars.size(), limits::stars));
     }
-    for (std::size_t at = 0; const Star& star : stars) {
+    for (std::size_t at = 0; const ObservedStar& star : stars) {
         ++at;
         if (!(std::isfinite(star.l) && std::abs(star.b) <= 90 && std::isfinite(star.magnitude))) {
             throw InputError(fmt::format("star {} has l = {}, b = {} and the magnitude {}", at,
                                          star.l, star.b, star.magnitude));
         }
-        if (star.field == Star::any_field ? !one_tracer : star.field >= survey.fields.size()) {
+        if (star.field == ObservedStar::any_field ? !one_tracer
+                                                  : star.field >= survey.fields.size()) {
             throw InputError(fmt::format(
                 "star {} is of no field; with several tracers, each star needs its field", at));
         }
@@ -82,24 +83,27 @@ kernels::StripeFrame frame_along(const std::vector<Sampling::Sample>& samples) {
     return frame_about(pole, lopsided ? mean : Vec3{pole.y + 0.1, pole.z - 0.2, -pole.x});
 }
 
-Vision vision_of(const Population& population) {
-    const Spread& spread = population.spread;
-    const Ends magnitudes = population.sky.magnitudes();
-    const Spread::Node& nearest = spread.nodes().front();
-    return {.points = [&spread](double magnitude) { return spread.points(magnitude); },
-            .magnitudes = magnitudes,
-            .spread = spread.width(),
-            .cut_off = nearest.t_squared > 0
-                           ? std::exp(-spread.falloff(magnitudes.max) * nearest.t_squared)
-                           : 0,
-            .power = 3};
+MagnitudeKernel kernel_of(const Population& population) {
+    const LuminosityFunction& luminosity_function = population.luminosity_function;
+    const Interval magnitudes = population.sky.magnitudes();
+    const LuminosityFunction::Node& nearest = luminosity_function.nodes().front();
+    return {
+        .points = [&luminosity_function](
+                      double magnitude) { return luminosity_function.points(magnitude); },
+        .magnitudes = magnitudes,
+        .spread = luminosity_function.width(),
+        .cut_off = nearest.t_squared > 0
+                       ? std::exp(-luminosity_function.falloff(magnitudes.max) * nearest.t_squared)
+                       : 0,
+        .power = 3};
 }
 
 }  // namespace
 
-Census::Census(const Survey& survey, std::span<const Star> stars, kernels::CpuBackend& cpu)
+Catalogue::Catalogue(const Survey& survey, std::span<const ObservedStar> stars,
+                     kernels::CpuBackend& cpu)
     : areas_(survey.fields.size()) {
-    for (Sky& sky : Sky::of(survey)) {
+    for (TracerSky& sky : TracerSky::of(survey)) {
         populations_.emplace_back(std::move(sky));
     }
     check_stars(survey, stars, populations_.size() == 1);
@@ -110,7 +114,7 @@ Census::Census(const Survey& survey, std::span<const Star> stars, kernels::CpuBa
     for (const Field& field : survey.fields) {
         const Population& own = *std::ranges::find(populations_, field.tracer,
                                                    [](auto& one) { return one.sky.tracer(); });
-        detections_.emplace_back(field, own.spread, *own.lattice);
+        detections_.emplace_back(field, own.luminosity_function, *own.lattice);
     }
     for (const Population& population : populations_) {
         for (const CountedStar& star : population.stars) {
@@ -125,16 +129,16 @@ Census::Census(const Survey& survey, std::span<const Star> stars, kernels::CpuBa
     }
 }
 
-void Census::count_stars(const Survey& survey, std::span<const Star> stars,
-                         kernels::CpuBackend& cpu) {
+void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> stars,
+                            kernels::CpuBackend& cpu) {
     std::vector<Population*> by_field(survey.fields.size());
     for (Population& population : populations_) {
         for (const std::size_t field : population.sky.fields()) {
             by_field[field] = &population;
         }
     }
-    const auto population_of = [&](const Star& star) {
-        return by_field[star.field == Star::any_field ? 0 : star.field];
+    const auto population_of = [&](const ObservedStar& star) {
+        return by_field[star.field == ObservedStar::any_field ? 0 : star.field];
     };
     std::vector<Verdict> verdicts(stars.size());
     cpu.for_each((stars.size() + run_of_stars - 1) / run_of_stars, [&](std::size_t run) {
@@ -177,15 +181,15 @@ void Census::count_stars(const Survey& survey, std::span<const Star> stars,
     }
 }
 
-void Census::lay_lattice(Population& population, const Survey& survey,
-                         const kernels::CpuBackend& cpu) {
+void Catalogue::lay_lattice(Population& population, const Survey& survey,
+                            const kernels::CpuBackend& cpu) {
     Tiling tiling{.across = Lattice::along, .finest = 4 * population.sky.spacing(), .pulse = [&] {
                       cpu.pulse();
                   }};
-    const Sampling sampling = population.sky.sampling(census_cell, tiling.pulse);
+    const Sampling sampling = population.sky.sampling(catalogue_cell, tiling.pulse);
     const kernels::StripeFrame frame = frame_along(sampling.samples);
-    Ends longitude{180, -180};
-    Ends latitude{90, -90};
+    Interval longitude{180, -180};
+    Interval latitude{90, -90};
     const auto placed = [&](Vec3 direction) {
         const StripeAngles at = stripe_angles(frame, direction, 0);
         longitude = {std::min(longitude.min, at.mu - 1e-3), std::max(longitude.max, at.mu + 1e-3)};
@@ -214,7 +218,7 @@ void Census::lay_lattice(Population& population, const Survey& survey,
         sources.push_back({mu, nu, star.magnitude});
     }
     const Lattice& lattice = population.lattice.emplace(
-        frame, longitude, latitude, vision_of(population), sources, std::move(tiling));
+        frame, longitude, latitude, kernel_of(population), sources, std::move(tiling));
 
     std::vector<CountedStar> ordered;
     ordered.reserve(sources.size());

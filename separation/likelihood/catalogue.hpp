@@ -27,10 +27,10 @@ struct CountedStar {
 
 /// All that belongs to one tracer.
 struct Population {
-    explicit Population(Sky own) : sky(std::move(own)), spread(sky.tracer()) {}
+    explicit Population(TracerSky own) : sky(std::move(own)), luminosity_function(sky.tracer()) {}
 
-    Sky sky;
-    Spread spread;
+    TracerSky sky;
+    LuminosityFunction luminosity_function;
     /// Neighbours on the sky follow one another.
     std::vector<CountedStar> stars;
     std::optional<Lattice> lattice;
@@ -39,10 +39,10 @@ struct Population {
     std::array<std::vector<kernels::LineValues>, Depths::distance_levels> ln_r;
 };
 
-class Census {
+class Catalogue {
 public:
     /// Throws InputError if a star is unusable, or a field has no sky. There may be no stars.
-    Census(const Survey& survey, std::span<const Star> stars, kernels::CpuBackend& cpu);
+    Catalogue(const Survey& survey, std::span<const ObservedStar> stars, kernels::CpuBackend& cpu);
 
     [[nodiscard]] const std::deque<Population>& populations() const { return populations_; }
     /// By field.
@@ -57,7 +57,8 @@ public:
     [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
-    void count_stars(const Survey& survey, std::span<const Star> stars, kernels::CpuBackend& cpu);
+    void count_stars(const Survey& survey, std::span<const ObservedStar> stars,
+                     kernels::CpuBackend& cpu);
     void lay_lattice(Population& population, const Survey& survey, const kernels::CpuBackend& cpu);
 
     std::deque<Population> populations_;

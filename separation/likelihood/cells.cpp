@@ -10,15 +10,15 @@ namespace {
 constexpr std::size_t run_of_cells = 16;
 
 /// By bin and node: a bin's rate is the sum of these times what is seen.
-std::vector<Vector> bin_weights(const Field& field, const Spread& spread, const Panels& nodes,
-                                const Vector& edges) {
+std::vector<Vector> bin_weights(const Field& field, const LuminosityFunction& luminosity_function,
+                                const Panels& nodes, const Vector& edges) {
     const std::vector<WeightedPoint> rule = gauss_legendre(12);
     std::vector<Vector> weights(edges.size() - 1, Vector(nodes.size()));
     std::array<double, Depths::order> polynomials{};
     for (std::size_t bin = 0; bin < weights.size(); ++bin) {
         for (const auto [magnitude, weight] :
              rule_between_corners(field, {edges[bin], edges[bin + 1]}, rule)) {
-            const double detected = weight * detected_at(field, spread, magnitude);
+            const double detected = weight * detected_at(field, luminosity_function, magnitude);
             const std::size_t first = nodes.interpolate(magnitude, polynomials);
             for (std::size_t at = 0; at < polynomials.size(); ++at) {
                 weights[bin][first + at] += detected * polynomials[at];
@@ -33,7 +33,7 @@ std::vector<Vector> bin_weights(const Field& field, const Spread& spread, const 
 Cells::Cells(const Population& population, double size, kernels::CpuBackend& cpu)
     : population_(population),
       size_(size),
-      magnitude_level_(population.spread.width() > 0.25 ? 2 : 3),
+      magnitude_level_(population.luminosity_function.width() > 0.25 ? 2 : 3),
       sampling_(population.sky.sampling(size, [&] { cpu.pulse(); })) {
     for (std::size_t at = 0; at < sampling_.samples.size(); ++at) {
         const auto& [direction, area, piece] = sampling_.samples[at];
@@ -65,14 +65,14 @@ std::optional<std::size_t> Cells::cell_of(const CountedStar& star) const {
                : std::nullopt;
 }
 
-void Cells::look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visit,
-                 bool slopes) const {
+void Cells::look(const RateModel& rate_model, kernels::CpuBackend& cpu, const Visit& visit,
+                 bool derivatives) const {
     cpu.for_each((cells_.size() + run_of_cells - 1) / run_of_cells, [&](std::size_t run) {
-        Telescope telescope(scene, population_, cpu.path());
+        Convolver convolver(rate_model, population_, cpu.path());
         for (std::size_t at = run * run_of_cells;
              at < std::min(cells_.size(), (run + 1) * run_of_cells); ++at) {
             const Cell& cell = cells_[at];
-            View view = close_view(scene, population_, cell.cone);
+            View view = close_view(rate_model, population_, cell.cone);
             view.magnitude_level = magnitude_level_;
             for (std::size_t first = cell.samples.first; first < cell.samples.end;
                  first += LineValues::size) {
@@ -85,14 +85,14 @@ void Cells::look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visi
                     lines.set(line, sample.direction);
                     areas.at[line] = first + line < cell.samples.end ? sample.area : 0;
                 }
-                telescope.look(view, lines, slopes);
-                visit(at, view, telescope, areas);
+                convolver.look(view, lines, derivatives);
+                visit(at, view, convolver, areas);
             }
         }
     });
 }
 
-Vector bin_edges(const Ends& magnitudes, double width) {
+Vector bin_edges(const Interval& magnitudes, double width) {
     const int bins = std::max(1, static_cast<int>(std::round(magnitudes.width() / width)));
     Vector edges;
     for (int edge = 0; edge <= bins; ++edge) {
@@ -122,19 +122,20 @@ Counts::Counts(const Cells& cells, const Survey& survey, double width, kernels::
     }
 }
 
-std::vector<Vector> Counts::expected(const Scene& scene, kernels::CpuBackend& cpu) const {
+std::vector<Vector> Counts::expected(const RateModel& rate_model, kernels::CpuBackend& cpu) const {
     std::vector<Vector> seen(stars_.size(), Vector(cells_.nodes().size()));
     cells_.look(
-        scene, cpu,
-        [&](std::size_t cell, const View&, const Telescope& telescope, const LineValues& areas) {
+        rate_model, cpu,
+        [&](std::size_t cell, const View&, const Convolver& convolver, const LineValues& areas) {
             for (std::size_t node = 0; node < seen[cell].size(); ++node) {
-                seen[cell][node] += sum_of(areas * telescope.total()[node]);
+                seen[cell][node] += sum_of(areas * convolver.total()[node]);
             }
         });
     std::vector<std::vector<Vector>> weights(edges_.size());
     for (const std::size_t field : cells_.population().sky.fields()) {
-        weights[field] = bin_weights(scene.model.fields[field], cells_.population().spread,
-                                     cells_.nodes(), edges_[field]);
+        weights[field] =
+            bin_weights(rate_model.model.fields[field], cells_.population().luminosity_function,
+                        cells_.nodes(), edges_[field]);
     }
     std::vector<Vector> expected(stars_.size());
     for (std::size_t cell = 0; cell < expected.size(); ++cell) {

@@ -35,9 +35,9 @@ public:
     /// Calls `visit` for each block of each cell's samples, with their areas, in order within a
     /// cell.
     using Visit =
-        std::function<void(std::size_t cell, const View&, Telescope&, const LineValues& areas)>;
-    void look(const Scene& scene, kernels::CpuBackend& cpu, const Visit& visit,
-              bool slopes = false) const;
+        std::function<void(std::size_t cell, const View&, Convolver&, const LineValues& areas)>;
+    void look(const RateModel& rate_model, kernels::CpuBackend& cpu, const Visit& visit,
+              bool derivatives = false) const;
 
 private:
     const Population& population_;
@@ -57,7 +57,8 @@ public:
     [[nodiscard]] const Vector& edges(std::size_t field) const { return edges_[field]; }
     // Both are by cell and bin.
     [[nodiscard]] const std::vector<Vector>& stars() const { return stars_; }
-    [[nodiscard]] std::vector<Vector> expected(const Scene& scene, kernels::CpuBackend& cpu) const;
+    [[nodiscard]] std::vector<Vector> expected(const RateModel& rate_model,
+                                               kernels::CpuBackend& cpu) const;
 
 private:
     const Cells& cells_;
@@ -66,6 +67,6 @@ private:
 };
 
 /// Of equal bins about that wide.
-Vector bin_edges(const Ends& magnitudes, double width);
+Vector bin_edges(const Interval& magnitudes, double width);
 
 }  // namespace mws::survey

@@ -27,38 +27,38 @@ LineValues* Rows::at_least(std::size_t count) {
     return data();
 }
 
-void Telescope::take_image(const View::Part& part, const kernels::TileLines& lines, bool slopes,
-                           Image& image) const {
-    const Density& density = *scene_.densities[part.component];
+void Convolver::take_image(const View::Part& part, const kernels::TileLines& lines,
+                           bool derivatives, Image& image) const {
+    const ComponentDensity& density = *rate_model_.densities[part.component];
     const std::size_t rows = size_of(part.distances);
     const Sightlines points{
         path_, lines, std::span(population_.r[part.level]).subspan(part.distances.first, rows),
         std::span(population_.ln_r[part.level]).subspan(part.distances.first, rows)};
-    if (!slopes) {
+    if (!derivatives) {
         density.at_points(points, image.channels.at_least(rows));
         return;
     }
-    const std::size_t values = scene_.value_count(part.component);
+    const std::size_t values = rate_model_.value_count(part.component);
     LineValues* const factors = image.factors.at_least(values);
     kernels::vectorised(path_, [&] {
         std::fill_n(factors, values, kernels::on_each_line([](auto) { return 1.0; }));
     });
-    density.with_slopes(
+    density.with_derivatives(
         points, image.channels.at_least(rows * (density.channel_of(values - 1) + 1)), factors);
 }
 
-void Telescope::look(const View& view, const kernels::TileLines& lines, bool slopes) {
+void Convolver::look(const View& view, const kernels::TileLines& lines, bool derivatives) {
     total_.resize(population_.lattice->magnitudes(view.magnitude_level).size());
     std::memset(total_.data(), 0, total_.size() * sizeof(LineValues));
-    add_seen(view, lines, slopes, total_.data());
+    add_seen(view, lines, derivatives, total_.data());
 }
 
-void Telescope::add_seen(const View& view, const kernels::TileLines& lines, bool slopes,
+void Convolver::add_seen(const View& view, const kernels::TileLines& lines, bool derivatives,
                          LineValues* seen) {
     view_ = &view;
     images_.resize(std::max(images_.size(), view.parts.size()));
     for (std::size_t part = 0; part < view.parts.size(); ++part) {
-        take_image(view.parts[part], lines, slopes, images_[part]);
+        take_image(view.parts[part], lines, derivatives, images_[part]);
     }
     const std::size_t nodes = population_.lattice->magnitudes(view.magnitude_level).size();
     for (std::size_t level = 0; level < layers_.size(); ++level) {
@@ -86,7 +86,7 @@ void Telescope::add_seen(const View& view, const kernels::TileLines& lines, bool
     }
 }
 
-kernels::IndexRange Telescope::convolve(std::size_t level, kernels::IndexRange distances,
+kernels::IndexRange Convolver::convolve(std::size_t level, kernels::IndexRange distances,
                                         const LineValues* values, LineValues* seen) const {
     const auto& [places, forward, backward] = convolution(level);
     const std::size_t end = (backward.bands[distances.end / 2 - 1].end + 1) / 2 * 2;
@@ -96,7 +96,7 @@ kernels::IndexRange Telescope::convolve(std::size_t level, kernels::IndexRange d
     return rows;
 }
 
-void Telescope::trace(std::span<const LineValues> weights) {
+void Convolver::apply_adjoint(std::span<const LineValues> weights) {
     for (std::size_t level = 0; level < layers_.size(); ++level) {
         if (const auto& [distances, rows] = layers_[level]; distances.end > 0) {
             path_.kernels->multiply_band(convolution(level).backward, distances,
@@ -105,15 +105,15 @@ void Telescope::trace(std::span<const LineValues> weights) {
     }
 }
 
-void Telescope::trace(const Vector& weights, const LineValues& areas) {
+void Convolver::apply_adjoint(const Vector& weights, const LineValues& areas) {
     std::vector<LineValues> by_node(weights.size());
     for (std::size_t node = 0; node < weights.size(); ++node) {
         add_scaled(by_node[node], weights[node], areas);
     }
-    trace(by_node);
+    apply_adjoint(by_node);
 }
 
-LineValues Telescope::traced(std::size_t part, std::size_t channel) const {
+LineValues Convolver::weighted_sum(std::size_t part, std::size_t channel) const {
     const auto& [component, level, distances] = view_->parts[part];
     LineValues sums;
     path_.kernels->sum_products(images_[part].channels.data() + channel * size_of(distances),

@@ -22,22 +22,25 @@ private:
 };
 
 /// For one thread.
-class Telescope {
+class Convolver {
 public:
-    /// One part of the view: Density::with_slopes at its distances, or the density alone.
+    /// One part of the view: ComponentDensity::with_derivatives at its distances, or the density
+    /// alone.
     struct Image {
         Rows channels;
         Rows factors;
     };
 
-    Telescope(const Scene& scene, const Population& population, const kernels::CpuPath& path)
-        : scene_(scene), population_(population), path_(path) {}
+    Convolver(const RateModel& rate_model, const Population& population,
+              const kernels::CpuPath& path)
+        : rate_model_(rate_model), population_(population), path_(path) {}
 
     /// Adds what is seen of all the parts, by magnitude node. `view` must outlast what is then
     /// asked.
-    void add_seen(const View& view, const kernels::TileLines& lines, bool slopes, LineValues* seen);
+    void add_seen(const View& view, const kernels::TileLines& lines, bool derivatives,
+                  LineValues* seen);
     /// The same into `total`.
-    void look(const View& view, const kernels::TileLines& lines, bool slopes);
+    void look(const View& view, const kernels::TileLines& lines, bool derivatives);
 
     [[nodiscard]] const Image& image(std::size_t part) const { return images_[part]; }
     [[nodiscard]] std::span<const LineValues> total() const { return total_; }
@@ -47,11 +50,11 @@ public:
     kernels::IndexRange convolve(std::size_t level, kernels::IndexRange distances,
                                  const LineValues* values, LineValues* seen) const;
     /// Takes weights by magnitude node back to the points.
-    void trace(std::span<const LineValues> weights);
+    void apply_adjoint(std::span<const LineValues> weights);
     /// The same for weights that differ between the lines only by their areas.
-    void trace(const Vector& weights, const LineValues& areas);
+    void apply_adjoint(const Vector& weights, const LineValues& areas);
     /// On each line, the sum of those weights times what is seen of a part's channel.
-    [[nodiscard]] LineValues traced(std::size_t part, std::size_t channel = 0) const;
+    [[nodiscard]] LineValues weighted_sum(std::size_t part, std::size_t channel = 0) const;
 
 private:
     /// The parts of one level share their convolutions.
@@ -64,10 +67,10 @@ private:
     [[nodiscard]] const kernels::Convolution& convolution(std::size_t level) const {
         return population_.lattice->convolution(view_->magnitude_level, level);
     }
-    void take_image(const View::Part& part, const kernels::TileLines& lines, bool slopes,
+    void take_image(const View::Part& part, const kernels::TileLines& lines, bool derivatives,
                     Image& image) const;
 
-    const Scene& scene_;
+    const RateModel& rate_model_;
     const Population& population_;
     const kernels::CpuPath& path_;
     const View* view_ = nullptr;

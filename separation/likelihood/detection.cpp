@@ -17,7 +17,8 @@ double calibration_of(const Field& field) {
 
 }  // namespace
 
-Detection::Detection(const Field& field, const Spread& spread, const Depths& depths)
+Detection::Detection(const Field& field, const LuminosityFunction& luminosity_function,
+                     const Depths& depths)
     : fine_(field.magnitudes,
             static_cast<std::size_t>(std::ceil(field.magnitudes.width() / fine_panel)),
             Depths::order) {
@@ -25,7 +26,7 @@ Detection::Detection(const Field& field, const Spread& spread, const Depths& dep
     for (std::size_t at = 0; at < fine_.size(); ++at) {
         const double magnitude = fine_.node(at);
         FinePoint point{magnitude, rule[at % rule.size()].weight * fine_.width() / 2,
-                        spread.efficiency(magnitude)};
+                        luminosity_function.efficiency(magnitude)};
         for (std::size_t level = 0; level < node_counts_.size(); ++level) {
             const Panels& nodes = depths.magnitudes(level);
             Shares& exact = point.shares[0][level];
@@ -62,36 +63,37 @@ void Detection::add_star(const Field& field, double magnitude) {
         field.completeness.empty() ? 0 : std::log(listed_completeness(field, magnitude));
 }
 
-Exposure Detection::uncalibrated(const Field& field, bool rough) const {
-    Exposure made{.log_sum = listed_log_sum_};
+SelectionWeights Detection::uncalibrated(const Field& field, bool rough) const {
+    SelectionWeights made{.log_sum = listed_log_sum_};
     for (std::size_t level = 0; level < node_counts_.size(); ++level) {
-        made.slopes[level] = made.weights[level] = Vector(node_counts_[level]);
+        made.derivatives[level] = made.weights[level] = Vector(node_counts_[level]);
     }
     for (const FinePoint& point : points_) {
         const Fading fading = fading_at(field, point.magnitude);
         const double detected = point.efficiency * fading.share;
         const double width = rough ? std::max(point.listed_width, 0.0) : point.listed_width;
         made.log_sum += point.stars * branch_free::log(detected);
-        made.log_sum_slope += point.stars * fading.slope;
+        made.log_sum_by_limit += point.stars * fading.slope;
         for (std::size_t level = 0; level < node_counts_.size(); ++level) {
             const auto [first, of_node] = point.shares[rough ? 1 : 0][level];
             for (std::size_t at = 0; at < of_node.size(); ++at) {
                 made.weights[level][first + at] += width * detected * of_node[at];
             }
             for (std::size_t at = 0; field.faint_limit && at < of_node.size(); ++at) {
-                made.slopes[level][first + at] += width * detected * fading.slope * of_node[at];
+                made.derivatives[level][first + at] +=
+                    width * detected * fading.slope * of_node[at];
             }
         }
     }
     return made;
 }
 
-Exposure Detection::exposure(const Field& field, bool rough) const {
+SelectionWeights Detection::selection_weights(const Field& field, bool rough) const {
     const auto make = [&] { return uncalibrated(field, rough); };
-    Exposure made = field.faint_limit ? make() : usual_[rough ? 1 : 0].get(make);
+    SelectionWeights made = field.faint_limit ? make() : usual_[rough ? 1 : 0].get(make);
     const double calibration = calibration_of(field);
     made.log_sum += star_count_ * std::log(calibration);
-    for (auto* const by_level : {&made.weights, &made.slopes}) {
+    for (auto* const by_level : {&made.weights, &made.derivatives}) {
         for (Vector& weights : *by_level) {
             std::ranges::transform(weights, weights.begin(),
                                    [&](double weight) { return weight * calibration; });
@@ -100,8 +102,8 @@ Exposure Detection::exposure(const Field& field, bool rough) const {
     return made;
 }
 
-decltype(Exposure::weights) Detection::perfect_weights(const Field& field) const {
-    decltype(Exposure::weights) weights;
+decltype(SelectionWeights::weights) Detection::perfect_weights(const Field& field) const {
+    decltype(SelectionWeights::weights) weights;
     for (std::size_t level = 0; level < node_counts_.size(); ++level) {
         weights[level].resize(node_counts_[level]);
         for (const FinePoint& point : points_) {
@@ -117,7 +119,7 @@ decltype(Exposure::weights) Detection::perfect_weights(const Field& field) const
 
 std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges,
                                                 const std::vector<WeightedPoint>& rule) {
-    const Ends whole{edges.front(), edges.back()};
+    const Interval whole{edges.front(), edges.back()};
     for (const CompletenessPoint& corner : field.completeness) {
         if (whole.holds(corner.magnitude)) {
             edges.push_back(corner.magnitude);
@@ -126,7 +128,7 @@ std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges
     std::ranges::sort(edges);
     std::vector<WeightedPoint> points;
     for (std::size_t at = 1; at < edges.size(); ++at) {
-        const Ends piece{edges[at - 1], edges[at]};
+        const Interval piece{edges[at - 1], edges[at]};
         for (const auto [position, weight] : rule) {
             points.push_back(
                 {piece.middle() + position * piece.width() / 2, weight * piece.width() / 2});
@@ -135,8 +137,9 @@ std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges
     return points;
 }
 
-double detected_at(const Field& field, const Spread& spread, double magnitude) {
-    return calibration_of(field) * spread.efficiency(magnitude) *
+double detected_at(const Field& field, const LuminosityFunction& luminosity_function,
+                   double magnitude) {
+    return calibration_of(field) * luminosity_function.efficiency(magnitude) *
            listed_completeness(field, magnitude) * fading_at(field, magnitude).share;
 }
 

@@ -10,29 +10,30 @@
 namespace mws::survey {
 
 /// One field at one vector.
-struct Exposure {
+struct SelectionWeights {
     /// By level and node: the rate's integral over magnitude is the sum of these times what is
     /// seen.
     std::array<Vector, Depths::magnitude_levels> weights;
     /// Their derivatives by the faint limit.
-    std::array<Vector, Depths::magnitude_levels> slopes;
+    std::array<Vector, Depths::magnitude_levels> derivatives;
     /// The sum over its stars of ln(rate / what is seen), and its derivative by the faint limit.
     double log_sum = 0;
-    double log_sum_slope = 0;
+    double log_sum_by_limit = 0;
 };
 
 class Detection {
 public:
-    Detection(const Field& field, const Spread& spread, const Depths& depths);
+    Detection(const Field& field, const LuminosityFunction& luminosity_function,
+              const Depths& depths);
 
     /// Before any exposure.
     void add_star(const Field& field, double magnitude);
     [[nodiscard]] double star_count() const { return star_count_; }
 
     /// `field` has the vector's values. Rough weights are never negative.
-    [[nodiscard]] Exposure exposure(const Field& field, bool rough) const;
+    [[nodiscard]] SelectionWeights selection_weights(const Field& field, bool rough) const;
     /// An exposure's weights if every star were detected.
-    [[nodiscard]] decltype(Exposure::weights) perfect_weights(const Field& field) const;
+    [[nodiscard]] decltype(SelectionWeights::weights) perfect_weights(const Field& field) const;
 
 private:
     struct Shares {
@@ -50,7 +51,7 @@ private:
         std::array<std::array<Shares, Depths::magnitude_levels>, 2> shares;
     };
 
-    [[nodiscard]] Exposure uncalibrated(const Field& field, bool rough) const;
+    [[nodiscard]] SelectionWeights uncalibrated(const Field& field, bool rough) const;
 
     Panels fine_;
     std::array<std::size_t, Depths::magnitude_levels> node_counts_{};
@@ -58,7 +59,7 @@ private:
     double star_count_ = 0;
     double listed_log_sum_ = 0;
     /// Exact, then rough, for vectors that have no faint limit.
-    std::array<Lazy<Exposure>, 2> usual_;
+    std::array<Lazy<SelectionWeights>, 2> usual_;
 };
 
 /// `rule` on each piece between the ascending `edges` and the corners of the listed completeness.
@@ -66,6 +67,7 @@ std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges
                                                 const std::vector<WeightedPoint>& rule);
 
 /// The rate at that magnitude, over what is seen.
-double detected_at(const Field& field, const Spread& spread, double magnitude);
+double detected_at(const Field& field, const LuminosityFunction& luminosity_function,
+                   double magnitude);
 
 }  // namespace mws::survey

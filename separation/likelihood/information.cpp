@@ -15,22 +15,22 @@ constexpr std::size_t most_entries = 400'000;
 
 class InformationSummer {
 public:
-    InformationSummer(const Scene& scene, const Population& population,
-                      const std::vector<Exposure>& exposures, const kernels::CpuPath& path,
+    InformationSummer(const RateModel& rate_model, const Population& population,
+                      const std::vector<SelectionWeights>& selections, const kernels::CpuPath& path,
                       std::vector<Vector>& sums)
-        : scene_(scene),
+        : rate_model_(rate_model),
           lattice_(*population.lattice),
-          exposures_(exposures),
-          field_rows_(field_rows(scene)),
+          selections_(selections),
+          field_rows_(field_rows(rate_model)),
           path_(path),
-          telescope_(scene, population, path),
+          convolver_(rate_model, population, path),
           sums_(sums) {}
 
     /// Each pair is added to only one side of the diagonal.
     void add(const Branch& visit) {
         const auto& blocks = lattice_.lines(*visit.tile);
         for (std::size_t block = 0; block < blocks.size(); ++block) {
-            telescope_.look(visit.view, blocks[block], true);
+            convolver_.look(visit.view, blocks[block], true);
             find_roots(visit, block);
             channels_.clear();
             slopes_.clear();
@@ -54,15 +54,16 @@ private:
 
     /// Of each node's exposure over what is seen there.
     void find_roots(const Branch& visit, std::size_t block) {
-        const std::span<const LineValues> total = telescope_.total();
+        const std::span<const LineValues> total = convolver_.total();
         const std::vector<Lattice::Coverage>& coverage = lattice_.coverage(*visit.tile);
         roots_.assign(total.size(), {});
         kernels::vectorised(path_, [&, floor = visit.floor] {
             for (std::size_t row = 0; row < total.size(); ++row) {
                 for (const Lattice::Coverage& field : coverage) {
-                    add_scaled(roots_[row],
-                               exposures_[field.footprint].weights[visit.view.magnitude_level][row],
-                               field.shares[block]);
+                    add_scaled(
+                        roots_[row],
+                        selections_[field.footprint].weights[visit.view.magnitude_level][row],
+                        field.shares[block]);
                 }
                 roots_[row] = kernels::on_each_line([&](auto line) {
                     return std::sqrt(
@@ -81,16 +82,16 @@ private:
     void add_component_channels(const View& view) {
         for (std::size_t at = 0; at < view.parts.size(); ++at) {
             const View::Part& part = view.parts[at];
-            const Telescope::Image& image = telescope_.image(at);
+            const Convolver::Image& image = convolver_.image(at);
             const std::size_t first = channels_.size();
-            for (std::size_t value = 0; value < scene_.value_count(part.component); ++value) {
-                slopes_.push_back({scene_.first_values[part.component] + value,
-                                   first + scene_.densities[part.component]->channel_of(value),
+            for (std::size_t value = 0; value < rate_model_.value_count(part.component); ++value) {
+                slopes_.push_back({rate_model_.first_values[part.component] + value,
+                                   first + rate_model_.densities[part.component]->channel_of(value),
                                    image.factors.data() + value});
             }
             for (std::size_t channel = 0; first + channel <= slopes_.back().channel; ++channel) {
                 LineValues* const rows = new_channel();
-                const kernels::IndexRange seen = channels_.back().magnitudes = telescope_.convolve(
+                const kernels::IndexRange seen = channels_.back().magnitudes = convolver_.convolve(
                     part.level, part.distances,
                     image.channels.data() + channel * size_of(part.distances), rows);
                 kernels::vectorised(path_, [&] {
@@ -104,15 +105,15 @@ private:
 
     /// A field's values act on its own sky alone, so their products with one another are apart.
     void add_field_channels(const Branch& visit, std::size_t block) {
-        const std::span<const LineValues> total = telescope_.total();
+        const std::span<const LineValues> total = convolver_.total();
         for (const Lattice::Coverage& coverage : lattice_.coverage(*visit.tile)) {
             const std::size_t field = coverage.footprint;
-            const Vector& weights = exposures_[field].weights[visit.view.magnitude_level];
-            const Vector& by_limit = exposures_[field].slopes[visit.view.magnitude_level];
+            const Vector& weights = selections_[field].weights[visit.view.magnitude_level];
+            const Vector& by_limit = selections_[field].derivatives[visit.view.magnitude_level];
             const LineValues& area = coverage.shares[block];
             const std::array rows{field_rows_[field].calibration, field_rows_[field].faint_limit};
             const auto log_slope = [&](std::size_t value, std::size_t row) {
-                return value == 0 ? 1 / scene_.model.fields[field].calibration->value
+                return value == 0 ? 1 / rate_model_.model.fields[field].calibration->value
                                   : by_limit[row] / (weights[row] + 1e-100);
             };
             for (std::size_t value = 0; value < rows.size(); ++value) {
@@ -170,12 +171,12 @@ private:
         });
     }
 
-    const Scene& scene_;
+    const RateModel& rate_model_;
     const Lattice& lattice_;
-    const std::vector<Exposure>& exposures_;
+    const std::vector<SelectionWeights>& selections_;
     std::vector<FieldRows> field_rows_;
     const kernels::CpuPath& path_;
-    Telescope telescope_;
+    Convolver convolver_;
     std::vector<Vector>& sums_;
     LineValues ones_ = kernels::on_each_line([](auto) { return 1.0; });
     std::vector<LineValues> roots_;
@@ -187,17 +188,18 @@ private:
 
 }  // namespace
 
-std::vector<Vector> lattice_information(const Scene& scene, bool rough, kernels::CpuBackend& cpu) {
-    const std::size_t size = vector_of(scene.model).size();
+std::vector<Vector> lattice_information(const RateModel& rate_model, bool rough,
+                                        kernels::CpuBackend& cpu) {
+    const std::size_t size = vector_of(rate_model.model).size();
     std::vector<Vector> total(size, Vector(size));
     std::vector parts(std::clamp<std::size_t>(most_entries / (size * size), 4, 16), total);
-    const std::vector<Exposure> exposures = exposures_of(scene, true);
-    for (const Population& population : scene.census.populations()) {
+    const std::vector<SelectionWeights> selections = selection_weights_of(rate_model, true);
+    for (const Population& population : rate_model.catalogue.populations()) {
         const std::vector<Branch> visits =
-            cover_of(scene, population, exposures, rough ? Purpose::step : Purpose::errors)
+            plan_of(rate_model, population, selections, rough ? Purpose::step : Purpose::errors)
                 .branches;
         cpu.for_each(parts.size(), [&](std::size_t task) {
-            InformationSummer summer(scene, population, exposures, cpu.path(), parts[task]);
+            InformationSummer summer(rate_model, population, selections, cpu.path(), parts[task]);
             for (std::size_t at = task; at < visits.size(); at += parts.size()) {
                 cpu.pulse();
                 summer.add(visits[at]);

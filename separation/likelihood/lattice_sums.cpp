@@ -19,12 +19,13 @@ constexpr std::size_t blocks = 2;
 
 class TileSummer {
 public:
-    TileSummer(const Scene& scene, const Population& population,
-               const std::vector<Exposure>& exposures, const kernels::CpuBackend& cpu, Sums& sums)
-        : scene_(scene),
+    TileSummer(const RateModel& rate_model, const Population& population,
+               const std::vector<SelectionWeights>& selections, const kernels::CpuBackend& cpu,
+               Sums& sums)
+        : rate_model_(rate_model),
           population_(population),
-          exposures_(exposures),
-          field_rows_(field_rows(scene)),
+          selections_(selections),
+          field_rows_(field_rows(rate_model)),
           cpu_(cpu),
           refinement_(cpu.path()),
           sums_(sums),
@@ -35,14 +36,14 @@ public:
         cpu_.pulse();
         const Lattice& lattice = *population_.lattice;
         const std::size_t nodes = lattice.magnitudes(branch.view.magnitude_level).size();
-        Storey& own = storey(depth, nodes);
+        LevelBuffers& own = level_buffers(depth, nodes);
         if (parent != nullptr) {
-            refinement_.interpolate(*parent, *branch.tile, storeys_[depth - 1].seen, own.seen);
+            refinement_.interpolate(*parent, *branch.tile, levels_[depth - 1].seen, own.seen);
         } else {
             clear(own.seen);
         }
         for (std::size_t block = 0; block < blocks; ++block) {
-            own.telescopes[block].add_seen(branch.view, lattice.lines(*branch.tile)[block],
+            own.convolvers[block].add_seen(branch.view, lattice.lines(*branch.tile)[block],
                                            gradient_, &own.seen[block * nodes]);
         }
         clear(own.by_integral);
@@ -54,29 +55,28 @@ public:
         }
         for (const Branch& half : branch.halves) {
             add(half, branch.tile, depth + 1);
-            refinement_.gather(*branch.tile, *half.tile, storeys_[depth + 1].by_stars,
-                               own.by_stars);
+            refinement_.gather(*branch.tile, *half.tile, levels_[depth + 1].by_stars, own.by_stars);
             if (!gradient_) {
-                refinement_.gather(*branch.tile, *half.tile, storeys_[depth + 1].by_integral,
+                refinement_.gather(*branch.tile, *half.tile, levels_[depth + 1].by_integral,
                                    own.by_integral);
             }
         }
         for (std::size_t block = 0; block < blocks; ++block) {
-            Telescope& telescope = own.telescopes[block];
-            telescope.trace(own.by_stars.subspan(block * nodes, nodes));
-            gradient_ ? add_derivatives(branch.view, telescope)
-                      : add_traced(branch.view, telescope, sums_.members);
+            Convolver& convolver = own.convolvers[block];
+            convolver.apply_adjoint(own.by_stars.subspan(block * nodes, nodes));
+            gradient_ ? add_derivatives(branch.view, convolver)
+                      : add_weighted_sums(branch.view, convolver, sums_.members);
             if (!gradient_) {
-                telescope.trace(own.by_integral.subspan(block * nodes, nodes));
-                add_traced(branch.view, telescope, sums_.expected);
+                convolver.apply_adjoint(own.by_integral.subspan(block * nodes, nodes));
+                add_weighted_sums(branch.view, convolver, sums_.expected);
             }
         }
     }
 
 private:
     /// One depth of the tree. The lists are by block and magnitude node.
-    struct Storey {
-        std::array<Telescope, blocks> telescopes;
+    struct LevelBuffers {
+        std::array<Convolver, blocks> convolvers;
         Rows rows;
         std::span<LineValues> seen;
         /// For a gradient, the first is less the second.
@@ -88,25 +88,25 @@ private:
         std::memset(rows.data(), 0, rows.size_bytes());
     }
 
-    Storey& storey(std::size_t depth, std::size_t nodes) {
-        if (depth == storeys_.size()) {
-            const auto telescope = [&] { return Telescope(scene_, population_, cpu_.path()); };
-            Storey& made = storeys_.emplace_back(Storey{{telescope(), telescope()}});
+    LevelBuffers& level_buffers(std::size_t depth, std::size_t nodes) {
+        if (depth == levels_.size()) {
+            const auto convolver = [&] { return Convolver(rate_model_, population_, cpu_.path()); };
+            LevelBuffers& made = levels_.emplace_back(LevelBuffers{{convolver(), convolver()}});
             LineValues* rows = made.rows.at_least(3 * blocks * nodes);
             for (auto* const list : {&made.seen, &made.by_stars, &made.by_integral}) {
                 *list = {std::exchange(rows, rows + blocks * nodes), blocks * nodes};
             }
         }
-        return storeys_[depth];
+        return levels_[depth];
     }
 
-    void add_integral(const Branch& branch, const Storey& own) {
+    void add_integral(const Branch& branch, const LevelBuffers& own) {
         const std::size_t nodes = own.seen.size() / blocks;
         for (const Lattice::Coverage& coverage : population_.lattice->coverage(*branch.tile)) {
             const Vector& weights =
-                exposures_[coverage.footprint].weights[branch.view.magnitude_level];
-            const Vector& slopes =
-                exposures_[coverage.footprint].slopes[branch.view.magnitude_level];
+                selections_[coverage.footprint].weights[branch.view.magnitude_level];
+            const Vector& derivatives =
+                selections_[coverage.footprint].derivatives[branch.view.magnitude_level];
             double expected = 0;
             double by_limit = 0;
             kernels::vectorised(cpu_.path(), [&] {
@@ -116,7 +116,7 @@ private:
                     LineValues sloped{};
                     for (std::size_t node = 0; node < nodes; ++node) {
                         add_scaled(sum, weights[node], own.seen[block * nodes + node]);
-                        add_scaled(sloped, slopes[node], own.seen[block * nodes + node]);
+                        add_scaled(sloped, derivatives[node], own.seen[block * nodes + node]);
                         add_scaled(own.by_integral[block * nodes + node], weights[node], area);
                     }
                     expected += sum_of(sum * area);
@@ -127,7 +127,7 @@ private:
             const auto [calibration, faint_limit] = field_rows_[coverage.footprint];
             if (gradient_ && calibration) {
                 sums_.derivatives[*calibration] -=
-                    expected / scene_.model.fields[coverage.footprint].calibration->value;
+                    expected / rate_model_.model.fields[coverage.footprint].calibration->value;
             }
             if (gradient_ && faint_limit) {
                 sums_.derivatives[*faint_limit] -= by_limit;
@@ -135,7 +135,7 @@ private:
         }
     }
 
-    void add_stars(const Branch& branch, const Storey& own) {
+    void add_stars(const Branch& branch, const LevelBuffers& own) {
         const Lattice::NodeValues& weights =
             population_.lattice->weights(*branch.tile, branch.view.magnitude_level);
         kernels::vectorised(cpu_.path(), [&, floor = branch.floor, less = gradient_ ? 1.0 : 0.0] {
@@ -156,40 +156,41 @@ private:
         });
     }
 
-    static void add_traced(const View& view, const Telescope& telescope, Vector& by_component) {
+    static void add_weighted_sums(const View& view, const Convolver& convolver,
+                                  Vector& by_component) {
         for (std::size_t part = 0; part < view.parts.size(); ++part) {
-            by_component[view.parts[part].component] += sum_of(telescope.traced(part));
+            by_component[view.parts[part].component] += sum_of(convolver.weighted_sum(part));
         }
     }
 
-    void add_derivatives(const View& view, const Telescope& telescope) {
+    void add_derivatives(const View& view, const Convolver& convolver) {
         for (std::size_t part = 0; part < view.parts.size(); ++part) {
             const std::size_t component = view.parts[part].component;
-            const Density& density = *scene_.densities[component];
-            const std::size_t values = scene_.value_count(component);
+            const ComponentDensity& density = *rate_model_.densities[component];
+            const std::size_t values = rate_model_.value_count(component);
             by_channel_.resize(density.channel_of(values - 1) + 1);
             for (std::size_t channel = 0; channel < by_channel_.size(); ++channel) {
-                by_channel_[channel] = telescope.traced(part, channel);
+                by_channel_[channel] = convolver.weighted_sum(part, channel);
             }
             kernels::vectorised(cpu_.path(), [&] {
                 for (std::size_t value = 0; value < values; ++value) {
-                    sums_.derivatives[scene_.first_values[component] + value] +=
-                        sum_of(telescope.image(part).factors.data()[value] *
+                    sums_.derivatives[rate_model_.first_values[component] + value] +=
+                        sum_of(convolver.image(part).factors.data()[value] *
                                by_channel_[density.channel_of(value)]);
                 }
             });
         }
     }
 
-    const Scene& scene_;
+    const RateModel& rate_model_;
     const Population& population_;
-    const std::vector<Exposure>& exposures_;
+    const std::vector<SelectionWeights>& selections_;
     std::vector<FieldRows> field_rows_;
     const kernels::CpuBackend& cpu_;
     Refinement refinement_;
     Sums& sums_;
     bool gradient_;
-    std::deque<Storey> storeys_;
+    std::deque<LevelBuffers> levels_;
     std::vector<LineValues> by_channel_;
 };
 
@@ -202,51 +203,53 @@ void Sums::add(const Sums& more) {
     }
 }
 
-std::vector<FieldRows> field_rows(const Scene& scene) {
+std::vector<FieldRows> field_rows(const RateModel& rate_model) {
     std::vector<FieldRows> rows;
-    rows.reserve(scene.model.fields.size());
-    std::size_t next = scene.first_values.back();
-    for (const Field& field : scene.model.fields) {
+    rows.reserve(rate_model.model.fields.size());
+    std::size_t next = rate_model.first_values.back();
+    for (const Field& field : rate_model.model.fields) {
         rows.push_back({field.calibration ? std::optional(next++) : std::nullopt,
                         field.faint_limit ? std::optional(next++) : std::nullopt});
     }
     return rows;
 }
 
-std::vector<Exposure> exposures_of(const Scene& scene, bool rough) {
-    std::vector<Exposure> exposures;
-    exposures.reserve(scene.model.fields.size());
-    for (const Field& field : scene.model.fields) {
-        exposures.push_back(scene.census.detections()[exposures.size()].exposure(field, rough));
+std::vector<SelectionWeights> selection_weights_of(const RateModel& rate_model, bool rough) {
+    std::vector<SelectionWeights> selections;
+    selections.reserve(rate_model.model.fields.size());
+    for (const Field& field : rate_model.model.fields) {
+        selections.push_back(
+            rate_model.catalogue.detections()[selections.size()].selection_weights(field, rough));
     }
-    return exposures;
+    return selections;
 }
 
-Sums lattice_sums(const Scene& scene, bool gradient, kernels::CpuBackend& cpu) {
-    const Vector by_component(gradient ? 0 : scene.densities.size());
+Sums lattice_sums(const RateModel& rate_model, bool gradient, kernels::CpuBackend& cpu) {
+    const Vector by_component(gradient ? 0 : rate_model.densities.size());
     const Sums none{0, by_component, by_component,
-                    Vector(gradient ? vector_of(scene.model).size() : 0)};
-    const std::vector<Exposure> exposures = exposures_of(scene);
+                    Vector(gradient ? vector_of(rate_model.model).size() : 0)};
+    const std::vector<SelectionWeights> selections = selection_weights_of(rate_model);
     Sums total = none;
-    for (std::size_t field = 0; const auto [calibration, faint_limit] : field_rows(scene)) {
-        total.log_likelihood += exposures[field].log_sum;
+    for (std::size_t field = 0; const auto [calibration, faint_limit] : field_rows(rate_model)) {
+        total.log_likelihood += selections[field].log_sum;
         if (gradient && calibration) {
-            total.derivatives[*calibration] = scene.census.detections()[field].star_count() /
-                                              scene.model.fields[field].calibration->value;
+            total.derivatives[*calibration] =
+                rate_model.catalogue.detections()[field].star_count() /
+                rate_model.model.fields[field].calibration->value;
         }
         if (gradient && faint_limit) {
-            total.derivatives[*faint_limit] = exposures[field].log_sum_slope;
+            total.derivatives[*faint_limit] = selections[field].log_sum_by_limit;
         }
         ++field;
     }
-    for (const Population& population : scene.census.populations()) {
-        const Cover cover = cover_of(scene, population, exposures);
-        total.unresolved = cover.unresolved ? cover.unresolved : total.unresolved;
-        std::vector<Sums> parts(std::min(sum_tasks, cover.branches.size()), none);
+    for (const Population& population : rate_model.catalogue.populations()) {
+        const QuadraturePlan plan = plan_of(rate_model, population, selections);
+        total.unresolved = plan.unresolved ? plan.unresolved : total.unresolved;
+        std::vector<Sums> parts(std::min(sum_tasks, plan.branches.size()), none);
         cpu.for_each(parts.size(), [&](std::size_t task) {
-            TileSummer summer(scene, population, exposures, cpu, parts[task]);
-            for (std::size_t at = task; at < cover.branches.size(); at += parts.size()) {
-                summer.add(cover.branches[at]);
+            TileSummer summer(rate_model, population, selections, cpu, parts[task]);
+            for (std::size_t at = task; at < plan.branches.size(); at += parts.size()) {
+                summer.add(plan.branches[at]);
             }
         });
         for (const Sums& part : parts) {

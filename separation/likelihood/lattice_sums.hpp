@@ -15,7 +15,7 @@ struct Sums {
     Vector members;
     /// By value.
     Vector derivatives;
-    /// As Cover::unresolved.
+    /// As QuadraturePlan::unresolved.
     std::optional<std::size_t> unresolved;
 
     void add(const Sums& more);
@@ -26,15 +26,16 @@ struct FieldRows {
     std::optional<std::size_t> calibration;
     std::optional<std::size_t> faint_limit;
 };
-std::vector<FieldRows> field_rows(const Scene& scene);
+std::vector<FieldRows> field_rows(const RateModel& rate_model);
 
 /// By field.
-std::vector<Exposure> exposures_of(const Scene& scene, bool rough = false);
+std::vector<SelectionWeights> selection_weights_of(const RateModel& rate_model, bool rough = false);
 
 /// With the derivatives, or else with the components' stars.
-Sums lattice_sums(const Scene& scene, bool gradient, kernels::CpuBackend& cpu);
+Sums lattice_sums(const RateModel& rate_model, bool gradient, kernels::CpuBackend& cpu);
 
 /// The integral over the survey of the products of the rate's derivatives, over the rate. By rows.
-std::vector<Vector> lattice_information(const Scene& scene, bool rough, kernels::CpuBackend& cpu);
+std::vector<Vector> lattice_information(const RateModel& rate_model, bool rough,
+                                        kernels::CpuBackend& cpu);
 
 }  // namespace mws::survey

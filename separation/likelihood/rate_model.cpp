@@ -57,30 +57,31 @@ std::size_t level_for(double widest, const Panels& coarsest, std::size_t levels)
 }
 
 /// Nothing, if the component is negligible there.
-std::optional<Need> need_of(const Scene& scene, std::size_t component, const Population& population,
-                            const Cone& cone, const Demand& demand) {
+std::optional<Need> need_of(const RateModel& rate_model, std::size_t component,
+                            const Population& population, const Cone& cone, const Demand& demand) {
     const Lattice& lattice = *population.lattice;
-    const Vision& vision = lattice.vision();
+    const MagnitudeKernel& kernel = lattice.kernel();
     const double log_negligible =
         demand.log_background
             ? *demand.log_background +
                   std::log(std::min(most_left_out, left_out_share * demand.allowed))
             : log_nothing;
-    const std::optional<Grain> grain = scene.densities[component]->grain(
-        {cone, lattice.reach(), log_negligible, vision.spread / magnitudes_per_e_fold});
-    if (!grain || grain->distances.max < lattice.reach().min ||
-        grain->distances.min > lattice.reach().max) {
+    const std::optional<FeatureScale> feature_scale =
+        rate_model.densities[component]->feature_scale(
+            {cone, lattice.reach(), log_negligible, kernel.spread / magnitudes_per_e_fold});
+    if (!feature_scale || feature_scale->distances.max < lattice.reach().min ||
+        feature_scale->distances.min > lattice.reach().max) {
         return {};
     }
-    const double depth = magnitudes_per_e_fold * grain->depth;
-    const double blurred = std::hypot(depth, vision.spread);
+    const double depth = magnitudes_per_e_fold * feature_scale->depth;
+    const double blurred = std::hypot(depth, kernel.spread);
     double contrast = 1;
     double sharpness = 1;
-    if (grain->log_peak && demand.log_background) {
+    if (feature_scale->log_peak && demand.log_background) {
         const double log_peak =
-            *grain->log_peak + std::log(depth / blurred) - *demand.log_background;
+            *feature_scale->log_peak + std::log(depth / blurred) - *demand.log_background;
         // A Gaussian's derivatives fall with the gap as its root does.
-        contrast = std::exp(std::min(0.0, log_peak - grain->gap * grain->gap / 4));
+        contrast = std::exp(std::min(0.0, log_peak - feature_scale->gap * feature_scale->gap / 4));
         // The logarithm of a strong one turns at its edges, which are narrower.
         sharpness = std::sqrt(1 + std::clamp(log_peak, 0.0, 12.0));
     }
@@ -90,44 +91,46 @@ std::optional<Need> need_of(const Scene& scene, std::size_t component, const Pop
     const std::size_t level = level_for(widest_for(depth * std::sqrt(sharpness), distance_share),
                                         lattice.distances(0), Depths::distance_levels);
     const Panels& nodes = lattice.distances(level);
-    return Need{{component,
-                 level,
-                 {nodes.panel_start(magnitude_at(grain->distances.min)),
-                  nodes.panel_start(magnitude_at(grain->distances.max)) + Depths::order}},
-                widest_for(grain->angle, sky_share),
-                std::min(widest_for(blurred, magnitude_share),
-                         widest_for(depth, cut_off_share * vision.cut_off * depth / blurred)),
-                contrast > 0.01 && (5 * depth < nodes.width() ||
-                                    degrees(grain->angle) < 0.6 * population.sky.spacing())};
+    return Need{
+        {component,
+         level,
+         {nodes.panel_start(magnitude_at(feature_scale->distances.min)),
+          nodes.panel_start(magnitude_at(feature_scale->distances.max)) + Depths::order}},
+        widest_for(feature_scale->angle, sky_share),
+        std::min(widest_for(blurred, magnitude_share),
+                 widest_for(depth, cut_off_share * kernel.cut_off * depth / blurred)),
+        contrast > 0.01 && (5 * depth < nodes.width() ||
+                            degrees(feature_scale->angle) < 0.6 * population.sky.spacing())};
 }
 
-class Coverer {
+class Planner {
 public:
-    Coverer(const Scene& scene, const Population& population,
-            const std::vector<Exposure>& exposures, Purpose purpose)
-        : scene_(scene),
+    Planner(const RateModel& rate_model, const Population& population,
+            const std::vector<SelectionWeights>& selections, Purpose purpose)
+        : rate_model_(rate_model),
           population_(population),
           root_(population.lattice->root()),
           purpose_(purpose),
           allowed_(purpose == Purpose::step
                        ? step_allowed
-                       : std::min(most_allowed, allowed_nats / std::sqrt(static_cast<double>(
-                                                                   scene.census.kept().size())))) {
+                       : std::min(most_allowed,
+                                  allowed_nats / std::sqrt(static_cast<double>(
+                                                     rate_model.catalogue.kept().size())))) {
         for (const std::size_t field : population.sky.fields()) {
-            const Vector& weights = exposures[field].weights[0];
-            exposure_ += scene.census.areas()[field] / root_.area *
-                         std::accumulate(weights.begin(), weights.end(), 0.0);
+            const Vector& weights = selections[field].weights[0];
+            selection_ += rate_model.catalogue.areas()[field] / root_.area *
+                          std::accumulate(weights.begin(), weights.end(), 0.0);
         }
     }
 
-    Cover run() {
-        std::vector<std::size_t> all(scene_.densities.size());
+    QuadraturePlan run() {
+        std::vector<std::size_t> all(rate_model_.densities.size());
         std::iota(all.begin(), all.end(), 0);
-        add(root_, all, cover_.branches);
+        add(root_, all, plan_.branches);
         if (purpose_ == Purpose::likelihood) {
-            share_level(cover_.branches);
+            share_level(plan_.branches);
         }
-        return std::move(cover_);
+        return std::move(plan_);
     }
 
 private:
@@ -154,12 +157,12 @@ private:
             population_.sky.tracer().turnoff && purpose_ != Purpose::step ? 1.2 : 2.2;
         std::vector<std::size_t> waiting;
         for (const std::size_t component : components) {
-            const std::optional<Need> need = need_of(scene_, component, population_, tile.cone,
+            const std::optional<Need> need = need_of(rate_model_, component, population_, tile.cone,
                                                      {allowed_, std::log(background)});
             if (need && (is_leaf || tile.size <= need->widest_tile)) {
                 branch.view.parts.push_back(need->part);
                 widest_magnitudes = std::min(widest_magnitudes, need->widest_magnitudes);
-                cover_.unresolved = need->unresolved ? component : cover_.unresolved;
+                plan_.unresolved = need->unresolved ? component : plan_.unresolved;
             } else if (need) {
                 waiting.push_back(component);
             }
@@ -185,7 +188,7 @@ private:
 
     /// The density r^3 that its stars suggest.
     [[nodiscard]] double level_in(const Lattice::Tile& tile) const {
-        return static_cast<double>(tile.count() + 1) / (tile.area * exposure_);
+        return static_cast<double>(tile.count() + 1) / (tile.area * selection_);
     }
 
     void share_level(std::vector<Branch>& branches) const {
@@ -195,45 +198,46 @@ private:
         }
     }
 
-    const Scene& scene_;
+    const RateModel& rate_model_;
     const Population& population_;
     const Lattice::Tile& root_;
     Purpose purpose_;
     double allowed_;
     /// The mean over the sky of the integral of what is detected.
-    double exposure_ = 0;
+    double selection_ = 0;
     std::size_t finest_level_ = 0;
-    Cover cover_;
+    QuadraturePlan plan_;
 };
 
 }  // namespace
 
-Scene::Scene(const Census& own_census, const Survey& own_model)
-    : census(own_census), model(own_model) {
+RateModel::RateModel(const Catalogue& own_catalogue, const Survey& own_model)
+    : catalogue(own_catalogue), model(own_model) {
     for (const Component& component : model.components) {
         Vector values;
         for (const Value& value : component.values) {
             values.push_back(value.value);
         }
-        densities.push_back(component.kind->density(values, component.course, model.sun_distance));
+        densities.push_back(
+            component.kind->density(values, component.stream_frame, model.sun_distance));
         first_values.push_back(first_values.back() + values.size());
     }
 }
 
-View close_view(const Scene& scene, const Population& population, const Cone& cone) {
+View close_view(const RateModel& rate_model, const Population& population, const Cone& cone) {
     View view;
-    for (std::size_t component = 0; component < scene.densities.size(); ++component) {
+    for (std::size_t component = 0; component < rate_model.densities.size(); ++component) {
         if (const std::optional<Need> need =
-                need_of(scene, component, population, cone, {close_allowed})) {
+                need_of(rate_model, component, population, cone, {close_allowed})) {
             view.parts.push_back(need->part);
         }
     }
     return view;
 }
 
-Cover cover_of(const Scene& scene, const Population& population,
-               const std::vector<Exposure>& exposures, Purpose purpose) {
-    return Coverer(scene, population, exposures, purpose).run();
+QuadraturePlan plan_of(const RateModel& rate_model, const Population& population,
+                       const std::vector<SelectionWeights>& selections, Purpose purpose) {
+    return Planner(rate_model, population, selections, purpose).run();
 }
 
 }  // namespace mws::survey

@@ -10,14 +10,14 @@
 
 namespace mws::survey {
 
-struct Scene {
+struct RateModel {
     /// `model` has the census's fields, and values that can be scored.
-    Scene(const Census& own_census, const Survey& own_model);
+    RateModel(const Catalogue& own_catalogue, const Survey& own_model);
 
-    const Census& census;
+    const Catalogue& catalogue;
     const Survey& model;
     /// By component.
-    std::vector<std::unique_ptr<Density>> densities;
+    std::vector<std::unique_ptr<ComponentDensity>> densities;
     /// Where each component's values begin in a vector, and last where the fields' do.
     std::vector<std::size_t> first_values{0};
 
@@ -44,7 +44,7 @@ struct View {
 inline constexpr double log_nothing = -16;
 
 /// To about a millionth of each component. The caller sets the level of magnitudes.
-View close_view(const Scene& scene, const Population& population, const Cone& cone);
+View close_view(const RateModel& rate_model, const Population& population, const Cone& cone);
 
 /// A tile, the components that are looked at on its own lines, and its halves.
 struct Branch {
@@ -55,7 +55,7 @@ struct Branch {
     std::vector<Branch> halves;
 };
 
-struct Cover {
+struct QuadraturePlan {
     std::vector<Branch> branches;
     /// A component that even the finest nodes do not resolve.
     std::optional<std::size_t> unresolved;
@@ -72,8 +72,9 @@ enum class Purpose {
 };
 
 /// `exposures` are by field.
-Cover cover_of(const Scene& scene, const Population& population,
-               const std::vector<Exposure>& exposures, Purpose purpose = Purpose::likelihood);
+QuadraturePlan plan_of(const RateModel& rate_model, const Population& population,
+                       const std::vector<SelectionWeights>& selections,
+                       Purpose purpose = Purpose::likelihood);
 
 /// About those directions.
 template <class Range, class Direction>

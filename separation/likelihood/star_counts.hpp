@@ -10,7 +10,7 @@ namespace mws::survey {
 struct Tally {
     double stars = 0;
     /// By each value of the vector.
-    Vector slopes;
+    Vector derivatives;
 };
 
 struct Tallies {
@@ -20,6 +20,6 @@ struct Tallies {
 };
 
 /// By component.
-std::vector<Tallies> tally(const Scene& scene, kernels::CpuBackend& cpu);
+std::vector<Tallies> tally(const RateModel& rate_model, kernels::CpuBackend& cpu);
 
 }  // namespace mws::survey

@@ -12,8 +12,8 @@ namespace {
 
 /// The points of one block of stars, by node of the spread.
 struct SpreadPoints {
-    explicit SpreadPoints(const Spread& own)
-        : spread(own), r(own.nodes().size()), ln_r(r.size()), weights(r.size()) {}
+    explicit SpreadPoints(const LuminosityFunction& own)
+        : luminosity_function(own), r(own.nodes().size()), ln_r(r.size()), weights(r.size()) {}
 
     void aim(std::span<const CountedStar> block, const kernels::CpuPath& path) {
         LineValues apparent;
@@ -21,8 +21,8 @@ struct SpreadPoints {
         for (std::size_t line = 0; line < LineValues::size; ++line) {
             const CountedStar& star = block[std::min(line, block.size() - 1)];
             lines.set(line, star.direction);
-            apparent.at[line] = spread.distance_at(star.magnitude);
-            falloff.at[line] = spread.falloff(star.magnitude);
+            apparent.at[line] = luminosity_function.distance_at(star.magnitude);
+            falloff.at[line] = luminosity_function.falloff(star.magnitude);
         }
         const auto [nearest, farthest] = std::ranges::minmax(apparent.at);
         distances = {nearest, farthest};
@@ -31,7 +31,7 @@ struct SpreadPoints {
                 [&](auto line) { return branch_free::log(apparent.at[line]); });
             total = {};
             for (std::size_t row = 0; row < r.size(); ++row) {
-                const Spread::Node node = spread.nodes()[row];
+                const LuminosityFunction::Node node = luminosity_function.nodes()[row];
                 const double shift = branch_free::log(node.ratio);
                 const LineValues weight = kernels::on_each_line([&](auto line) {
                     return node.weight * branch_free::exp(-falloff.at[line] * node.t_squared);
@@ -47,18 +47,19 @@ struct SpreadPoints {
     }
 
     /// The rows in which some star reaches those true distances.
-    [[nodiscard]] kernels::IndexRange rows_within(const Ends& reach) const {
+    [[nodiscard]] kernels::IndexRange rows_within(const Interval& reach) const {
         const auto row_at = [&](double ratio) -> std::size_t {
-            return std::ranges::lower_bound(spread.nodes(), ratio, {}, &Spread::Node::ratio) -
-                   spread.nodes().begin();
+            return std::ranges::lower_bound(luminosity_function.nodes(), ratio, {},
+                                            &LuminosityFunction::Node::ratio) -
+                   luminosity_function.nodes().begin();
         };
         return {row_at(reach.min / distances.max * (1 - 1e-9)),
                 row_at(reach.max / distances.min * (1 + 1e-9))};
     }
 
-    const Spread& spread;
+    const LuminosityFunction& luminosity_function;
     kernels::TileLines lines{};
-    Ends distances;
+    Interval distances;
     std::vector<LineValues> r;
     std::vector<LineValues> ln_r;
     /// Before they are divided by `total`.
@@ -68,25 +69,27 @@ struct SpreadPoints {
 
 }  // namespace
 
-std::vector<double> seen_at(const Scene& scene, const Population& population,
+std::vector<double> seen_at(const RateModel& rate_model, const Population& population,
                             std::span<const CountedStar> stars, const kernels::CpuPath& path) {
-    const std::size_t components = scene.densities.size();
+    const std::size_t components = rate_model.densities.size();
     std::vector<double> seen(stars.size() * components);
-    SpreadPoints points(population.spread);
+    SpreadPoints points(population.luminosity_function);
     std::vector<LineValues> densities(points.r.size());
     for (std::size_t first = 0; first < stars.size(); first += LineValues::size) {
         const auto block = stars.subspan(first, std::min(LineValues::size, stars.size() - first));
         points.aim(block, path);
-        const Prospect prospect{cone_about(block, &CountedStar::direction),
-                                population.lattice->reach(), log_nothing};
+        const SkyCone sky_cone{cone_about(block, &CountedStar::direction),
+                               population.lattice->reach(), log_nothing};
         for (std::size_t component = 0; component < components; ++component) {
-            const std::optional<Grain> grain = scene.densities[component]->grain(prospect);
-            const kernels::IndexRange rows =
-                grain ? points.rows_within(grain->distances) : kernels::IndexRange{};
+            const std::optional<FeatureScale> feature_scale =
+                rate_model.densities[component]->feature_scale(sky_cone);
+            const kernels::IndexRange rows = feature_scale
+                                                 ? points.rows_within(feature_scale->distances)
+                                                 : kernels::IndexRange{};
             if (rows.end <= rows.first) {
                 continue;
             }
-            scene.densities[component]->at_points(
+            rate_model.densities[component]->at_points(
                 {path, points.lines, std::span(points.r).subspan(rows.first, size_of(rows)),
                  std::span(points.ln_r).subspan(rows.first, size_of(rows))},
                 densities.data());

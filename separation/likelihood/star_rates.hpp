@@ -9,7 +9,7 @@
 namespace mws::survey {
 
 /// At [star * components + component]. It is quickest where neighbours follow one another.
-std::vector<double> seen_at(const Scene& scene, const Population& population,
+std::vector<double> seen_at(const RateModel& rate_model, const Population& population,
                             std::span<const CountedStar> stars, const kernels::CpuPath& path);
 
 }  // namespace mws::survey

@@ -29,16 +29,16 @@ std::shared_ptr<const Survey> checked(Survey survey) {
 
 /// Calls `take(run, star, total, probabilities)` for each star, in order within a run.
 template <class Take>
-void for_each_star(const Scene& scene, const Population& population, kernels::CpuBackend& cpu,
-                   Take take) {
+void for_each_star(const RateModel& rate_model, const Population& population,
+                   kernels::CpuBackend& cpu, Take take) {
     const std::span<const CountedStar> all = population.stars;
     cpu.for_each((all.size() + direct_run - 1) / direct_run, [&](std::size_t run) {
         const auto stars =
             all.subspan(run * direct_run, std::min(direct_run, all.size() - run * direct_run));
-        std::vector<double> seen = seen_at(scene, population, stars, cpu.path());
+        std::vector<double> seen = seen_at(rate_model, population, stars, cpu.path());
         for (std::size_t star = 0; star < stars.size(); ++star) {
-            const auto own =
-                std::span(seen).subspan(star * scene.densities.size(), scene.densities.size());
+            const auto own = std::span(seen).subspan(star * rate_model.densities.size(),
+                                                     rate_model.densities.size());
             // So that a star where the model has nothing costs much, but not everything.
             const double total = std::accumulate(own.begin(), own.end(), 1e-30);
             for (double& share : own) {
@@ -49,31 +49,31 @@ void for_each_star(const Scene& scene, const Population& population, kernels::Cp
     });
 }
 
-Sums direct_sums(const Scene& scene, kernels::CpuBackend& cpu) {
-    const Sums none{0, Vector(scene.densities.size()), Vector(scene.densities.size())};
-    const std::vector<Exposure> exposures = exposures_of(scene);
+Sums direct_sums(const RateModel& rate_model, kernels::CpuBackend& cpu) {
+    const Sums none{0, Vector(rate_model.densities.size()), Vector(rate_model.densities.size())};
+    const std::vector<SelectionWeights> selections = selection_weights_of(rate_model);
     Sums total = none;
-    for (const Exposure& exposure : exposures) {
-        total.log_likelihood += exposure.log_sum;
+    for (const SelectionWeights& selection_weights : selections) {
+        total.log_likelihood += selection_weights.log_sum;
     }
-    for (const Population& population : scene.census.populations()) {
+    for (const Population& population : rate_model.catalogue.populations()) {
         const Cells cells(population, direct_cell, cpu);
         std::vector<Sums> parts(
             std::max(cells.all().size(), population.stars.size() / direct_run + 1), none);
-        for_each_star(scene, population, cpu,
+        for_each_star(rate_model, population, cpu,
                       [&](std::size_t run, const CountedStar&, double seen, auto shares) {
                           parts[run].log_likelihood += std::log(seen);
                           std::ranges::transform(parts[run].members, shares,
                                                  parts[run].members.begin(), std::plus{});
                       });
         cells.look(
-            scene, cpu,
-            [&](std::size_t cell, const View& view, Telescope& telescope, const LineValues& areas) {
-                telescope.trace(exposures[cells.all()[cell].field].weights[view.magnitude_level],
-                                areas);
+            rate_model, cpu,
+            [&](std::size_t cell, const View& view, Convolver& convolver, const LineValues& areas) {
+                convolver.apply_adjoint(
+                    selections[cells.all()[cell].field].weights[view.magnitude_level], areas);
                 for (std::size_t part = 0; part < view.parts.size(); ++part) {
                     parts[cell].expected[view.parts[part].component] +=
-                        sum_of(telescope.traced(part));
+                        sum_of(convolver.weighted_sum(part));
                 }
             });
         for (const Sums& part : parts) {
@@ -101,22 +101,22 @@ Result result_of(const Sums& sums, const Evaluator& evaluator) {
 
 }  // namespace
 
-Evaluator::Evaluator(Survey survey, std::span<const Star> stars,
+Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
                      std::shared_ptr<kernels::CpuBackend> cpu)
     : survey_(checked(std::move(survey))),
       cpu_(cpu ? std::move(cpu) : std::make_shared<kernels::CpuBackend>()),
-      census_(std::make_shared<const Census>(*survey_, stars, *cpu_)) {
+      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *cpu_)) {
     if (star_count() == 0) {
         throw InputError(fmt::format(
             "none of the {} stars lies within its field's footprint and magnitudes", stars.size()));
     }
 }
 
-const std::vector<std::uint32_t>& Evaluator::kept() const { return census_->kept(); }
+const std::vector<std::uint32_t>& Evaluator::kept() const { return catalogue_->kept(); }
 
 std::vector<std::uint32_t> Evaluator::kept_fields() const {
     std::vector<std::uint32_t> fields(star_count());
-    for (const Population& population : census_->populations()) {
+    for (const Population& population : catalogue_->populations()) {
         for (const CountedStar& star : population.stars) {
             fields[star.place] = star.field;
         }
@@ -152,7 +152,7 @@ Survey Evaluator::model_at(std::span<const double> vector) const {
 }
 
 void Evaluator::warn_of_misfit(const Warn& warn) const {
-    std::ranges::for_each(census_->warnings(), warn);
+    std::ranges::for_each(catalogue_->warnings(), warn);
     if (const Fault fault = unresolved(vector_of(*survey_))) {
         warn(*fault);
     }
@@ -160,10 +160,10 @@ void Evaluator::warn_of_misfit(const Warn& warn) const {
 
 Fault Evaluator::unresolved(std::span<const double> vector) const {
     const Survey model = model_at(vector);
-    const Scene scene(*census_, model);
-    const std::vector<Exposure> exposures = exposures_of(scene);
-    for (const Population& population : census_->populations()) {
-        if (const auto component = cover_of(scene, population, exposures).unresolved) {
+    const RateModel rate_model(*catalogue_, model);
+    const std::vector<SelectionWeights> selections = selection_weights_of(rate_model);
+    for (const Population& population : catalogue_->populations()) {
+        if (const auto component = plan_of(rate_model, population, selections).unresolved) {
             return fmt::format(
                 "{} is too narrow to be integrated well: a sigma must be over {:.2f} degrees on "
                 "the sky, and 1.3% of the distance in depth",
@@ -179,9 +179,9 @@ Result Evaluator::evaluate(std::span<const double> vector, Quadrature quadrature
         const Vector unknown(model.components.size(), std::numeric_limits<double>::quiet_NaN());
         return {.integrals = unknown, .likelihoods = unknown, .warning = *fault};
     }
-    const Scene scene(*census_, model);
-    return result_of(quadrature == Quadrature::full ? direct_sums(scene, *cpu_)
-                                                    : lattice_sums(scene, false, *cpu_),
+    const RateModel rate_model(*catalogue_, model);
+    return result_of(quadrature == Quadrature::full ? direct_sums(rate_model, *cpu_)
+                                                    : lattice_sums(rate_model, false, *cpu_),
                      *this);
 }
 
@@ -201,7 +201,7 @@ Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) con
     if (const Fault fault = vector_fault(model, vector)) {
         return {{.warning = *fault}, Vector(vector.size())};
     }
-    Sums sums = lattice_sums(Scene(*census_, model), true, *cpu_);
+    Sums sums = lattice_sums(RateModel(*catalogue_, model), true, *cpu_);
     if (resolved != nullptr) {
         *resolved = !sums.unresolved;
     }
@@ -213,15 +213,15 @@ Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) con
 }
 
 std::vector<Vector> Evaluator::information(std::span<const double> vector, bool rough) const {
-    return lattice_information(Scene(*census_, model_at(vector)), rough, *cpu_);
+    return lattice_information(RateModel(*catalogue_, model_at(vector)), rough, *cpu_);
 }
 
 std::vector<double> Evaluator::memberships(std::span<const double> vector) const {
     const Survey model = model_at(vector);
-    const Scene scene(*census_, model);
+    const RateModel rate_model(*catalogue_, model);
     std::vector<double> all(star_count() * model.components.size());
-    for (const Population& population : census_->populations()) {
-        for_each_star(scene, population, *cpu_,
+    for (const Population& population : catalogue_->populations()) {
+        for_each_star(rate_model, population, *cpu_,
                       [&](std::size_t, const CountedStar& star, double, auto shares) {
                           std::ranges::copy(shares, &all[star.place * shares.size()]);
                       });

@@ -11,8 +11,8 @@
 namespace mws::survey {
 namespace {
 
-constexpr Ends possible_latitudes{-90, 90};
-constexpr Ends possible_longitudes{-limits::mu, limits::mu};
+constexpr Interval possible_latitudes{-90, 90};
+constexpr Interval possible_longitudes{-limits::mu, limits::mu};
 /// The fitted efficiency of turnoff stars turns negative just beyond.
 constexpr double faintest_turnoff = 23.8;
 
@@ -82,7 +82,7 @@ Fault selection_fault(const Field& field) {
                            faintest_turnoff);
     }
     if (!(std::abs(field.tracer.absolute_magnitude) <= 20 &&
-          Ends{0, 2}.holds(field.tracer.spread))) {
+          Interval{0, 2}.holds(field.tracer.spread))) {
         return "a tracer needs an absolute_magnitude from -20 to 20, and a spread from 0 to 2";
     }
     for (double before = -limits::magnitude; const auto& [magnitude, share] : field.completeness) {
@@ -94,7 +94,7 @@ Fault selection_fault(const Field& field) {
         }
         before = magnitude;
     }
-    if (field.faint_width && !Ends{0.05, 10}.holds(*field.faint_width)) {
+    if (field.faint_width && !Interval{0.05, 10}.holds(*field.faint_width)) {
         return fmt::format("faint_width is {}; it must be from 0.05 to 10", *field.faint_width);
     }
     if (field.faint_width && !field.faint_limit && !field.tracer.turnoff) {
@@ -103,8 +103,8 @@ Fault selection_fault(const Field& field) {
     return {};
 }
 
-Fault course_fault(const Course& course) {
-    const Vector& knots = course.knots;
+Fault stream_frame_fault(const StreamFrame& stream_frame) {
+    const Vector& knots = stream_frame.knots;
     if (knots.size() < 2 || knots.size() > limits::knots) {
         return fmt::format("there are {} knots; it needs from 2 to {}", knots.size(),
                            limits::knots);
@@ -114,10 +114,10 @@ Fault course_fault(const Course& course) {
         !possible_longitudes.holds(knots.front()) || knots.back() - knots.front() > 360) {
         return "the knots must rise, by at least 0.1 degrees each and at most 360 in all";
     }
-    if (!Ends{0, 1e6}.holds(course.smoothness)) {
-        return fmt::format("smoothness is {}; it must be from 0 to 1e6", course.smoothness);
+    if (!Interval{0, 1e6}.holds(stream_frame.smoothness)) {
+        return fmt::format("smoothness is {}; it must be from 0 to 1e6", stream_frame.smoothness);
     }
-    return circle_fault(course.pole, course.origin);
+    return circle_fault(stream_frame.pole, stream_frame.origin);
 }
 
 }  // namespace
@@ -178,7 +178,7 @@ Fault field_fault(const Field& field) {
 Fault component_fault(const Component& component) {
     Fault fault = component.kind ? name_fault(component.name) : "it has no kind";
     if (!fault && component.kind->has_splines()) {
-        fault = course_fault(component.course);
+        fault = stream_frame_fault(component.stream_frame);
     }
     if (fault) {
         return fault;
@@ -190,23 +190,24 @@ Fault component_fault(const Component& component) {
     }
     std::size_t size = 0;
     for (const Quantity& quantity : component.kind->quantities) {
-        size += quantity.size(component.course);
+        size += quantity.size(component.stream_frame);
     }
     if (size != component.values.size()) {
         return fmt::format("it has {} values, not {}", component.values.size(), size);
     }
-    for_each_own_value(component, [&](const Quantity& quantity, std::size_t number,
-                                      const Value& value) {
-        fault = fault ? fault : value_fault(quantity, number, value);
-        if (!fault && component.kind->spine && quantity.name == "b" && std::abs(value.value) > 90) {
-            fault = fmt::format("b is {}; it must be from -90 to 90", value.value);
-        }
-    });
+    for_each_own_value(
+        component, [&](const Quantity& quantity, std::size_t number, const Value& value) {
+            fault = fault ? fault : value_fault(quantity, number, value);
+            if (!fault && component.kind->centreline && quantity.name == "b" &&
+                std::abs(value.value) > 90) {
+                fault = fmt::format("b is {}; it must be from -90 to 90", value.value);
+            }
+        });
     return fault;
 }
 
 Fault survey_fault(const Survey& survey) {
-    if (!Ends{0.1, 100}.holds(survey.sun_distance)) {
+    if (!Interval{0.1, 100}.holds(survey.sun_distance)) {
         return fmt::format("sun_distance is {}; it must be from 0.1 to 100 kpc",
                            survey.sun_distance);
     }

@@ -29,7 +29,7 @@ ParameterStatus status_by_bounds(const Parameter& row, double value, double scal
 /// The derivatives of the gradient of -log-likelihood by one value; 0 if they cannot be computed.
 Vector hessian_row(const Problem& problem, const Vector& optimum, std::size_t index, double step,
                    const Pulse& pulse) {
-    const Ends& bound = problem.table()[index].bound;
+    const Interval& bound = problem.table()[index].bound;
     Vector below = optimum;
     Vector above = optimum;
     below[index] -= step;
@@ -123,7 +123,7 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
     Eigen::MatrixXd inverse;
     if (!unless_halted([&] {
             if (curvature == Curvature::hessian) {
-                problem.means().pool.for_each(indices.size(), measure, pulse);
+                problem.resources().pool.for_each(indices.size(), measure, pulse);
             } else {
                 rows = problem.information(optimum, {}, pulse);
             }

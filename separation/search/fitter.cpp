@@ -91,7 +91,7 @@ private:
             const std::uint64_t evaluations = state_.evaluations;
             // A round that the limit narrows says little of whether more can be found.
             const bool whole =
-                evaluations_left(search_share) >= problem_.means().width * shortest_polish;
+                evaluations_left(search_share) >= problem_.resources().width * shortest_polish;
             entry_of(settings_.strategy)
                 .round({problem_, pulse, settings_.try_start ? &start_ : nullptr, settings_.seed,
                         evaluations_left(search_share)},

@@ -10,8 +10,8 @@ double bic_of(double log_likelihood, std::size_t free_values, std::size_t stars)
            2 * log_likelihood;
 }
 
-Problem::Problem(ParameterTable table, const Objective& objective, const Means& means)
-    : table_(std::move(table)), objective_(objective), means_(means) {
+Problem::Problem(ParameterTable table, const Objective& objective, const SearchResources& resources)
+    : table_(std::move(table)), objective_(objective), resources_(resources) {
     for (std::size_t index = 0; index < table_.size(); ++index) {
         Parameter& row = table_[index];
         if (!row.free) {

@@ -32,7 +32,7 @@ bool unless_halted(const Work& work) {
 }
 
 /// What a search has to work with.
-struct Means {
+struct SearchResources {
     ThreadPool& pool;
     /// How many vectors a call for values should hold.
     std::size_t batch = 1;
@@ -45,10 +45,10 @@ struct Means {
 class Problem {
 public:
     /// Every free row needs finite bounds, and a fixed one gets its value as both.
-    Problem(ParameterTable table, const Objective& objective, const Means& means);
+    Problem(ParameterTable table, const Objective& objective, const SearchResources& resources);
 
     [[nodiscard]] const ParameterTable& table() const { return table_; }
-    [[nodiscard]] const Means& means() const { return means_; }
+    [[nodiscard]] const SearchResources& resources() const { return resources_; }
     [[nodiscard]] const std::vector<std::size_t>& free_rows() const { return free_rows_; }
     [[nodiscard]] double log_scale() const { return objective_.log_scale(); }
     /// By row, Parameter::scale.
@@ -69,7 +69,7 @@ private:
 
     ParameterTable table_;
     const Objective& objective_;
-    Means means_;
+    SearchResources resources_;
     std::vector<std::size_t> free_rows_;
 };
 

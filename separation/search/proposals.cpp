@@ -49,12 +49,12 @@ struct Strip {
     /// Of ln(distance), for each degree.
     double slope;
     /// In degrees from the peak.
-    Ends ends;
+    Interval ends;
     Match match;
 };
 
 /// Gives the strip the ends that gain most.
-Strip with_best_ends(const Peak& peak, Strip strip) {
+Strip with_best_span(const Peak& peak, Strip strip) {
     constexpr int steps = 16;
     const auto& [cell_size, directions, shells, of_cells] = *peak.map;
     std::array<Match, 2 * steps> matches{};
@@ -99,11 +99,11 @@ PeakFinder::Map::Map(const Population& population, const Survey& survey, kernels
       cells(population, cell_size, cpu),
       counts(cells, survey, bin_width, cpu),
       yields(survey.fields.size()) {
-    const Spread& spread = population.spread;
-    const Ends magnitudes = population.sky.magnitudes();
+    const LuminosityFunction& luminosity_function = population.luminosity_function;
+    const Interval magnitudes = population.sky.magnitudes();
     for (const double depth : shell_depths) {
         for (const double magnitude : bin_edges(magnitudes, 2.2 * depth)) {
-            shells.push_back({spread.distance_at(magnitude), depth});
+            shells.push_back({luminosity_function.distance_at(magnitude), depth});
         }
     }
     for (const std::size_t field : population.sky.fields()) {
@@ -111,10 +111,11 @@ PeakFinder::Map::Map(const Population& population, const Survey& survey, kernels
         const Vector& edges = counts.edges(field);
         yields[field].resize(shells.size());
         for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
-            const Ends range{edges[bin], edges[bin + 1]};
+            const Interval range{edges[bin], edges[bin + 1]};
             const double detected =
-                range.width() * detected_at(survey.fields[field], spread, range.middle());
-            const std::vector<WeightedPoint> points = spread.points(range.middle());
+                range.width() *
+                detected_at(survey.fields[field], luminosity_function, range.middle());
+            const std::vector<WeightedPoint> points = luminosity_function.points(range.middle());
             for (std::size_t shell = 0; shell < shells.size(); ++shell) {
                 double seen = 0;
                 for (const auto [r, weight] : points) {
@@ -127,8 +128,9 @@ PeakFinder::Map::Map(const Population& population, const Survey& survey, kernels
     }
 }
 
-PeakFinder::Matches PeakFinder::Map::matches(const Scene& scene, kernels::CpuBackend& cpu) const {
-    const std::vector<Vector> expected = counts.expected(scene, cpu);
+PeakFinder::Matches PeakFinder::Map::matches(const RateModel& rate_model,
+                                             kernels::CpuBackend& cpu) const {
+    const std::vector<Vector> expected = counts.expected(rate_model, cpu);
     std::vector all(expected.size(), std::vector<Match>(shells.size()));
     std::vector<Vec3> directions;
     for (std::size_t at = 0; at < all.size(); ++at) {
@@ -146,20 +148,21 @@ PeakFinder::Matches PeakFinder::Map::matches(const Scene& scene, kernels::CpuBac
 }
 
 PeakFinder::PeakFinder(const Evaluator& evaluator) {
-    for (const Population& population : evaluator.census().populations()) {
+    for (const Population& population : evaluator.catalogue().populations()) {
         maps_.emplace_back(population, evaluator.survey(), evaluator.cpu());
     }
 }
 
 std::vector<Peak> PeakFinder::peaks(const Evaluator& evaluator) const {
-    const Scene scene(evaluator.census(), evaluator.survey());
+    const RateModel rate_model(evaluator.catalogue(), evaluator.survey());
     std::vector<Peak> kept;
     const auto by_gain = [](std::vector<Peak>& peaks) {
         std::ranges::stable_sort(peaks, std::greater{},
                                  [](const Peak& peak) { return peak.match.gain(); });
     };
     for (const Map& map : maps_) {
-        const auto matches = std::make_shared<const Matches>(map.matches(scene, evaluator.cpu()));
+        const auto matches =
+            std::make_shared<const Matches>(map.matches(rate_model, evaluator.cpu()));
         const std::vector<Cells::Cell>& cells = map.cells.all();
         std::vector<Peak> found(cells.size() * peak_widths.size());
         evaluator.cpu().for_each(found.size(), [&](std::size_t at) {
@@ -225,7 +228,7 @@ Component track_through(const Peak& peak, std::size_t most_values, Random& rando
             frame_about(stripe_direction(around, 180.0 * turn / turns, 0), peak.direction);
         for (const double width : {0.5 * peak.width, peak.width}) {
             for (const double slope : {0.0, -0.006, 0.006, -0.013, 0.013}) {
-                best = std::ranges::max(best, with_best_ends(peak, {frame, width, slope}), {},
+                best = std::ranges::max(best, with_best_span(peak, {frame, width, slope}), {},
                                         [](const Strip& strip) { return strip.match.gain(); });
             }
         }
@@ -237,15 +240,16 @@ Component track_through(const Peak& peak, std::size_t most_values, Random& rando
                     kind_named("track"),
                     {galactic_angles(best.frame.pole), galactic_angles(peak.direction)}};
     for (std::size_t knot = 0; knot < knots; ++knot) {
-        track.course.knots.push_back(best.ends.min + best.ends.width() * static_cast<double>(knot) /
-                                                         static_cast<double>(knots - 1));
+        track.stream_frame.knots.push_back(best.ends.min + best.ends.width() *
+                                                               static_cast<double>(knot) /
+                                                               static_cast<double>(knots - 1));
     }
     track.values.resize(4 * knots);
     // What is finer than the map was not seen in it, and would make every later evaluation dear.
     const double narrowest = std::min(peak.map->cell_size, 6.0);
     for (std::size_t knot = 0; knot < knots; ++knot) {
         const double distance =
-            peak.shell.distance * std::exp(best.slope * track.course.knots[knot]);
+            peak.shell.distance * std::exp(best.slope * track.stream_frame.knots[knot]);
         track.values[knot] = {
             ln_density_for(best.match.gain() > 0 ? best.match : peak.match, distance)};
         track.values[2 * knots + knot] = {distance};

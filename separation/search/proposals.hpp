@@ -60,7 +60,7 @@ public:
 private:
     struct Map {
         Map(const Population& population, const Survey& survey, kernels::CpuBackend& cpu);
-        [[nodiscard]] Matches matches(const Scene& scene, kernels::CpuBackend& cpu) const;
+        [[nodiscard]] Matches matches(const RateModel& rate_model, kernels::CpuBackend& cpu) const;
 
         /// In degrees.
         double cell_size;

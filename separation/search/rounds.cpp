@@ -88,9 +88,9 @@ using Propose = std::function<Proposal(std::size_t task, std::size_t variants, R
 void polish_proposals(const Round& round, SearchState& state, const Propose& propose) {
     const Problem& problem = round.problem;
     const std::size_t width =
-        std::clamp<std::uint64_t>(round.budget / shortest_polish, 1, problem.means().width);
+        std::clamp<std::uint64_t>(round.budget / shortest_polish, 1, problem.resources().width);
     const std::uint64_t share = round.budget / width;
-    const std::size_t variants = std::min<std::uint64_t>(problem.means().draws, share / 4);
+    const std::size_t variants = std::min<std::uint64_t>(problem.resources().draws, share / 4);
     if (variants == 0) {
         return;
     }
@@ -131,7 +131,7 @@ std::vector<Score> Round::score(std::span<const Vector> vectors) const {
     unless_halted([&] {
         while (scores.size() < vectors.size()) {
             const auto rest = vectors.subspan(scores.size());
-            const auto batch = rest.first(std::min(rest.size(), problem.means().batch));
+            const auto batch = rest.first(std::min(rest.size(), problem.resources().batch));
             std::ranges::move(problem.values(batch, Accuracy::rough, pulse),
                               std::back_inserter(scores));
         }
@@ -140,7 +140,7 @@ std::vector<Score> Round::score(std::span<const Vector> vectors) const {
 }
 
 bool Round::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
-    return unless_halted([&] { problem.means().pool.for_each(count, body, pulse); });
+    return unless_halted([&] { problem.resources().pool.for_each(count, body, pulse); });
 }
 
 bool Round::admits_optimum(const Vector& vector, const Score& found) const {

@@ -25,7 +25,7 @@ void expect_counts_follow_integrals(const Model& model, const std::vector<Area>&
         Model region = model;
         region.areas = {part};
         const Vector inside = integrals_of(region);
-        const Footprint footprint(region);
+        const StripeArea footprint(region);
         Vector drawn(whole.size());
         Vector counted(whole.size());
         for (std::size_t star = 0; star < mock.stars.size(); ++star) {
@@ -101,7 +101,7 @@ TEST(Mock, HasTheWeightsSharesAndNoStarInACut) {
     EXPECT_NEAR(std::ranges::count(mock.components, 1U), expected, 4 * std::sqrt(expected));
     Model cut = model;
     cut.areas = {model.areas[1]};
-    const Footprint in_cut(cut);
+    const StripeArea in_cut(cut);
     EXPECT_TRUE(
         std::ranges::none_of(mock.stars, [&](const Star& star) { return in_cut.covers(star); }));
 }

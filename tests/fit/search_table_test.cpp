@@ -26,9 +26,9 @@ TEST(SearchTable, DefaultsCoverTheAreaAndTheStart) {
     Model model = small_model();
     model.background.q = 2.5;
     const ParameterTable table = search_table(model, {});
-    EXPECT_EQ(table[h_row].bound, (Ends{0.8, 1}));
-    EXPECT_EQ(table[q_row].bound, (Ends{0.25, 2.5}));
-    EXPECT_EQ(table[mu_row].bound, (Ends{170, 210}));
+    EXPECT_EQ(table[h_row].bound, (Interval{0.8, 1}));
+    EXPECT_EQ(table[q_row].bound, (Interval{0.25, 2.5}));
+    EXPECT_EQ(table[mu_row].bound, (Interval{170, 210}));
     EXPECT_NEAR(table[r_row].bound.max, 45.7, 0.1);
 }
 
@@ -37,13 +37,13 @@ TEST(SearchTable, AnglesWrapOnlyIfTheyCoverEveryAxis) {
     space[theta_row] = space[phi_row] = {0, 3.14};
     EXPECT_TRUE(search_table(small_model(), space)[phi_row].wraps);
     space[theta_row] = {0, 1};
-    EXPECT_EQ(search_table(small_model(), space)[phi_row].bound, (Ends{0, 3.14}));
+    EXPECT_EQ(search_table(small_model(), space)[phi_row].bound, (Interval{0, 3.14}));
 }
 
 TEST(SearchTable, SigmaIsPositiveAndResolvedByTheGrid) {
     SearchSpace space(8);
     space[sigma_row] = {-30, 10};
-    const Ends sigma = search_table(small_model(), space)[sigma_row].bound;
+    const Interval sigma = search_table(small_model(), space)[sigma_row].bound;
     // Half the depth of a cell of 6.5 / 400 magnitudes at 45.7 kpc.
     EXPECT_NEAR(sigma.min, 0.171, 0.001);
     EXPECT_EQ(sigma.max, 30);
@@ -98,7 +98,7 @@ TEST(SearchTable, HoldingOneAngleLeavesTheOtherAWholePeriod) {
         SearchSpace space(8);
         space[held].free = false;
         const ParameterTable table = search_table(model, space);
-        const Ends& bound = table[other].bound;
+        const Interval& bound = table[other].bound;
         EXPECT_NEAR(bound.max - bound.min, period, 1e-12);
         EXPECT_EQ(within_bounds(vector_of(model), table, fail_on_warning), vector_of(model));
     }

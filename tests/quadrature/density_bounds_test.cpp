@@ -35,8 +35,8 @@ void expect_enclosed(const Component& density, const kernels::StripeFrame& frame
         const auto radial = pick(all.radial, point / 16);
         const double value =
             reference_sum(density, {&frame, {{&mu, 1}, {&nu, 1}, {&radial, 1}}, 0, 1});
-        ASSERT_LE(value, std::exp(bounds.high + 1e-6) + 1e-300);
-        ASSERT_GE(value, std::exp(bounds.low - 1e-6) - 1e-300);
+        ASSERT_LE(value, std::exp(bounds.max + 1e-6) + 1e-300);
+        ASSERT_GE(value, std::exp(bounds.min - 1e-6) - 1e-300);
     }
 }
 
@@ -49,7 +49,7 @@ TEST(DensityBounds, EncloseTheDensitiesInBoxesOfEverySize) {
         const Model model = with_vector(blank, random.vector(blank));
         const kernels::StripeFrame frame = stripe_frame(model.wedge);
         const kernels::Densities densities = densities_of(model);
-        const std::deque<Grid> grids = grids_of(model, Selection(model));
+        const std::deque<Grid> grids = grids_of(model, TurnoffSelection(model));
         const Grid& grid = grids.front();
         Box box(frame, grid.radial->trees().front().root(), grid.mu.tree().root(),
                 grid.nu.tree().root());

@@ -11,7 +11,7 @@ TEST(RadialAxis, HoldsEveryPairByAscendingDistance) {
     for (const int convolve : {1, 7, 120}) {
         Model model;
         model.convolve = convolve;
-        const Selection selection(model);
+        const TurnoffSelection selection(model);
         for (const Range& range : {Range{16, 22.5, 700}, Range{16, 22.5, 1}, Range{16, 22.5, 2},
                                    Range{20, 20.1, 50}, Range{20, 20 + 1e-14, 300}}) {
             const RadialAxis axis(range, selection);

@@ -12,8 +12,9 @@ struct Plummer {
             return -2.5 * log(1 + by_radius * (square(at.x) + square(at.y) + square(at.z)));
         };
     }
-    static auto grain(double /*sun*/, double /*ln_density*/, double /*radius*/) {
-        return [](const Prospect& prospect) { return Grain{radians(20), 0.4, prospect.reach}; };
+    static auto feature_scale(double /*sun*/, double /*ln_density*/, double /*radius*/) {
+        return
+            [](const SkyCone& sky_cone) { return FeatureScale{radians(20), 0.4, sky_cone.reach}; };
     }
 };
 

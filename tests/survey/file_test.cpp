@@ -29,7 +29,7 @@ TEST_F(SurveyFile, NamesItsValuesAndIsWrittenBackWhole) {
     const Survey model = read_survey_file(saved(every_key), warn);
     const ParameterTable table = parameter_table(model);
     const auto row = [&](const char* name) { return table.at(row_named(table, name)); };
-    EXPECT_EQ(row("halo.q").bound, (Ends{0.4, 0.9}));
+    EXPECT_EQ(row("halo.q").bound, (Interval{0.4, 0.9}));
     EXPECT_FALSE(row("arm.distance2").free);
     EXPECT_EQ(row("arm.width3").value, 2);
     EXPECT_EQ(row("cap.calibration").prior.value().sigma, 0.2);
@@ -37,7 +37,7 @@ TEST_F(SurveyFile, NamesItsValuesAndIsWrittenBackWhole) {
     const std::string text = format_survey_file(model);
     const Survey again = read_survey_file(saved(text), warn);
     EXPECT_EQ(format_survey_file(again), text);
-    const std::vector<Star> stars = draw_mock(model, 300, 1, *cpu()).stars;
+    const std::vector<ObservedStar> stars = draw_mock(model, 300, 1, *cpu()).stars;
     EXPECT_EQ(ln_l(Evaluator(again, stars), vector_of(again)),
               ln_l(Evaluator(model, stars), vector_of(model)));
 }
@@ -97,7 +97,7 @@ TEST_F(SurveyFile, DamageIsRefusedOrReadsAsAWholeSurvey) {
 
 TEST_F(SurveyFile, ATableMayHaveEquatorialAnglesAndDistances) {
     const Survey model = parsed(candle_field, plain_halo);
-    const std::vector<Star> stars =
+    const std::vector<ObservedStar> stars =
         read_one_table(model, saved("id,RA,Dec,distance\n7,192.85948,27.12825,10\n"), warn);
     EXPECT_NEAR(stars.at(0).b, 90, 1e-3);
     EXPECT_NEAR(stars.at(0).magnitude, 15.6, 1e-12);

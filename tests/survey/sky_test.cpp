@@ -16,8 +16,8 @@ protected:
     }
 
     double area_of(const std::string& fields) {
-        const Census census(parsed(fields, plain_halo), {}, *cpu());
-        return std::accumulate(census.areas().begin(), census.areas().end(), 0.0);
+        const Catalogue catalogue(parsed(fields, plain_halo), {}, *cpu());
+        return std::accumulate(catalogue.areas().begin(), catalogue.areas().end(), 0.0);
     }
 
     static double box(double length, double low, double high) {
@@ -38,7 +38,7 @@ TEST_F(Footprints, OneTracerCountsAnOverlapOnceAndTwoCountItTwice) {
     EXPECT_NEAR(area_of(first + field("b", boxes)), box(60, 30, 50), 2e-4);
     EXPECT_NEAR(area_of(first + field("b", boxes, "{ 2, 0.15 }")), box(75, 30, 50), 1e-9);
 
-    const std::vector<Star> listed_twice{
+    const std::vector<ObservedStar> listed_twice{
         {30, 40, 16, 0}, {30, 40, 16, 1}, {50, 40, 16, 1}, {50, 40, 19.5, 1}, {90, 40, 16, 1}};
     EXPECT_THAT(Evaluator(parsed(first + field("b", boxes), plain_halo), listed_twice).kept(),
                 ::testing::ElementsAre(0, 2));
@@ -50,7 +50,7 @@ TEST_F(Footprints, AMaskHasItsPixelsInEitherOrder) {
     const std::string nested = field("a", "{ nside = 2, nested = true, pixels = { 3, 1, 0 } }");
     EXPECT_NEAR(area_of(ring), std::numbers::pi / 4, 1e-9);
     const Survey model = parsed(ring, plain_halo);
-    const std::vector<Star> stars = draw_mock(model, 500, 1, *cpu()).stars;
+    const std::vector<ObservedStar> stars = draw_mock(model, 500, 1, *cpu()).stars;
     const Evaluator other(parsed(nested, plain_halo), stars);
     EXPECT_EQ(other.star_count(), 500U);
     EXPECT_DOUBLE_EQ(ln_l(other, vector_of(model)),

@@ -27,7 +27,7 @@ struct CheckCell {
     std::string field;
     /// Of its middle.
     GalacticAngles place{};
-    Ends magnitudes;
+    Interval magnitudes;
     double stars = 0;
     double expected = 0;
 

@@ -12,13 +12,13 @@ namespace mws {
 struct ComponentOutline {
     std::string name;
     std::string kind;
-    // As in survey::Course.
+    // As in survey::StreamFrame.
     std::array<double, 2> pole{};
     std::array<double, 2> origin{};
     Vector knots;
     double smoothness = 1;
     /// By value, if the search added it. Otherwise the survey's file has them.
-    std::vector<Ends> bounds;
+    std::vector<Interval> bounds;
     bool operator==(const ComponentOutline&) const = default;
 };
 

@@ -15,14 +15,14 @@ namespace mws {
 /// The values of a table's rows, in their order.
 using Vector = std::vector<double>;
 
-struct Ends {
+struct Interval {
     double min = -std::numeric_limits<double>::infinity();
     double max = std::numeric_limits<double>::infinity();
 
     [[nodiscard]] double width() const { return max - min; }
     [[nodiscard]] double middle() const { return (min + max) / 2; }
     [[nodiscard]] bool holds(double value) const { return value >= min && value <= max; }
-    bool operator==(const Ends&) const = default;
+    bool operator==(const Interval&) const = default;
 };
 
 /// Maps a value to a coordinate in which the likelihood is closer to a parabola: the logarithm of
@@ -62,10 +62,10 @@ struct Parameter {
     std::string unit;
     double value = 0;
     /// Where a search looks.
-    Ends bound;
+    Interval bound;
     bool free = true;
     /// Where the value means anything.
-    Ends limit;
+    Interval limit;
     /// Values that differ by this describe the same model. 0 for none.
     double period = 0;
     /// The bounds hold every direction of an axis, and so are no edges.

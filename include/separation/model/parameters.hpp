@@ -13,7 +13,7 @@
 namespace mws {
 
 /// Stands for an angle of an axis that was given no bounds, since the text format must have some.
-inline constexpr Ends any_angle{-2 * std::numbers::pi, 2 * std::numbers::pi};
+inline constexpr Interval any_angle{-2 * std::numbers::pi, 2 * std::numbers::pi};
 
 /// With the bounds and freedoms of `space`, which may be empty. Where that has none, a bound is the
 /// kind's usual one, widened to hold the values of all streams, so that they stay interchangeable.

@@ -84,8 +84,9 @@ std::string format_json_report(const LoadedSurvey& loaded, const Scores& scores,
     for (std::size_t at = 0; const survey::Field& field : evaluator.survey().fields) {
         model["fields"].push_back(
             {{"name", field.name},
-             {"stars", static_cast<std::size_t>(evaluator.census().detections()[at].star_count())},
-             {"square_degrees", degrees(degrees(evaluator.census().areas()[at]))}});
+             {"stars",
+              static_cast<std::size_t>(evaluator.catalogue().detections()[at].star_count())},
+             {"square_degrees", degrees(degrees(evaluator.catalogue().areas()[at]))}});
         ++at;
     }
     for (const survey::Component& component : evaluator.survey().components) {

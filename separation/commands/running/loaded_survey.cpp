@@ -30,7 +30,7 @@ LoadedSurvey load_survey(Invocation& invocation, SurveyParameters parameters,
     }
     OtherColumns others;
     OtherColumns* const kept = options.keep_other_columns ? &others : nullptr;
-    std::vector<survey::Star> stars =
+    std::vector<survey::ObservedStar> stars =
         options.names_stars
             ? survey::read_one_table(model, invocation.input(options.star_file),
                                      invocation.warner(), columns, pulse, kept)
@@ -41,8 +41,8 @@ LoadedSurvey load_survey(Invocation& invocation, SurveyParameters parameters,
     for (std::size_t field = 0; field < model.fields.size(); ++field) {
         invocation.detail(fmt::format("Field {}: {} stars in {:.2f} square degrees",
                                       model.fields[field].name,
-                                      evaluator.census().detections()[field].star_count(),
-                                      degrees(degrees(evaluator.census().areas()[field]))));
+                                      evaluator.catalogue().detections()[field].star_count(),
+                                      degrees(degrees(evaluator.catalogue().areas()[field]))));
     }
     invocation.detail(fmt::format("Survey: {} components; {} of {} stars count",
                                   model.components.size(), evaluator.star_count(), stars.size()));

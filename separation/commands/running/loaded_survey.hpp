@@ -21,7 +21,7 @@ struct SurveyParameters {
 struct LoadedSurvey {
     std::vector<Vector> vectors;
     /// All the rows of its tables, also those that do not count.
-    std::vector<survey::Star> stars;
+    std::vector<survey::ObservedStar> stars;
     survey::Evaluator evaluator;
     Quadrature quadrature;
     /// Empty unless the options ask for them.

@@ -24,7 +24,9 @@ public:
         return column < cells_.size() ? cells_[column] : "";
     }
 
-    [[nodiscard]] const Quantity& wanted(std::size_t index) const { return request_.wanted[index]; }
+    [[nodiscard]] const WantedColumn& wanted(std::size_t index) const {
+        return request_.wanted[index];
+    }
     [[nodiscard]] const TableHeading& heading() const { return heading_; }
     [[nodiscard]] std::uint64_t line() const { return line_; }
     [[nodiscard]] const std::string& name() const { return rows_.name(); }

@@ -10,7 +10,7 @@ Meaning meaning_of(std::string_view title, const ColumnRequest& request) {
     const std::string key = title_key(title);
     const std::string stem = stem_key(title);
     for (std::size_t value = 0; value < request.wanted.size(); ++value) {
-        const Quantity& quantity = request.wanted[value];
+        const WantedColumn& quantity = request.wanted[value];
         for (std::size_t place = 0; place < quantity.titles.size(); ++place) {
             const std::string& name = quantity.titles[place];
             if (key == name || (key.starts_with(name) &&

@@ -8,7 +8,7 @@
 
 namespace mws {
 
-struct Quantity {
+struct WantedColumn {
     std::string name;
     /// The keys of its titles, the best first, and of the unit that may follow one.
     std::vector<std::string> titles;
@@ -19,7 +19,7 @@ struct Quantity {
 
 struct ColumnRequest {
     /// In the order of a table that has no titles.
-    std::vector<Quantity> wanted;
+    std::vector<WantedColumn> wanted;
     /// The keys of titles that must not be taken for a wanted one.
     std::vector<std::string> others;
     /// How the titles of values begin that the reader has no place for.

@@ -12,7 +12,7 @@ namespace {
 /// In magnitudes, at level 0.
 constexpr double widest_panel = 2.2;
 
-std::vector<Panels> panel_levels(Ends interval, std::size_t levels) {
+std::vector<Panels> panel_levels(Interval interval, std::size_t levels) {
     const auto count = static_cast<std::size_t>(std::ceil(interval.width() / widest_panel));
     std::vector<Panels> panels;
     panels.reserve(levels);
@@ -48,15 +48,15 @@ kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Ent
 
 }  // namespace
 
-Depths::Depths(Vision vision)
-    : vision_(std::move(vision)),
-      reach_{vision_.points(vision_.magnitudes.min).front().position,
-             vision_.points(vision_.magnitudes.max).back().position},
-      magnitudes_(panel_levels(vision_.magnitudes, magnitude_levels)),
+Depths::Depths(MagnitudeKernel kernel)
+    : kernel_(std::move(kernel)),
+      reach_{kernel_.points(kernel_.magnitudes.min).front().position,
+             kernel_.points(kernel_.magnitudes.max).back().position},
+      magnitudes_(panel_levels(kernel_.magnitudes, magnitude_levels)),
       distances_(
           panel_levels({magnitude_at(reach_.min), magnitude_at(reach_.max)}, distance_levels)) {
-    const double middle = vision_.magnitudes.middle();
-    for (const WeightedPoint& point : vision_.points(middle)) {
+    const double middle = kernel_.magnitudes.middle();
+    for (const WeightedPoint& point : kernel_.points(middle)) {
         response_ += point.weight * std::pow(distance_at(middle) / point.position, 3);
     }
 }
@@ -73,15 +73,15 @@ const kernels::Convolution& Depths::convolution(std::size_t magnitude_level,
         }
         std::array<double, order> polynomials{};
         for (std::size_t row = 0; row < rows.size(); ++row) {
-            for (const WeightedPoint& point : vision_.points(rows.node(row))) {
+            for (const WeightedPoint& point : kernel_.points(rows.node(row))) {
                 const std::size_t first =
                     columns.interpolate(magnitude_at(point.position), polynomials);
                 for (std::size_t at = 0; at < order; ++at) {
                     entries[row][first + at] +=
                         point.weight * polynomials[at] *
-                        (vision_.power == 0
+                        (kernel_.power == 0
                              ? 1
-                             : std::pow(distances[first + at] / point.position, vision_.power));
+                             : std::pow(distances[first + at] / point.position, kernel_.power));
                 }
             }
         }

@@ -14,10 +14,10 @@
 namespace mws {
 
 /// How a survey sees a density along any line of sight.
-struct Vision {
+struct MagnitudeKernel {
     /// At one magnitude it sees the sum of these weights times the density at these distances.
     std::function<std::vector<WeightedPoint>(double magnitude)> points;
-    Ends magnitudes;
+    Interval magnitudes;
     /// In magnitudes: the least width of the spread, and the spacing of its points.
     double spread = 0;
     double spacing = 0;
@@ -38,24 +38,24 @@ public:
     static constexpr std::size_t magnitude_levels = 4;
     static constexpr std::size_t distance_levels = 5;
 
-    explicit Depths(Vision vision);
+    explicit Depths(MagnitudeKernel kernel);
 
-    [[nodiscard]] const Vision& vision() const { return vision_; }
+    [[nodiscard]] const MagnitudeKernel& kernel() const { return kernel_; }
     [[nodiscard]] const Panels& magnitudes(std::size_t level) const { return magnitudes_[level]; }
     /// Positions are the magnitudes that a turnoff star would have there without the spread.
     [[nodiscard]] const Panels& distances(std::size_t level) const { return distances_[level]; }
     /// What the survey sees of a density of 1 per cubic distance, at a middling magnitude.
     [[nodiscard]] double response() const { return response_; }
     /// The true distances that it reaches.
-    [[nodiscard]] Ends reach() const { return reach_; }
+    [[nodiscard]] Interval reach() const { return reach_; }
 
     [[nodiscard]] const kernels::Convolution& convolution(std::size_t magnitude_level,
                                                           std::size_t distance_level) const;
 
 private:
-    Vision vision_;
+    MagnitudeKernel kernel_;
     double response_ = 0;
-    Ends reach_;
+    Interval reach_;
     std::vector<Panels> magnitudes_;
     std::vector<Panels> distances_;
     std::array<Lazy<kernels::Convolution>, magnitude_levels * distance_levels> convolutions_;

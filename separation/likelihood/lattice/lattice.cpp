@@ -19,7 +19,9 @@ constexpr int deepest = 40;
 /// Eight nodes resolve over such a length what four do over one.
 constexpr double stripe_aspect = 3.2;
 
-double place_in(const Ends& side, double position) { return (position - side.min) / side.width(); }
+double place_in(const Interval& side, double position) {
+    return (position - side.min) / side.width();
+}
 
 /// Adds the product of two axes' weights to a tile's lines, whose blocks are `stride` apart.
 void add_to_lines(double scale, const std::array<double, Lattice::along>& x,
@@ -36,9 +38,9 @@ void add_to_lines(double scale, const std::array<double, Lattice::along>& x,
 
 }  // namespace
 
-Lattice::Lattice(const kernels::StripeFrame& frame, Ends longitude, Ends latitude, Vision vision,
-                 std::span<const Source> sources, Tiling tiling)
-    : Depths(std::move(vision)),
+Lattice::Lattice(const kernels::StripeFrame& frame, Interval longitude, Interval latitude,
+                 MagnitudeKernel kernel, std::span<const Source> sources, Tiling tiling)
+    : Depths(std::move(kernel)),
       frame_(frame),
       tiling_(std::move(tiling)),
       across_({0, 1}, 1, tiling_.across),
@@ -52,15 +54,15 @@ Lattice::Lattice(const kernels::StripeFrame& frame, Ends longitude, Ends latitud
     }
 }
 
-const Lattice::Tile* Lattice::add_tile(std::array<Ends, 2> box, kernels::IndexRange sources,
+const Lattice::Tile* Lattice::add_tile(std::array<Interval, 2> box, kernels::IndexRange sources,
                                        kernels::IndexRange samples, std::span<const Source> given,
                                        int depth) {
     if (tiling_.pulse) {
         tiling_.pulse();
     }
     Tile& tile = tiles_.emplace_back();
-    const Ends longitude = tile.longitude = box[0];
-    const Ends latitude = tile.latitude = box[1];
+    const Interval longitude = tile.longitude = box[0];
+    const Interval latitude = tile.latitude = box[1];
     // Near a pole, polynomials must still follow the longitude's own sine.
     const double length =
         longitude.width() *
@@ -73,7 +75,7 @@ const Lattice::Tile* Lattice::add_tile(std::array<Ends, 2> box, kernels::IndexRa
     tile.leaves.first = leaves_.size();
     const double extent = radians(longitude.width()) *
                           (std::sin(radians(latitude.max)) - std::sin(radians(latitude.min))) *
-                          vision().magnitudes.width() * std::numbers::ln10 / 5;
+                          kernel().magnitudes.width() * std::numbers::ln10 / 5;
     tile.density = static_cast<double>(tile.count()) / static_cast<double>(given.size()) / extent;
 
     const std::span own(origins_.data() + sources.first, tile.count());

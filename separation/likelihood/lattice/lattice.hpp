@@ -60,8 +60,8 @@ public:
 
     /// A box on the sky, which its two halves share between them unless it is a leaf.
     struct Tile {
-        Ends longitude;
-        Ends latitude;
+        Interval longitude;
+        Interval latitude;
         Cone cone;
         /// Its longer side, in radians.
         double size = 0;
@@ -84,8 +84,8 @@ public:
     };
 
     /// The sources and samples lie within the box and the vision's magnitudes.
-    Lattice(const kernels::StripeFrame& frame, Ends longitude, Ends latitude, Vision vision,
-            std::span<const Source> sources, Tiling tiling = {});
+    Lattice(const kernels::StripeFrame& frame, Interval longitude, Interval latitude,
+            MagnitudeKernel kernel, std::span<const Source> sources, Tiling tiling = {});
 
     [[nodiscard]] const Tile& root() const { return tiles_.front(); }
     [[nodiscard]] const std::vector<const Tile*>& leaves() const { return leaves_; }
@@ -101,7 +101,7 @@ public:
     [[nodiscard]] const std::vector<Coverage>& coverage(const Tile& tile) const;
 
 private:
-    const Tile* add_tile(std::array<Ends, 2> box, kernels::IndexRange sources,
+    const Tile* add_tile(std::array<Interval, 2> box, kernels::IndexRange sources,
                          kernels::IndexRange samples, std::span<const Source> given, int depth);
     template <class Share>
     NodeValues spread_sources(const Tile& tile, std::size_t level, Share share) const;

@@ -6,7 +6,7 @@
 
 namespace mws {
 
-Panels::Panels(Ends interval, std::size_t count, std::size_t order)
+Panels::Panels(Interval interval, std::size_t count, std::size_t order)
     : start_(interval.min), width_(interval.width() / static_cast<double>(count)), count_(count) {
     for (const WeightedPoint& point : gauss_legendre(order)) {
         nodes_.push_back((point.position + 1) / 2);
@@ -54,7 +54,7 @@ std::size_t Panels::share(double position, std::span<double> shares) const {
     while (below + 2 < nodes_.size() && node(first + below + 1) < position) {
         ++below;
     }
-    const Ends gap{node(first + below), node(first + below + 1)};
+    const Interval gap{node(first + below), node(first + below + 1)};
     std::ranges::fill(shares, 0);
     shares[below + 1] = std::clamp((position - gap.min) / gap.width(), 0.0, 1.0);
     shares[below] = 1 - shares[below + 1];

@@ -11,7 +11,7 @@ namespace mws {
 /// An interval in equal panels, each with the nodes of a Gauss-Legendre rule.
 class Panels {
 public:
-    Panels(Ends interval, std::size_t count, std::size_t order);
+    Panels(Interval interval, std::size_t count, std::size_t order);
 
     [[nodiscard]] std::size_t size() const { return count_ * nodes_.size(); }
     [[nodiscard]] double width() const { return width_; }

@@ -18,37 +18,38 @@ struct Point {
     dual::Constant z;
 };
 
-template <class Shape, class SlopedShape, class GrainIn, std::size_t... index>
-class FormulaDensity final : public Density {
+template <class Shape, class DualShape, class ScaleIn, std::size_t... index>
+class FormulaDensity final : public ComponentDensity {
 public:
-    FormulaDensity(double sun_distance, double ln_density, Shape shape, SlopedShape sloped_shape,
-                   GrainIn grain_in, std::index_sequence<index...> /*values*/)
+    FormulaDensity(double sun_distance, double ln_density, Shape shape, DualShape dual_shape,
+                   ScaleIn scale_in, std::index_sequence<index...> /*values*/)
         : sun_distance_(sun_distance),
           ln_density_(ln_density),
           shape_(shape),
-          sloped_shape_(sloped_shape),
-          grain_in_(grain_in) {}
+          dual_shape_(dual_shape),
+          scale_in_(scale_in) {}
 
-    [[nodiscard]] std::optional<Grain> grain(const Prospect& prospect) const override {
-        return grain_in_(prospect);
+    [[nodiscard]] std::optional<FeatureScale> feature_scale(
+        const SkyCone& sky_cone) const override {
+        return scale_in_(sky_cone);
     }
     void at_points(const Sightlines& points, LineValues* channel) const override {
         fill<false>(shape_, points, channel);
     }
-    void with_slopes(const Sightlines& points, LineValues* channels,
-                     LineValues* /*factors*/) const override {
-        fill<true>(sloped_shape_, points, channels);
+    void with_derivatives(const Sightlines& points, LineValues* channels,
+                          LineValues* /*factors*/) const override {
+        fill<true>(dual_shape_, points, channels);
     }
 
 private:
-    template <bool slopes>
+    template <bool derivatives>
     void fill(const auto& log_shape, const Sightlines& points, LineValues* channels) const {
         kernels::vectorised(points.path, [&, log_shape] {
             const auto& [x, y, z] = points.directions;
             const std::size_t rows = points.r.size();
             for (std::size_t row = 0; row < rows; ++row) {
                 // Apart from the inputs, or the compiler would fear an overlap.
-                LineValues made[slopes ? 1 + sizeof...(index) : 1];
+                LineValues made[derivatives ? 1 + sizeof...(index) : 1];
                 for (std::size_t line = 0; line < LineValues::size; ++line) {
                     const double r = points.r[row].at[line];
                     const auto density =
@@ -56,7 +57,7 @@ private:
                                                           {r * y.at[line]},
                                                           {r * z.at[line]}}));
                     made[0].at[line] = density.value;
-                    if constexpr (slopes) {
+                    if constexpr (derivatives) {
                         ((made[index + 1].at[line] = density.template by<1U << index>()), ...);
                     }
                 }
@@ -70,20 +71,21 @@ private:
     double sun_distance_;
     double ln_density_;
     Shape shape_;
-    SlopedShape sloped_shape_;
-    GrainIn grain_in_;
+    DualShape dual_shape_;
+    ScaleIn scale_in_;
 };
 
 /// `Formula::log_shape(sun_distance, values...)` returns a function from a Point to the logarithm
 /// of the shape. `Formula::grain(sun_distance, ln_density, values...)` takes plain numbers, and
-/// returns one from a Prospect to a Grain.
+/// returns one from a SkyCone to a FeatureScale.
 template <class Formula, std::size_t... index>
-std::unique_ptr<Density> formula_density(std::span<const double> values, double sun,
-                                         std::index_sequence<index...> /*all*/) {
-    return std::unique_ptr<Density>(new FormulaDensity(
+std::unique_ptr<ComponentDensity> formula_density(std::span<const double> values, double sun,
+                                                  std::index_sequence<index...> /*all*/) {
+    return std::unique_ptr<ComponentDensity>(new FormulaDensity(
         sun, values[0], Formula::log_shape(sun, dual::Constant{values[index + 1]}...),
         Formula::log_shape(sun, dual::Dual<1U << index>{values[index + 1], {1}}...),
-        Formula::grain(sun, values[0], values[index + 1]...), std::index_sequence<index...>{}));
+        Formula::feature_scale(sun, values[0], values[index + 1]...),
+        std::index_sequence<index...>{}));
 }
 
 /// `quantities` are those after ln_density, and have `count` values in all.
@@ -91,14 +93,14 @@ template <class Formula, std::size_t count>
 Kind formula_kind(std::string name, std::vector<Quantity> quantities) {
     quantities.insert(quantities.begin(), ln_density_quantity());
     return {std::move(name), std::move(quantities),
-            [](std::span<const double> values, const Course&, double sun_distance) {
+            [](std::span<const double> values, const StreamFrame&, double sun_distance) {
                 return formula_density<Formula>(values, sun_distance,
                                                 std::make_index_sequence<count>{});
             }};
 }
 
 inline Quantity positive(std::string name, std::string unit, std::optional<double> usual,
-                         Ends bounds, double leeway = 0) {
+                         Interval bounds, double leeway = 0) {
     return {std::move(name), std::move(unit), usual, bounds, Quantity::Scale::logarithmic, leeway};
 }
 
@@ -107,11 +109,11 @@ inline Quantity angle(std::string name, std::optional<double> usual, double stri
 }
 
 /// Of a density whose slope jumps that far from the cone's middle, in radians.
-inline Grain grain_beside_cusp(const Prospect& prospect, double angle, double squeeze = 1) {
+inline FeatureScale scale_beside_cusp(const SkyCone& sky_cone, double angle, double squeeze = 1) {
     // Polynomials follow a singularity at some distance as they do a Gaussian of this share of it.
     constexpr double like_gaussian = 0.5;
-    const double width = like_gaussian * squeeze * (angle - prospect.cone.radius);
-    return {std::max(width, radians(1)), std::max(width, 0.06), prospect.reach};
+    const double width = like_gaussian * squeeze * (angle - sky_cone.cone.radius);
+    return {std::max(width, radians(1)), std::max(width, 0.06), sky_cone.reach};
 }
 
 }  // namespace mws::survey

@@ -40,9 +40,9 @@ std::shared_ptr<const Kind> kind_named(std::string_view name, const Kinds& kinds
     throw InputError(fmt::format("the kinds are {}", fmt::join(names, ", ")));
 }
 
-Vec3 Spine::tangent(double along) const {
+Vec3 Centreline::tangent(double along) const {
     constexpr double step = 0.01;
-    const Ends near{std::max(along - step, span.min), std::min(along + step, span.max)};
+    const Interval near{std::max(along - step, span.min), std::min(along + step, span.max)};
     return (1 / near.width()) * (at(near.max).place - at(near.min).place);
 }
 

@@ -20,19 +20,20 @@ Warp warp_of(const Quantity& quantity) {
     return {0, quantity.scale == Scale::logarithmic ? 1.0 : 0};
 }
 
-Ends limit_of(const Quantity& quantity) {
+Interval limit_of(const Quantity& quantity) {
     if (quantity.scale == Scale::logarithmic) {
         return {1 / largest_value, largest_value};
     }
-    return quantity.name == "ln_density" ? Ends{-250, 250} : Ends{-largest_value, largest_value};
+    return quantity.name == "ln_density" ? Interval{-250, 250}
+                                         : Interval{-largest_value, largest_value};
 }
 
 /// They hold the start.
-Ends usual_bounds(const Quantity& quantity, double start) {
+Interval usual_bounds(const Quantity& quantity, double start) {
     if (quantity.scale == Scale::angle) {
         return {start - 180, start + 180};
     }
-    Ends bounds = quantity.bounds;
+    Interval bounds = quantity.bounds;
     if (quantity.leeway > 0) {
         const Warp warp = warp_of(quantity);
         const bool factor = warp.side != 0;
@@ -41,14 +42,14 @@ Ends usual_bounds(const Quantity& quantity, double start) {
     } else if (!std::isfinite(bounds.width())) {
         // Nothing is known of a function's own values but their start, and its sign.
         bounds = start == 0
-                     ? Ends{-10, 10}
-                     : Ends{std::min(start / 10, start * 10), std::max(start / 10, start * 10)};
+                     ? Interval{-10, 10}
+                     : Interval{std::min(start / 10, start * 10), std::max(start / 10, start * 10)};
     }
     return {std::min(bounds.min, start), std::max(bounds.max, start)};
 }
 
-Ends bounds_of(const Quantity& quantity, const Value& value) {
-    const Ends usual = usual_bounds(quantity, value.value);
+Interval bounds_of(const Quantity& quantity, const Value& value) {
+    const Interval usual = usual_bounds(quantity, value.value);
     return {value.min.value_or(usual.min), value.max.value_or(usual.max)};
 }
 
@@ -74,7 +75,7 @@ std::string value_name(const Quantity& quantity, std::size_t number) {
 }
 
 Fault value_fault(const Quantity& quantity, std::size_t number, const Value& value) {
-    const Ends limit = limit_of(quantity);
+    const Interval limit = limit_of(quantity);
     const std::string name = value_name(quantity, number);
     for (const auto& [what, given] : {std::pair{"", std::optional(value.value)},
                                       {"the min of ", value.min},
@@ -86,12 +87,12 @@ Fault value_fault(const Quantity& quantity, std::size_t number, const Value& val
                                                *given, limit.min, limit.max);
         }
     }
-    if (const Ends bounds = bounds_of(quantity, value); !bounds.holds(value.value)) {
+    if (const Interval bounds = bounds_of(quantity, value); !bounds.holds(value.value)) {
         return fmt::format("{} is {}, outside its bounds of {} and {}", name, value.value,
                            bounds.min, bounds.max);
     }
     if (value.prior && !(std::abs(value.prior->mean) < largest_value &&
-                         Ends{1 / largest_value, largest_value}.holds(value.prior->sigma))) {
+                         Interval{1 / largest_value, largest_value}.holds(value.prior->sigma))) {
         return fmt::format("the prior of {} needs a finite mean and a positive sigma", name);
     }
     return {};
@@ -113,7 +114,7 @@ ParameterTable parameter_table(const Survey& survey) {
     ParameterTable table;
     for_each_value(survey, [&](const std::string& owner, const Quantity& quantity,
                                std::size_t number, const Value& value) {
-        const Ends bounds = bounds_of(quantity, value);
+        const Interval bounds = bounds_of(quantity, value);
         table.push_back({.name = owner + "." + value_name(quantity, number),
                          .component = owner,
                          .unit = quantity.unit,
@@ -153,7 +154,7 @@ Survey with_vector(Survey survey, std::span<const double> vector) {
 Survey with_pinned_bounds(Survey survey) {
     for_each_value(survey, [](auto&, const Quantity& quantity, auto, Value& value) {
         if (!turns_freely(quantity, value)) {
-            const Ends bounds = bounds_of(quantity, value);
+            const Interval bounds = bounds_of(quantity, value);
             value.min = bounds.min;
             value.max = bounds.max;
         }
@@ -163,7 +164,7 @@ Survey with_pinned_bounds(Survey survey) {
 
 Survey without_usual_bounds(Survey survey) {
     for_each_value(survey, [](auto&, const Quantity& quantity, auto, Value& value) {
-        if (const Ends usual = usual_bounds(quantity, value.value);
+        if (const Interval usual = usual_bounds(quantity, value.value);
             quantity.scale != Scale::angle) {
             value.min = value.min == usual.min ? std::nullopt : value.min;
             value.max = value.max == usual.max ? std::nullopt : value.max;
@@ -173,14 +174,14 @@ Survey without_usual_bounds(Survey survey) {
 }
 
 std::size_t stream_count(const Survey& survey) {
-    return std::ranges::count_if(survey.components,
-                                 [](const Component& one) { return one.kind->spine != nullptr; });
+    return std::ranges::count_if(
+        survey.components, [](const Component& one) { return one.kind->centreline != nullptr; });
 }
 
 Survey with_first_streams(Survey survey, std::size_t count) {
     std::size_t streams = 0;
     std::erase_if(survey.components,
-                  [&](const Component& one) { return one.kind->spine && ++streams > count; });
+                  [&](const Component& one) { return one.kind->centreline && ++streams > count; });
     return survey;
 }
 
@@ -218,7 +219,7 @@ void set_free(Survey& survey, std::string_view name, bool free) {
 Priors::Priors(const Survey& survey) {
     std::size_t row = 0;
     for (const Component& component : survey.components) {
-        const auto& [pole, origin, knots, smoothness] = component.course;
+        const auto& [pole, origin, knots, smoothness] = component.stream_frame;
         for_each_own_value(component, [&](const Quantity& quantity, std::size_t number,
                                           const Value&) {
             if (quantity.roughness && number > 1 && number < knots.size()) {

@@ -19,7 +19,7 @@ template <class AnyComponent, class Visit>
 void for_each_own_value(AnyComponent& component, Visit visit) {
     auto value = component.values.begin();
     for (const Quantity& quantity : component.kind->quantities) {
-        const std::size_t size = quantity.size(component.course);
+        const std::size_t size = quantity.size(component.stream_frame);
         for (std::size_t number = 1; number <= size; ++number) {
             visit(quantity, size == 1 ? 0 : number, *value++);
         }

@@ -19,7 +19,7 @@ Fading logistic(double magnitude, double limit, double steepness) {
 
 }  // namespace
 
-Spread::Spread(const Tracer& tracer) : tracer_(tracer) {
+LuminosityFunction::LuminosityFunction(const Tracer& tracer) : tracer_(tracer) {
     if (tracer.turnoff) {
         turnoff_.emplace(Model{.generation = Generation::classic,
                                .modfit = tracer.turnoff->modfit,
@@ -34,16 +34,16 @@ Spread::Spread(const Tracer& tracer) : tracer_(tracer) {
         step > 0 ? static_cast<int>(std::ceil(reach_in_sigmas * tracer.spread / step)) : 0;
     for (int at = -steps; at <= steps; ++at) {
         const double t = at * step;
-        nodes_.push_back({Selection::ratio_at(-t),
+        nodes_.push_back({TurnoffSelection::ratio_at(-t),
                           at == 0 ? 1 : std::exp(-std::pow(t / tracer.spread, 2) / 2), 0});
     }
 }
 
-double Spread::falloff(double magnitude) const {
+double LuminosityFunction::falloff(double magnitude) const {
     return turnoff_ ? turnoff_->at(distance_at(magnitude)).falloff : 0;
 }
 
-double Spread::total_weight(double magnitude) const {
+double LuminosityFunction::total_weight(double magnitude) const {
     const double fall = falloff(magnitude);
     double total = 0;
     for (const Node& node : nodes_) {
@@ -52,7 +52,7 @@ double Spread::total_weight(double magnitude) const {
     return total;
 }
 
-double Spread::efficiency(double magnitude) const {
+double LuminosityFunction::efficiency(double magnitude) const {
     // Each field has a faint limit of its own in place of SDSS's.
     const double detected =
         turnoff_ ? turnoff_->at(distance_at(magnitude)).norm * total_weight(magnitude) /
@@ -61,13 +61,13 @@ double Spread::efficiency(double magnitude) const {
     return detected / magnitudes_per_e_fold;
 }
 
-double Spread::width() const { return turnoff_ ? 0.55 : tracer_.spread; }
+double LuminosityFunction::width() const { return turnoff_ ? 0.55 : tracer_.spread; }
 
-double Spread::distance_at(double magnitude) const {
+double LuminosityFunction::distance_at(double magnitude) const {
     return std::exp((magnitude - tracer_.absolute_magnitude - 10) / magnitudes_per_e_fold);
 }
 
-std::vector<WeightedPoint> Spread::points(double magnitude) const {
+std::vector<WeightedPoint> LuminosityFunction::points(double magnitude) const {
     const double fall = falloff(magnitude);
     const double total = total_weight(magnitude);
     std::vector<WeightedPoint> all;

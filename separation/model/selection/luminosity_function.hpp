@@ -11,7 +11,7 @@
 namespace mws::survey {
 
 /// rate = calibration × completeness × efficiency × the mean over the spread of (density r^3).
-class Spread {
+class LuminosityFunction {
 public:
     /// Its weight is times exp(-falloff(magnitude) t_squared), and over the sum of all such.
     struct Node {
@@ -21,7 +21,7 @@ public:
         double t_squared;
     };
 
-    explicit Spread(const Tracer& tracer);
+    explicit LuminosityFunction(const Tracer& tracer);
 
     /// By ascending ratio.
     [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
@@ -38,7 +38,7 @@ private:
     [[nodiscard]] double total_weight(double magnitude) const;
 
     Tracer tracer_;
-    std::optional<Selection> turnoff_;
+    std::optional<TurnoffSelection> turnoff_;
     std::vector<Node> nodes_;
 };
 

@@ -39,7 +39,7 @@ double completeness(double magnitude) {
 
 }  // namespace
 
-Selection::Selection(const Model& model)
+TurnoffSelection::TurnoffSelection(const Model& model)
     : modfit_(model.modfit),
       classic_(model.generation == Generation::classic),
       has_quadratic_term_(!model.newbg && (model.background.a != 0 || model.background.b != 0 ||
@@ -55,7 +55,7 @@ Selection::Selection(const Model& model)
     }
 }
 
-Selection::AtDistance Selection::at(double distance) const {
+TurnoffSelection::AtDistance TurnoffSelection::at(double distance) const {
     const double faint_width = modfit_ ? modfit_faint_width(distance) : plain_width;
     const double mean_width = modfit_ ? (modfit_bright_width + faint_width) / 2 : plain_width;
     const double efficiency = modfit_ ? modfit_efficiency(distance) : 1;
@@ -64,13 +64,13 @@ Selection::AtDistance Selection::at(double distance) const {
             falloff_of(faint_width)};
 }
 
-double Selection::weight(const Node& node, const AtDistance& at) {
+double TurnoffSelection::weight(const Node& node, const AtDistance& at) {
     return at.norm * node.weight * (node.t > 0 ? std::exp(-at.falloff * node.t * node.t) : 1);
 }
 
-double Selection::least_width() const { return modfit_ ? modfit_bright_width : plain_width; }
+double TurnoffSelection::least_width() const { return modfit_ ? modfit_bright_width : plain_width; }
 
-double Selection::quadratic_term(double distance) const {
+double TurnoffSelection::quadratic_term(double distance) const {
     if (!has_quadratic_term_) {
         return 0;
     }
@@ -84,8 +84,8 @@ double Selection::quadratic_term(double distance) const {
     return sum;
 }
 
-double Selection::ratio_at(double t) { return std::pow(10.0, -t / 5); }
+double TurnoffSelection::ratio_at(double t) { return std::pow(10.0, -t / 5); }
 
-double Selection::t_at(double ratio) { return -5 * std::log10(ratio); }
+double TurnoffSelection::t_at(double ratio) { return -5 * std::log10(ratio); }
 
 }  // namespace mws

@@ -16,7 +16,7 @@ inline constexpr double sdss_faint_limit = 23.5877;
 inline constexpr double sdss_faint_steepness = 1.6171;
 
 /// seen(u, d) is the sum over nodes of weight(node, at(d)) * density(sun + node.ratio * d * u).
-class Selection {
+class TurnoffSelection {
 public:
     /// One point of the convolution: a star that appears `t` magnitudes fainter than it should.
     struct Node {
@@ -34,7 +34,7 @@ public:
         double falloff;
     };
 
-    explicit Selection(const Model& model);
+    explicit TurnoffSelection(const Model& model);
 
     /// By ascending ratio.
     [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }

@@ -15,7 +15,7 @@ constexpr double rounding = 1e-11;
 /// In degrees, the root of a HEALPix face's area.
 constexpr double face_size = 58.63;
 
-Ends part_of(const Ends& whole, std::size_t part, std::size_t parts) {
+Interval part_of(const Interval& whole, std::size_t part, std::size_t parts) {
     const auto edge = [&](std::size_t at) {
         return std::lerp(whole.min, whole.max,
                          static_cast<double>(at) / static_cast<double>(parts));
@@ -23,7 +23,7 @@ Ends part_of(const Ends& whole, std::size_t part, std::size_t parts) {
     return {edge(part), edge(part + 1)};
 }
 
-std::size_t part_at(const Ends& whole, double position, std::size_t parts) {
+std::size_t part_at(const Interval& whole, double position, std::size_t parts) {
     const auto count = static_cast<double>(parts);
     return static_cast<std::size_t>(
         std::clamp((position - whole.min) / whole.width() * count, 0.0, count - 1));
@@ -33,12 +33,12 @@ std::size_t parts_for(double length, double size) {
     return static_cast<std::size_t>(std::max(1.0, std::round(length / size)));
 }
 
-Ends sines_of(const Ends& latitude) {
+Interval sines_of(const Interval& latitude) {
     return {std::sin(radians(latitude.min)), std::sin(radians(latitude.max))};
 }
 
 /// Of a box, along its longest parallel.
-double length_of(const Ends& longitude, const Ends& latitude) {
+double length_of(const Interval& longitude, const Interval& latitude) {
     return longitude.width() * std::cos(radians(std::clamp(0.0, latitude.min, latitude.max)));
 }
 
@@ -52,11 +52,11 @@ std::uint32_t nside_for(double size) {
 }
 
 /// Leaves what lies outside that rectangle.
-void cut_out(std::vector<Piece>& pieces, Ends s, Ends t) {
+void cut_out(std::vector<Piece>& pieces, Interval s, Interval t) {
     for (std::size_t at = pieces.size(); at-- > 0;) {
         const Piece whole = pieces[at];
-        const Ends both_s{std::max(s.min, whole.s.min), std::min(s.max, whole.s.max)};
-        const Ends both_t{std::max(t.min, whole.t.min), std::min(t.max, whole.t.max)};
+        const Interval both_s{std::max(s.min, whole.s.min), std::min(s.max, whole.s.max)};
+        const Interval both_t{std::max(t.min, whole.t.min), std::min(t.max, whole.t.max)};
         if (both_s.width() <= rounding || both_t.width() <= rounding) {
             continue;
         }
@@ -175,7 +175,7 @@ void Region::add_box_pieces(std::size_t box, double size, double cell_size,
     std::vector<Flat> holes = flat_cuts_;
     holes.insert(holes.end(), flat_boxes_.begin(),
                  flat_boxes_.begin() + static_cast<std::ptrdiff_t>(box));
-    const auto add = [&](const Ends& longitude, const Ends& latitude, std::uint64_t cell) {
+    const auto add = [&](const Interval& longitude, const Interval& latitude, std::uint64_t cell) {
         std::vector<Piece> left{{longitude, sines_of(latitude)}};
         for (const Flat& hole : holes) {
             const double turns = std::floor((longitude.min - hole.s.min) / 360);
@@ -191,10 +191,10 @@ void Region::add_box_pieces(std::size_t box, double size, double cell_size,
     };
     const std::size_t rows = parts_for(latitudes.width(), cell_size);
     for (std::size_t row = 0; row < rows; ++row) {
-        const Ends latitude = part_of(latitudes, row, rows);
+        const Interval latitude = part_of(latitudes, row, rows);
         const std::size_t columns = parts_for(length_of(longitudes, latitude), cell_size);
         for (std::size_t column = 0; column < columns; ++column) {
-            const Ends longitude = part_of(longitudes, column, columns);
+            const Interval longitude = part_of(longitudes, column, columns);
             const std::size_t along = parts_for(length_of(longitude, latitude), size);
             const std::size_t across = parts_for(latitude.width(), size);
             for (std::size_t part = 0; part < along * across; ++part) {

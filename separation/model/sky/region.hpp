@@ -11,8 +11,8 @@ namespace mws::survey {
 
 /// A rectangle of an equal-area map: of longitude and the sine of latitude, or of a HEALPix face.
 struct Piece {
-    Ends s;
-    Ends t;
+    Interval s;
+    Interval t;
     unsigned face = 0;
     /// In steradians.
     double area = 0;
@@ -41,8 +41,8 @@ public:
 private:
     /// As a piece's map has it.
     struct Flat {
-        Ends s;
-        Ends t;
+        Interval s;
+        Interval t;
     };
 
     [[nodiscard]] Vec3 own_axes(Vec3 direction) const;

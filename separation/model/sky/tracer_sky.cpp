@@ -11,7 +11,7 @@ namespace mws::survey {
 namespace {
 
 constexpr double wanted_samples = 60'000;
-constexpr Ends spacings{0.1, 0.3};
+constexpr Interval spacings{0.1, 0.3};
 /// A piece has about so many samples along each side.
 constexpr std::size_t piece_order = 3;
 
@@ -49,34 +49,35 @@ private:
     /// Of the piece's area.
     static constexpr double negligible = 1e-3;
 
-    void over(Ends range, double steps, const std::function<void(double, double)>& visit) const {
+    void over(Interval range, double steps,
+              const std::function<void(double, double)>& visit) const {
         const double order = std::clamp(std::ceil(steps * range.width() * 1.2 - 0.3), 1.0, 4.0);
         for (const auto [position, weight] : rules_.at(static_cast<std::size_t>(order) - 1)) {
             visit(range.middle() + position * range.width() / 2, weight * range.width() / 2);
         }
     }
 
-    static std::vector<Ends> runs_at(double s, const Owns& owns) {
-        std::vector<Ends> runs;
+    static std::vector<Interval> runs_at(double s, const Owns& owns) {
+        std::vector<Interval> runs;
         bool inside = false;
         for (std::size_t probe = 0; probe < probes.size(); ++probe) {
             if (owns(s, probes[probe]) != inside) {
-                Ends edge{probe == 0 ? 0 : probes[probe - 1], probes[probe]};
+                Interval edge{probe == 0 ? 0 : probes[probe - 1], probes[probe]};
                 while (edge.width() > 1e-5) {
                     (owns(s, edge.middle()) == inside ? edge.min : edge.max) = edge.middle();
                 }
-                (inside ? runs.back().max : runs.emplace_back(Ends{0, 1}).min) = edge.middle();
+                (inside ? runs.back().max : runs.emplace_back(Interval{0, 1}).min) = edge.middle();
                 inside = !inside;
             }
         }
         return runs;
     }
 
-    void add_columns(Ends range, double s_steps, double t_steps, const Owns& owns,
+    void add_columns(Interval range, double s_steps, double t_steps, const Owns& owns,
                      const Take& take) const {
         const auto length_at = [&](double s) {
             double length = 0;
-            for (const Ends& run : runs_at(s, owns)) {
+            for (const Interval& run : runs_at(s, owns)) {
                 length += run.width();
             }
             return length;
@@ -89,7 +90,7 @@ private:
             return;
         }
         over(range, s_steps, [&](double s, double outer) {
-            for (const Ends& run : runs_at(s, owns)) {
+            for (const Interval& run : runs_at(s, owns)) {
                 over(run, t_steps, [&](double t, double inner) { take(s, t, outer * inner); });
             }
         });
@@ -100,10 +101,10 @@ private:
 
 }  // namespace
 
-std::vector<Sky> Sky::of(const Survey& survey) {
-    std::vector<Sky> skies;
+std::vector<TracerSky> TracerSky::of(const Survey& survey) {
+    std::vector<TracerSky> skies;
     for (std::size_t index = 0; const Field& field : survey.fields) {
-        auto sky = std::ranges::find(skies, field.tracer, &Sky::tracer_);
+        auto sky = std::ranges::find(skies, field.tracer, &TracerSky::tracer_);
         if (sky == skies.end()) {
             sky = skies.emplace(sky);
             sky->tracer_ = field.tracer;
@@ -117,11 +118,11 @@ std::vector<Sky> Sky::of(const Survey& survey) {
     return skies;
 }
 
-const Region& Sky::region(std::size_t field) const {
+const Region& TracerSky::region(std::size_t field) const {
     return regions_.at(std::ranges::lower_bound(fields_, field) - fields_.begin());
 }
 
-double Sky::rough_area() const {
+double TracerSky::rough_area() const {
     double area = 0;
     for (const Region& region : regions_) {
         area += region.rough_area();
@@ -129,12 +130,12 @@ double Sky::rough_area() const {
     return area;
 }
 
-double Sky::spacing() const {
+double TracerSky::spacing() const {
     return std::clamp(degrees(std::sqrt(rough_area() / wanted_samples)), spacings.min,
                       spacings.max);
 }
 
-std::optional<std::size_t> Sky::owner(Vec3 direction) const {
+std::optional<std::size_t> TracerSky::owner(Vec3 direction) const {
     std::optional<std::size_t> owner;
     double nearest = 180;
     for (std::size_t at = 0; at < regions_.size(); ++at) {
@@ -146,7 +147,7 @@ std::optional<std::size_t> Sky::owner(Vec3 direction) const {
     return owner;
 }
 
-Sampling Sky::sampling(double cell_size, const Pulse& pulse) const {
+Sampling TracerSky::sampling(double cell_size, const Pulse& pulse) const {
     const PieceSampler sampler;
     const double step = spacing();
     Sampling made;

@@ -27,16 +27,16 @@ struct Sampling {
 };
 
 /// A field is named by its place in the survey.
-class Sky {
+class TracerSky {
 public:
     /// One for each tracer, in the order of their first fields.
-    static std::vector<Sky> of(const Survey& survey);
+    static std::vector<TracerSky> of(const Survey& survey);
 
     [[nodiscard]] const Tracer& tracer() const { return tracer_; }
     [[nodiscard]] const std::vector<std::size_t>& fields() const { return fields_; }
     [[nodiscard]] const Region& region(std::size_t field) const;
     /// Of all its fields.
-    [[nodiscard]] Ends magnitudes() const { return magnitudes_; }
+    [[nodiscard]] Interval magnitudes() const { return magnitudes_; }
     /// In steradians, with overlaps counted again.
     [[nodiscard]] double rough_area() const;
     /// In degrees, of the samples. No narrower feature is integrated well.
@@ -48,7 +48,7 @@ public:
 
 private:
     Tracer tracer_;
-    Ends magnitudes_;
+    Interval magnitudes_;
     std::vector<std::size_t> fields_;
     std::vector<Region> regions_;
 };

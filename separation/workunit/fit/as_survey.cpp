@@ -97,7 +97,7 @@ survey::Survey as_survey(const Evaluator& evaluator, std::span<const double> vec
 
 survey::Evaluator as_survey(const Evaluator& evaluator, std::span<const Star> stars,
                             std::span<const double> vector) {
-    std::vector<survey::Star> rows;
+    std::vector<survey::ObservedStar> rows;
     rows.reserve(stars.size());
     for (const Star& star : stars) {
         rows.push_back({star.l, star.b, magnitude_at(star.r)});

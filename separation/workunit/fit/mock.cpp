@@ -22,8 +22,8 @@ namespace {
 
 using mock_sky::Cell;
 using mock_sky::envelope_margin;
-using mock_sky::Lottery;
 using mock_sky::Sky;
+using mock_sky::WeightedChoice;
 
 constexpr std::size_t most_trials_for_a_star = 20'000'000;
 constexpr std::size_t trials_between_reports = 16384;
@@ -62,17 +62,17 @@ public:
           cells_(sky.first_cells()) {
         for (Cell& cell : cells_) {
             weigh(cell);
-            lottery_.add(cell.weight);
+            choice_.add(cell.weight);
         }
     }
 
     Star draw(Random& random) {
-        for (std::size_t trial = 1; trial < most_trials_for_a_star && lottery_.total() > 0;
+        for (std::size_t trial = 1; trial < most_trials_for_a_star && choice_.total() > 0;
              ++trial) {
             if (trials_++ % trials_between_reports == 0) {
                 report_();
             }
-            const Cell& cell = cells_[lottery_.draw(random)];
+            const Cell& cell = cells_[choice_.draw(random)];
             const Sky::Position position =
                 sky_.position(cell, {random.uniform(), random.uniform(), random.uniform()});
             const std::optional<double> distance = sky_.observe(cell, position, random);
@@ -115,9 +115,9 @@ private:
         } else {
             split_heaviest();
         }
-        lottery_ = {};
+        choice_ = {};
         for (const Cell& cell : cells_) {
-            lottery_.add(cell.weight);
+            choice_.add(cell.weight);
         }
     }
 
@@ -160,21 +160,21 @@ private:
     double offset_scale_;
     Pulse report_;
     std::vector<Cell> cells_;
-    Lottery lottery_;
+    WeightedChoice choice_;
     std::size_t trials_ = 0;
     std::size_t refinements_ = 0;
 };
 
 std::vector<std::size_t> draw_components(const Model& model, std::size_t count, Random& random) {
-    Lottery lottery;
+    WeightedChoice choice;
     for (const double weight : component_weights(model)) {
-        lottery.add(weight);
+        choice.add(weight);
     }
-    if (!(lottery.total() > 0 && std::isfinite(lottery.total()))) {
-        throw InputError(fmt::format("the components' weights come to {}", lottery.total()));
+    if (!(choice.total() > 0 && std::isfinite(choice.total()))) {
+        throw InputError(fmt::format("the components' weights come to {}", choice.total()));
     }
     std::vector<std::size_t> components(count);
-    std::ranges::generate(components, [&] { return lottery.draw(random); });
+    std::ranges::generate(components, [&] { return choice.draw(random); });
     return components;
 }
 

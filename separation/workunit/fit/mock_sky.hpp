@@ -21,7 +21,7 @@ inline constexpr double envelope_margin = 1.05;
 inline constexpr std::size_t magnitude_samples = 256;
 
 /// Draws indices in proportion to their weights.
-class Lottery {
+class WeightedChoice {
 public:
     void add(double weight) { running_.push_back(total() + weight); }
     [[nodiscard]] double total() const { return running_.empty() ? 0 : running_.back(); }
@@ -70,7 +70,7 @@ public:
           selection_(model) {
         // Beyond one turn the directions repeat.
         area_.mu.max = std::min(area_.mu.max, area_.mu.min + 360);
-        for (const Selection::Node& node : selection_.nodes()) {
+        for (const TurnoffSelection::Node& node : selection_.nodes()) {
             nodes_.add(node.weight / std::pow(node.ratio, 3));
         }
         const double nearest = seen_.min * selection_.nodes().front().ratio;
@@ -124,7 +124,7 @@ public:
         const Position near = position(cell, {0, 0, 0});
         const Position far = position(cell, {1, 1, 1});
         const auto nodes_below = [&](double ratio) {
-            return std::ranges::lower_bound(nodes, ratio, {}, &Selection::Node::ratio) -
+            return std::ranges::lower_bound(nodes, ratio, {}, &TurnoffSelection::Node::ratio) -
                    nodes.begin();
         };
         cell.first_node = nodes_below(near.r / seen_.max);
@@ -146,12 +146,12 @@ public:
     /// The apparent distance of a star there, if the survey records it.
     std::optional<double> observe(const Cell& cell, const Position& position,
                                   Random& random) const {
-        const Selection::Node& node =
+        const TurnoffSelection::Node& node =
             selection_.nodes()[nodes_.draw(random, cell.first_node, cell.end_node)];
         const double distance = position.r / node.ratio;
         if (footprint_.covers(position.direction, distance) &&
             random.uniform(0, norm_ceiling_ * node.weight) <
-                Selection::weight(node, selection_.at(distance))) {
+                TurnoffSelection::weight(node, selection_.at(distance))) {
             return distance;
         }
         return {};
@@ -163,10 +163,10 @@ public:
         if (term == 0) {
             return 0;
         }
-        const Selection::AtDistance here = selection_.at(distance);
+        const TurnoffSelection::AtDistance here = selection_.at(distance);
         double weights = 0;
-        for (const Selection::Node& node : selection_.nodes()) {
-            weights += Selection::weight(node, here);
+        for (const TurnoffSelection::Node& node : selection_.nodes()) {
+            weights += TurnoffSelection::weight(node, here);
         }
         return term / weights;
     }
@@ -182,11 +182,11 @@ private:
 
     Area area_;
     /// The apparent distances.
-    Ends seen_{distance_at(area_.magnitude.min), distance_at(area_.magnitude.max)};
+    Interval seen_{distance_at(area_.magnitude.min), distance_at(area_.magnitude.max)};
     kernels::StripeFrame frame_;
-    Footprint footprint_;
-    Selection selection_;
-    Lottery nodes_;
+    StripeArea footprint_;
+    TurnoffSelection selection_;
+    WeightedChoice nodes_;
     std::vector<double> cubed_edges_;
     double norm_ceiling_ = 0;
     double offset_ceiling_ = 0;

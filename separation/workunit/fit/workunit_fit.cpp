@@ -67,16 +67,16 @@ ParameterTable start_table(const Evaluator& evaluator, std::span<const Star> sta
     return table;
 }
 
-Means means_of(const Evaluator& evaluator) {
-    Means means{evaluator.settings().cpu->pool(), evaluator.batch_size()};
+SearchResources resources_of(const Evaluator& evaluator) {
+    SearchResources resources{evaluator.settings().cpu->pool(), evaluator.batch_size()};
     if (evaluator.has_lattice()) {
         // A polish then costs less than scoring many draws would.
-        means.draws = 4;
-        means.width = 32;
+        resources.draws = 4;
+        resources.width = 32;
     }
     // On a device, values are nearly free.
-    means.draws = evaluator.settings().device ? 128 : means.draws;
-    return means;
+    resources.draws = evaluator.settings().device ? 128 : resources.draws;
+    return resources;
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ WorkunitFit::WorkunitFit(const Evaluator& evaluator, std::span<const Star> stars
                              }
                          })),
       objective_(evaluator, stars, table_),
-      problem_(table_, objective_, means_of(evaluator)),
+      problem_(table_, objective_, resources_of(evaluator)),
       digest_(workunit_digest(evaluator.model(), table_, stars)) {}
 
 void WorkunitFit::add_stream_warnings(const Result& result, const Pulse& pulse,

@@ -19,7 +19,7 @@ constexpr double loosest_tolerance = 2e-4;
 
 Vector values_of(const Stream& stream) {
     Vector values;
-    for (const Field<Stream>& field : stream_fields()) {
+    for (const ValueSlot<Stream>& field : stream_fields()) {
         values.push_back(stream.*field.member);
     }
     return values;

@@ -18,7 +18,7 @@ constexpr double usual_step = 1e-5;
 /// The five lines of a group. `rows` and `ranges` are those of the component's `fields`.
 template <class Kind>
 std::string text_group(const TextGroup<Kind>& group, const Kind& component,
-                       std::span<const Field<Kind>> fields, std::span<const Parameter> rows,
+                       std::span<const ValueSlot<Kind>> fields, std::span<const Parameter> rows,
                        std::span<const SearchRange> ranges) {
     const std::string size =
         group.members.size() > 1 ? fmt::format("[{}]", group.members.size()) : "";
@@ -30,7 +30,7 @@ std::string text_group(const TextGroup<Kind>& group, const Kind& component,
         const double value = component.*member;
         std::array numbers{value, usual_step, value, value, 0.0};
         const std::size_t at =
-            std::ranges::find(fields, member, &Field<Kind>::member) - fields.begin();
+            std::ranges::find(fields, member, &ValueSlot<Kind>::member) - fields.begin();
         if (at < fields.size()) {
             numbers = {value, ranges[at].step.value_or(usual_step), rows[at].bound.min,
                        rows[at].bound.max, rows[at].free ? 1.0 : 0.0};

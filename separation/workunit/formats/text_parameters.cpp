@@ -232,7 +232,7 @@ private:
     /// Fills in the component, and adds its fields' ranges to the search.
     template <class Kind>
     void read_component(const TextSection& section, const std::vector<TextGroup<Kind>>& groups,
-                        std::span<const Field<Kind>> fields, const auto& fault, Kind& component,
+                        std::span<const ValueSlot<Kind>> fields, const auto& fault, Kind& component,
                         SearchSpace& search) const {
         for (const TextGroup<Kind>& group : groups) {
             // Old files list further values of the background, which nothing uses.
@@ -240,7 +240,7 @@ private:
             const TextEntry& line = entry(section, group.key, group.members.size(), most);
             for (std::size_t at = 0; at < group.members.size(); ++at) {
                 component.*group.members[at] = line.values[at];
-                if (std::ranges::count(fields, group.members[at], &Field<Kind>::member) > 0) {
+                if (std::ranges::count(fields, group.members[at], &ValueSlot<Kind>::member) > 0) {
                     search.push_back(search_range(section, group, at, most));
                 }
             }

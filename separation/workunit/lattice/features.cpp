@@ -9,11 +9,11 @@ namespace {
 /// A line of sight, in the plane across a stream's axis.
 class Approach {
 public:
-    Approach(const kernels::Stream& stream, const Outlook& outlook)
-        : radius_(outlook.cone.radius), reach_(outlook.reach) {
+    Approach(const kernels::Stream& stream, const FeatureQuery& query)
+        : radius_(query.cone.radius), reach_(query.reach) {
         const Vec3 sun = kernels::sun - stream.centre;
-        const double x = dot(outlook.cone.middle, stream.across_x);
-        const double y = dot(outlook.cone.middle, stream.across_y);
+        const double x = dot(query.cone.middle, stream.across_x);
+        const double y = dot(query.cone.middle, stream.across_y);
         const double sun_x = dot(sun, stream.across_x);
         const double sun_y = dot(sun, stream.across_y);
         a_ = x * x + y * y;
@@ -36,7 +36,7 @@ public:
     }
 
     /// Where the cone comes within `distance` of the axis, which must exceed the gap.
-    [[nodiscard]] Ends within(double distance) const {
+    [[nodiscard]] Interval within(double distance) const {
         const double a = a_ - radius_ * radius_;
         if (!(a > 0)) {
             return reach_;
@@ -49,7 +49,7 @@ public:
 
 private:
     double radius_;
-    Ends reach_;
+    Interval reach_;
     /// The middle line's squared distance from the axis is a r^2 + 2 b r + c.
     double a_;
     double b_;
@@ -58,16 +58,17 @@ private:
 
 }  // namespace
 
-std::optional<Feature> feature_of(const kernels::Background& background, const Outlook& outlook) {
+std::optional<Feature> feature_of(const kernels::Background& background,
+                                  const FeatureQuery& query) {
     switch (background.profile) {
         case kernels::Profile::hernquist:
         case kernels::Profile::general_hernquist:
             break;
         case kernels::Profile::broken_power_law:
             // No polynomial follows its jump.
-            return Feature{.distances = outlook.reach};
+            return Feature{.distances = query.reach};
     }
-    const auto [middle, radius] = outlook.cone;
+    const auto [middle, radius] = query.cone;
     const double from_plane = std::max(0.0, std::asin(std::min(1.0, std::abs(middle.z))) - radius);
     const double from_centre = std::max(0.0, std::acos(std::clamp(middle.x, -1.0, 1.0)) - radius);
     const double q = std::abs(background.q);
@@ -80,20 +81,20 @@ std::optional<Feature> feature_of(const kernels::Background& background, const O
     return Feature{
         .angle = background.has_disk ? std::min(width, like_gaussian * from_plane) : width,
         .depth = magnitudes_per_e_fold * width,
-        .distances = outlook.reach,
-        .core = outlook.reach};
+        .distances = query.reach,
+        .core = query.reach};
 }
 
-std::optional<Feature> feature_of(const kernels::Stream& stream, const Outlook& outlook) {
-    const Approach approach(stream, outlook);
+std::optional<Feature> feature_of(const kernels::Stream& stream, const FeatureQuery& query) {
+    const Approach approach(stream, query);
     const double gap = approach.gap() / stream.sigma;
-    const Ends core = approach.within((gap + 1) * stream.sigma);
-    const double r = std::max(core.min, std::min(core.max, outlook.far));
+    const Interval core = approach.within((gap + 1) * stream.sigma);
+    const double r = std::max(core.min, std::min(core.max, query.far));
     const double depth = magnitudes_per_e_fold * stream.sigma / (approach.steepness() * r);
     // A stream that is shallower than the spread in brightness is diluted by it.
     const double log_peak =
-        outlook.log_gain + std::log(0.25 * r * r * r * std::min(1.0, 1.5 * depth));
-    const double headroom = log_peak - outlook.log_negligible;
+        query.log_gain + std::log(0.25 * r * r * r * std::min(1.0, 1.5 * depth));
+    const double headroom = log_peak - query.log_negligible;
     if (gap * gap / 2 > headroom) {
         return {};
     }

@@ -21,15 +21,15 @@ struct Feature {
     /// The logarithm of a strong one turns at its edges, which are narrower by this factor.
     double sharpness = 1;
     /// Beyond these it is negligible.
-    Ends distances;
+    Interval distances;
     /// Those of its core.
-    Ends core;
+    Interval core;
 };
 
-struct Outlook {
+struct FeatureQuery {
     Cone cone;
     /// The true distances that the survey reaches, and the farthest that it sees well.
-    Ends reach;
+    Interval reach;
     double far = 0;
     /// A density d at distance r, were it deep, would have the contrast exp(log_gain) d r^3.
     double log_gain = 0;
@@ -38,7 +38,7 @@ struct Outlook {
 };
 
 // Nothing, if the component is negligible there.
-std::optional<Feature> feature_of(const kernels::Background& background, const Outlook& outlook);
-std::optional<Feature> feature_of(const kernels::Stream& stream, const Outlook& outlook);
+std::optional<Feature> feature_of(const kernels::Background& background, const FeatureQuery& query);
+std::optional<Feature> feature_of(const kernels::Stream& stream, const FeatureQuery& query);
 
 }  // namespace mws

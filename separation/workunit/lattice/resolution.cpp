@@ -44,15 +44,15 @@ public:
           rough_(rough),
           log_negligible_(std::log(negligible_share * allowed /
                                    std::sqrt(static_cast<double>(lattice.root().count())))),
-          far_(1.3 * distance_at(lattice.vision().magnitudes.max)) {
+          far_(1.3 * distance_at(lattice.kernel().magnitudes.max)) {
         for (const double scale : mixture.scales) {
             log_scales_.push_back(std::log(scale * lattice.response()));
         }
     }
 
-    Cover run() {
+    TilePlan run() {
         descend(lattice_.root());
-        return std::move(cover_);
+        return std::move(plan_);
     }
 
 private:
@@ -63,7 +63,7 @@ private:
         const bool last = tile.halves[0] == nullptr;
         if (auto visit = visit_to(tile, rough_ && (last || tile.count() < 8 * tile_cost))) {
             if (rough_ || tile.count() > tile_cost << visit->magnitude_level) {
-                cover_.visits.push_back(std::move(*visit));
+                plan_.visits.push_back(std::move(*visit));
                 return;
             }
         } else if (!last && tile.count() > 4 * tile_cost) {
@@ -71,15 +71,15 @@ private:
             descend(*tile.halves[1]);
             return;
         }
-        if (!cover_.direct.empty() && cover_.direct.back().end == tile.leaves.first) {
-            cover_.direct.back().end = tile.leaves.end;
+        if (!plan_.direct.empty() && plan_.direct.back().end == tile.leaves.first) {
+            plan_.direct.back().end = tile.leaves.end;
         } else {
-            cover_.direct.push_back(tile.leaves);
+            plan_.direct.push_back(tile.leaves);
         }
     }
 
     /// Nothing if the tile does not resolve some component, unless it must serve `anyhow`.
-    std::optional<Cover::Visit> visit_to(const Lattice::Tile& tile, bool anyhow) {
+    std::optional<TilePlan::Visit> visit_to(const Lattice::Tile& tile, bool anyhow) {
         if (tile.cone.radius > widest_cone && !anyhow) {
             return {};
         }
@@ -89,10 +89,10 @@ private:
         features_.clear();
         std::size_t level = 0;
         for (std::size_t component = 0; component < log_scales_.size(); ++component) {
-            const Outlook outlook{tile.cone, lattice_.reach(), far_,
-                                  log_scales_[component] - log_floor, log_negligible_};
+            const FeatureQuery query{tile.cone, lattice_.reach(), far_,
+                                     log_scales_[component] - log_floor, log_negligible_};
             const auto feature =
-                std::visit([&](const auto& density) { return feature_of(density, outlook); },
+                std::visit([&](const auto& density) { return feature_of(density, query); },
                            mixture_.densities[component]);
             if (feature) {
                 level = rough_ ? 0 : std::max(level, magnitude_level(*feature));
@@ -103,7 +103,7 @@ private:
                 features_.emplace_back(component, *feature);
             }
         }
-        Cover::Visit visit{&tile, level};
+        TilePlan::Visit visit{&tile, level};
         visit.parts.reserve(features_.size());
         for (const auto& [component, feature] : features_) {
             const auto sight = sight_of(feature, level, anyhow);
@@ -126,20 +126,20 @@ private:
 
     /// Lattice::magnitude_levels if none will do.
     [[nodiscard]] std::size_t magnitude_level(const Feature& feature) const {
-        const Vision& vision = lattice_.vision();
+        const MagnitudeKernel& kernel = lattice_.kernel();
         // Between the spread's own points a thinner feature ripples, as no polynomial does.
-        const double ripple = 2 * std::exp(-19.7 * std::pow(feature.depth / vision.spacing, 2));
+        const double ripple = 2 * std::exp(-19.7 * std::pow(feature.depth / kernel.spacing, 2));
         const bool cut_off_shows =
-            magnitude_at(feature.core.min) + vision.reach - feature.depth < vision.magnitudes.max;
+            magnitude_at(feature.core.min) + kernel.reach - feature.depth < kernel.magnitudes.max;
         const double blurred =
-            std::sqrt(feature.depth * feature.depth + vision.spread * vision.spread);
+            std::sqrt(feature.depth * feature.depth + kernel.spread * kernel.spread);
         double of_selection = selection_error;
         std::size_t level = 1;
         for (; level < Lattice::magnitude_levels; ++level, of_selection /= gain_of_a_level) {
             const double width = lattice_.magnitudes(level).width();
             // However sharp a step is, it is missed by no more than a part of its height.
             const double of_step =
-                vision.cut_off * std::min(0.15, error_of_eight(width, feature.depth));
+                kernel.cut_off * std::min(0.15, error_of_eight(width, feature.depth));
             const double error =
                 magnitude_share * (ripple + error_of_eight(width, blurred / feature.sharpness)) +
                 (cut_off_shows ? cut_off_share * of_step : 0);
@@ -153,7 +153,8 @@ private:
     [[nodiscard]] std::optional<kernels::Sight> sight_of(const Feature& feature,
                                                          std::size_t magnitude_level,
                                                          bool anyhow) const {
-        const Ends wanted{magnitude_at(feature.distances.min), magnitude_at(feature.distances.max)};
+        const Interval wanted{magnitude_at(feature.distances.min),
+                              magnitude_at(feature.distances.max)};
         for (std::size_t level = 0; level < Lattice::distance_levels; ++level) {
             const Panels& panels = lattice_.distances(level);
             const kernels::IndexRange range{panels.panel_start(wanted.min),
@@ -161,7 +162,7 @@ private:
             const bool resolved =
                 (distance_share +
                  comb_share *
-                     std::min(1.0, std::pow(8 * lattice_.vision().spacing / panels.width(), 4))) *
+                     std::min(1.0, std::pow(8 * lattice_.kernel().spacing / panels.width(), 4))) *
                     feature.glare * error_of_eight(panels.width(), feature.depth) <=
                 allowed_;
             const std::size_t count = range.end - range.first;
@@ -184,19 +185,19 @@ private:
     double far_;
     std::vector<double> log_scales_;
     std::vector<std::pair<std::size_t, Feature>> features_;
-    Cover cover_;
+    TilePlan plan_;
 };
 
 }  // namespace
 
-Cover cover_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
-                    double background_share, double nats) {
+TilePlan plan_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
+                      double background_share, double nats) {
     return Resolver(lattice, mixture, background_share,
                     nats / std::sqrt(static_cast<double>(lattice.root().count())), false)
         .run();
 }
 
-Cover cover_for_information(const Lattice& lattice, const kernels::Mixture& mixture) {
+TilePlan plan_for_information(const Lattice& lattice, const kernels::Mixture& mixture) {
     constexpr double allowed = 0.01;
     return Resolver(lattice, mixture, 1, allowed, true).run();
 }

@@ -9,7 +9,7 @@
 
 namespace mws {
 
-struct Cover {
+struct TilePlan {
     struct Part {
         std::size_t component;
         kernels::Sight sight;
@@ -28,10 +28,10 @@ struct Cover {
 
 /// For a sum of the logarithm over the sources that is right to about `nats`. The smooth
 /// background has that share of the mixture's weight.
-Cover cover_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
-                    double background_share, double nats);
+TilePlan plan_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
+                      double background_share, double nats);
 
 /// Coarse, at magnitude level 0, and of tiles alone: enough for a Fisher matrix.
-Cover cover_for_information(const Lattice& lattice, const kernels::Mixture& mixture);
+TilePlan plan_for_information(const Lattice& lattice, const kernels::Mixture& mixture);
 
 }  // namespace mws

@@ -24,16 +24,16 @@ constexpr double least_error = 3e-5;
 /// Blocks between two pulses.
 constexpr std::size_t run_of_blocks = 64;
 
-Vision vision_of(const Model& model) {
-    const Selection selection(model);
+MagnitudeKernel kernel_of(const Model& model) {
+    const TurnoffSelection selection(model);
     const Range& magnitudes = model.areas.front().magnitude;
     const double reach = selection.nodes().front().t;
     const auto points = [selection](double magnitude) {
         const double distance = distance_at(magnitude);
-        const Selection::AtDistance here = selection.at(distance);
+        const TurnoffSelection::AtDistance here = selection.at(distance);
         std::vector<WeightedPoint> all;
-        for (const Selection::Node& node : selection.nodes()) {
-            all.push_back({node.ratio * distance, Selection::weight(node, here)});
+        for (const TurnoffSelection::Node& node : selection.nodes()) {
+            all.push_back({node.ratio * distance, TurnoffSelection::weight(node, here)});
         }
         return all;
     };
@@ -45,7 +45,7 @@ Vision vision_of(const Model& model) {
             .cut_off = std::exp(-selection.at(limits::distance).falloff * reach * reach)};
 }
 
-Ends longitudes_of(const Model& model) {
+Interval longitudes_of(const Model& model) {
     const Range& mu = model.areas.front().mu;
     return {mu.min, std::min(mu.max, mu.min + 360)};
 }
@@ -98,7 +98,7 @@ bool StarLattice::reaches(double tolerance, std::size_t star_count) {
 StarLattice::Sorted StarLattice::sorted(const Model& model, const kernels::StarField& stars) {
     const kernels::StripeFrame frame = stripe_frame(model.wedge);
     const Area& area = model.areas.front();
-    const Ends longitudes = longitudes_of(model);
+    const Interval longitudes = longitudes_of(model);
     Sorted all;
     for (std::uint32_t star = 0; star < stars.star_count; ++star) {
         const StarBlock& block = stars.blocks[star / StarBlock::size];
@@ -123,7 +123,7 @@ StarLattice::StarLattice(const Model& model, const kernels::StarField& stars)
 
 StarLattice::StarLattice(const Model& model, const kernels::StarField& stars, const Sorted& sorted)
     : lattice_(stripe_frame(model.wedge), longitudes_of(model),
-               {model.areas.front().nu.min, model.areas.front().nu.max}, vision_of(model),
+               {model.areas.front().nu.min, model.areas.front().nu.max}, kernel_of(model),
                sorted.sources),
       stars_{.sides = stars.sides, .star_count = stars.star_count} {
     std::vector<std::uint32_t> order;
@@ -148,12 +148,12 @@ kernels::CpuBackend::StarMoments StarLattice::sum(const kernels::Mixture& mixtur
     // The cover's errors are estimates, which a narrow stream has been seen to exceed twofold.
     constexpr double margin = 2.5;
     const double nats = tolerance * std::numbers::ln10 * static_cast<double>(stars_.star_count);
-    Cover cover = cover_for_sum(lattice_, mixture, background_share, nats / margin);
+    TilePlan plan = plan_for_sum(lattice_, mixture, background_share, nats / margin);
     kernels::CpuBackend::StarMoments sums{
         0, std::vector<kernels::Moments>(gradient ? mixture.scales.size() : 0)};
-    sums.total = sum_over_tiles(lattice_, cover, mixture, cpu, sums.components);
-    cover.direct.push_back({lattice_.leaves().size(), lattice_.leaves().size() + 1});
-    for (const kernels::IndexRange& leaves : cover.direct) {
+    sums.total = sum_over_tiles(lattice_, plan, mixture, cpu, sums.components);
+    plan.direct.push_back({lattice_.leaves().size(), lattice_.leaves().size() + 1});
+    for (const kernels::IndexRange& leaves : plan.direct) {
         const std::size_t end = first_blocks_[leaves.end];
         for (std::size_t first = first_blocks_[leaves.first]; first < end; first += run_of_blocks) {
             cpu.pulse();
@@ -189,7 +189,7 @@ std::vector<Vector> StarLattice::information(const Model& model, const kernels::
         rows.push_back(row);
     });
     const std::vector<Vector> products = products_over_tiles(
-        lattice_, cover_for_information(lattice_, mixture), mixture, variations, cpu);
+        lattice_, plan_for_information(lattice_, mixture), mixture, variations, cpu);
 
     // The components' shares of a star add up to 1, so these are the fields' plain sums.
     const auto sum_of = [&](std::size_t field) {

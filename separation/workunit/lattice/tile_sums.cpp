@@ -31,12 +31,12 @@ void add_to(std::span<kernels::LineValues> sums, double factor, const kernels::L
 
 }  // namespace
 
-double sum_over_tiles(const Lattice& lattice, const Cover& cover, const kernels::Mixture& mixture,
+double sum_over_tiles(const Lattice& lattice, const TilePlan& plan, const kernels::Mixture& mixture,
                       const kernels::CpuBackend& cpu, std::span<kernels::Moments> moments) {
     const kernels::CpuKernels& path = *cpu.path().kernels;
     double total = 0;
     Lattice::NodeValues seen;
-    for (const auto& [tile, level, parts] : cover.visits) {
+    for (const auto& [tile, level, parts] : plan.visits) {
         cpu.pulse();
         const kernels::TileLines& lines = lattice.lines(*tile).front();
         const Lattice::NodeValues& weights = lattice.weights(*tile, level);
@@ -45,7 +45,8 @@ double sum_over_tiles(const Lattice& lattice, const Cover& cover, const kernels:
             see(path, mixture.densities[component], lines, sight, seen.data());
         }
         total += path.weigh_tile(seen.data(), weights.data(), seen.size(), !moments.empty());
-        for (const Cover::Part& part : moments.empty() ? std::span<const Cover::Part>() : parts) {
+        for (const TilePlan::Part& part :
+             moments.empty() ? std::span<const TilePlan::Part>() : parts) {
             const auto trace = [&](const auto& kind) {
                 return kernels_for(path, kind).trace(kind, lines, part.sight, seen.data());
             };
@@ -55,7 +56,7 @@ double sum_over_tiles(const Lattice& lattice, const Cover& cover, const kernels:
     return total;
 }
 
-std::vector<Vector> products_over_tiles(const Lattice& lattice, const Cover& cover,
+std::vector<Vector> products_over_tiles(const Lattice& lattice, const TilePlan& plan,
                                         const kernels::Mixture& mixture,
                                         std::span<const Variation> variations,
                                         const kernels::CpuBackend& cpu) {
@@ -69,7 +70,7 @@ std::vector<Vector> products_over_tiles(const Lattice& lattice, const Cover& cov
     // The fields that are not 0 in the tile, in the order in which `fields` holds them.
     std::vector<std::size_t> present;
     Vector sums;
-    for (const Cover::Visit& visit : cover.visits) {
+    for (const TilePlan::Visit& visit : plan.visits) {
         cpu.pulse();
         const kernels::TileLines& lines = lattice.lines(*visit.tile).front();
         total.assign(rows, {});

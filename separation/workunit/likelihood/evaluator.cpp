@@ -68,7 +68,7 @@ std::vector<Scoring*> usable_in(std::deque<Scoring>& batch) {
 struct Evaluator::PreparedWorkunit {
     PreparedWorkunit(Model checked_model, std::span<const Star> catalogue, kernels::CpuBackend& cpu)
         : model(std::move(checked_model)), frame(stripe_frame(model.wedge)) {
-        const Selection selection(model);
+        const TurnoffSelection selection(model);
         grids = grids_of(model, selection);
         for (const Grid& grid : grids) {
             quadratic_terms.push_back(grid.quadratic_term());

@@ -28,13 +28,13 @@ void for_each_in_runs(kernels::CpuBackend& cpu, std::size_t count, Body body) {
 }
 
 /// `shared` holds the part of the weights that every star has; a star's tilt makes up the rest.
-SpreadSide spread_side(const Selection& selection, const Selection::AtDistance& shared, bool faint,
-                       bool tilted) {
+SpreadSide spread_side(const TurnoffSelection& selection,
+                       const TurnoffSelection::AtDistance& shared, bool faint, bool tilted) {
     SpreadSide side{.tilted = tilted};
     std::vector<WeightedPoint> points;
-    for (const Selection::Node& node : selection.nodes()) {
+    for (const TurnoffSelection::Node& node : selection.nodes()) {
         if ((node.t > 0) == faint) {
-            const double weight = Selection::weight(node, shared);
+            const double weight = TurnoffSelection::weight(node, shared);
             points.push_back({node.ratio, weight});
             side.nodes.push_back({node.ratio, weight, tilted ? node.t * node.t : 0});
             side.total_weight += weight;
@@ -46,7 +46,7 @@ SpreadSide spread_side(const Selection& selection, const Selection::AtDistance& 
     const Recurrence recurrence(points, SpreadSide::max_order);
     for (std::size_t order = 1; order <= SpreadSide::max_order && order < points.size(); ++order) {
         for (const WeightedPoint& point : recurrence.gauss_rule(order)) {
-            const double t = tilted ? Selection::t_at(point.position) : 0;
+            const double t = tilted ? TurnoffSelection::t_at(point.position) : 0;
             side.rules[order].push_back({point.position, point.weight, t * t});
         }
     }
@@ -124,12 +124,12 @@ std::vector<std::uint32_t> spatial_order(std::span<const Position> stars, const 
 }  // namespace
 
 ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
-                            const Selection& selection, kernels::CpuBackend& cpu) {
+                            const TurnoffSelection& selection, kernels::CpuBackend& cpu) {
     const std::vector<Position> positions = positions_of(stars, cpu);
     std::vector<std::uint32_t> origins = spatial_order(positions, model);
 
     // The spread is widest far away. Tilting from there only ever makes a weight smaller.
-    const Selection::AtDistance shared{1, selection.at(limits::distance).falloff};
+    const TurnoffSelection::AtDistance shared{1, selection.at(limits::distance).falloff};
     auto field = std::make_shared<kernels::StarField>();
     field->star_count = stars.size();
     field->sides = {spread_side(selection, shared, true, model.modfit),
@@ -148,7 +148,7 @@ ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
             block.present[lane] = at < stars.size() ? 1 : 0;
         }
         for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {
-            const Selection::AtDistance here = selection.at(block.distance[lane]);
+            const TurnoffSelection::AtDistance here = selection.at(block.distance[lane]);
             block.norm[lane] = here.norm;
             block.tilt[lane] = (shared.falloff - here.falloff) * std::numbers::log2e;
             block.offset[lane] = selection.quadratic_term(block.distance[lane]);

@@ -20,6 +20,6 @@ struct ArrangedStars {
 };
 
 ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
-                            const Selection& selection, kernels::CpuBackend& cpu);
+                            const TurnoffSelection& selection, kernels::CpuBackend& cpu);
 
 }  // namespace mws

@@ -45,7 +45,7 @@ std::vector<double> open_shares(const Model& model, Range Area::* along, std::si
     constexpr int samples = 8;
     const Area& area = model.areas.front();
     const kernels::StripeFrame frame = stripe_frame(model.wedge);
-    const Footprint footprint(model);
+    const StripeArea footprint(model);
     const auto at = [](const Range& range, double share) {
         return std::lerp(range.min, range.max, share);
     };
@@ -97,7 +97,7 @@ void warn_of_model(const Model& model, const Warn& warn) {
 
 void warn_of_uncovered_stars(const Model& model, const kernels::StarField& stars,
                              const Warn& warn) {
-    const Footprint footprint(model);
+    const StripeArea footprint(model);
     // By area: the stars outside the first, and those inside each other.
     std::vector<std::size_t> counts(model.areas.size());
     for (std::size_t star = 0; star < stars.star_count; ++star) {
@@ -137,7 +137,8 @@ void warn_of_uncovered_stars(const Model& model, const kernels::StarField& stars
 
 void warn_of_empty_sky(const Model& model, std::span<const Star> stars, const Warn& warn) {
     constexpr std::size_t bins = 200;
-    // Spread evenly, a gap would hold so many. No model's density falls to a tenth of its mean.
+    // LuminosityFunction evenly, a gap would hold so many. No model's density falls to a tenth of
+    // its mean.
     constexpr double telling_stars = 100;
     const Area& area = model.areas.front();
     const kernels::StripeFrame frame = stripe_frame(model.wedge);

@@ -29,8 +29,8 @@ std::span<const Kind> all_of_kind(const Model& model) {
 }
 
 template <class Kind>
-Ends default_bounds(const Field<Kind>& field, const Model& model) {
-    Ends bound = field.usual_bounds(model.areas.front());
+Interval default_bounds(const ValueSlot<Kind>& field, const Model& model) {
+    Interval bound = field.usual_bounds(model.areas.front());
     if (field.role == Role::polar || field.role == Role::azimuth) {
         return bound;
     }
@@ -48,7 +48,8 @@ Ends default_bounds(const Field<Kind>& field, const Model& model) {
 }
 
 template <class Kind>
-double scale_of(const Field<Kind>& field, const Model& model, std::size_t number, double stars) {
+double scale_of(const ValueSlot<Kind>& field, const Model& model, std::size_t number,
+                double stars) {
     const std::vector<double> weights = component_weights(model);
     const double own =
         stars / std::accumulate(weights.begin(), weights.end(), 0.0) * weights[number];
@@ -83,7 +84,7 @@ ParameterTable parameter_table(const Model& model, const SearchSpace& space,
     for_each_field(model, [&](const auto& field, const auto& component, std::size_t number) {
         const SearchRange range = space.empty() ? SearchRange{} : space[table.size()];
         const bool is_angle = field.role == Role::polar || field.role == Role::azimuth;
-        const Ends usual =
+        const Interval usual =
             is_angle && !range.min && !range.max ? any_angle : default_bounds(field, model);
         table.push_back({.name = names[table.size()],
                          .component = component_name(number),
@@ -117,7 +118,7 @@ Model with_streams(Model model, std::size_t count) {
         const double share = std::fmod(
             0.5 + std::numbers::phi * static_cast<double>(model.streams.size() + misses), 1);
         const double mu = std::lerp(area.mu.min, area.mu.max, share);
-        if (misses < most_misses && !Footprint(model).covers(stripe_direction(frame, mu, 0), r)) {
+        if (misses < most_misses && !StripeArea(model).covers(stripe_direction(frame, mu, 0), r)) {
             ++misses;
         } else {
             model.streams.push_back({-3, mu, r, radians(90 - rise), radians(phi), 0.1 * r});

@@ -17,36 +17,36 @@ constexpr double relative_depth = 0.3;
 
 double size_of(double distance) { return std::max(std::abs(distance), 1.0); }
 double unit_scale(const Stream& /*stream*/, double noise) { return 2.5 * noise; }
-Ends half_turn(const Area& /*area*/) { return {0, std::numbers::pi}; }
+Interval half_turn(const Area& /*area*/) { return {0, std::numbers::pi}; }
 
 // clang-format off
-constexpr Field<Background> halo_fraction{
-    "h", &Background::weight, [](const Area&) { return Ends{0.8, 1}; },
+constexpr ValueSlot<Background> halo_fraction{
+    "h", &Background::weight, [](const Area&) { return Interval{0.8, 1}; },
     [](const Background& it, double noise) { return 5 * noise * near_one.slope(it.weight); },
     "", Role::plain, 0, near_one, {0, 1}};
-constexpr Field<Background> flattening{
-    "q", &Background::q, [](const Area&) { return Ends{0.25, 1.75}; },
+constexpr ValueSlot<Background> flattening{
+    "q", &Background::q, [](const Area&) { return Interval{0.25, 1.75}; },
     [](const Background& it, double noise) { return 2 * noise * std::max(std::abs(it.q), 0.1); },
     "", Role::plain, 0, logarithmic};
-constexpr Field<Background> scale_radius{
-    "r0", &Background::r0, [](const Area&) { return Ends{1, 30}; },
+constexpr ValueSlot<Background> scale_radius{
+    "r0", &Background::r0, [](const Area&) { return Interval{1, 30}; },
     [](const Background& it, double noise) { return 5 * noise * size_of(it.r0); },
     "kpc", Role::plain, 0, logarithmic};
 
 constexpr std::array halo_and_disk{halo_fraction, flattening};
 constexpr std::array halo_alone{flattening, scale_radius};
 
-constexpr std::array<Field<Stream>, 6> straight_stream{{
-    {"epsilon", &Stream::epsilon, [](const Area&) { return Ends{-20, 20}; }, unit_scale,
+constexpr std::array<ValueSlot<Stream>, 6> straight_stream{{
+    {"epsilon", &Stream::epsilon, [](const Area&) { return Interval{-20, 20}; }, unit_scale,
      "", Role::weight},
-    {"mu", &Stream::mu, [](const Area& area) { return Ends{area.mu.min, area.mu.max}; },
+    {"mu", &Stream::mu, [](const Area& area) { return Interval{area.mu.min, area.mu.max}; },
      [](const Stream& it, double noise) {
          return unit_scale(it, noise) * degrees(std::abs(it.sigma) / size_of(it.r));
      },
      "deg", Role::place, 360},
     {"r", &Stream::r,
      [](const Area& area) {
-         return Ends{distance_at(area.magnitude.min), distance_at(area.magnitude.max)};
+         return Interval{distance_at(area.magnitude.min), distance_at(area.magnitude.max)};
      },
      [](const Stream& it, double noise) {
          return unit_scale(it, noise) * (std::abs(it.sigma) + relative_depth * size_of(it.r));
@@ -54,7 +54,7 @@ constexpr std::array<Field<Stream>, 6> straight_stream{{
      "kpc"},
     {"theta", &Stream::theta, half_turn, unit_scale, "rad", Role::polar, std::numbers::pi},
     {"phi", &Stream::phi, half_turn, unit_scale, "rad", Role::azimuth, 2 * std::numbers::pi},
-    {"sigma", &Stream::sigma, [](const Area&) { return Ends{0.1, 25}; },
+    {"sigma", &Stream::sigma, [](const Area&) { return Interval{0.1, 25}; },
      [](const Stream& it, double noise) { return unit_scale(it, noise) * std::abs(it.sigma); },
      "kpc", Role::width, 0, logarithmic}}};
 // clang-format on
@@ -64,10 +64,10 @@ static_assert(halo_and_disk.size() == background_values && halo_alone.size() == 
 
 }  // namespace
 
-std::span<const Field<Background>> background_fields(Generation generation) {
+std::span<const ValueSlot<Background>> background_fields(Generation generation) {
     return generation == Generation::disk ? halo_and_disk : halo_alone;
 }
 
-std::span<const Field<Stream>> stream_fields() { return straight_stream; }
+std::span<const ValueSlot<Stream>> stream_fields() { return straight_stream; }
 
 }  // namespace mws

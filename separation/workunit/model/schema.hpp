@@ -13,22 +13,22 @@ namespace mws {
 
 /// One of the rows that a kind of component supplies to the table of parameters.
 template <class Kind>
-struct Field {
+struct ValueSlot {
     std::string_view name;
     double Kind::* member;
     /// Those of the production search, or the area's extent.
-    Ends (*usual_bounds)(const Area& area);
+    Interval (*usual_bounds)(const Area& area);
     /// As Parameter::scale. `noise` is 1 over the root of the component's star count.
     double (*scale)(const Kind& component, double noise);
     std::string_view unit;
     Role role = Role::plain;
     double period = 0;
     Warp warp;
-    Ends limit;
+    Interval limit;
 };
 
-std::span<const Field<Background>> background_fields(Generation generation);
-std::span<const Field<Stream>> stream_fields();
+std::span<const ValueSlot<Background>> background_fields(Generation generation);
+std::span<const ValueSlot<Stream>> stream_fields();
 
 /// Calls `visit(field, component, number)` in a vector's order. The background's number is 0.
 template <class AnyModel, class Visit>

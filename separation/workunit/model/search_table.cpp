@@ -16,8 +16,8 @@ namespace {
 constexpr double half_turn_in_files = 3.14;
 
 void settle_bounds(Parameter& row) {
-    Ends& bound = row.bound;
-    bound = row.free ? bound : Ends{row.value, row.value};
+    Interval& bound = row.bound;
+    bound = row.free ? bound : Interval{row.value, row.value};
     if (!(bound.min <= bound.max && std::isfinite(bound.width()))) {
         throw InputError(
             fmt::format("the bounds of {} are {} and {}; they must be finite and in order",
@@ -34,7 +34,7 @@ void settle_bounds(Parameter& row) {
 }
 
 /// Only sigma's size matters, so a fit keeps it positive.
-Ends positive_sigma(const Ends& sigma, double least) {
+Interval positive_sigma(const Interval& sigma, double least) {
     const double widest = std::max(std::abs(sigma.min), std::abs(sigma.max));
     const double narrowest = std::max({sigma.min, -sigma.max, 0.0});
     return {std::max(narrowest, std::min(least, widest / 2)), widest};

@@ -34,14 +34,14 @@ private:
     Vec3 middle_;
     Vec3 pole_;
     double least_cosine_;
-    Ends height_;
-    Ends distance_;
+    Interval height_;
+    Interval distance_;
 };
 
 /// A model's first area less its cuts.
-class Footprint {
+class StripeArea {
 public:
-    explicit Footprint(const Model& model) {
+    explicit StripeArea(const Model& model) {
         const kernels::StripeFrame frame = stripe_frame(model.wedge);
         for (const Area& area : model.areas) {
             areas_.emplace_back(frame, area);

@@ -30,8 +30,8 @@ Interval log_power(Interval base, double power) {
     if (power == 0) {
         return {0, 0};
     }
-    const double at_low = -power * std::log(base.low);
-    const double at_high = -power * std::log(base.high);
+    const double at_low = -power * std::log(base.min);
+    const double at_high = -power * std::log(base.max);
     return {std::min(at_low, at_high), std::max(at_low, at_high)};
 }
 
@@ -42,15 +42,15 @@ bool crosses_jump(const kernels::Background& background, Interval s) {
             return false;
         case kernels::Profile::broken_power_law:
             // The margin is for the kernels' rounding of s.
-            return s.low * (1 - 1e-12) <= background.r0 && background.r0 <= s.high * (1 + 1e-12);
+            return s.min * (1 - 1e-12) <= background.r0 && background.r0 <= s.max * (1 + 1e-12);
     }
     __builtin_unreachable();
 }
 
 /// Of |s + r0|. It starts at 0 if the pole is within the kernels' rounding of s.
 Interval core_radii(const kernels::Background& background, Interval s) {
-    const double least = s.low * (1 - 1e-12) + background.r0;
-    const double most = s.high * (1 + 1e-12) + background.r0;
+    const double least = s.min * (1 - 1e-12) + background.r0;
+    const double most = s.max * (1 + 1e-12) + background.r0;
     return {std::max({least, -most, 0.0}), std::max(most, -least)};
 }
 
@@ -59,21 +59,21 @@ double clearance(const kernels::Background& background, Interval s) {
     switch (background.profile) {
         case kernels::Profile::hernquist:
         case kernels::Profile::general_hernquist:
-            return background.r0 >= 0 ? s.low : std::min(s.low, core_radii(background, s).low);
+            return background.r0 >= 0 ? s.min : std::min(s.min, core_radii(background, s).min);
         case kernels::Profile::broken_power_law:
-            return s.low;
+            return s.min;
     }
     __builtin_unreachable();
 }
 
 Interval log_broken_power_law(const kernels::Background& background, Interval s) {
-    const Interval base{s.low / kernels::sun_distance, s.high / kernels::sun_distance};
+    const Interval base{s.min / kernels::sun_distance, s.max / kernels::sun_distance};
     const Interval inside = log_power(base, background.inner);
     const Interval outside = log_power(base, background.outer);
     if (crosses_jump(background, s)) {
-        return {std::min(inside.low, outside.low), std::max(inside.high, outside.high)};
+        return {std::min(inside.min, outside.min), std::max(inside.max, outside.max)};
     }
-    return s.low < background.r0 ? inside : outside;
+    return s.min < background.r0 ? inside : outside;
 }
 
 Interval log_hernquist(const kernels::Background& background, Interval s) {
@@ -84,7 +84,7 @@ Interval log_hernquist(const kernels::Background& background, Interval s) {
     const Interval core =
         log_power(core_radii(background, s), 3 - background.inner + background.outer);
     const double fraction = std::log(background.halo_fraction);
-    return {fraction + cusp.low + core.low, fraction + cusp.high + core.high};
+    return {fraction + cusp.min + core.min, fraction + cusp.max + core.max};
 }
 
 Interval log_halo(const kernels::Background& background, Interval s) {
@@ -105,7 +105,7 @@ Interval log_disk(const kernels::Background& background, const Box& box, Interva
     const auto at = [&](double radius, double z) {
         return fraction - kernels::disk_radial_decay * radius - kernels::disk_vertical_decay * z;
     };
-    return {at(axial.high, height.high), at(axial.low, height.low)};
+    return {at(axial.max, height.max), at(axial.min, height.min)};
 }
 
 /// The nodes for one axis, if the density stays analytic while a point moves `reach` kpc into the
@@ -116,7 +116,7 @@ double order_within(const Box& box, std::size_t axis, double reach, double nats)
         return 1;
     }
     // An angle y moves a point by at most r (exp |y| - 1).
-    const double far = box.distances().high;
+    const double far = box.distances().max;
     const double along_side = axis == 0 ? reach : far * std::log1p(reach / far);
     return nats / (2 * std::asinh(along_side / half));
 }
@@ -155,14 +155,14 @@ Interval log_sum(const kernels::Background& background, const Part& halo,
     }
     const auto [low, high] = halo.log_density;
     const bool weightless = background.halo_fraction > 1 - 1e-6;
-    return {weightless ? low : std::max(low, disk->log_density.low),
-            std::max(high, disk->log_density.high) + std::numbers::ln2};
+    return {weightless ? low : std::max(low, disk->log_density.min),
+            std::max(high, disk->log_density.max) + std::numbers::ln2};
 }
 
 void add_halo(PerAxis& orders, const kernels::Background& background, const Box& box,
               const Part& halo, double log_error) {
     const Interval s = halo.radii;
-    const double nats = halo.log_density.high - log_error;
+    const double nats = halo.log_density.max - log_error;
     if (nats <= 0) {
         return;
     }
@@ -180,16 +180,16 @@ void add_halo(PerAxis& orders, const kernels::Background& background, const Box&
 }
 
 void add_disk(PerAxis& orders, const Box& box, const Part& disk, double log_error) {
-    const double nats = disk.log_density.high - log_error;
+    const double nats = disk.log_density.max - log_error;
     if (nats <= 0) {
         return;
     }
     constexpr double decay = kernels::disk_radial_decay + kernels::disk_vertical_decay;
     // Beyond this the exponential's growth costs more than the wider ellipse gains.
-    const double reach = std::min(approach * disk.radii.low, (nats + 2) / (2 * decay));
+    const double reach = std::min(approach * disk.radii.min, (nats + 2) / (2 * decay));
     // No line of sight crosses the plane, since the Sun lies in it.
     const Interval rise = box.directions_along(z_axis);
-    const bool crosses_plane = rise.low < 0 && rise.high > 0;
+    const bool crosses_plane = rise.min < 0 && rise.max > 0;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const double order = axis > 0 && crosses_plane
                                  ? unresolvable
@@ -208,7 +208,7 @@ std::optional<PerAxis> needed_orders(const kernels::Background& background, cons
                                      double log_error) {
     const Part halo = halo_in(background, box);
     const std::optional<Part> disk = disk_in(background, box);
-    if (log_sum(background, halo, disk).high <= log_error) {
+    if (log_sum(background, halo, disk).max <= log_error) {
         return std::nullopt;
     }
     PerAxis orders{};

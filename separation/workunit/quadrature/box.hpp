@@ -8,14 +8,10 @@
 #include <limits>
 
 #include "kernels/density.hpp"
+#include "separation/model/parameter_table.hpp"
 #include "separation/workunit/quadrature/rule_tree.hpp"
 
 namespace mws {
-
-struct Interval {
-    double low;
-    double high;
-};
 
 /// A value for each axis: the radial one, mu and nu.
 using PerAxis = std::array<double, 3>;
@@ -60,7 +56,7 @@ public:
 
     /// Half of each side, in kpc at the far end.
     [[nodiscard]] PerAxis half_sides() const {
-        const double far = distances().high;
+        const double far = distances().max;
         return {radial_->half_length(), far * mu_->half_length(), far * nu_->half_length()};
     }
 
@@ -106,15 +102,15 @@ public:
             outward = outward + coordinate * row;
             at_centre += coordinate * coordinate;
             const Interval range = points_along(row);
-            const double least = range.low - dot(row, origin);
-            const double most = range.high - dot(row, origin);
+            const double least = range.min - dot(row, origin);
+            const double most = range.max - dot(row, origin);
             const double nearest = std::max({least, -most, 0.0});
             low += nearest * nearest;
             high += std::max(least * least, most * most);
         }
         // A length is convex, so its tangent plane at the centre lies below it everywhere.
         const double tangent =
-            (points_along(outward).low - dot(outward, origin)) / std::sqrt(at_centre);
+            (points_along(outward).min - dot(outward, origin)) / std::sqrt(at_centre);
         return {std::max(std::sqrt(low), tangent), std::sqrt(high)};
     }
 

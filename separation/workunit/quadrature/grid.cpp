@@ -13,10 +13,10 @@ namespace {
 struct MagnitudeCell {
     double distance;
     double volume;
-    Selection::AtDistance selection;
+    TurnoffSelection::AtDistance selection;
 };
 
-std::vector<MagnitudeCell> magnitude_cells(const Range& range, const Selection& selection) {
+std::vector<MagnitudeCell> magnitude_cells(const Range& range, const TurnoffSelection& selection) {
     const double step = (range.max - range.min) / range.steps;
     // far / near - 1, to full precision however thin the cell.
     const double growth = std::expm1(step * std::numbers::ln10 / 5);
@@ -37,12 +37,12 @@ std::vector<MagnitudeCell> magnitude_cells(const Range& range, const Selection& 
 struct NodeShift {
     std::size_t whole;
     double part;
-    const Selection::Node* node;
+    const TurnoffSelection::Node* node;
 };
 
 /// By ascending `part`. A gap between nodes that is wider than all the cells is narrowed to that.
 std::vector<NodeShift> node_shifts(std::span<const MagnitudeCell> cells,
-                                   std::span<const Selection::Node> nodes) {
+                                   std::span<const TurnoffSelection::Node> nodes) {
     const auto count = static_cast<double>(cells.size());
     const double step =
         std::log(cells.back().distance / cells.front().distance) / std::max(count - 1, 1.0);
@@ -61,7 +61,7 @@ std::vector<NodeShift> node_shifts(std::span<const MagnitudeCell> cells,
 /// By ascending distance. The cells are evenly spaced in its logarithm, so a bucket sort with a
 /// bucket for each step fills every bucket in order.
 std::vector<WeightedPoint> radial_points(std::span<const MagnitudeCell> cells,
-                                         std::span<const Selection::Node> nodes) {
+                                         std::span<const TurnoffSelection::Node> nodes) {
     const std::size_t count = cells.size() * nodes.size();
     const std::vector<NodeShift> shifts = node_shifts(cells, nodes);
     std::vector<std::uint32_t> starts(std::ranges::max(shifts, {}, &NodeShift::whole).whole +
@@ -76,8 +76,9 @@ std::vector<WeightedPoint> radial_points(std::span<const MagnitudeCell> cells,
     for (const NodeShift& shift : shifts) {
         auto start = starts.begin() + shift.whole;
         for (const MagnitudeCell& cell : cells) {
-            points[(*start++)++] = {cell.distance * shift.node->ratio,
-                                    cell.volume * Selection::weight(*shift.node, cell.selection)};
+            points[(*start++)++] = {
+                cell.distance * shift.node->ratio,
+                cell.volume * TurnoffSelection::weight(*shift.node, cell.selection)};
         }
     }
     // Mends what rounding has swapped.
@@ -95,7 +96,7 @@ kernels::RadialNode radial_node(const WeightedPoint& point) {
 
 }  // namespace
 
-RadialAxis::RadialAxis(const Range& magnitudes, const Selection& selection) {
+RadialAxis::RadialAxis(const Range& magnitudes, const TurnoffSelection& selection) {
     std::vector<MagnitudeCell> cells = magnitude_cells(magnitudes, selection);
     for (const MagnitudeCell& cell : cells) {
         quadratic_term_ += cell.volume * selection.quadratic_term(cell.distance);
@@ -148,7 +149,7 @@ double Grid::quadratic_term() const {
            nu.tree().root().middle().weight;
 }
 
-std::deque<Grid> grids_of(const Model& model, const Selection& selection) {
+std::deque<Grid> grids_of(const Model& model, const TurnoffSelection& selection) {
     std::deque<Grid> grids;
     for (const Area& area : model.areas) {
         const auto same = static_cast<std::size_t>(

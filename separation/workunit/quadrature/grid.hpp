@@ -17,12 +17,12 @@ namespace mws {
 /// Every pair of a magnitude cell and a node of the convolution: the same for all directions.
 class RadialAxis {
 public:
-    RadialAxis(const Range& magnitudes, const Selection& selection);
+    RadialAxis(const Range& magnitudes, const TurnoffSelection& selection);
 
     [[nodiscard]] std::span<const kernels::RadialNode> nodes() const { return nodes_; }
     /// One for each sign of weight, because a Gauss rule needs one sign.
     [[nodiscard]] const std::deque<RadialTree>& trees() const { return trees_; }
-    /// The weighted sum of Selection::quadratic_term over the cells.
+    /// The weighted sum of TurnoffSelection::quadratic_term over the cells.
     [[nodiscard]] double quadratic_term() const { return quadratic_term_; }
 
 private:
@@ -58,6 +58,6 @@ struct Grid {
 };
 
 /// One for each area. Areas with the same magnitudes share that axis.
-std::deque<Grid> grids_of(const Model& model, const Selection& selection);
+std::deque<Grid> grids_of(const Model& model, const TurnoffSelection& selection);
 
 }  // namespace mws

@@ -55,7 +55,7 @@ public:
         for (unsigned step = 1; step < max_steps && !open.empty(); ++step) {
             const Weighed heaviest = open.top();
             open.pop();
-            if (!(heaviest.log_sum.high > log_floor_ + close_enough)) {
+            if (!(heaviest.log_sum.max > log_floor_ + close_enough)) {
                 break;
             }
             if (std::has_single_bit(step)) {
@@ -73,7 +73,7 @@ private:
     struct Weighed {
         Box box;
         Interval log_sum;
-        bool operator<(const Weighed& other) const { return log_sum.high < other.log_sum.high; }
+        bool operator<(const Weighed& other) const { return log_sum.max < other.log_sum.max; }
     };
 
     Weighed weigh(const Box& box) {
@@ -85,7 +85,7 @@ private:
 
     /// Follows the heavier half for as long as that could raise the floor.
     void descend(Weighed at) {
-        while (at.log_sum.high > log_floor_ + 1) {
+        while (at.log_sum.max > log_floor_ + 1) {
             const auto axis = longest_axis(at.box);
             if (!axis) {
                 return;

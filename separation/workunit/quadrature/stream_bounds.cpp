@@ -41,7 +41,7 @@ Interval log_density(const kernels::Stream& stream, const Box& box) {
 
 std::optional<PerAxis> needed_orders(const kernels::Stream& stream, const Box& box,
                                      double log_error) {
-    const double gap = sigmas_from_axis(stream, box).low;
+    const double gap = sigmas_from_axis(stream, box).min;
     const double log_peak = -gap * gap / 2;
     if (log_peak <= log_error) {
         return std::nullopt;

@@ -13,7 +13,7 @@ namespace mws::survey {
 
 struct Mock {
     /// In random order, each in the field that owns its sky.
-    std::vector<Star> stars;
+    std::vector<ObservedStar> stars;
     /// For each star, its component's place in the survey.
     std::vector<std::size_t> components;
 };

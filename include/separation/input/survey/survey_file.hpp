@@ -36,15 +36,16 @@ std::string format_survey_file(const Survey& survey, const std::filesystem::path
 std::map<std::string, std::string> keyed_columns(const std::vector<std::string>& words);
 
 /// The rows of every field's table, one field after another.
-std::vector<Star> read_stars(const Survey& survey, const Warn& warn, const Sources& sources = {},
-                             const Pulse& pulse = {}, OtherColumns* others = nullptr);
+std::vector<ObservedStar> read_stars(const Survey& survey, const Warn& warn,
+                                     const Sources& sources = {}, const Pulse& pulse = {},
+                                     OtherColumns* others = nullptr);
 
 /// One table for all the fields, such as a mock. If they have several tracers, its column `field`
 /// gives each star's by name. `columns` are as a Field's.
-std::vector<Star> read_one_table(const Survey& survey, const std::filesystem::path& path,
-                                 const Warn& warn,
-                                 const std::map<std::string, std::string>& columns = {},
-                                 const Pulse& pulse = {}, OtherColumns* others = nullptr);
+std::vector<ObservedStar> read_one_table(const Survey& survey, const std::filesystem::path& path,
+                                         const Warn& warn,
+                                         const std::map<std::string, std::string>& columns = {},
+                                         const Pulse& pulse = {}, OtherColumns* others = nullptr);
 
 }  // namespace mws::survey
 

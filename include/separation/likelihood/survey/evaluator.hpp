@@ -11,7 +11,7 @@
 
 namespace mws::survey {
 
-class Census;
+class Catalogue;
 
 /// As a workunit's Evaluator, but on the CPU alone. A Result's `integrals` are the stars that each
 /// component expects, and its `likelihoods` each one's share of the stars that are there.
@@ -21,7 +21,7 @@ public:
     /// Stars outside their field's magnitudes or its own sky are left out. Throws InputError if the
     /// survey or a star is unusable, or none is left. Null stands for the fastest path on all
     /// cores.
-    Evaluator(Survey survey, std::span<const Star> stars,
+    Evaluator(Survey survey, std::span<const ObservedStar> stars,
               std::shared_ptr<kernels::CpuBackend> cpu = {});
 
     [[nodiscard]] const Survey& survey() const { return *survey_; }
@@ -34,7 +34,7 @@ public:
     /// That times ln 10.
     [[nodiscard]] double log_scale() const;
     /// Internal.
-    [[nodiscard]] const Census& census() const { return *census_; }
+    [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
 
     /// Other components and values for the same fields, which are not set up again.
     [[nodiscard]] Evaluator with_model(Survey survey) const;
@@ -71,7 +71,7 @@ public:
 private:
     std::shared_ptr<const Survey> survey_;
     std::shared_ptr<kernels::CpuBackend> cpu_;
-    std::shared_ptr<const Census> census_;
+    std::shared_ptr<const Catalogue> catalogue_;
 };
 
 }  // namespace mws::survey

@@ -26,7 +26,7 @@ struct Quantity {
     /// Where a file leaves it out. Nothing if it must be given.
     std::optional<double> usual;
     /// The usual ones. An angle has none, and turns freely.
-    Ends bounds;
+    Interval bounds;
     /// A logarithmic quantity is positive.
     Scale scale = Scale::linear;
     /// If set, the usual bounds are also within this of the start: a factor, if it is logarithmic.
@@ -39,8 +39,8 @@ struct Quantity {
     /// lie so far from the line through its neighbours.
     std::optional<double> roughness;
 
-    [[nodiscard]] std::size_t size(const Course& course) const {
-        return roughness ? course.knots.size() : count;
+    [[nodiscard]] std::size_t size(const StreamFrame& stream_frame) const {
+        return roughness ? stream_frame.knots.size() : count;
     }
 };
 
@@ -48,10 +48,10 @@ struct Quantity {
 inline Quantity ln_density_quantity() { return {"ln_density", "", 0, {-40, 40}, {}, 0, 1}; }
 
 /// The part of the sky that the lattice asks about.
-struct Prospect {
+struct SkyCone {
     Cone cone;
     /// The true distances that the survey reaches.
-    Ends reach;
+    Interval reach;
     /// Below this, ln(density r^3) can be left out.
     double log_negligible = 0;
     /// In ln r, the sigma by which the tracer's spread blurs a line of sight.
@@ -59,12 +59,12 @@ struct Prospect {
 };
 
 /// How finely a component varies there, taken for a Gaussian.
-struct Grain {
+struct FeatureScale {
     /// Its sigma on the sky in radians, and along a line of sight in ln r.
     double angle = std::numeric_limits<double>::infinity();
     double depth = std::numeric_limits<double>::infinity();
     /// Beyond these it is negligible.
-    Ends distances;
+    Interval distances;
     /// For one that stands on the others: ln(density r^3) at its middle, and the sigmas from there.
     std::optional<double> log_peak;
     double gap = 0;
@@ -79,19 +79,20 @@ struct Sightlines {
 };
 
 /// One component at one vector. Threads may use it at once.
-class Density {
+class ComponentDensity {
 public:
-    virtual ~Density() = default;
+    virtual ~ComponentDensity() = default;
 
     /// Nothing, if it is negligible there.
-    [[nodiscard]] virtual std::optional<Grain> grain(const Prospect& prospect) const = 0;
+    [[nodiscard]] virtual std::optional<FeatureScale> feature_scale(
+        const SkyCone& sky_cone) const = 0;
     /// Fills a channel: a row for each of the points' rows.
     virtual void at_points(const Sightlines& points, LineValues* channel) const = 0;
 
     /// Fills the density's channel, and after it the others. The derivative by a value is its
     /// channel times its factor on that line. The factors come filled with 1.
-    virtual void with_slopes(const Sightlines& points, LineValues* channels,
-                             LineValues* factors) const = 0;
+    virtual void with_derivatives(const Sightlines& points, LineValues* channels,
+                                  LineValues* factors) const = 0;
     /// The last value has the last channel.
     [[nodiscard]] virtual std::size_t channel_of(std::size_t value) const { return value; }
 };
@@ -99,7 +100,7 @@ public:
 inline constexpr double fwhm_in_sigmas = 2.3548200450309493;
 
 /// The middle line of a stream. A place along it is in degrees, as seen from its distance.
-struct Spine {
+struct Centreline {
     struct Section {
         /// From the Sun.
         Vec3 place;
@@ -110,7 +111,7 @@ struct Spine {
     };
 
     std::function<Section(double along)> at;
-    Ends span;
+    Interval span;
     /// The places that a table of results lists.
     Vector marks{0.0};
 
@@ -121,11 +122,12 @@ struct Spine {
 struct Kind {
     std::string name;
     std::vector<Quantity> quantities;
-    std::function<std::unique_ptr<Density>(std::span<const double> values, const Course& course,
-                                           double sun_distance)>
+    std::function<std::unique_ptr<ComponentDensity>(
+        std::span<const double> values, const StreamFrame& stream_frame, double sun_distance)>
         density;
     /// Only for a kind of stream.
-    std::function<Spine(std::span<const double> values, const Course& course)> spine;
+    std::function<Centreline(std::span<const double> values, const StreamFrame& stream_frame)>
+        centreline;
 
     [[nodiscard]] bool has_splines() const;
 };

@@ -41,7 +41,7 @@ struct Value {
 };
 
 /// The great circle that a curved stream follows, and the longitudes of its knots.
-struct Course {
+struct StreamFrame {
     GalacticAngles pole{};
     GalacticAngles origin{};
     Vector knots;
@@ -55,7 +55,7 @@ struct Component {
     std::string name;
     std::shared_ptr<const Kind> kind;
     /// Only for a kind that has splines.
-    Course course;
+    StreamFrame stream_frame;
     /// In the order of the kind's quantities.
     std::vector<Value> values;
 };
@@ -86,8 +86,8 @@ struct Frame {
 };
 
 struct Box {
-    Ends longitude;
-    Ends latitude;
+    Interval longitude;
+    Interval latitude;
 };
 
 /// Boxes less cuts, or else HEALPix pixels.
@@ -116,7 +116,7 @@ struct Field {
     /// By "l", "magnitude" and so on: the title or number of that column, where titles do not say.
     std::map<std::string, std::string> columns;
     Tracer tracer;
-    Ends magnitudes;
+    Interval magnitudes;
     Footprint footprint;
     /// Joined by straight lines, and level past the ends. None stands for 1.
     std::vector<CompletenessPoint> completeness;
@@ -133,7 +133,7 @@ struct Survey {
     std::vector<Component> components;
 };
 
-struct Star {
+struct ObservedStar {
     /// For a star that belongs to whichever field has its piece of sky.
     static constexpr std::uint32_t any_field = ~0U;
 

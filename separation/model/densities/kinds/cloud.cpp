@@ -15,12 +15,12 @@ struct Cloud {
         };
     }
 
-    static GaussianGrain grain(double sun, double ln_density, auto... values) {
+    static GaussianScale feature_scale(double sun, double ln_density, auto... values) {
         return {sun, ln_density, log_shape(sun, dual::Constant{values}...)};
     }
 };
 
-Spine along_longest_axis(std::span<const double> values, const Course& /*course*/) {
+Centreline along_longest_axis(std::span<const double> values, const StreamFrame& /*stream_frame*/) {
     std::array sigmas{values[4], values[5], values[6]};
     const dual::Constant theta{values[7]};
     const dual::Constant phi{values[8]};
@@ -29,7 +29,7 @@ Spine along_longest_axis(std::span<const double> values, const Course& /*course*
                           square_direction(theta, phi, roll + 90)};
     const std::size_t longest = std::ranges::max_element(sigmas) - sigmas.begin();
     std::swap(sigmas[0], sigmas[longest]);
-    return straight_spine(values, axes[longest], sigmas);
+    return straight_centreline(values, axes[longest], sigmas);
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Kind cloud_kind() {
     sigmas.count = 3;
     Kind kind = formula_kind<Cloud, 9>(
         "cloud", with_place({sigmas, angle("theta", 90), angle("phi", 0), angle("roll", 0)}));
-    kind.spine = along_longest_axis;
+    kind.centreline = along_longest_axis;
     return kind;
 }
 

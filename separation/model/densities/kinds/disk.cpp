@@ -10,13 +10,14 @@ struct Disk {
         };
     }
 
-    static auto grain(double /*sun*/, double /*ln_density*/, double /*length*/, double /*height*/) {
-        return [](const Prospect& prospect) {
-            Grain grain = grain_beside_cusp(
-                prospect, std::asin(std::min(1.0, std::abs(prospect.cone.middle.z))));
+    static auto feature_scale(double /*sun*/, double /*ln_density*/, double /*length*/,
+                              double /*height*/) {
+        return [](const SkyCone& sky_cone) {
+            FeatureScale feature_scale = scale_beside_cusp(
+                sky_cone, std::asin(std::min(1.0, std::abs(sky_cone.cone.middle.z))));
             // An exponential fall, seen in ln r.
-            grain.depth = std::clamp(grain.depth, 0.15, 0.3);
-            return grain;
+            feature_scale.depth = std::clamp(feature_scale.depth, 0.15, 0.3);
+            return feature_scale;
         };
     }
 };

@@ -24,14 +24,14 @@ inline std::vector<Quantity> with_ellipsoid(std::vector<Quantity> profile) {
 }
 
 /// `bend` is the sigma of the profile's own turn, in ln s.
-inline auto ellipsoid_grain(double bend, double q, double p) {
+inline auto ellipsoid_scale(double bend, double q, double p) {
     return [bend, squeeze = std::sqrt(std::min({q, p, 1.0}) / std::max({q, p, 1.0}))](
-               const Prospect& prospect) {
-        Grain grain = grain_beside_cusp(
-            prospect, std::acos(std::clamp(prospect.cone.middle.x, -1.0, 1.0)), squeeze);
-        grain.angle = std::min(grain.angle, std::max(bend * squeeze, radians(1)));
-        grain.depth = std::min(grain.depth, std::max(bend, 0.06));
-        return grain;
+               const SkyCone& sky_cone) {
+        FeatureScale feature_scale = scale_beside_cusp(
+            sky_cone, std::acos(std::clamp(sky_cone.cone.middle.x, -1.0, 1.0)), squeeze);
+        feature_scale.angle = std::min(feature_scale.angle, std::max(bend * squeeze, radians(1)));
+        feature_scale.depth = std::min(feature_scale.depth, std::max(bend, 0.06));
+        return feature_scale;
     };
 }
 

@@ -5,7 +5,7 @@
 namespace mws::survey {
 namespace {
 
-class FunctionDensity final : public Density {
+class FunctionDensity final : public ComponentDensity {
 public:
     FunctionDensity(std::shared_ptr<const DensityFunction> function, double finest,
                     std::span<const double> values, double sun_distance)
@@ -15,16 +15,17 @@ public:
           values_(values.begin() + 1, values.end()),
           sun_{-sun_distance, 0, 0} {}
 
-    [[nodiscard]] std::optional<Grain> grain(const Prospect& prospect) const override {
-        return Grain{finest_, finest_, prospect.reach};
+    [[nodiscard]] std::optional<FeatureScale> feature_scale(
+        const SkyCone& sky_cone) const override {
+        return FeatureScale{finest_, finest_, sky_cone.reach};
     }
 
     void at_points(const Sightlines& points, LineValues* channel) const override {
         store(at(values_, places(points)), scale_, channel);
     }
 
-    void with_slopes(const Sightlines& points, LineValues* channels,
-                     LineValues* /*factors*/) const override {
+    void with_derivatives(const Sightlines& points, LineValues* channels,
+                          LineValues* /*factors*/) const override {
         const std::vector<Vec3> all = places(points);
         store(at(values_, all), scale_, channels);
         for (std::size_t value = 0; value < values_.size(); ++value) {
@@ -77,7 +78,7 @@ std::shared_ptr<const Kind> function_kind(std::string name, const std::vector<st
         kind.quantities.push_back({.name = value, .stride = 0});
     }
     kind.density = [shared = std::make_shared<const DensityFunction>(std::move(function)), finest](
-                       std::span<const double> values, const Course&, double sun_distance) {
+                       std::span<const double> values, const StreamFrame&, double sun_distance) {
         return std::make_unique<FunctionDensity>(shared, finest, values, sun_distance);
     };
     return std::make_shared<const Kind>(std::move(kind));

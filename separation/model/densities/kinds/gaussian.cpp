@@ -2,7 +2,7 @@
 
 namespace mws::survey {
 
-GaussianGrain::GaussianGrain(double sun, double ln_density,
+GaussianScale::GaussianScale(double sun, double ln_density,
                              const std::function<dual::Constant(const Point&)>& log_shape)
     : ln_density_(ln_density) {
     const auto squares_at = [&](Vec3 v) {
@@ -21,22 +21,22 @@ GaussianGrain::GaussianGrain(double sun, double ln_density,
     quadratic_ = {row({1, 0, 0}), row({0, 1, 0}), row({0, 0, 1})};
 }
 
-std::optional<Grain> GaussianGrain::operator()(const Prospect& prospect) const {
+std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) const {
     // Along the cone's middle the sum is a r^2 + 2 b r + constant.
-    const Vec3 u = prospect.cone.middle;
+    const Vec3 u = sky_cone.cone.middle;
     const Vec3 pull{dot(quadratic_[0], u), dot(quadratic_[1], u), dot(quadratic_[2], u)};
     const double a = std::max(dot(pull, u), 1e-12);
     const double b = dot(linear_, u);
     const double across = std::max(quadratic_[0].x + quadratic_[1].y + quadratic_[2].z - a, 1e-12);
 
     constexpr int steps = 24;
-    const double log_step = std::log(prospect.reach.max / prospect.reach.min) / steps;
+    const double log_step = std::log(sky_cone.reach.max / sky_cone.reach.min) / steps;
     const double ratio = std::exp(log_step);
-    double log_peak = ln_density_ + 3 * std::log(prospect.reach.min);
-    Grain grain{.distances = {prospect.reach.max, 0}};
-    double strongest = prospect.log_negligible;
+    double log_peak = ln_density_ + 3 * std::log(sky_cone.reach.min);
+    FeatureScale feature_scale{.distances = {sky_cone.reach.max, 0}};
+    double strongest = sky_cone.log_negligible;
     double middle = 0;
-    Ends step{0, prospect.reach.min};
+    Interval step{0, sky_cone.reach.min};
     for (int count = 0; count < steps; ++count) {
         step = {step.max, step.max * ratio};
         log_peak += 3 * log_step;
@@ -44,36 +44,36 @@ std::optional<Grain> GaussianGrain::operator()(const Prospect& prospect) const {
         // The root of the sum is convex, so nowhere in the cone is it below its tangent plane.
         const double sigmas = std::sqrt(std::max(1e-12, (a * r + 2 * b) * r + constant_));
         const double sideways = length(r * (pull - a * u) + (linear_ - b * u)) / sigmas;
-        const double turn = prospect.cone.radius;
+        const double turn = sky_cone.cone.radius;
         const double gap =
             std::max(0.0, sigmas - step.max * turn * (sideways + turn / 2 * std::sqrt(a)));
         const double strength = log_peak - gap * gap / 2;
-        if (strength > prospect.log_negligible) {
-            grain.distances = {std::min(grain.distances.min, step.min), step.max};
+        if (strength > sky_cone.log_negligible) {
+            feature_scale.distances = {std::min(feature_scale.distances.min, step.min), step.max};
         }
         if (strength > strongest) {
             strongest = strength;
             middle = r;
-            grain.log_peak = log_peak;
-            grain.gap = gap;
+            feature_scale.log_peak = log_peak;
+            feature_scale.gap = gap;
         }
     }
-    if (!grain.log_peak) {
+    if (!feature_scale.log_peak) {
         return {};
     }
     // A sheet that slants across the line of sight only shifts along it, and the spread blurs that.
     const double blurred =
-        (dot(pull, pull) - a * a) / (a + 1 / (std::pow(prospect.blur * middle, 2) + 1e-12));
-    grain.angle = 1 / (middle * std::sqrt(std::max(across - blurred, 1e-12)));
-    grain.depth =
-        1 / (middle * std::sqrt(a + prospect.cone.radius * (2 * length(pull - a * u) +
-                                                            prospect.cone.radius * across)));
-    return grain;
+        (dot(pull, pull) - a * a) / (a + 1 / (std::pow(sky_cone.blur * middle, 2) + 1e-12));
+    feature_scale.angle = 1 / (middle * std::sqrt(std::max(across - blurred, 1e-12)));
+    feature_scale.depth =
+        1 / (middle * std::sqrt(a + sky_cone.cone.radius * (2 * length(pull - a * u) +
+                                                            sky_cone.cone.radius * across)));
+    return feature_scale;
 }
 
-Spine straight_spine(std::span<const double> values,
-                     const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
-                     const std::array<double, 3>& sigmas) {
+Centreline straight_centreline(std::span<const double> values,
+                               const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
+                               const std::array<double, 3>& sigmas) {
     constexpr double longest = 30;
     const double degree = radians(values[3]);
     const double area = sigmas[1] * sigmas[2];
@@ -81,7 +81,7 @@ Spine straight_spine(std::span<const double> values,
     const double half = std::min(longest, 2 * sigmas[0] / degree);
     return {[=, middle = values[3] * galactic_direction(values[1], values[2])](double along) {
                 const double offset = along * degree;
-                return Spine::Section{
+                return Centreline::Section{
                     middle + offset * Vec3{axis.x.value, axis.y.value, axis.z.value},
                     std::sqrt(area), stars * std::exp(-std::pow(offset / sigmas[0], 2) / 2)};
             },

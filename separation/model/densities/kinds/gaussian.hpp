@@ -53,17 +53,17 @@ inline std::vector<Quantity> with_place(std::vector<Quantity> shape) {
 }
 
 /// `values` begin with ln_density and the place. `sigmas` are along the axis, and then across it.
-Spine straight_spine(std::span<const double> values,
-                     const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
-                     const std::array<double, 3>& sigmas);
+Centreline straight_centreline(std::span<const double> values,
+                               const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
+                               const std::array<double, 3>& sigmas);
 
-class GaussianGrain {
+class GaussianScale {
 public:
     /// `log_shape` is minus half a sum of squares.
-    GaussianGrain(double sun, double ln_density,
+    GaussianScale(double sun, double ln_density,
                   const std::function<dual::Constant(const Point&)>& log_shape);
 
-    std::optional<Grain> operator()(const Prospect& prospect) const;
+    std::optional<FeatureScale> operator()(const SkyCone& sky_cone) const;
 
 private:
     double ln_density_;

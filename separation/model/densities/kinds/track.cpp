@@ -7,14 +7,15 @@ namespace {
 
 using kernels::on_each_line;
 
-class Track final : public Density {
+class Track final : public ComponentDensity {
 public:
-    Track(std::span<const double> values, const Course& course)
-        : splines_(course.knots),
-          ends_{course.knots.front(), course.knots.back()},
+    Track(std::span<const double> values, const StreamFrame& stream_frame)
+        : splines_(stream_frame.knots),
+          ends_{stream_frame.knots.front(), stream_frame.knots.back()},
           depth_(values.back()) {
-        const auto frame = frame_about(galactic_direction(course.pole.l, course.pole.b),
-                                       galactic_direction(course.origin.l, course.origin.b));
+        const auto frame =
+            frame_about(galactic_direction(stream_frame.pole.l, stream_frame.pole.b),
+                        galactic_direction(stream_frame.origin.l, stream_frame.origin.b));
         frame_ = frame_about(frame.pole, stripe_direction(frame, ends_.middle(), 0));
         for (std::size_t spline = 0; spline < spline_count; ++spline) {
             for (const double value : values.subspan(spline * knots(), knots())) {
@@ -25,20 +26,20 @@ public:
         }
     }
 
-    [[nodiscard]] std::optional<Grain> grain(const Prospect& prospect) const override;
+    [[nodiscard]] std::optional<FeatureScale> feature_scale(const SkyCone& sky_cone) const override;
 
     void at_points(const Sightlines& points, LineValues* channel) const override {
         fill<false>(points, channel, nullptr);
     }
-    void with_slopes(const Sightlines& points, LineValues* channels,
-                     LineValues* factors) const override {
+    void with_derivatives(const Sightlines& points, LineValues* channels,
+                          LineValues* factors) const override {
         fill<true>(points, channels, factors);
     }
     [[nodiscard]] std::size_t channel_of(std::size_t value) const override {
         return value == spline_count * knots() ? 2 : value / knots() == ln_distance ? 1 : 0;
     }
 
-    [[nodiscard]] Spine::Section section(double along) const {
+    [[nodiscard]] Centreline::Section section(double along) const {
         const auto here = [&](Spline spline) {
             return splines_.at(along, heights_[spline], bends_[spline]);
         };
@@ -55,11 +56,11 @@ private:
 
     [[nodiscard]] std::size_t knots() const { return splines_.knots().size(); }
 
-    template <bool slopes>
+    template <bool derivatives>
     void fill(const Sightlines& points, LineValues* channels, LineValues* factors) const;
 
     Splines splines_;
-    Ends ends_;
+    Interval ends_;
     double depth_;
     /// Its longitude 0 is the knots' middle.
     kernels::StripeFrame frame_;
@@ -69,7 +70,7 @@ private:
     Vector rates_;
 };
 
-template <bool slopes>
+template <bool derivatives>
 void Track::fill(const Sightlines& points, LineValues* channels, LineValues* factors) const {
     LineValues phi1;
     LineValues phi2;
@@ -114,7 +115,7 @@ void Track::fill(const Sightlines& points, LineValues* channels, LineValues* fac
             by[ln_width].at[line] = (off * off + past * past) * narrowness;
             sky.at[line] = here[ln_density].at[line] - by[ln_width].at[line] / 2;
         }
-        for (std::size_t value = 0; slopes && value < rates_.size(); ++value) {
+        for (std::size_t value = 0; derivatives && value < rates_.size(); ++value) {
             const LineValues& outer = by[value / knots()];
             const LineValues& inner = weights[value % knots()];
             factors[value] = on_each_line([&, rate = rates_[value]](auto line) {
@@ -132,7 +133,7 @@ void Track::fill(const Sightlines& points, LineValues* channels, LineValues* fac
                                         (thinness / 2 * x.at[line] + 3) * x.at[line]);
             });
             channels[row] = density;
-            if constexpr (slopes) {
+            if constexpr (derivatives) {
                 channels[rows + row] = on_each_line(
                     [&](auto line) { return density.at[line] * (thinness * x.at[line] + 3); });
                 channels[2 * rows + row] = on_each_line([&, rate = thinness / depth_](auto line) {
@@ -144,18 +145,18 @@ void Track::fill(const Sightlines& points, LineValues* channels, LineValues* fac
 }
 
 /// From the splines at a few longitudes of the cone.
-std::optional<Grain> Track::grain(const Prospect& prospect) const {
-    const auto [from_middle, latitude] = stripe_angles(frame_, prospect.cone.middle, 0);
-    const double radius = degrees(prospect.cone.radius);
+std::optional<FeatureScale> Track::feature_scale(const SkyCone& sky_cone) const {
+    const auto [from_middle, latitude] = stripe_angles(frame_, sky_cone.cone.middle, 0);
+    const double radius = degrees(sky_cone.cone.radius);
     const double half =
         std::min(180.0, radius / std::max(0.01, std::cos(radians(std::abs(latitude) + radius))));
     const double longitude = ends_.middle() + from_middle;
-    const Ends range{std::clamp(longitude - half, ends_.min, ends_.max),
-                     std::clamp(longitude + half, ends_.min, ends_.max)};
+    const Interval range{std::clamp(longitude - half, ends_.min, ends_.max),
+                         std::clamp(longitude + half, ends_.min, ends_.max)};
     const double past = std::max(0.0, std::abs(from_middle) - half - ends_.width() / 2);
     const int steps = 1 + static_cast<int>(std::ceil(3 * knots() * range.width() / ends_.width()));
 
-    std::optional<Grain> grain;
+    std::optional<FeatureScale> feature_scale;
     std::array<double, spline_count> before{};
     for (int step = 0; step <= steps; ++step) {
         std::array<double, spline_count> here{};
@@ -170,12 +171,12 @@ std::optional<Grain> Track::grain(const Prospect& prospect) const {
         const double off = std::max(0.0, std::abs(latitude - here[across]) - radius);
         const double gap = std::sqrt(off * off + past * past) / width;
         const double log_peak = here[ln_density] + 3 * here[ln_distance];
-        if (const double headroom = log_peak - gap * gap / 2 - prospect.log_negligible;
+        if (const double headroom = log_peak - gap * gap / 2 - sky_cone.log_negligible;
             headroom > 0) {
             // A change of distance is blurred by the tracer's spread, so it counts for less.
             const double bend =
                 (1 + slope(across) * slope(across)) / (width * width) +
-                std::pow(slope(ln_distance) / std::hypot(depth_, prospect.blur), 2) +
+                std::pow(slope(ln_distance) / std::hypot(depth_, sky_cone.blur), 2) +
                 std::pow(slope(ln_density) / 3, 2) + std::pow(slope(ln_width), 2);
             // Past an end knot the splines stop turning, which leaves a kink.
             const bool at_end =
@@ -187,23 +188,23 @@ std::optional<Grain> Track::grain(const Prospect& prospect) const {
             const double angle = std::clamp(0.25 / (kink + 1e-12), 0.4 / std::sqrt(bend),
                                             (kink > 0 ? 0.7 : 1) / std::sqrt(bend));
             const double reach = depth_ * std::sqrt(2 * headroom + 2);
-            const Grain own{
+            const FeatureScale own{
                 radians(angle),
                 depth_,
                 {std::exp(here[ln_distance] - reach), std::exp(here[ln_distance] + reach)},
                 log_peak,
                 gap};
-            const Grain so_far = grain.value_or(own);
-            grain = {std::min(so_far.angle, own.angle),
-                     depth_,
-                     {std::min(so_far.distances.min, own.distances.min),
-                      std::max(so_far.distances.max, own.distances.max)},
-                     std::max(so_far.log_peak, own.log_peak),
-                     std::min(so_far.gap, gap)};
+            const FeatureScale so_far = feature_scale.value_or(own);
+            feature_scale = {std::min(so_far.angle, own.angle),
+                             depth_,
+                             {std::min(so_far.distances.min, own.distances.min),
+                              std::max(so_far.distances.max, own.distances.max)},
+                             std::max(so_far.log_peak, own.log_peak),
+                             std::min(so_far.gap, gap)};
         }
         before = here;
     }
-    return grain;
+    return feature_scale;
 }
 
 Quantity spline_of(Quantity quantity, double roughness, double stride) {
@@ -221,13 +222,13 @@ Kind track_kind() {
              spline_of(positive("distance", "kpc", {}, {0.1, 500}, 2), 0.1, 0.15),
              spline_of(positive("width", "deg", 3, {0.5, 15}), 0.2, 0.4),
              positive("depth", "", 0.15, {0.05, 0.6})},
-            [](std::span<const double> values, const Course& course, double /*sun*/) {
-                return std::make_unique<Track>(values, course);
+            [](std::span<const double> values, const StreamFrame& stream_frame, double /*sun*/) {
+                return std::make_unique<Track>(values, stream_frame);
             },
-            [](std::span<const double> values, const Course& course) {
-                return Spine{std::bind_front(&Track::section, Track(values, course)),
-                             {course.knots.front(), course.knots.back()},
-                             course.knots};
+            [](std::span<const double> values, const StreamFrame& stream_frame) {
+                return Centreline{std::bind_front(&Track::section, Track(values, stream_frame)),
+                                  {stream_frame.knots.front(), stream_frame.knots.back()},
+                                  stream_frame.knots};
             }};
 }
 

@@ -13,7 +13,7 @@ struct Tube {
                 const Point& at) { return -0.5 * (square(one(at)) + square(two(at))); };
     }
 
-    static GaussianGrain grain(double sun, double ln_density, auto... values) {
+    static GaussianScale feature_scale(double sun, double ln_density, auto... values) {
         return {sun, ln_density, log_shape(sun, dual::Constant{values}...)};
     }
 };
@@ -23,10 +23,10 @@ struct Tube {
 Kind tube_kind() {
     Kind kind = formula_kind<Tube, 6>("tube", with_place({angle("theta", {}), angle("phi", {}),
                                                           positive("sigma", "kpc", 2, {0.5, 25})}));
-    kind.spine = [](std::span<const double> values, const Course&) {
-        return straight_spine(values,
-                              polar_direction(dual::Constant{values[4]}, dual::Constant{values[5]}),
-                              {std::numeric_limits<double>::infinity(), values[6], values[6]});
+    kind.centreline = [](std::span<const double> values, const StreamFrame&) {
+        return straight_centreline(
+            values, polar_direction(dual::Constant{values[4]}, dual::Constant{values[5]}),
+            {std::numeric_limits<double>::infinity(), values[6], values[6]});
     };
     return kind;
 }
