@@ -13,9 +13,6 @@ add_compile_options($<$<CONFIG:>:-O2>)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-if(MWS_PYTHON)
-    set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-endif()
 # With CMAKE_UNITY_BUILD, a target's sources are one translation unit.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 

@@ -2,8 +2,8 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
-# scripts/test leaves the labels "cross", "client" and "packaging" to --all. That also builds this
-# target under the sanitizers, and runs the tests labelled "smoke".
+# scripts/test leaves the labels "slow", "emulated", "cross", "client" and "packaging" to --all.
+# That also builds this target under the sanitizers, and runs the tests labelled "smoke".
 add_custom_target(sanitized_tests)
 if(MWS_SANITIZE_THREADS)
     set(MWS_SMOKE_TESTS common fit likelihood quadrature)
@@ -50,5 +50,7 @@ add_subdirectory(boinc)
 add_subdirectory(deployment)
 if(NOT mws_sanitizers)
     add_subdirectory(library)
+endif()
+if(MWS_PYTHON)
     add_subdirectory(python)
 endif()

@@ -74,6 +74,7 @@ void issue_warning(const std::string& message) {
 NB_MODULE(_core, module) {
     using namespace mws::python;
     nb::register_exception_translator(translate_input_error);
+    module.attr("__version__") = MWS_VERSION;
     bind_model(module);
     bind_coordinates(module);
     bind_engine(module);

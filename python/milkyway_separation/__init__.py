@@ -6,9 +6,8 @@ Pictures are in `milkyway_separation.plot`.
 Distances are in kpc; l, b, mu and nu in degrees; a stream's theta and phi in radians.
 """
 
-from importlib.metadata import version
-
 from ._core import FAILED_LIKELIHOOD
+from ._core import __version__ as __version__
 from .catalogue import read_sdss, read_stars, select_stars, write_stars
 from .coordinates import (
     distance_at,
@@ -26,8 +25,6 @@ from .starting import init
 from .survey import Survey
 from .survey_parts import Boxes, Component, Field, Mask, Tracer, Value
 from .workunit import Workunit
-
-__version__ = version(__name__)
 
 __all__ = [
     "FAILED_LIKELIHOOD",

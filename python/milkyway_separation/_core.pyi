@@ -15,6 +15,7 @@ _Description: TypeAlias = tuple[dict[str, Any], dict[str, NDArray[np.uint32]], d
 _Estimate: TypeAlias = tuple[SurveyEngine, list[list[float]], int]
 
 FAILED_LIKELIHOOD: Final[float]
+__version__: Final[str]
 
 def read_model(
     path: FilePath, generation: str | None, modfit: bool, newbg: bool, arguments: list[str], /

@@ -203,3 +203,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"Error: {error}", file=sys.stderr)
             return 1
     return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,10 +1,9 @@
 # Lua's C++ build unwinds destructors on an error. Linked statically, it costs nothing at start-up
 # and volunteers need no copy; a shared library needs the position-independent, shared one.
-if(CMAKE_POSITION_INDEPENDENT_CODE)
-    find_library(MWS_LUA_LIBRARY lua5.4-c++ REQUIRED)
-else()
-    find_library(MWS_LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ REQUIRED)
-endif()
+find_library(MWS_LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ REQUIRED)
+find_library(MWS_SHARED_LUA_LIBRARY lua5.4-c++ REQUIRED)
+set(for_a_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+set(lua $<IF:${for_a_program},${MWS_LUA_LIBRARY},${MWS_SHARED_LUA_LIBRARY}>)
 find_path(MWS_LUA_INCLUDE lua.h PATH_SUFFIXES lua5.4 REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -16,5 +15,5 @@ mws_library(input
             tables/table_columns.cpp tables/table_heading.cpp tables/table_reader.cpp
             tables/titles.cpp
     PUBLIC mws_model
-    PRIVATE ${MWS_LUA_LIBRARY} ZLIB::ZLIB)
+    PRIVATE ${lua} ZLIB::ZLIB)
 target_include_directories(mws_input SYSTEM PRIVATE ${MWS_LUA_INCLUDE})

@@ -14,3 +14,5 @@ foreach(class WithoutDriver Simulated Workunits Options Failures Checkpoints Und
     set_property(TEST opencl.${class} APPEND PROPERTY ENVIRONMENT
                  XDG_CACHE_HOME=${cache} POCL_CACHE_DIR=${cache}/pocl)
 endforeach()
+set_property(TEST opencl.Simulated APPEND PROPERTY LABELS emulated)
+set_property(TEST opencl.UnderBoinc APPEND PROPERTY LABELS slow)

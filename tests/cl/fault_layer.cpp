@@ -4,6 +4,7 @@
 //     source    the kernels do not compile
 //     binary    cached kernels are refused
 //     wrong     results are slightly wrong
+//     poll      asking whether a launch has finished fails
 //     launch    launches take 20 ms at least, and fail once the file separation_checkpoint exists
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -80,6 +81,11 @@ cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, std:
 }
 
 template <class... Arguments>
+cl_int event_info(Arguments... arguments) {
+    return fault_is("poll") ? CL_OUT_OF_RESOURCES : driver().clGetEventInfo(arguments...);
+}
+
+template <class... Arguments>
 cl_int launch(Arguments... arguments) {
     if (fault_is("launch")) {
         // However fast the device is, a run must last until its first checkpoint is due.
@@ -110,6 +116,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
     layer.clCreateProgramWithSource = from_source;
     layer.clCreateProgramWithBinary = from_binary;
     layer.clEnqueueReadBuffer = read_buffer;
+    layer.clGetEventInfo = event_info;
     layer.clEnqueueNDRangeKernel = launch;
     *layer_dispatch_ret = &layer;
     return CL_SUCCESS;

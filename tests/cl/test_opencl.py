@@ -135,8 +135,12 @@ class Options(DeviceTest):
         self.assertGreater(self.launches(*often), 5 * self.launches(*often, "--non-responsive"))
 
     def test_every_polling_mode(self):
-        for mode in -1, 0, 1:
-            self.launches("--opencl", "--gpu-polling-mode", mode, "--gpu-wait-factor", 0.5)
+        for mode, polls in (-2, True), (-1, False), (0, False), (1, True):
+            words = [*SMALL, "--opencl", "--gpu-polling-mode", mode, "--gpu-wait-factor", 0.5]
+            stderr = self.execute(*words, "--verbose").stderr
+            self.assertIn(f"polling mode {mode}, wait factor 0.5", stderr)
+            self.assert_tags(stderr, EXPECTED)
+            self.execute(*words, env=faulty("poll"), status=1 if polls else 0)
 
     def test_kernels_are_compiled_once(self):
         cache = self.spare_folder()

@@ -1,6 +1,6 @@
 mws_program_test(deployment.validate test_validate smoke)
 mws_program_test(deployment.verdicts test_verdicts)
-mws_program_test(deployment.campaigns test_campaigns)
+mws_program_test(deployment.campaigns test_campaigns slow)
 
 # A sanitizer build is not one to ship.
 if(mws_sanitizers)

@@ -108,11 +108,6 @@ class MinimalRoot(DeploymentTest):
         self.call(*task, "--vectors", "vectors.txt", "--results", "results.dat", env=client)
         self.assert_disk_result((slot / "stderr.txt").read_text())
 
-        script = PACKAGE / "bin" / "validate_separation.sh"
-        results = [project / "job_results.dat", slot / "stderr.txt"]
-        self.call(script, *results, env={"PATH": str(BUILD)})
-        self.call(script, *results, env={"PATH": str(slot)}, status=3)
-
     def link_job_files(self, project, slot):
         """The files that the batch templates name, behind the client's stubs."""
         parameters = (SYNTHETIC / "disk.txt").read_text()

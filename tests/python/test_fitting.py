@@ -100,6 +100,7 @@ def test_a_pickled_posterior_has_the_same_prior(mock, start, bounds):
     assert_array_equal(copy.start, posterior.start)
 
 
+@pytest.mark.slow
 def test_emcee_agrees_with_the_fits_errors():
     compare = runpy.run_path(ROOT / "bench" / "python_emcee.py")["compare"]
     run = compare(stars=3000, steps=400, seed=1, threads=1)

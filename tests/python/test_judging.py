@@ -99,6 +99,7 @@ def test_a_fit_compares_numbers_of_streams(mock):
     assert fit.bic == fit.comparison[1].bic
 
 
+@pytest.mark.slow
 def test_nuts_finds_the_errors_and_copes_with_a_bound(model):
     sharp = dataclasses.replace(model, streams=[]).with_search(free="h")
     workunit = mws.Workunit(sharp, sharp.mock(3000).stars)

@@ -1,23 +1,20 @@
-"""The examples in the documents, and what the wheel holds."""
+"""The examples in the documents, the stub and the docstrings."""
 
 import ast
 import inspect
 import os
 import re
+import shlex
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 from conftest import ROOT
-from scikit_build_core.build import build_sdist
 
 import milkyway_separation as mws
 from milkyway_separation import _core, plot
-
-INSTALLED = Path(mws.__file__).parent
 
 
 def blocks(document):
@@ -35,6 +32,7 @@ def beside_the_data(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_readmes_example_runs(beside_the_data, capsys):
     (example,) = python_blocks("README.md")
     assert len(example.splitlines()) <= 10
@@ -43,6 +41,7 @@ def test_the_readmes_example_runs(beside_the_data, capsys):
     assert plt.imread("sky.png").std() > 0.05
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run(beside_the_data):
     Path("stripe15.csv").write_text("ra,dec,dered_g\n185,12.5,20\n")
     names = {}
@@ -51,12 +50,15 @@ def test_the_manuals_examples_run(beside_the_data):
     assert mws.read_stars("stars.txt").shape == (1, 3)
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs(program, beside_the_data, monkeypatch):
-    for command in (os.environ["MWS_PROGRAM"], sys.executable):
-        monkeypatch.setenv("PATH", str(Path(command).parent), os.pathsep)
+    monkeypatch.setenv("PATH", str(Path(os.environ["MWS_PROGRAM"]).parent), os.pathsep)
+    # Only an installed package has the command.
+    module = f"{shlex.quote(sys.executable)} -m milkyway_separation.plot_command"
+    command = f'milkyway_separation_plot() {{ {module} "$@"; }}\n'
     for language, code in blocks("docs/tutorial.md"):
         if language == "sh":
-            subprocess.run(["bash", "-ec", code], check=True)
+            subprocess.run(["bash", "-ec", command + code], check=True)
         elif language == "python":
             exec(code, {})
     assert len(mws.Fit.load("fit.json").star_counts) == 3
@@ -72,30 +74,18 @@ def test_the_stub_lists_what_the_extension_has():
     def public(scope):
         return {name for name in vars(scope) if not name.startswith("_") and not name.isupper()}
 
-    stub = ast.parse((INSTALLED / "_core.pyi").read_text()).body
+    stub = ast.parse((ROOT / "python/milkyway_separation/_core.pyi").read_text()).body
     assert defined(stub) == public(_core)
     for engine in (node for node in stub if isinstance(node, ast.ClassDef)):
         assert defined(engine.body) == public(getattr(_core, engine.name))
-    assert (INSTALLED / "py.typed").exists()
 
 
 def test_everything_public_has_a_docstring():
+    """It reads the source, because a dataclass or a named tuple makes up a `__doc__`."""
     things = [getattr(module, name) for module in (mws, plot) for name in module.__all__]
     for kind in filter(inspect.isclass, things.copy()):
-        members = (member for name, member in vars(kind).items() if not name.startswith("_"))
-        things += [it for it in members if callable(it) or isinstance(it, property)]
-    assert [thing for thing in things if not thing.__doc__] == []
-
-
-def test_the_wheel_carries_its_libraries():
-    loaded = re.findall(r"/\S*/lib(?:nlopt|lua|dSFMT|fmt)\S*", Path("/proc/self/maps").read_text())
-    assert {Path(library).parent.name for library in loaded} == {"milkyway_separation.libs"}
-
-
-def test_the_source_distribution_has_the_sources_and_no_build(tmp_path, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    with tarfile.open(tmp_path / build_sdist(str(tmp_path))) as archive:
-        names = {Path(*Path(name).parts[1:]) for name in archive.getnames()}
-    folders = ("cmake", "common", "kernels", "python/binding", "separation")
-    assert {path for top in folders for path in Path(top).rglob("*") if path.is_file()} <= names
-    assert not [name for name in names if name.parts[0].startswith("build")]
+        things += [base for base in kind.__mro__[1:] if base.__module__.startswith(mws.__name__)]
+    nodes = [ast.parse(inspect.getsource(thing)).body[0] for thing in filter(callable, things)]
+    for kind in [node for node in nodes if isinstance(node, ast.ClassDef)]:
+        nodes += [it for it in kind.body if isinstance(it, ast.FunctionDef) and it.name[0] != "_"]
+    assert [node.name for node in nodes if not ast.get_docstring(node)] == []

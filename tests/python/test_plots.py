@@ -1,7 +1,4 @@
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -127,11 +124,9 @@ def test_a_wrong_input_leaves_the_picture_alone(tmp_path, capsys, words, text, m
     assert (tmp_path / "old.png").read_text() == "earlier"
 
 
-def test_the_installed_command_overwrites_no_table(tmp_path):
+def test_the_command_overwrites_no_table(tmp_path, capsys):
     table = tmp_path / "q.csv"
     table.write_text("q,search_likelihood\n1,-3\n2,-4\n")
-    command = Path(sys.executable).with_name("milkyway_separation_plot")
-    run = subprocess.run([command, "sweep", table, "-o", table], capture_output=True, text=True)
-    assert run.returncode == 1
-    assert "a picture's name" in run.stderr
+    assert main(["sweep", str(table), "-o", str(table)]) == 1
+    assert "a picture's name" in capsys.readouterr().err
     assert table.read_text().startswith("q,")
