@@ -211,16 +211,23 @@ private:
 
 }  // namespace
 
-RateModel::RateModel(const Catalogue& own_catalogue, const Survey& own_model)
-    : catalogue(own_catalogue), model(own_model) {
-    for (const Component& component : model.components) {
+std::vector<std::unique_ptr<ComponentDensity>> component_densities(const Survey& survey) {
+    std::vector<std::unique_ptr<ComponentDensity>> densities;
+    for (const Component& component : survey.components) {
         Vector values;
         for (const Value& value : component.values) {
             values.push_back(value.value);
         }
         densities.push_back(
-            component.kind->density(values, component.stream_frame, model.sun_distance));
-        first_values.push_back(first_values.back() + values.size());
+            component.kind->density(values, component.stream_frame, survey.sun_distance));
+    }
+    return densities;
+}
+
+RateModel::RateModel(const Catalogue& own_catalogue, const Survey& own_model)
+    : catalogue(own_catalogue), model(own_model), densities(component_densities(model)) {
+    for (const Component& component : model.components) {
+        first_values.push_back(first_values.back() + component.values.size());
     }
 }
 

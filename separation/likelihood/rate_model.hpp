@@ -10,6 +10,9 @@
 
 namespace mws::survey {
 
+/// By component, at the survey's own values.
+std::vector<std::unique_ptr<ComponentDensity>> component_densities(const Survey& survey);
+
 struct RateModel {
     /// `model` has the census's fields, and values that can be scored.
     RateModel(const Catalogue& own_catalogue, const Survey& own_model);

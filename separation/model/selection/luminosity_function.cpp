@@ -36,6 +36,7 @@ LuminosityFunction::LuminosityFunction(const Tracer& tracer) : tracer_(tracer) {
         const double t = at * step;
         nodes_.push_back({TurnoffSelection::ratio_at(-t),
                           at == 0 ? 1 : std::exp(-std::pow(t / tracer.spread, 2) / 2), 0});
+        gaussian_weight_ += nodes_.back().weight;
     }
 }
 
@@ -59,6 +60,16 @@ double LuminosityFunction::efficiency(double magnitude) const {
                        logistic(magnitude, sdss_faint_limit, sdss_faint_steepness).share
                  : 1;
     return detected / magnitudes_per_e_fold;
+}
+
+double LuminosityFunction::efficiency(const Node& node, double magnitude) const {
+    if (!turnoff_) {
+        return node.weight / gaussian_weight_ / magnitudes_per_e_fold;
+    }
+    const auto [norm, fall] = turnoff_->at(distance_at(magnitude));
+    return norm * node.weight * std::exp(-fall * node.t_squared) /
+           logistic(magnitude, sdss_faint_limit, sdss_faint_steepness).share /
+           magnitudes_per_e_fold;
 }
 
 double LuminosityFunction::width() const { return turnoff_ ? 0.55 : tracer_.spread; }

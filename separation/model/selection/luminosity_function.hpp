@@ -27,6 +27,8 @@ public:
     [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
     [[nodiscard]] double falloff(double magnitude) const;
     [[nodiscard]] double efficiency(double magnitude) const;
+    /// That times the node's share of the spread. It costs far less than the sum over the nodes.
+    [[nodiscard]] double efficiency(const Node& node, double magnitude) const;
     /// In magnitudes, of a Gaussian that is as smooth.
     [[nodiscard]] double width() const;
 
@@ -40,6 +42,8 @@ private:
     Tracer tracer_;
     std::optional<TurnoffSelection> turnoff_;
     std::vector<Node> nodes_;
+    /// The sum of a Gaussian spread's weights.
+    double gaussian_weight_ = 0;
 };
 
 /// Of a star at that apparent distance.

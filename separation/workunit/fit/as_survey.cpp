@@ -1,11 +1,12 @@
 // A workunit in a survey's terms, so that checks, results and pictures are written once.
+#include "separation/workunit/fit/as_survey.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "separation/fit/check.hpp"
 #include "separation/model/parameters.hpp"
-#include "separation/model/survey/kind.hpp"
 #include "separation/workunit/model/densities.hpp"
 
 namespace mws {
@@ -58,6 +59,15 @@ void add_background(const kernels::Background& background, double ln_scale, surv
 
 }  // namespace
 
+survey::Component tube_of(const Model& model, std::size_t number, double ln_density) {
+    const Stream& stream = model.streams[number - 1];
+    const auto [l, b] = galactic_angles(std::copysign(1, stream.r) *
+                                        stripe_direction(stripe_frame(model.wedge), stream.mu, 0));
+    return component_with(component_name(number), survey::kind_named("tube"),
+                          {ln_density, l, b, std::max(std::abs(stream.r), 1e-9),
+                           degrees(stream.theta), degrees(stream.phi), std::abs(stream.sigma)});
+}
+
 survey::Survey as_survey(const Evaluator& evaluator, std::span<const double> vector,
                          std::size_t star_count) {
     const Model model = with_vector(evaluator.model(), vector);
@@ -83,14 +93,8 @@ survey::Survey as_survey(const Evaluator& evaluator, std::span<const double> vec
 
     survey::Survey made{kernels::sun_distance, {survey::field_of(model)}};
     add_background(densities_of(model).background, ln_density(0), made);
-    for (std::size_t number = 1; const Stream& stream : model.streams) {
-        const auto [l, b] = galactic_angles(
-            std::copysign(1, stream.r) * stripe_direction(stripe_frame(model.wedge), stream.mu, 0));
-        made.components.push_back(
-            component_with(component_name(number), survey::kind_named("tube"),
-                           {ln_density(number), l, b, std::max(std::abs(stream.r), 1e-9),
-                            degrees(stream.theta), degrees(stream.phi), std::abs(stream.sigma)}));
-        ++number;
+    for (std::size_t number = 1; number <= model.streams.size(); ++number) {
+        made.components.push_back(tube_of(model, number, ln_density(number)));
     }
     return made;
 }
