@@ -8,10 +8,10 @@
 
 #include "common/output_file.hpp"
 #include "python/binding/binding.hpp"
+#include "separation/fit/bounds.hpp"
 #include "separation/input/star_file.hpp"
 #include "separation/search/symmetry.hpp"
 #include "separation/workunit/model/schema.hpp"
-#include "separation/workunit/model/search_table.hpp"
 
 namespace mws::python {
 namespace {

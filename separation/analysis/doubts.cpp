@@ -16,7 +16,6 @@ namespace {
 constexpr double poor_fit = 0.01;
 
 // In degrees.
-constexpr double widest_stripe = 5;
 /// Of an axis from the stripe's plane.
 constexpr double in_plane = 10;
 /// Of a track's FWHM.
@@ -59,18 +58,6 @@ bool is_observed(Vec3 place, const survey::Survey& model) {
 }
 
 }  // namespace
-
-std::optional<Vec3> stripe_pole(const survey::Survey& survey) {
-    const Vec3 pole = survey.fields.front().footprint.frame.axes().pole;
-    const auto in_stripe = [&](const survey::Field& field) {
-        const survey::Footprint& sky = field.footprint;
-        return sky.nside == 0 && std::abs(dot(sky.frame.axes().pole, pole)) > 1 - 1e-9 &&
-               std::ranges::all_of(sky.boxes, [](const survey::Box& box) {
-                   return std::max(-box.latitude.min, box.latitude.max) <= widest_stripe;
-               });
-    };
-    return std::ranges::all_of(survey.fields, in_stripe) ? std::optional(pole) : std::nullopt;
-}
 
 void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t count) {
     const survey::Survey& model = fitted.survey();

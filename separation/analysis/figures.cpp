@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-#include "separation/analysis/report_parts.hpp"
+#include "separation/analysis/reporting.hpp"
 #include "separation/fit/check.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/likelihood/star_counts.hpp"

@@ -1,28 +1,30 @@
-#include "separation/fit/survey/fit.hpp"
-
+// A survey as a FitModel.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
+#include <utility>
 
-#include "separation/analysis/comparison.hpp"
-#include "separation/analysis/doubts.hpp"
-#include "separation/analysis/survey_report.hpp"
-#include "separation/search/clock.hpp"
+#include "common/lazy.hpp"
+#include "separation/analysis/reporting.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/input/survey/survey_file.hpp"
+#include "separation/model/parameters/values.hpp"
 #include "separation/search/growth.hpp"
+#include "separation/search/outline.hpp"
+#include "separation/search/survey_objective.hpp"
 
 namespace mws::survey {
 namespace {
 
-constexpr std::uint64_t longest_climb = 1500;
-/// In ln L. A model is at an optimum if a whole polish gains less than the second.
-constexpr double rough_gain = 0.5;
-constexpr double final_gain = 0.03;
+/// A model is at an optimum if a whole polish gains less than this in ln L.
+constexpr double optimum_gain = 0.03;
 
 /// With all densities scaled to the number of stars, if they are free and far from it.
 Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
-    const Vector expected = evaluator.with_model(model).evaluate(vector_of(model)).integrals;
+    const Vector expected = evaluator.with_model(model).evaluate(vector_of(model)).expected_stars;
     const double shift = std::log(static_cast<double>(evaluator.star_count()) /
                                   std::accumulate(expected.begin(), expected.end(), 0.0));
     Survey scaled = model;
@@ -36,172 +38,194 @@ Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
     return possible ? scaled : model;
 }
 
-Survey with_plain_angles(Survey model) {
-    for_each_value(model, [](auto&, const Quantity& quantity, auto, Value& value) {
-        if (quantity.scale == Quantity::Scale::angle && !value.min &&
-            (value.value < -180 || value.value >= 360)) {
-            value.value -= 360 * std::floor(value.value / 360);
-        }
-    });
-    return model;
-}
-
-/// With that tube reflected in the stripe's plane. Nothing for another kind, or one that is held.
-std::optional<Survey> mirrored(Survey model, std::size_t component, Vec3 pole) {
-    std::vector<Value>& values = model.components[component].values;
-    if (model.components[component].kind->name != "tube" ||
-        std::ranges::any_of(std::array{1, 2, 4, 5}, [&](int at) { return values[at].fixed; })) {
-        return {};
-    }
-    const auto reflect = [&](double& longitude, double& latitude) {
-        const auto [l, b] =
-            galactic_angles(reflected(galactic_direction(longitude, latitude), pole));
-        longitude = l;
-        latitude = b;
+/// With its bounds written out. If every calibration is free, one is held to set the scale.
+Survey start_of_fit(const Survey& survey, const Warn& warn) {
+    Survey start = with_pinned_bounds(survey);
+    const auto is_loose = [](const Value& value) {
+        return !value.fixed && !value.prior && value.min != value.max;
     };
-    double rise = 90 - values[4].value;
-    reflect(values[1].value, values[2].value);
-    reflect(values[5].value, rise);
-    values[4].value = 90 - rise;
-    return survey_fault(model) ? std::nullopt : std::optional(model);
+    bool degenerate = std::ranges::all_of(start.fields, [&](const Field& field) {
+        return field.calibration && is_loose(*field.calibration);
+    });
+    for_each_value(start, [&](auto&, const Quantity& quantity, auto, const Value& value) {
+        degenerate &= quantity.name != "ln_density" || is_loose(value);
+    });
+    if (degenerate) {
+        start.fields[0].calibration->fixed = true;
+        warn(fmt::format(
+            "{}.calibration is held, since the densities and the calibrations share one scale",
+            start.fields[0].name));
+    }
+    return start;
 }
 
-class Grower : SearchClock {
+class SurveyFit final : public FitModel {
 public:
-    Grower(const Evaluator& evaluator, const FitSettings& settings, const FitObserver& observer,
-           SearchState state)
-        : SearchClock(settings, observer, std::move(state)),
-          evaluator_(evaluator),
-          given_(evaluator.survey().components.size()) {}
+    explicit SurveyFit(Evaluator evaluator)
+        : evaluator_(std::move(evaluator)),
+          pinned_(start_of_fit(evaluator_.survey(), [](const std::string&) {})) {}
 
-    FitReport run() {
-        const Warn warn = observer_.warn ? observer_.warn : [](const std::string&) {};
+    [[nodiscard]] const Likelihood& likelihood() const override { return evaluator_; }
+    [[nodiscard]] ParameterTable parameters() const override { return evaluator_.parameters(); }
+    [[nodiscard]] FitSettings usual_settings() const override { return survey::usual_settings(); }
+    [[nodiscard]] std::string digest() const override { return digest_of(evaluator_); }
+    [[nodiscard]] ClimbGoal final_climb() const override { return climb_goal(optimum_gain); }
+    [[nodiscard]] Curvature curvature() const override { return Curvature::information; }
+
+    void warn_of_input(const Warn& warn) const override {
         evaluator_.warn_of_misfit(warn);
-        const Survey start = start_of_fit(evaluator_.survey(), warn);
-        if (free_count(start) == 0) {
-            throw InputError("every parameter is fixed, so there is nothing to fit");
+        start_of_fit(evaluator_.survey(), warn);
+    }
+
+    [[nodiscard]] Vector begin(SearchState& state) const override {
+        if (evaluator_.settings().quadrature == Quadrature::full) {
+            throw InputError(
+                "a survey is fitted on the lattice, and then checked on the stars; leave out "
+                "--quadrature full");
         }
-        best_ = standing(evaluator_,
-                         state_.survey && !state_.population.empty()
-                             ? model_from(start, *state_.survey, state_.population.front().vector)
-                             : scaled_to_the_stars(evaluator_, start));
-        if (settings_.strategy == Strategy::grow) {
-            unless_halted([&] { grow(); });
+        if (!state.survey || state.population.empty()) {
+            state.survey = outline_of(pinned_, pinned_.components.size());
+            state.population.clear();
         }
-        const std::uint64_t left = evaluations_left(1);
-        take(climb(evaluator_, best_.model, std::min(longest_climb, left), final_gain,
-                   pulse_until(1)));
-        const bool settled = best_.gain < final_gain;
-        if (ending_ == Ending::converged && !settled && left <= longest_climb) {
-            ending_ = Ending::evaluation_limit;
+        return vector_of(start());
+    }
+
+    [[nodiscard]] Problem problem_at(const Vector& vector, const Outline& outline,
+                                     Accuracy accuracy, const Pulse& pulse) const override {
+        return problem_of(at(vector, outline), accuracy, pulse);
+    }
+
+    [[nodiscard]] StrategyRound strategy(const FitSettings& settings) const override {
+        return growth_strategy(evaluator_.with_model(start()), settings);
+    }
+
+    [[nodiscard]] std::unique_ptr<FitModel> with_streams(const FitSettings& settings,
+                                                         const FitReport* fewer,
+                                                         SearchState& state) const override {
+        const std::size_t given = stream_count(pinned_);
+        const std::size_t wanted = settings.streams.value().most;
+        if (settings.strategy == Strategy::local && wanted > given) {
+            throw InputError(
+                fmt::format("a local fit cannot add to the survey's {} streams", given));
         }
-        // Priors and the BIC may both prefer a lower likelihood than was once reached.
-        for (Milestone& milestone : state_.history) {
-            milestone.search_likelihood = std::min(milestone.search_likelihood,
-                                                   best_.log_likelihood / evaluator_.log_scale());
+        if (fewer != nullptr && wanted > given) {
+            state = {.population = {{fewer->vector, fewer->search_likelihood}},
+                     .survey = fewer->survey};
         }
-        FitReport report =
-            report_on(evaluator_, with_plain_angles(best_.model),
-                      {{}, settled, {}, {}, state_.evaluations, 0, state_.history, mirror_optima()},
-                      finishing_pulse());
-        report.ending = ending_;
-        report.seconds = seconds();
-        report.strategy = name_of(settings_.strategy);
-        report.seed = settings_.seed;
-        return report;
+        return fit_model_of(evaluator_.with_model(with_first_streams(evaluator_.survey(), wanted)));
+    }
+
+    [[nodiscard]] Evaluator as_survey(const Vector& vector, const Outline& outline,
+                                      const Pulse& pulse) const override {
+        return at(vector, outline).watched(pulse);
+    }
+
+    [[nodiscard]] Estimate estimate(const FitReport& report, const Warn& warn,
+                                    const Pulse& pulse) const override {
+        return estimate_of(evaluator_.watched(pulse), report, warn);
+    }
+
+    void score(FitReport& report, const Pulse& pulse) const override {
+        const Evaluator fitted = as_survey(report.vector, report.survey, pulse);
+        const Result result = fitted.evaluate(report.vector);
+        report.search_likelihood = result.search_likelihood;
+        for (const double share : result.shares) {
+            report.star_counts.push_back(share * static_cast<double>(report.star_count));
+        }
+        report.survey = outline_of(fitted.survey(), pinned_.components.size());
+        report.lattice_error = std::numeric_limits<double>::quiet_NaN();
+    }
+
+    void audit(FitReport& report, const Pulse& pulse) const override {
+        const Result direct = as_survey(report.vector, report.survey, pulse)
+                                  .evaluate(report.vector, Quadrature::full);
+        report.lattice_error =
+            (report.search_likelihood - direct.search_likelihood) * evaluator_.log_scale();
+        if (std::abs(report.lattice_error) > tolerable_lattice_error(report.star_count)) {
+            report.warnings.push_back(
+                fmt::format("the lattice's ln L is {:.3g} from that of the stars themselves, so "
+                            "the fit is in doubt",
+                            report.lattice_error));
+        }
+    }
+
+    void check_claim(const FitReport& claimed, std::size_t max_free) const override {
+        if (!claimed.survey || claimed.workunit != digest()) {
+            throw InputError("it is a fit of other stars, another model or other bounds");
+        }
+        const Evaluator fitted = at(claimed.vector, claimed.survey);
+        const ParameterTable table = fitted.parameters();
+        if (claimed.names != column(table, &Parameter::name) ||
+            free_count(fitted.survey()) > std::max(max_free, free_count(pinned_))) {
+            throw InputError(fmt::format(
+                "its values are not those of its components, or more than {} are free", max_free));
+        }
+        for (const Parameter& row : parameter_table(pinned_)) {
+            if (const double value = table[row_named(table, row.name)].value;
+                !row.free && value != row.value) {
+                throw InputError(
+                    fmt::format("{} is given as {}, but is {}", row.name, value, row.value));
+            }
+        }
+        if (const Fault fault = fitted.unresolved(claimed.vector);
+            fault && !evaluator_.unresolved(vector_of(pinned_))) {
+            throw InputError(*fault);
+        }
+    }
+
+    [[nodiscard]] std::string format_fitted(const FitReport& report,
+                                            const std::filesystem::path& folder) const override {
+        return format_survey_file(fitted_survey(evaluator_.survey(), report), folder);
     }
 
 private:
-    std::vector<Vector> mirror_optima() {
-        std::vector<Vector> others;
-        const std::optional<Vec3> pole = stripe_pole(best_.model);
-        for (std::size_t at = 0; pole && at < best_.model.components.size(); ++at) {
-            const std::optional<Survey> twin = mirrored(best_.model, at, *pole);
-            if (twin && ending_ != Ending::time_limit && ending_ != Ending::stopped &&
-                evaluator_.with_model(*twin).evaluate(vector_of(*twin)).search_likelihood *
-                        evaluator_.log_scale() >
-                    best_.log_likelihood - twin_reach) {
-                others.push_back(vector_of(
-                    climb(evaluator_, *twin, twin_evaluations, final_gain, finishing_pulse())
-                        .model));
-            }
-        }
-        return others;
+    [[nodiscard]] const Survey& start() const {
+        return start_.get([&] { return scaled_to_the_stars(evaluator_, pinned_); });
     }
 
-    void take(Climbed climbed) {
-        best_ = std::move(climbed);
-        state_.evaluations += best_.evaluations;
-        const double search_likelihood = best_.log_likelihood / evaluator_.log_scale();
-        state_.population = {{vector_of(best_.model), search_likelihood}};
-        state_.survey = outline_of(best_.model, given_);
-        record(search_likelihood);
+    [[nodiscard]] Evaluator at(const Vector& vector, const Outline& outline) const {
+        return evaluator_.with_model(outline ? model_from(pinned_, *outline, vector)
+                                             : with_vector(pinned_, vector));
     }
 
-    void grow() {
-        const Pulse pulse = pulse_until(search_share);
-        if (state_.rounds == 0) {
-            take(climb(evaluator_, best_.model,
-                       std::min(longest_climb, evaluations_left(search_share)), rough_gain, pulse));
-            pulse();
-            end_round(0);
-        }
-        const PeakFinder finder(evaluator_.watched(pulse));
-        // Replacing a component is worth going on with only if it gains what a new one would cost.
-        const double notable = bic_of(0, cloud_values, evaluator_.star_count());
-        while (state_.rounds_without_gain < settings_.patience) {
-            if (!affords_round(evaluations_left(search_share))) {
-                ending_ = Ending::evaluation_limit;
-                return;
-            }
-            const Climbed before = best_;
-            take(grow_once(
-                {evaluator_, finder, pulse, given_, settings_.max_free, settings_.seed,
-                 state_.rounds, evaluations_left(search_share),
-                 settings_.streams ? std::optional(settings_.streams->most) : std::nullopt},
-                before));
-            pulse();
-            const bool gained = best_.model.components.size() > before.model.components.size() ||
-                                best_.bic < before.bic - notable;
-            end_round(gained ? 0 : state_.rounds_without_gain + 1);
-        }
-    }
-
-    const Evaluator& evaluator_;
-    std::size_t given_;
-    Climbed best_;
+    Evaluator evaluator_;
+    Survey pinned_;
+    Lazy<Survey> start_;
 };
 
 }  // namespace
 
+Survey fitted_survey(const Survey& start, const FitReport& report) {
+    if (!report.survey) {
+        throw InputError("it is a fit of a workunit, not of a survey");
+    }
+    Survey pinned = with_pinned_bounds(
+        report.comparison.empty() ? start : with_first_streams(start, streams_in(report)));
+    // The fit may have freed what the file does not have.
+    for (const std::string& name : report.names) {
+        if ((name.ends_with(".calibration") || name.ends_with(".faint_limit")) &&
+            std::ranges::count(parameter_table(pinned), name, &Parameter::name) == 0) {
+            set_free(pinned, name, true);
+        }
+    }
+    return model_from(with_pinned_bounds(pinned), *report.survey, report.vector);
+}
+
 FitReport fit(const Evaluator& evaluator, const FitSettings& settings, const FitObserver& observer,
               const std::optional<SearchState>& resume) {
-    if (settings.strategy != Strategy::grow && settings.strategy != Strategy::local) {
-        throw InputError(fmt::format("a survey's strategy is grow or local, not {}",
-                                     name_of(settings.strategy)));
-    }
-    const Evaluator started =
-        settings.start ? evaluator.with_model(with_vector(evaluator.survey(), *settings.start))
-                       : evaluator;
-    if (!settings.streams) {
-        return Grower(started, settings, observer, resume.value_or(SearchState{})).run();
-    }
-    const std::size_t given = stream_count(started.survey());
-    if (settings.strategy == Strategy::local && settings.streams->most > given) {
-        throw InputError(fmt::format("a local fit cannot add to the survey's {} streams", given));
-    }
-    const auto fit_one = [&](const FitSettings& own, const FitObserver& watching,
-                             const std::optional<SearchState>& state, const FitReport* fewer) {
-        SearchState start;
-        if (fewer != nullptr && own.streams->most > given) {
-            start = {.population = {{fewer->vector, fewer->search_likelihood}},
-                     .survey = fewer->survey};
-        }
-        const Evaluator sized =
-            started.with_model(with_first_streams(started.survey(), own.streams->most));
-        return Grower(sized, own, watching, state.value_or(start)).run();
-    };
-    return compare_stream_counts(settings, observer, resume, fit_one);
+    const Survey& own = evaluator.survey();
+    return mws::fit(
+        SurveyFit(evaluator.with_model(with_vector(own, settings.start.value_or(vector_of(own))))),
+        settings, observer, resume);
+}
+
+FitReport rescore(const Evaluator& evaluator, const FitReport& claimed, std::size_t max_free,
+                  const std::function<void()>& poll) {
+    return mws::rescore(SurveyFit(evaluator), claimed, max_free, poll);
 }
 
 }  // namespace mws::survey
+
+std::unique_ptr<mws::FitModel> mws::fit_model_of(const survey::Evaluator& evaluator) {
+    return std::make_unique<survey::SurveyFit>(evaluator);
+}

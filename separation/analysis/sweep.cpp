@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "common/error.hpp"
-#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {
@@ -46,10 +45,16 @@ std::vector<double> axis_values(const SweepAxis& axis) {
     return values;
 }
 
-template <class AnyEvaluator, class How>
-Sweep sweep_rows(const AnyEvaluator& evaluator, const ParameterTable& table,
-                 std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
-                 const How& how) {
+}  // namespace
+
+Sweep sweep(const Likelihood& likelihood, std::span<const double> vector,
+            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
+            double tolerance) {
+    const ParameterTable table = likelihood.parameters();
+    if (vector.size() != table.size()) {
+        throw InputError(
+            fmt::format("a vector has {} values, not {}", table.size(), vector.size()));
+    }
     const std::size_t points = check_axes(axes);
     Sweep swept;
     std::vector<std::size_t> indices;
@@ -57,9 +62,8 @@ Sweep sweep_rows(const AnyEvaluator& evaluator, const ParameterTable& table,
         indices.push_back(row_named(table, axis.name));
         swept.values.push_back(axis_values(axis));
     }
-    const Vector vector = column(table, &Parameter::value);
     const auto vector_at = [&](std::size_t point) {
-        Vector varied = vector;
+        Vector varied(vector.begin(), vector.end());
         for (std::size_t axis = axes.size(); axis-- > 0; point /= axes[axis].points) {
             varied[indices[axis]] = swept.values[axis][point % axes[axis].points];
         }
@@ -72,34 +76,18 @@ Sweep sweep_rows(const AnyEvaluator& evaluator, const ParameterTable& table,
                      static_cast<double>(points));
         }
     };
-    const AnyEvaluator watched = evaluator.watched(supervised(report));
+    const auto watched = likelihood.interruptible(supervised(report));
     for (std::size_t done = 0; done < points;) {
         std::vector<Vector> batch;
-        while (done < points && batch.size() < evaluator.batch_size()) {
+        while (done < points && batch.size() < likelihood.batch_size()) {
             batch.push_back(vector_at(done++));
         }
-        for (const Result& result : watched.evaluate_many(batch, how)) {
+        for (const Result& result : watched->evaluate_many(batch, {false, tolerance})) {
             swept.search_likelihoods.push_back(result.search_likelihood);
         }
         report();
     }
     return swept;
-}
-
-}  // namespace
-
-Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
-            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
-            double tolerance) {
-    return sweep_rows(evaluator, parameter_table(with_vector(evaluator.model(), vector)), axes,
-                      progress, Detail{false, tolerance});
-}
-
-Sweep sweep(const survey::Evaluator& evaluator, std::span<const double> vector,
-            std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
-            Quadrature quadrature) {
-    return sweep_rows(evaluator, parameter_table(with_vector(evaluator.survey(), vector)), axes,
-                      progress, quadrature);
 }
 
 }  // namespace mws

@@ -5,17 +5,17 @@ mws_library(commands INTERNAL
     SOURCES
         check.cpp evaluate.cpp fit.cpp init.cpp members.cpp mock.cpp pack.cpp results.cpp
         subcommands.cpp sweep.cpp validate.cpp vectors.cpp
+        jobs/job.cpp jobs/survey_job.cpp jobs/workunit_job.cpp
         options/gpu_options.cpp options/option_table.cpp options/workunit_options.cpp
-        reports/json_report.cpp reports/progress_bar.cpp reports/result_rows.cpp
+        reports/progress_bar.cpp reports/result_rows.cpp
         reports/result_text.cpp reports/text_output.cpp
         running/checkpoints.cpp running/evaluation.cpp running/invocation.cpp
-        running/fitted_model.cpp running/fitting.cpp running/loaded_survey.cpp
-        running/loaded_workunit.cpp running/terminal_client.cpp running/vector_source.cpp
+        running/fitted_model.cpp running/terminal_client.cpp running/vector_source.cpp
         validation/reference_cases.cpp validation/reference_check.cpp
         validation/result_comparison.cpp validation/row_check.cpp validation/saved_results.cpp
         validation/self_test.cpp
-    PUBLIC mws_client mws_fit
-    PRIVATE ${POPT_LIBRARY} nlohmann_json::nlohmann_json)
+    PUBLIC mws_client mws_fit nlohmann_json::nlohmann_json
+    PRIVATE ${POPT_LIBRARY})
 target_compile_definitions(mws_commands PRIVATE
     MWS_VERSION="${PROJECT_VERSION}"
     MWS_PLATFORM="${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}")

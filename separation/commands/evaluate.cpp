@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cstdlib>
 #include <limits>
+#include <nlohmann/json.hpp>
 
-#include "separation/commands/reports/json_report.hpp"
 #include "separation/commands/reports/result_text.hpp"
 #include "separation/commands/running/evaluation.hpp"
 #include "separation/commands/subcommands.hpp"
@@ -112,21 +112,20 @@ EvaluateOutputs claim_outputs(Invocation& invocation, const EvaluateOptions& opt
     return outputs;
 }
 
-VectorSource open_vectors(Invocation& invocation, const EvaluateOptions& options,
-                          const Loaded& loaded) {
+VectorSource open_vectors(Invocation& invocation, const EvaluateOptions& options, const Job& job) {
     if (options.vectors) {
         if (!options.workunit.model.script_arguments.empty()) {
             invocation.warn("with --vectors, the command line's values are not scored");
         }
-        return {invocation.input(*options.vectors), layout_of(loaded), invocation.warner(),
-                options.workunit.vector_columns, progress_pulse(invocation)};
+        return {invocation.input(*options.vectors), job, invocation.warner(),
+                progress_pulse(invocation)};
     }
     if (invocation.assignment().boinc && !options.results &&
-        vectors_of(loaded).size() > returned_vectors) {
+        job.vectors().size() > returned_vectors) {
         throw InputError(fmt::format("BOINC returns the tags of at most {} vectors: use --results",
                                      returned_vectors));
     }
-    return VectorSource(vectors_of(loaded));
+    return VectorSource(job.vectors());
 }
 
 void warn_of_failures(const Invocation& invocation, const Scores& scores) {
@@ -144,7 +143,7 @@ void warn_of_failures(const Invocation& invocation, const Scores& scores) {
 
 /// Of the last vector, as in the original.
 std::optional<Separation> separate_stars(Invocation& invocation, const EvaluateOptions& options,
-                                         const LoadedWorkunit& workunit, const Scores& scores) {
+                                         const Job& job, const Scores& scores) {
     if (!options.separation) {
         return std::nullopt;
     }
@@ -156,10 +155,36 @@ std::optional<Separation> separate_stars(Invocation& invocation, const EvaluateO
     const std::uint32_t seed =
         options.seed.value_or(std::chrono::system_clock::now().time_since_epoch().count());
     invocation.detail(fmt::format("Seed: {}", seed));
-    return separate(workunit.evaluator.model().wedge, workunit.stars,
-                    workunit.evaluator.watched(progress_pulse(invocation, 1))
-                        .memberships(scores.last_vector, scores.last),
-                    seed, options.vectors ? 0 : scores.count - 1);
+    return job.separate(scores.last_vector, scores.last, seed,
+                        options.vectors ? 0 : scores.count - 1);
+}
+
+/// The text of --json. A batch is summed up, since its results are in the results file.
+std::string json_report(const Job& job, const Scores& scores, bool batch,
+                        const std::optional<Separation>& separation) {
+    using Json = nlohmann::ordered_json;
+    constexpr int format = 1;
+    Json report = {{"format", format}, {"version", application_version()}};
+    job.add_json(report);
+    report["threads"] = job.likelihood().cpu().pool().size();
+    report["quadrature"] = name_of(job.likelihood().settings().quadrature);
+    report["vectors"] = scores.count;
+    report["failed"] = scores.failed;
+    for (std::size_t at = 0; !batch && at < scores.tagged.size(); ++at) {
+        const Result& result = scores.tagged[at];
+        Json entry = {{"vector", job.vectors()[at]},
+                      {"search_likelihood", result.search_likelihood}};
+        job.add_json(entry, result);
+        entry["warning"] = result.failed() ? Json(result.warning) : Json();
+        report["results"].push_back(std::move(entry));
+    }
+    if (separation) {
+        report["separation"] = {{"expected", separation->expected}, {"drawn", separation->drawn}};
+    }
+    // A driver may name its device in any encoding.
+    return report.dump(2, ' ', false, Json::error_handler_t::replace) +
+           "
+           ";
 }
 
 }  // namespace
@@ -170,36 +195,22 @@ int run_evaluate(Invocation& invocation, Arguments arguments) {
         return run_self_test(invocation, options.compute);
     }
     const EvaluateOutputs outputs = claim_outputs(invocation, options);
-    Loaded loaded = load(invocation, options.workunit, options.compute);
-    const auto* const workunit = std::get_if<LoadedWorkunit>(&loaded);
-    const auto* const survey = std::get_if<LoadedSurvey>(&loaded);
-    if (survey != nullptr && options.separation) {
-        throw InputError("--output is for a workunit; `members` separates a survey's stars");
-    }
-    VectorSource vectors = open_vectors(invocation, options, loaded);
+    const std::unique_ptr<Job> job = load(invocation, options.workunit, options.compute);
+    VectorSource vectors = open_vectors(invocation, options, *job);
     std::optional<ResultRows> rows;
     if (options.results || options.vectors) {
-        rows.emplace(outputs.results,
-                     survey != nullptr
-                         ? format_results_header(survey->evaluator.survey())
-                         : format_results_header(workunit->evaluator.model().streams.size()));
+        rows.emplace(outputs.results, format_results_header(job->likelihood().component_names(),
+                                                            job->result_lists()));
     }
 
-    Evaluation evaluation(invocation, loaded, vectors, rows ? &*rows : nullptr,
+    Evaluation evaluation(invocation, *job, vectors, rows ? &*rows : nullptr,
                           options.tolerance ? Detail{false, *options.tolerance} : Detail{});
     const Scores& scores = evaluation.run();
     warn_of_failures(invocation, scores);
-    const std::optional<Separation> separation =
-        survey != nullptr ? std::nullopt : separate_stars(invocation, options, *workunit, scores);
-    // The tags for components are named after a workunit's.
-    std::vector<Result> tagged = scores.tagged;
-    for (Result& result : tagged) {
-        result.integrals.resize(survey != nullptr ? 0 : result.integrals.size());
-    }
-
+    const std::optional<Separation> separation = separate_stars(invocation, options, *job, scores);
     // The tags go first, so that a file that cannot be written does not cost them.
     invocation.client().print_once(
-        format_tags(application_title(), scores.last_vector.size(), tagged));
+        format_tags(application_title(), scores.last_vector.size(), scores.tagged));
     if (rows) {
         rows->commit();
     }
@@ -210,9 +221,7 @@ int run_evaluate(Invocation& invocation, Arguments arguments) {
         outputs.separation->write(format_separation_file(*separation));
     }
     if (options.json) {
-        print_output(survey != nullptr
-                         ? format_json_report(*survey, scores, vectors.from_file())
-                         : format_json_report(*workunit, scores, vectors.from_file(), separation));
+        print_output(json_report(*job, scores, vectors.from_file(), separation));
     } else if (separation) {
         print_output(format_separation_counts(*separation));
     }

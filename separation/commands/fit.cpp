@@ -9,9 +9,9 @@
 #include <optional>
 #include <system_error>
 
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/checkpoints.hpp"
-#include "separation/commands/running/fitting.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/commands/validation/saved_results.hpp"
 
@@ -85,11 +85,13 @@ void add_report_options(OptionTable& table, FitOptions& options) {
                    options.merge);
 }
 
-SavedWork saved_search(const Fitting& fitting, const FitSettings& settings,
+SavedWork saved_search(const Job& job, const FitOptions& options,
                        std::optional<SearchState>& state) {
     SavedWork work{.kind = "fit"};
-    work.describe_inputs = [&](ByteWriter& out) { fitting.describe(settings, out); };
-    if (fitting.may_checkpoint() && settings.strategy != Strategy::local) {
+    work.describe_inputs = [&](ByteWriter& out) {
+        job.describe_fit(options.freedoms, options.settings, out);
+    };
+    if (job.may_checkpoint() && options.settings.strategy != Strategy::local) {
         work.save = [&](ByteWriter& out) {
             out.text(format_search_state(state.value_or(SearchState{})));
         };
@@ -147,8 +149,8 @@ public:
         }
     }
 
-    void write(const FitReport& report, const Fitting& fitting) const {
-        write(report, [&](const auto& folder) { return fitting.parameter_file(report, folder); });
+    void write(const FitReport& report, const FitModel& model) const {
+        write(report, [&](const auto& folder) { return model.format_fitted(report, folder); });
     }
 
 private:
@@ -171,17 +173,21 @@ std::string fit_tags(const FitReport& report) {
 
 void search_and_report(Invocation& invocation, FitOptions& options, const ReportOutputs& outputs) {
     const auto began = std::chrono::steady_clock::now();
-    Loaded loaded = load(invocation, options.files, options.compute);
+    const std::unique_ptr<Job> job = load(invocation, options.files, options.compute);
     if (auto& limit = options.settings.time_limit; limit > 0) {
         const std::chrono::duration<double> loading = std::chrono::steady_clock::now() - began;
         limit = std::max(*limit - loading.count(), 1e-9);
     }
-    const auto fitting = fitting_of(invocation, loaded, options.files, options.freedoms);
-    options.settings.strategy = options.strategy.value_or(fitting->usual_settings().strategy);
-    options.settings.patience = options.patience.value_or(fitting->usual_settings().patience);
+    std::unique_ptr<FitModel> model = job->fit_model(options.freedoms);
+    if (std::ranges::none_of(model->parameters(), &Parameter::free)) {
+        throw InputError(fmt::format("every parameter of {} is fixed; --free all fits them",
+                                     options.files.parameter_file));
+    }
+    options.settings.strategy = options.strategy.value_or(model->usual_settings().strategy);
+    options.settings.patience = options.patience.value_or(model->usual_settings().patience);
 
     std::optional<SearchState> state;
-    Checkpoints checkpoints(invocation, saved_search(*fitting, options.settings, state));
+    Checkpoints checkpoints(invocation, saved_search(*job, options, state));
     checkpoints.resume();
     const FitObserver observer{
         .progress =
@@ -204,8 +210,11 @@ void search_and_report(Invocation& invocation, FitOptions& options, const Report
                 }
             },
         .warn = invocation.warner()};
-    const FitReport report = fitting->fit(options.settings, observer, state);
-    outputs.write(report, *fitting);
+    const FitReport report = job->with_cpu_fallback([&] {
+        model = job->fit_model(options.freedoms);
+        return fit(*model, options.settings, observer, state);
+    });
+    outputs.write(report, *model);
     if (invocation.assignment().boinc) {
         invocation.client().print_once(fit_tags(report));
     }
@@ -214,9 +223,10 @@ void search_and_report(Invocation& invocation, FitOptions& options, const Report
 
 void merge_rescored(Invocation& invocation, const FitOptions& options,
                     const std::vector<std::string>& names, const ReportOutputs& outputs) {
-    Loaded loaded = load(invocation, options.files, options.compute);
-    const auto fitting = fitting_of(invocation, loaded, options.files, options.freedoms);
-    const Fitting::Rescorer rescore = fitting->rescorer(options.settings.max_free);
+    const std::unique_ptr<Job> job = load(invocation, options.files, options.compute);
+    const std::unique_ptr<FitModel> model = job->fit_model(options.freedoms);
+    // Input that allows no fit throws here, and is not blamed on a report.
+    model->warn_of_input([](const std::string&) {});
     const auto progress = progress_reporter(invocation);
     std::vector<NamedReport> reports;
     for (std::size_t at = 0; at < names.size(); ++at) {
@@ -224,12 +234,13 @@ void merge_rescored(Invocation& invocation, const FitOptions& options,
         const double fraction = static_cast<double>(at) / static_cast<double>(names.size());
         try {
             reports.push_back(
-                {names[at], rescore(read_fit_report(path), [&] { progress(fraction); })});
+                {names[at], rescore(*model, read_fit_report(path), options.settings.max_free,
+                                    [&] { progress(fraction); })});
         } catch (const InputError& fault) {
             invocation.warn(fmt::format("{} is skipped: {}", names[at], fault.what()));
         }
     }
-    outputs.write(merge_reports(reports), *fitting);
+    outputs.write(merge_reports(reports), *model);
 }
 
 void merge_on_trust(Invocation& invocation, const FitOptions& options,
@@ -257,7 +268,8 @@ void merge_on_trust(Invocation& invocation, const FitOptions& options,
             files.model.modfit = merged.flags->modfit;
             files.model.newbg = merged.flags->newbg;
         }
-        file = load_parameters(invocation, files).file;
+        file = read_parameter_file(invocation.input(files.parameter_file), files.model,
+                                   invocation.warner());
         if (parameter_names(file.model) != merged.names) {
             throw InputError(fmt::format("{} has other parameters than the reports",
                                          options.files.parameter_file));
@@ -268,7 +280,7 @@ void merge_on_trust(Invocation& invocation, const FitOptions& options,
                                          *merged.wedge));
         }
     }
-    outputs.write(merged, [&](const auto&) { return fitted_parameter_file(file, merged); });
+    outputs.write(merged, [&](const auto&) { return format_fitted_workunit(file, merged); });
 }
 
 }  // namespace

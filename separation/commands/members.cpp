@@ -3,84 +3,38 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/checkpoints.hpp"
-#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
-#include "separation/model/parameters.hpp"
 
 namespace mws {
 namespace {
 
-struct Members {
-    /// Of the columns before the other ones.
-    std::vector<std::string> titles;
-    /// The places of the stars in their tables.
-    std::vector<std::uint32_t> rows;
-    std::function<std::string(std::size_t row)> position;
-    std::vector<double> probabilities;
-    const OtherColumns* others;
-};
-
-Members members_of(const LoadedWorkunit& workunit, const Pulse& pulse) {
-    const Vector& vector = only_vector(workunit.parameters.vectors);
-    const Evaluator evaluator = workunit.evaluator.watched(pulse);
-    const Result result = evaluator.evaluate(vector, {.component_likelihoods = false});
-    Members members{{"l", "b", "r"},
-                    std::vector<std::uint32_t>(workunit.stars.size()),
-                    [&](std::size_t row) {
-                        const auto [l, b, r] = workunit.stars[row];
-                        return fmt::format("{},{},{}", l, b, r);
-                    },
-                    evaluator.memberships(vector, result),
-                    &workunit.others};
-    std::iota(members.rows.begin(), members.rows.end(), 0);
-    for (std::size_t component = 0; component < result.integrals.size(); ++component) {
-        members.titles.push_back(component_name(component));
-    }
-    return members;
-}
-
-Members members_of(const LoadedSurvey& loaded, const Pulse& pulse) {
-    const survey::Evaluator& evaluator = loaded.evaluator;
-    std::vector<std::uint32_t> owners(loaded.stars.size());
-    for (std::size_t at = 0; const std::uint32_t field : evaluator.kept_fields()) {
-        owners[evaluator.kept()[at++]] = field;
-    }
-    Members members{{"l", "b", "magnitude", "field"},
-                    evaluator.kept(),
-                    [&, owners](std::size_t row) {
-                        const survey::ObservedStar& star = loaded.stars[row];
-                        return fmt::format("{},{},{},{}", star.l, star.b, star.magnitude,
-                                           evaluator.survey().fields[owners[row]].name);
-                    },
-                    evaluator.watched(pulse).memberships(only_vector(loaded.vectors)),
-                    &loaded.others};
-    for (const survey::Component& component : evaluator.survey().components) {
-        members.titles.push_back(component.name);
-    }
-    return members;
-}
-
-void write_members(Members members, const Pulse& pulse, TextOutput& output) {
-    for (std::string title : members.others->titles()) {
-        while (std::ranges::count(members.titles, csv_cell(title)) > 0) {
+void write_members(const Job& job, const std::optional<OutputFile>& file, const Pulse& pulse) {
+    const std::vector<double> probabilities =
+        job.likelihood().interruptible(pulse)->memberships(job.only_vector());
+    const std::vector<std::string> components = job.likelihood().component_names();
+    const OtherColumns& others = job.other_columns();
+    ListedStars stars = job.listed_stars();
+    stars.titles.insert(stars.titles.end(), components.begin(), components.end());
+    for (std::string title : others.titles()) {
+        while (std::ranges::count(stars.titles, csv_cell(title)) > 0) {
             title += '_';
         }
-        members.titles.push_back(csv_cell(title));
+        stars.titles.push_back(csv_cell(title));
     }
-    output.append(fmt::format("{}", fmt::join(members.titles, ",")));
-    const std::size_t components = members.probabilities.size() / members.rows.size();
-    for (std::size_t at = 0; const std::uint32_t row : members.rows) {
+    TextOutput output(file);
+    output.append(fmt::format("{}", fmt::join(stars.titles, ",")));
+    for (std::size_t at = 0; at < stars.rows.size(); ++at) {
         pulse();
         output.append(fmt::format(
-            "\n{},{:.10g}", members.position(row),
-            fmt::join(std::span(members.probabilities).subspan(at++ * components, components),
+            "\n{},{:.10g}", stars.position(at),
+            fmt::join(std::span(probabilities).subspan(at * components.size(), components.size()),
                       ",")));
-        for (std::size_t column = 0; column < members.others->titles().size(); ++column) {
-            output.append(',' + csv_cell(members.others->cell(row, column)));
+        for (std::size_t column = 0; column < others.titles().size(); ++column) {
+            output.append(',' + csv_cell(others.cell(stars.rows[at], column)));
         }
     }
     output.append("\n");
@@ -105,12 +59,8 @@ int run_members(Invocation& invocation, Arguments arguments) {
     files.model.script_arguments = invocation.start(table, arguments);
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    const Loaded loaded = load(invocation, files, compute);
-    const Pulse pulse = progress_pulse(invocation);
-    Members members =
-        std::visit([&](const auto& either) { return members_of(either, pulse); }, loaded);
-    TextOutput output(file);
-    write_members(std::move(members), pulse, output);
+    const std::unique_ptr<Job> job = load(invocation, files, compute);
+    write_members(*job, file, progress_pulse(invocation));
     return 0;
 }
 

@@ -5,9 +5,9 @@
 
 #include <limits>
 
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/checkpoints.hpp"
-#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 
 namespace mws {
@@ -67,20 +67,11 @@ int run_sweep(Invocation& invocation, Arguments arguments) {
     }
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    Loaded loaded = load(invocation, files, compute);
-    const auto sweep_on = [&](const auto& evaluator, auto how) {
-        return sweep(evaluator, only_vector(vectors_of(loaded)), axes,
-                     progress_reporter(invocation), how);
-    };
-    Sweep swept;
-    if (const auto* survey = std::get_if<LoadedSurvey>(&loaded)) {
-        swept = sweep_on(survey->evaluator, survey->quadrature);
-    } else {
-        auto& workunit = std::get<LoadedWorkunit>(loaded);
-        swept = with_cpu_fallback(invocation, workunit, [&] {
-            return sweep_on(workunit.evaluator, tolerance.value_or(exact_tolerance));
-        });
-    }
+    const std::unique_ptr<Job> job = load(invocation, files, compute);
+    const Sweep swept = job->with_cpu_fallback([&] {
+        return sweep(job->likelihood(), job->only_vector(), axes, progress_reporter(invocation),
+                     tolerance.value_or(exact_tolerance));
+    });
     TextOutput output(file);
     write_sweep(axes, swept, output);
     return 0;

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <limits>
 
-#include "separation/commands/running/fitting.hpp"
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/commands/validation/reference_check.hpp"
 #include "separation/commands/validation/row_check.hpp"
@@ -105,8 +105,9 @@ int give_verdict(const std::string& name, const std::function<std::string()>& ch
 }
 
 int validate_report(const std::string& name, const ValidateOptions& options,
-                    const Fitting& fitting) {
-    const Fitting::Rescorer rescore = fitting.rescorer(options.max_free);
+                    const FitModel& model) {
+    // Input that allows no fit throws here, and is not blamed on the report.
+    model.warn_of_input([](const std::string&) {});
     return give_verdict(name, [&] {
         const FitReport report = read_fit_report(name);
         if (options.seed.value_or(report.seed) != report.seed ||
@@ -114,7 +115,7 @@ int validate_report(const std::string& name, const ValidateOptions& options,
             throw InputError("it is of a search with another seed or strategy");
         }
         return fmt::format("its figures follow from its vector, with search_likelihood {:.12f}",
-                           rescore(report, {}).search_likelihood);
+                           rescore(model, report, options.max_free).search_likelihood);
     });
 }
 
@@ -127,16 +128,14 @@ int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
     const std::string& name = operands.front();
     check_folder_of(name);
     options.files.model.script_arguments.assign(operands.begin() + 1, operands.end());
-    Loaded loaded = load(invocation, options.files, options.compute);
+    const std::unique_ptr<Job> job = load(invocation, options.files, options.compute);
     if (options.is_fit.value_or(!options.vectors &&
                                 (std::ifstream(name) >> std::ws).peek() == '{')) {
-        return validate_report(name, options,
-                               *fitting_of(invocation, loaded, options.files, options.freedoms));
+        return validate_report(name, options, *job->fit_model(options.freedoms));
     }
-    VectorSource vectors = options.vectors
-                               ? VectorSource(invocation.input(*options.vectors), layout_of(loaded),
-                                              invocation.warner(), options.files.vector_columns)
-                               : VectorSource(vectors_of(loaded));
+    VectorSource vectors = options.vectors ? VectorSource(invocation.input(*options.vectors), *job,
+                                                          invocation.warner())
+                                           : VectorSource(job->vectors());
     if (!vectors.total()) {
         throw InputError("the vectors are counted first, so they must be in a plain file");
     }
@@ -145,7 +144,7 @@ int validate_against_workunit(Invocation& invocation, ValidateOptions& options,
         if (options.vectors && !saved.is_results_file()) {
             throw InputError("a batch's result is a results file");
         }
-        return check_rows(saved, vectors, loaded, options.rescored, options.allowed());
+        return check_rows(saved, vectors, job->likelihood(), options.rescored, options.allowed());
     });
 }
 

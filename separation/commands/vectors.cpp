@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/reports/text_output.hpp"
-#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/subcommands.hpp"
 #include "separation/input/vector_file.hpp"
 
@@ -28,16 +28,8 @@ int run_vectors(Invocation& invocation, Arguments arguments) {
     }
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    const auto reader_for = [&](const auto& layout) {
-        return VectorReader(invocation.input(*input_name), layout, invocation.warner(),
-                            files.vector_columns);
-    };
-    const AnyParameters parameters = load_model(invocation, files);
-    const auto* const stripe = std::get_if<Parameters>(&parameters);
-    VectorReader reader =
-        stripe != nullptr
-            ? reader_for(stripe->file.model)
-            : reader_for(parameter_table(std::get<SurveyParameters>(parameters).survey));
+    const std::unique_ptr<Job> job = load_model(invocation, files);
+    VectorReader reader = job->open_vectors(invocation.input(*input_name), invocation.warner());
     TextOutput output(file);
     for (Vector vector; reader.next(vector);) {
         output.append(fmt::format("{}\n", fmt::join(vector, " ")));

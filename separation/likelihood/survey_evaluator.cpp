@@ -85,8 +85,10 @@ Sums direct_sums(const RateModel& rate_model, kernels::CpuBackend& cpu) {
 }
 
 Result result_of(const Sums& sums, const Evaluator& evaluator) {
-    Result result{sums.log_likelihood / evaluator.log_scale(), sums.expected, sums.members};
-    for (double& share : result.likelihoods) {
+    Result result{.search_likelihood = sums.log_likelihood / evaluator.log_scale(),
+                  .expected_stars = sums.expected,
+                  .shares = sums.members};
+    for (double& share : result.shares) {
         share /= static_cast<double>(evaluator.star_count());
     }
     if (!(result.search_likelihood > failed_likelihood &&
@@ -103,9 +105,9 @@ Result result_of(const Sums& sums, const Evaluator& evaluator) {
 
 Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
                      std::shared_ptr<kernels::CpuBackend> cpu)
-    : survey_(checked(std::move(survey))),
-      cpu_(cpu ? std::move(cpu) : std::make_shared<kernels::CpuBackend>()),
-      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *cpu_)) {
+    : Likelihood({.cpu = std::move(cpu)}),
+      survey_(checked(std::move(survey))),
+      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu)) {
     if (star_count() == 0) {
         throw InputError(fmt::format(
             "none of the {} stars lies within its field's footprint and magnitudes", stars.size()));
@@ -124,8 +126,10 @@ std::vector<std::uint32_t> Evaluator::kept_fields() const {
     return fields;
 }
 
-double Evaluator::log_scale() const {
-    return static_cast<double>(star_count()) * std::numbers::ln10;
+std::vector<std::string> Evaluator::component_names() const {
+    std::vector<std::string> names(survey_->components.size());
+    std::ranges::transform(survey_->components, names.begin(), &Component::name);
+    return names;
 }
 
 Evaluator Evaluator::with_model(Survey survey) const {
@@ -137,10 +141,14 @@ Evaluator Evaluator::with_model(Survey survey) const {
     return other;
 }
 
-Evaluator Evaluator::with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const {
+Evaluator Evaluator::with_settings(EvaluatorSettings settings) const {
     Evaluator other = *this;
-    other.cpu_ = std::move(cpu);
+    other.set_settings({settings.quadrature, std::move(settings.cpu)});
     return other;
+}
+
+std::unique_ptr<Likelihood> Evaluator::computed_with(EvaluatorSettings settings) const {
+    return std::make_unique<Evaluator>(with_settings(std::move(settings)));
 }
 
 Survey Evaluator::model_at(std::span<const double> vector) const {
@@ -177,11 +185,11 @@ Result Evaluator::evaluate(std::span<const double> vector, Quadrature quadrature
     const Survey model = with_vector(*survey_, vector);
     if (const Fault fault = vector_fault(model, vector)) {
         const Vector unknown(model.components.size(), std::numeric_limits<double>::quiet_NaN());
-        return {.integrals = unknown, .likelihoods = unknown, .warning = *fault};
+        return {.warning = *fault, .expected_stars = unknown, .shares = unknown};
     }
     const RateModel rate_model(*catalogue_, model);
-    return result_of(quadrature == Quadrature::full ? direct_sums(rate_model, *cpu_)
-                                                    : lattice_sums(rate_model, false, *cpu_),
+    return result_of(quadrature == Quadrature::full ? direct_sums(rate_model, cpu())
+                                                    : lattice_sums(rate_model, false, cpu()),
                      *this);
 }
 
@@ -191,9 +199,18 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
         return {evaluate(vectors[0], quadrature)};
     }
     std::vector<Result> results(vectors.size());
-    cpu_->for_each(vectors.size(),
+    cpu().for_each(vectors.size(),
                    [&](std::size_t at) { results[at] = evaluate(vectors[at], quadrature); });
     return results;
+}
+
+std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
+                                             const Detail& /*detail*/) const {
+    return evaluate_many(vectors, settings().quadrature);
+}
+
+Gradient Evaluator::gradient(std::span<const double> vector, double /*tolerance*/) const {
+    return gradient(vector, nullptr);
 }
 
 Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) const {
@@ -201,7 +218,7 @@ Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) con
     if (const Fault fault = vector_fault(model, vector)) {
         return {{.warning = *fault}, Vector(vector.size())};
     }
-    Sums sums = lattice_sums(RateModel(*catalogue_, model), true, *cpu_);
+    Sums sums = lattice_sums(RateModel(*catalogue_, model), true, cpu());
     if (resolved != nullptr) {
         *resolved = !sums.unresolved;
     }
@@ -213,7 +230,11 @@ Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) con
 }
 
 std::vector<Vector> Evaluator::information(std::span<const double> vector, bool rough) const {
-    return lattice_information(RateModel(*catalogue_, model_at(vector)), rough, *cpu_);
+    return lattice_information(RateModel(*catalogue_, model_at(vector)), rough, cpu());
+}
+
+double Evaluator::log_prior(std::span<const double> vector, std::span<double> derivatives) const {
+    return Priors(model_at(vector)).log_density(vector, derivatives);
 }
 
 std::vector<double> Evaluator::memberships(std::span<const double> vector) const {
@@ -221,7 +242,7 @@ std::vector<double> Evaluator::memberships(std::span<const double> vector) const
     const RateModel rate_model(*catalogue_, model);
     std::vector<double> all(star_count() * model.components.size());
     for (const Population& population : catalogue_->populations()) {
-        for_each_star(rate_model, population, *cpu_,
+        for_each_star(rate_model, population, cpu(),
                       [&](std::size_t, const CountedStar& star, double, auto shares) {
                           std::ranges::copy(shares, &all[star.place * shares.size()]);
                       });

@@ -29,12 +29,12 @@ void check_limits(const FitSettings& settings) {
 
 }  // namespace
 
-SearchClock::SearchClock(const FitSettings& settings, const FitObserver& observer,
-                         SearchState state)
-    : settings_(settings),
+SearchClock::SearchClock(const FitSettings& own_settings, const FitObserver& observer,
+                         SearchState resumed)
+    : settings(own_settings),
+      state(std::move(resumed)),
       observer_(observer),
-      state_(std::move(state)),
-      earlier_seconds_(state_.seconds) {
+      earlier_seconds_(state.seconds) {
     check_limits(settings);
 }
 
@@ -44,20 +44,20 @@ double SearchClock::seconds() const {
 }
 
 double SearchClock::best_likelihood() const {
-    return state_.history.empty() ? failed_likelihood : state_.history.back().search_likelihood;
+    return state.history.empty() ? failed_likelihood : state.history.back().search_likelihood;
 }
 
 std::uint64_t SearchClock::evaluations_left(double share) const {
-    if (!settings_.max_evaluations) {
+    if (!settings.max_evaluations) {
         return std::numeric_limits<std::uint64_t>::max();
     }
-    const std::uint64_t limit = *settings_.max_evaluations;
+    const std::uint64_t limit = *settings.max_evaluations;
     const auto reserve = static_cast<std::uint64_t>((1 - share) * static_cast<double>(limit));
-    return limit - reserve - std::min(limit - reserve, state_.evaluations);
+    return limit - reserve - std::min(limit - reserve, state.evaluations);
 }
 
 bool SearchClock::observe() {
-    const FitProgress progress{seconds(), state_.evaluations, best_likelihood(), state_.fraction};
+    const FitProgress progress{seconds(), state.evaluations, best_likelihood(), state.fraction};
     const bool wanted = !observer_.progress || observer_.progress(progress);
     earlier_seconds_ -= seconds() - progress.seconds;
     return wanted;
@@ -65,13 +65,12 @@ bool SearchClock::observe() {
 
 Pulse SearchClock::pulse_until(double share) {
     return supervised([this, share] {
-        if (ending_ == Ending::stopped || !observe()) {
-            ending_ = Ending::stopped;
+        if (ending == Ending::stopped || !observe()) {
+            ending = Ending::stopped;
             throw Halted{};
         }
-        if (settings_.time_limit &&
-            seconds() >= share * (*settings_.time_limit - reserved_seconds_)) {
-            ending_ = Ending::time_limit;
+        if (settings.time_limit && seconds() >= share * (*settings.time_limit - reserved_seconds)) {
+            ending = Ending::time_limit;
             throw Halted{};
         }
     });
@@ -80,9 +79,9 @@ Pulse SearchClock::pulse_until(double share) {
 Pulse SearchClock::finishing_pulse() {
     return supervised([this] {
         observe();
-        if (settings_.time_limit &&
-            seconds() >= std::max(*settings_.time_limit, resumed_at_) + overtime_seconds) {
-            ending_ = Ending::time_limit;
+        if (settings.time_limit &&
+            seconds() >= std::max(*settings.time_limit, resumed_at_) + overtime_seconds) {
+            ending = Ending::time_limit;
             throw Halted{};
         }
     });
@@ -90,27 +89,33 @@ Pulse SearchClock::finishing_pulse() {
 
 void SearchClock::record(double search_likelihood) {
     if (search_likelihood > best_likelihood()) {
-        state_.history.push_back({seconds(), state_.evaluations, search_likelihood});
+        state.history.push_back({seconds(), state.evaluations, search_likelihood});
+    }
+}
+
+void SearchClock::cap_history(double search_likelihood) {
+    for (Milestone& milestone : state.history) {
+        milestone.search_likelihood = std::min(milestone.search_likelihood, search_likelihood);
     }
 }
 
 void SearchClock::end_round(std::uint64_t rounds_without_gain) {
-    state_.rounds_without_gain = rounds_without_gain;
-    const auto rounds = static_cast<double>(++state_.rounds);
-    state_.seconds = seconds();
+    state.rounds_without_gain = rounds_without_gain;
+    const auto rounds = static_cast<double>(++state.rounds);
+    state.seconds = seconds();
     // How long a search goes on is not known, so this supposes that no further gain comes.
     double fraction =
-        rounds / (rounds - static_cast<double>(rounds_without_gain) + settings_.patience);
-    if (settings_.time_limit) {
-        fraction = std::max(fraction, state_.seconds / *settings_.time_limit);
+        rounds / (rounds - static_cast<double>(rounds_without_gain) + settings.patience);
+    if (settings.time_limit) {
+        fraction = std::max(fraction, state.seconds / *settings.time_limit);
     }
-    if (settings_.max_evaluations) {
-        fraction = std::max(fraction, static_cast<double>(state_.evaluations) /
-                                          static_cast<double>(*settings_.max_evaluations));
+    if (settings.max_evaluations) {
+        fraction = std::max(fraction, static_cast<double>(state.evaluations) /
+                                          static_cast<double>(*settings.max_evaluations));
     }
-    state_.fraction = std::clamp(fraction, state_.fraction, 0.99);
+    state.fraction = std::clamp(fraction, state.fraction, 0.99);
     if (observer_.checkpoint) {
-        observer_.checkpoint(state_);
+        observer_.checkpoint(state);
     }
 }
 

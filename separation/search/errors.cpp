@@ -125,7 +125,7 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
             if (curvature == Curvature::hessian) {
                 problem.resources().pool.for_each(indices.size(), measure, pulse);
             } else {
-                rows = problem.information(optimum, {}, pulse);
+                rows = problem.objective().information(optimum, {}, pulse);
             }
             inverse = invert_constrained(rows, indices, widths, pulse);
         })) {

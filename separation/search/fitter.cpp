@@ -4,127 +4,119 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <string>
 #include <tuple>
 #include <utility>
 
-#include "separation/search/clock.hpp"
-#include "separation/search/moves.hpp"
-#include "separation/search/polish.hpp"
-#include "separation/search/rounds.hpp"
 #include "separation/search/symmetry.hpp"
 
 namespace mws {
 namespace {
 
-struct StrategyEntry {
-    Strategy strategy;
-    std::string_view name;
-    void (*round)(const Round&, SearchState&);
-};
+constexpr std::array<std::string_view, 5> strategy_names{"reseed", "starts", "evolution", "local",
+                                                         "grow"};
 
-constexpr std::array<StrategyEntry, 5> strategies{
-    {{Strategy::reseed, "reseed", reseed_round},
-     {Strategy::starts, "starts", starts_round},
-     {Strategy::evolution, "evolution", evolution_round},
-     {Strategy::local, "local", nullptr},
-     {Strategy::grow, "grow", nullptr}}};
-
-const StrategyEntry& entry_of(Strategy strategy) {
-    return *std::ranges::find(strategies, strategy, &StrategyEntry::strategy);
-}
-
-/// In natural log-likelihood: the gain that renews a search's patience, and that at which the
-/// last polish ends.
-constexpr double notable_gain = 0.5;
-constexpr double final_gain = 1e-6;
-/// A vector is an optimum if a whole polish gains less than this.
-constexpr double settled_gain = 1e-3;
-constexpr std::uint64_t longest_final_polish = 2000;
-constexpr int final_polishes = 5;
+/// In ln L. Another optimum is worth a look if it begins no further behind the best.
+constexpr double near_optimum = 30;
+constexpr std::uint64_t twin_evaluations = 60;
+constexpr double twin_gain = 0.01;
 constexpr std::size_t most_other_optima = 8;
 
-class Fitter : SearchClock {
+class Fitter {
 public:
-    Fitter(const Problem& problem, const FitSettings& settings, const FitObserver& observer,
-           SearchState state)
-        : SearchClock(settings, observer, std::move(state)),
-          problem_(problem),
-          start_(column(problem.table(), &Parameter::value)) {}
+    Fitter(const SearchModel& model, SearchClock& clock)
+        : model_(model), clock_(clock), state_(clock.state), start_(model.begin(state_)) {}
 
     Optimum run() {
-        reserve_time_for_errors();
-        if (settings_.strategy != Strategy::local) {
-            search();
+        const Problem first =
+            model_.problem_at(best_vector(), state_.survey, Accuracy::rough, [] {});
+        if (first.free_rows().empty()) {
+            throw InputError("every parameter is fixed, so there is nothing to fit");
         }
-        const Vector best = canonical(polish_best(), problem_.table());
-        Uncertainty uncertainty = uncertainty_at(problem_, best, finishing_pulse());
-        std::vector<Vector> others = other_optima(best);
-        return {best,      polished_,      std::move(uncertainty), ending_, state_.evaluations,
-                seconds(), state_.history, std::move(others)};
+        if (clock_.settings.time_limit && model_.curvature() == Curvature::hessian) {
+            reserve_time_for_errors(first, *clock_.settings.time_limit);
+        }
+        if (clock_.settings.strategy != Strategy::local) {
+            search(model_.strategy(clock_.settings));
+        }
+        const Climbed best = climb_best();
+        Optimum optimum{canonical(best.vector, problem_at(best.vector).table()), state_.survey,
+                        best.settled};
+        const Problem problem =
+            model_.problem_at(optimum.vector, state_.survey, Accuracy::exact, [] {});
+        optimum.uncertainty =
+            uncertainty_at(problem, optimum.vector, clock_.finishing_pulse(), model_.curvature());
+        optimum.others = other_optima(problem, optimum.vector, best.score.value);
+        return optimum;
     }
 
 private:
-    /// They take two gradients a value. If that is over half the time, they are not worth it.
-    void reserve_time_for_errors() {
-        if (!settings_.time_limit) {
-            return;
-        }
-        const double before = seconds();
+    [[nodiscard]] bool has_found() const {
+        return !state_.population.empty() && state_.population.front().usable();
+    }
+    [[nodiscard]] const Vector& best_vector() const {
+        return has_found() ? state_.population.front().vector : start_;
+    }
+    [[nodiscard]] Problem problem_at(const Vector& vector, const Pulse& pulse = [] {}) const {
+        return model_.problem_at(vector, state_.survey, Accuracy::rough, pulse);
+    }
+
+    /// A Hessian takes two gradients a value. If that is over half the time, it is not worth it.
+    void reserve_time_for_errors(const Problem& problem, double limit) {
+        const double before = clock_.seconds();
         const Pulse pulse = supervised([&] {
-            if (observe(); seconds() - before > *settings_.time_limit / 20) {
+            if (clock_.observe(); clock_.seconds() - before > limit / 20) {
                 throw Halted{};
             }
         });
         if (unless_halted(
-                [&] { std::ignore = problem_.gradient(start_, Accuracy::exact, pulse); })) {
+                [&] { std::ignore = problem.gradient(start_, Accuracy::exact, pulse); })) {
             const double needed =
-                2 * static_cast<double>(problem_.free_rows().size()) * (seconds() - before);
-            reserved_seconds_ = needed < *settings_.time_limit / 2 ? needed : 0;
+                2 * static_cast<double>(problem.free_rows().size()) * (clock_.seconds() - before);
+            clock_.reserved_seconds = needed < limit / 2 ? needed : 0;
         }
     }
 
-    void search() {
-        const Pulse pulse = pulse_until(search_share);
-        while (state_.rounds_without_gain < settings_.patience) {
-            const double before = best_likelihood();
-            const std::uint64_t evaluations = state_.evaluations;
-            // A round that the limit narrows says little of whether more can be found.
-            const bool whole =
-                evaluations_left(search_share) >= problem_.resources().width * shortest_polish;
-            entry_of(settings_.strategy)
-                .round({problem_, pulse, settings_.try_start ? &start_ : nullptr, settings_.seed,
-                        evaluations_left(search_share)},
-                       state_);
-            if (!state_.population.empty()) {
-                record(state_.population.front().search_likelihood);
+    void search(const StrategyRound& round) {
+        const Pulse pulse = clock_.pulse_until(SearchClock::search_share);
+        while (state_.rounds_without_gain < clock_.settings.patience) {
+            RoundOutcome outcome = RoundOutcome::narrowed;
+            unless_halted([&] {
+                outcome = round(state_, clock_.evaluations_left(SearchClock::search_share), pulse);
+            });
+            if (has_found()) {
+                clock_.record(state_.population.front().search_likelihood);
             }
             if (!unless_halted(pulse)) {
                 return;
             }
-            if (state_.evaluations == evaluations) {
-                ending_ = Ending::evaluation_limit;
+            if (outcome == RoundOutcome::unaffordable) {
+                clock_.ending = Ending::evaluation_limit;
                 return;
             }
-            const bool gained = (best_likelihood() - before) * problem_.log_scale() > notable_gain;
-            end_round(gained ? 0 : state_.rounds_without_gain + (whole ? 1 : 0));
+            clock_.end_round(outcome == RoundOutcome::gained
+                                 ? 0
+                                 : state_.rounds_without_gain +
+                                       (outcome == RoundOutcome::barren ? 1 : 0));
         }
     }
 
     /// The search's best vector, or else the start, scored exactly if there is time.
-    Candidate unpolished_best() {
-        const bool found = !state_.population.empty() && state_.population.front().usable();
-        Candidate best = found ? state_.population.front() : Candidate{start_};
-        std::string objection = found ? "" : "the time limit came before it was scored";
-        unless_halted([&, pulse = finishing_pulse()] {
-            const Score score = problem_.values({&best.vector, 1}, Accuracy::exact, pulse).front();
-            objection = problem_.objection(best.vector, score, Admission::step, pulse);
-            best.search_likelihood = score.value;
+    Climbed scored_best() {
+        Climbed best{
+            best_vector(),
+            {has_found() ? state_.population.front().search_likelihood : failed_likelihood}};
+        std::string objection = has_found() ? "" : "the time limit came before it was scored";
+        unless_halted([&, pulse = clock_.finishing_pulse()] {
+            const Problem problem = problem_at(best.vector);
+            const Score score = problem.values({&best.vector, 1}, Accuracy::exact, pulse).front();
+            objection = problem.objection(best.vector, score, Admission::step, pulse);
+            best.score = score;
         });
         if (!objection.empty()) {
             throw InputError(
                 fmt::format("{}: {}",
-                            settings_.strategy == Strategy::local
+                            clock_.settings.strategy == Strategy::local
                                 ? "a local fit cannot start there"
                                 : "the search found no usable vector, and the start is none either",
                             objection));
@@ -132,64 +124,52 @@ private:
         return best;
     }
 
-    /// Each polish starts with fresh scales, which takes it further along a curved valley.
-    Vector polish_best() {
-        Candidate best = unpolished_best();
-        // The search's figures are less exact, and must not overshadow the final one.
-        for (Milestone& milestone : state_.history) {
-            milestone.search_likelihood =
-                std::min(milestone.search_likelihood, best.search_likelihood);
+    Climbed climb_best() {
+        Climbed best = scored_best();
+        clock_.record(best.score.search_likelihood());
+        const Pulse pulse = clock_.pulse_until(1);
+        best = climb([&](const Vector& vector) { return problem_at(vector, pulse); },
+                     std::move(best), model_.final_climb(), clock_.evaluations_left(1), pulse);
+        state_.evaluations += best.evaluations;
+        clock_.cap_history(best.score.search_likelihood());
+        clock_.record(best.score.search_likelihood());
+        if (clock_.ending == Ending::converged && clock_.evaluations_left(1) == 0) {
+            clock_.ending = Ending::evaluation_limit;
         }
-        record(best.search_likelihood);
-        const Pulse pulse = pulse_until(1);
-        for (int attempt = 0; attempt < final_polishes && !polished_; ++attempt) {
-            const PolishGoal goal{
-                .max_evaluations = std::min(longest_final_polish, evaluations_left(1)),
-                .least_gain = final_gain};
-            const Polished outcome = polish(problem_, best.vector, goal, pulse);
-            state_.evaluations += outcome.evaluations;
-            const double gain = outcome.best.search_likelihood - best.search_likelihood;
-            if (gain > 0) {
-                best = outcome.best;
-                record(best.search_likelihood);
-            }
-            if (!unless_halted(pulse)) {
-                break;
-            }
-            if (evaluations_left(1) == 0) {
-                ending_ = Ending::evaluation_limit;
-                break;
-            }
-            polished_ = gain * problem_.log_scale() < settled_gain;
-        }
-        return best.vector;
+        return best;
     }
 
-    /// Those of the search, and those that have a twin in place of one component.
-    std::vector<Vector> other_optima(const Vector& best) {
+    /// The search's runners-up, and the optima that have a twin in place of one component.
+    std::vector<Vector> other_optima(const Problem& problem, const Vector& best,
+                                     double best_value) {
         std::vector<Vector> others;
         const auto is_near = [&](double value) {
-            return (best_likelihood() - value) * problem_.log_scale() < twin_reach;
+            return (best_value - value) * problem.log_scale() < near_optimum;
         };
-        for (const Candidate& candidate : state_.population) {
-            if (is_near(candidate.search_likelihood) && others.size() < most_other_optima) {
-                others.push_back(candidate.vector);
+        for (std::size_t rank = 1; rank < std::min(most_other_optima, state_.population.size());
+             ++rank) {
+            if (is_near(state_.population[rank].search_likelihood)) {
+                others.push_back(state_.population[rank].vector);
             }
         }
-        if (ending_ == Ending::time_limit || ending_ == Ending::stopped) {
+        if (clock_.ending == Ending::time_limit || clock_.ending == Ending::stopped) {
             return others;
         }
-        unless_halted([&, pulse = finishing_pulse()] {
-            for (const ComponentRows& component : replaceable_components(problem_.table())) {
+        const PolishGoal goal{.accuracy = Accuracy::rough,
+                              .max_evaluations = twin_evaluations,
+                              .least_gain = twin_gain,
+                              .steps_to_renew = model_.final_climb().polish.steps_to_renew};
+        unless_halted([&, pulse = clock_.finishing_pulse()] {
+            for (const ComponentRows& component : components_of(problem.table())) {
                 Vector twin = best;
-                std::ranges::copy(problem_.objective().twin(component.of(best)),
+                std::ranges::copy(problem.objective().twin(component.number, component.of(best)),
                                   component.of(twin).begin());
-                twin = within_bounds(twin, problem_.table(), [](const std::string&) {});
+                twin = twin == best
+                           ? best
+                           : within_bounds(twin, problem.table(), [](const std::string&) {});
                 if (twin != best &&
-                    is_near(problem_.values({&twin, 1}, Accuracy::exact, pulse).front().value)) {
-                    const Candidate found =
-                        polish(problem_, twin, {Accuracy::rough, twin_evaluations, 0.01}, pulse)
-                            .best;
+                    is_near(problem.values({&twin, 1}, Accuracy::exact, pulse).front().value)) {
+                    const Candidate found = polish(problem_at(twin, pulse), twin, goal, pulse).best;
                     pulse();
                     if (found.usable()) {
                         others.push_back(found.vector);
@@ -200,42 +180,29 @@ private:
         return others;
     }
 
-    const Problem& problem_;
+    const SearchModel& model_;
+    SearchClock& clock_;
+    SearchState& state_;
     Vector start_;
-    bool polished_ = false;
 };
 
 }  // namespace
 
-std::string_view name_of(Strategy strategy) { return entry_of(strategy).name; }
+std::string_view name_of(Strategy strategy) {
+    return strategy_names.at(static_cast<std::size_t>(strategy));
+}
 
 Strategy strategy_named(std::string_view name) {
-    const auto* found = std::ranges::find(strategies, name, &StrategyEntry::name);
-    if (found == strategies.end()) {
+    const auto* found = std::ranges::find(strategy_names, name);
+    if (found == strategy_names.end()) {
         throw InputError(fmt::format(
             "unknown strategy '{}': choose reseed, starts, evolution, local or grow", name));
     }
-    return found->strategy;
+    return static_cast<Strategy>(found - strategy_names.begin());
 }
 
-Optimum find_optimum(const Problem& problem, const FitSettings& settings,
-                     const FitObserver& observer, const std::optional<SearchState>& resume) {
-    if (settings.strategy == Strategy::grow) {
-        throw InputError("the strategy 'grow' is for surveys");
-    }
-    if (problem.free_rows().empty()) {
-        throw InputError("every parameter is fixed, so there is nothing to fit");
-    }
-    SearchState state = resume.value_or(SearchState{});
-    for (Candidate& candidate : state.population) {
-        if (candidate.vector.size() != problem.table().size()) {
-            throw InputError("the saved search is of another model");
-        }
-        // An earlier release may have had other default bounds.
-        candidate.vector =
-            within_bounds(candidate.vector, problem.table(), [](const std::string&) {});
-    }
-    return Fitter(problem, settings, observer, std::move(state)).run();
+Optimum find_optimum(const SearchModel& model, SearchClock& clock) {
+    return Fitter(model, clock).run();
 }
 
 }  // namespace mws

@@ -126,7 +126,7 @@ Proposal reseeded(const Problem& problem, std::span<const Candidate> population,
     };
 
     if (move < twin_share) {
-        if (const Vector twin = problem.objective().twin(changed.of(parent.vector));
+        if (const Vector twin = problem.objective().twin(changed.number, changed.of(parent.vector));
             !twin.empty()) {
             return {{replaced(twin)}, parent.search_likelihood};
         }

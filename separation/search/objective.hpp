@@ -12,7 +12,7 @@
 namespace mws {
 
 struct Score {
-    /// ln L over the objective's log_scale. It is failed_likelihood, or else above that.
+    /// (ln L + ln prior) / log_scale. It is failed_likelihood, or else above that.
     double value = failed_likelihood;
     /// Of `value`, by each row of the table.
     Vector derivatives;
@@ -20,12 +20,16 @@ struct Score {
     std::string failure;
     /// Whatever the objective wants to have back in `objection`.
     Vector evidence;
+    /// The priors' part of `value`.
+    double log_prior = 0;
 
+    [[nodiscard]] double search_likelihood() const { return value - log_prior; }
     [[nodiscard]] bool failed() const { return !(value > failed_likelihood); }
 };
 
-/// What a vector is wanted as. An objective may be stricter with an optimum.
-enum class Admission { step, optimum };
+/// What a vector is wanted as. An objective may be stricter with an optimum, and more lenient with
+/// the claim of another host, which rounds otherwise.
+enum class Admission { step, optimum, claim };
 
 /// A search is content with rough values until its last polish.
 enum class Accuracy { rough, exact };
@@ -43,9 +47,11 @@ public:
                                                     Accuracy accuracy,
                                                     const Pulse& pulse) const = 0;
     /// Why a vector with a good score is not admissible; empty if it is.
-    [[nodiscard]] virtual std::string objection(const Vector& vector, const Score& score,
-                                                Admission admission, const Pulse& pulse) const = 0;
-
+    [[nodiscard]] virtual std::string objection(const Vector& /*vector*/, const Score& /*score*/,
+                                                Admission /*admission*/,
+                                                const Pulse& /*pulse*/) const {
+        return "";
+    }
     /// A rough Fisher matrix of ln L, by rows; empty if it cannot be had cheaply.
     [[nodiscard]] virtual std::vector<Vector> information(const Vector& /*vector*/,
                                                           const Score& /*score*/,
@@ -58,8 +64,11 @@ public:
                                             const Pulse& /*pulse*/) const {
         return {};
     }
-    /// Other values for a replaceable component that the data can hardly tell from these; or none.
-    [[nodiscard]] virtual Vector twin(std::span<const double> /*values*/) const { return {}; }
+    /// Other values for that component which the data can hardly tell from `values`; or none.
+    [[nodiscard]] virtual Vector twin(std::size_t /*component*/,
+                                      std::span<const double> /*values*/) const {
+        return {};
+    }
 };
 
 }  // namespace mws

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "separation/search/problem.hpp"
 
@@ -23,10 +24,37 @@ struct Polished {
     Candidate best;
     Score score;
     std::uint64_t evaluations = 0;
+    /// The value of the first vector that was admitted.
+    double first_value = failed_likelihood;
 };
 
 /// If the pulse halts it, it returns what it has.
 Polished polish(const Problem& problem, const Vector& start, const PolishGoal& goal,
                 const Pulse& pulse);
+
+/// The problem with scales that suit that vector. It may throw Halted.
+using ProblemAt = std::function<Problem(const Vector& vector)>;
+
+/// A climb is one polish after another, each with fresh scales, which takes it further along a
+/// curved valley.
+struct ClimbGoal {
+    PolishGoal polish;
+    /// The climb has settled when a whole polish gains less than this in ln L.
+    double settled_gain = 0;
+    std::uint64_t max_polishes = 1;
+};
+
+struct Climbed {
+    Vector vector;
+    /// It has failed if no vector was admitted.
+    Score score;
+    bool settled = false;
+    std::uint64_t evaluations = 0;
+};
+
+/// Goes on from `climbed`, whose score may be unknown, for at most `budget` evaluations. If the
+/// pulse halts it, it returns what it has.
+Climbed climb(const ProblemAt& problem_at, Climbed climbed, const ClimbGoal& goal,
+              std::uint64_t budget, const Pulse& pulse);
 
 }  // namespace mws

@@ -10,8 +10,9 @@ double bic_of(double log_likelihood, std::size_t free_values, std::size_t stars)
            2 * log_likelihood;
 }
 
-Problem::Problem(ParameterTable table, const Objective& objective, const SearchResources& resources)
-    : table_(std::move(table)), objective_(objective), resources_(resources) {
+Problem::Problem(ParameterTable table, std::shared_ptr<const Objective> objective,
+                 const SearchResources& resources)
+    : table_(std::move(table)), objective_(std::move(objective)), resources_(resources) {
     for (std::size_t index = 0; index < table_.size(); ++index) {
         Parameter& row = table_[index];
         if (!row.free) {
@@ -33,32 +34,15 @@ Vector Problem::scales(const Vector& vector) const {
     return scales;
 }
 
-void Problem::add_priors(const Vector& vector, Score& score) const {
-    for (const std::size_t index : free_rows_) {
-        if (const auto& prior = table_[index].prior; prior && !score.failed()) {
-            const double sigmas = (vector[index] - prior->mean) / prior->sigma;
-            score.value -= sigmas * sigmas / 2 / log_scale();
-            if (!score.derivatives.empty()) {
-                score.derivatives[index] -= sigmas / prior->sigma / log_scale();
-            }
-        }
-    }
-}
-
 std::vector<Score> Problem::values(std::span<const Vector> vectors, Accuracy accuracy,
                                    const Pulse& pulse) const {
     pulse();
-    std::vector<Score> scores = objective_.values(vectors, accuracy, pulse);
-    for (std::size_t at = 0; at < scores.size(); ++at) {
-        add_priors(vectors[at], scores[at]);
-    }
-    return scores;
+    return objective_->values(vectors, accuracy, pulse);
 }
 
 Score Problem::gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse) const {
     pulse();
-    Score score = objective_.gradient(vector, accuracy, pulse);
-    add_priors(vector, score);
+    Score score = objective_->gradient(vector, accuracy, pulse);
     for (const std::size_t index : free_rows_) {
         const double step = jump_step * vector[index];
         if (!table_[index].jumps || score.failed() || step == 0) {
@@ -75,23 +59,12 @@ Score Problem::gradient(const Vector& vector, Accuracy accuracy, const Pulse& pu
     return score;
 }
 
-std::vector<Vector> Problem::information(const Vector& vector, const Score& score,
-                                         const Pulse& pulse) const {
-    std::vector<Vector> rows = objective_.information(vector, score, pulse);
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        if (const auto& prior = table_[index].prior) {
-            rows[index][index] += 1 / (prior->sigma * prior->sigma);
-        }
-    }
-    return rows;
-}
-
 std::string Problem::objection(const Vector& vector, const Score& score, Admission admission,
                                const Pulse& pulse) const {
     if (score.failed()) {
         return score.failure.empty() ? "it cannot be scored" : score.failure;
     }
-    return objective_.objection(vector, score, admission, pulse);
+    return objective_->objection(vector, score, admission, pulse);
 }
 
 }  // namespace mws

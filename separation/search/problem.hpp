@@ -1,7 +1,8 @@
-// A table of parameters and an objective, joined: the objective with the rows' priors and jumps.
+// A table of parameters and an objective, joined.
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,12 +46,13 @@ struct SearchResources {
 class Problem {
 public:
     /// Every free row needs finite bounds, and a fixed one gets its value as both.
-    Problem(ParameterTable table, const Objective& objective, const SearchResources& resources);
+    Problem(ParameterTable table, std::shared_ptr<const Objective> objective,
+            const SearchResources& resources);
 
     [[nodiscard]] const ParameterTable& table() const { return table_; }
     [[nodiscard]] const SearchResources& resources() const { return resources_; }
     [[nodiscard]] const std::vector<std::size_t>& free_rows() const { return free_rows_; }
-    [[nodiscard]] double log_scale() const { return objective_.log_scale(); }
+    [[nodiscard]] double log_scale() const { return objective_->log_scale(); }
     /// By row, Parameter::scale.
     [[nodiscard]] Vector scales(const Vector& vector) const;
 
@@ -60,15 +62,11 @@ public:
     /// As Objective::objection, for a failed score too.
     [[nodiscard]] std::string objection(const Vector& vector, const Score& score,
                                         Admission admission, const Pulse& pulse) const;
-    [[nodiscard]] std::vector<Vector> information(const Vector& vector, const Score& score,
-                                                  const Pulse& pulse) const;
-    [[nodiscard]] const Objective& objective() const { return objective_; }
+    [[nodiscard]] const Objective& objective() const { return *objective_; }
 
 private:
-    void add_priors(const Vector& vector, Score& score) const;
-
     ParameterTable table_;
-    const Objective& objective_;
+    std::shared_ptr<const Objective> objective_;
     SearchResources resources_;
     std::vector<std::size_t> free_rows_;
 };

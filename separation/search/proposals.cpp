@@ -138,7 +138,7 @@ PeakFinder::Matches PeakFinder::Map::matches(const RateModel& rate_model,
         directions.push_back(cell.cone.middle);
         for (std::size_t bin = 0; bin < expected[at].size(); ++bin) {
             const double weight = 1 / (expected[at][bin] + least_expected);
-            const Match own{weight * (counts.stars()[at][bin] - expected[at][bin]), weight};
+            const Match own{weight * (counts.stars()[at][bin] - expected[at][bin]), weight, 1};
             for (std::size_t shell = 0; shell < shells.size(); ++shell) {
                 all[at][shell].add(cell.area * yields[cell.field][shell][bin], own);
             }

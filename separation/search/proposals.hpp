@@ -24,10 +24,13 @@ public:
     struct Match {
         double slope = 0;
         double curvature = 0;
+        /// The stars that a height of 1 adds.
+        double stars = 0;
 
         void add(double weight, const Match& other) {
             slope += weight * other.slope;
             curvature += weight * weight * other.curvature;
+            stars += weight * other.stars;
         }
         [[nodiscard]] double gain() const {
             return slope > 0 ? slope * slope / (2 * curvature) : 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "separation/search/moves.hpp"
 #include "separation/search/polish.hpp"
@@ -9,18 +10,27 @@
 namespace mws {
 namespace {
 
+/// A round with fewer evaluations than this for each polish runs fewer polishes.
+constexpr std::uint64_t shortest_polish = 100;
 constexpr std::uint64_t longest_polish = 400;
 constexpr std::size_t kept_optima = 8;
 /// Of the polishes that `reseed` starts afresh, for optima that share nothing with those it has.
 constexpr double fresh_share = 0.12;
 
 // In natural log-likelihood.
+/// A round that gains this much renews the patience of the search.
+constexpr double notable_gain = 0.5;
 /// Optima closer than this count as one.
 constexpr double same_optimum = 0.5;
 /// A polish goes on while it may end within this of its parent.
 constexpr double parent_margin = 3;
 /// As PolishGoal::least_gain.
 constexpr double rough_gain = 0.1;
+
+double best_in(const SearchState& state) {
+    return state.population.empty() ? failed_likelihood
+                                    : state.population.front().search_likelihood;
+}
 
 void keep_best_distinct(std::vector<Candidate>& population, double log_scale) {
     std::ranges::stable_sort(population, std::greater{}, &Candidate::search_likelihood);
@@ -59,8 +69,7 @@ void confirm_leaders(const Round& round, std::vector<Polished>& outcomes, Search
     std::ranges::stable_sort(outcomes, std::greater{}, [](const Polished& outcome) {
         return outcome.best.search_likelihood;
     });
-    double lead =
-        state.population.empty() ? failed_likelihood : state.population.front().search_likelihood;
+    double lead = best_in(state);
     for (Polished& outcome : outcomes) {
         double& value = outcome.best.search_likelihood;
         if ((value - lead) * round.problem.log_scale() > rough_gain && unless_halted([&] {
@@ -124,6 +133,30 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
     keep_best_distinct(state.population, problem.log_scale());
 }
 
+void starts_round(const Round& round, SearchState& state) {
+    const double best = best_in(state);
+    polish_proposals(round, state, [&](std::size_t task, std::size_t variants, Random& random) {
+        if (state.rounds == 0 && task == 0 && round.start != nullptr) {
+            return Proposal{{*round.start}};
+        }
+        return Proposal{random_vectors(round.problem.table(), variants, random), best};
+    });
+}
+
+void reseed_round(const Round& round, SearchState& state) {
+    if (state.population.empty() || replaceable_components(round.problem.table()).empty()) {
+        starts_round(round, state);
+        return;
+    }
+    polish_proposals(round, state, [&](std::size_t, std::size_t variants, Random& random) {
+        if (random.chance(fresh_share)) {
+            return Proposal{random_vectors(round.problem.table(), variants, random),
+                            state.population.back().search_likelihood};
+        }
+        return reseeded(round.problem, state.population, variants, random, round.pulse);
+    });
+}
+
 }  // namespace
 
 std::vector<Score> Round::score(std::span<const Vector> vectors) const {
@@ -149,29 +182,28 @@ bool Round::admits_optimum(const Vector& vector, const Score& found) const {
     return problem.objection(vector, found, Admission::optimum, {}).empty();
 }
 
-void starts_round(const Round& round, SearchState& state) {
-    const double best =
-        state.population.empty() ? failed_likelihood : state.population.front().search_likelihood;
-    polish_proposals(round, state, [&](std::size_t task, std::size_t variants, Random& random) {
-        if (state.rounds == 0 && task == 0 && round.start != nullptr) {
-            return Proposal{{*round.start}};
-        }
-        return Proposal{random_vectors(round.problem.table(), variants, random), best};
-    });
-}
-
-void reseed_round(const Round& round, SearchState& state) {
-    if (state.population.empty() || replaceable_components(round.problem.table()).empty()) {
-        starts_round(round, state);
-        return;
+StrategyRound population_strategy(Problem problem, const FitSettings& settings) {
+    if (settings.strategy == Strategy::grow) {
+        throw InputError("the strategy 'grow' is for surveys");
     }
-    polish_proposals(round, state, [&](std::size_t, std::size_t variants, Random& random) {
-        if (random.chance(fresh_share)) {
-            return Proposal{random_vectors(round.problem.table(), variants, random),
-                            state.population.back().search_likelihood};
+    const auto run = settings.strategy == Strategy::reseed   ? reseed_round
+                     : settings.strategy == Strategy::starts ? starts_round
+                                                             : evolution_round;
+    return [own = std::move(problem), run, seed = settings.seed, try_start = settings.try_start](
+               SearchState& state, std::uint64_t budget, const Pulse& pulse) {
+        const Vector start = column(own.table(), &Parameter::value);
+        const double before = best_in(state);
+        const std::uint64_t evaluations = state.evaluations;
+        run({own, pulse, try_start ? &start : nullptr, seed, budget}, state);
+        if (state.evaluations == evaluations) {
+            return RoundOutcome::unaffordable;
         }
-        return reseeded(round.problem, state.population, variants, random, round.pulse);
-    });
+        if ((best_in(state) - before) * own.log_scale() > notable_gain) {
+            return RoundOutcome::gained;
+        }
+        return budget >= own.resources().width * shortest_polish ? RoundOutcome::barren
+                                                                 : RoundOutcome::narrowed;
+    };
 }
 
 }  // namespace mws

@@ -1,4 +1,4 @@
-// One round of each global strategy. A round's outcome follows from the state and the seed alone.
+// The strategies that keep a population of vectors for one table: reseed, starts and evolution.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
-#include "separation/search/problem.hpp"
+#include "separation/search/search_model.hpp"
 
 namespace mws {
 
-/// A round with fewer evaluations than this for each polish runs fewer polishes.
-inline constexpr std::uint64_t shortest_polish = 100;
+/// The first round starts from the table's values. Throws InputError for another strategy.
+StrategyRound population_strategy(Problem problem, const FitSettings& settings);
 
 struct Round {
     const Problem& problem;
@@ -29,10 +29,7 @@ struct Round {
     [[nodiscard]] bool admits_optimum(const Vector& vector, const Score& found) const;
 };
 
-// Each updates the state's population and evaluations. Within too small a budget it uses none.
-
-void starts_round(const Round& round, SearchState& state);
-void reseed_round(const Round& round, SearchState& state);
+/// It updates the state's population and evaluations. Within too small a budget it uses none.
 void evolution_round(const Round& round, SearchState& state);
 
 }  // namespace mws

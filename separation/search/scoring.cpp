@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "separation/search/climb.hpp"
+#include "separation/search/ascent.hpp"
 
 namespace mws {
 namespace {
@@ -69,30 +69,30 @@ void learn(MatrixXd& curvature, const VectorXd& step, VectorXd fall) {
 
 }  // namespace
 
-bool climb_by_scoring(Climb& climb) {
-    const auto& start = climb.visit(VectorXd::Zero(climb.lowest().size()));
-    MatrixXd curvature = start ? climb.information(*start) : MatrixXd();
+bool ascend_by_scoring(Ascent& ascent) {
+    const auto& start = ascent.visit(VectorXd::Zero(ascent.lowest().size()));
+    MatrixXd curvature = start ? ascent.information(*start) : MatrixXd();
     if (!start || curvature.size() == 0) {
         return false;
     }
-    const PolishGoal& goal = climb.goal();
-    Climb::Point here = *start;
+    const PolishGoal& goal = ascent.goal();
+    Ascent::Point here = *start;
     double damping = first_damping;
     double renewed_at = here.height;
-    for (int steps = 0; !climb.finished(goal.accuracy == Accuracy::exact ? 10 : 6);) {
-        const VectorXd stiffness = climb.stiffness(here);
+    for (int steps = 0; !ascent.finished(goal.accuracy == Accuracy::exact ? 10 : 6);) {
+        const VectorXd stiffness = ascent.stiffness(here);
         MatrixXd damped = curvature;
         damped.diagonal() += damping * stiffness;
         const VectorXd step = bounded_step(
-            damped, here.slopes, (climb.lowest() - here.position).cwiseMax(-climb.strides()),
-            (climb.highest() - here.position).cwiseMin(climb.strides()));
+            damped, here.slopes, (ascent.lowest() - here.position).cwiseMax(-ascent.strides()),
+            (ascent.highest() - here.position).cwiseMin(ascent.strides()));
         const double promised = step.dot(here.slopes - curvature.lazyProduct(step) / 2);
         const double wanted =
-            std::max(goal.least_gain / 3, (climb.height_of(goal.worthwhile) - here.height) / 30);
+            std::max(goal.least_gain / 3, (ascent.height_of(goal.worthwhile) - here.height) / 30);
         if (!step.allFinite() || (damping < calm_damping && promised >= 0 && promised < wanted)) {
             break;
         }
-        const auto& there = climb.visit(here.position + step);
+        const auto& there = ascent.visit(here.position + step);
         const double kept = there ? (there->height - here.height) / std::abs(promised) : -1;
         if (there && kept > -1) {
             learn(curvature, step, here.slopes - there->slopes);
@@ -106,7 +106,7 @@ bool climb_by_scoring(Climb& climb) {
         damping = std::max(least_damping, damping * (kept > 0.6 ? 0.2 : 1) * (kept < 0.25 ? 2 : 1));
         here = *there;
         if (++steps >= goal.steps_to_renew && here.height - renewed_at > gain_to_renew) {
-            if (MatrixXd fresh = climb.information(here); fresh.size() > 0) {
+            if (MatrixXd fresh = ascent.information(here); fresh.size() > 0) {
                 curvature = std::move(fresh);
             }
             steps = 0;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <new>
 
-#include "separation/search/climb.hpp"
+#include "separation/search/ascent.hpp"
 
 namespace mws {
 namespace {
@@ -15,19 +15,19 @@ constexpr std::size_t slsqp_window = 10;
 constexpr double refusal_penalty = 100;
 
 struct Minimisation {
-    Climb& climb;
+    Ascent& ascent;
     nlopt_opt optimiser;
     std::exception_ptr failure;
 };
 
 /// No exception may pass through NLopt's C code.
 double cost_at(unsigned size, const double* position, double* slopes, void* data) {
-    auto& [climb, optimiser, failure] = *static_cast<Minimisation*>(data);
+    auto& [ascent, optimiser, failure] = *static_cast<Minimisation*>(data);
     Eigen::Map<Eigen::VectorXd> wanted(slopes, slopes == nullptr ? 0 : size);
     try {
-        if (climb.finished(slsqp_window)) {
+        if (ascent.finished(slsqp_window)) {
             nlopt_force_stop(optimiser);
-        } else if (const auto& point = climb.visit(Eigen::VectorXd::Map(position, size))) {
+        } else if (const auto& point = ascent.visit(Eigen::VectorXd::Map(position, size))) {
             wanted = -point->slopes.head(wanted.size());
             return -point->height;
         }
@@ -36,21 +36,21 @@ double cost_at(unsigned size, const double* position, double* slopes, void* data
         nlopt_force_stop(optimiser);
     }
     wanted.setZero();
-    return refusal_penalty - climb.height_of(climb.outcome().best.search_likelihood);
+    return refusal_penalty - ascent.height_of(ascent.outcome().best.search_likelihood);
 }
 
 }  // namespace
 
-void climb_by_slsqp(Climb& climb) {
-    Vector position(climb.lowest().size(), 0);
+void ascend_by_slsqp(Ascent& ascent) {
+    Vector position(ascent.lowest().size(), 0);
     const std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> optimiser(
         nlopt_create(NLOPT_LD_SLSQP, position.size()), nlopt_destroy);
     if (!optimiser) {
         throw std::bad_alloc();
     }
-    Minimisation minimisation{climb, optimiser.get(), {}};
-    nlopt_set_lower_bounds(optimiser.get(), climb.lowest().data());
-    nlopt_set_upper_bounds(optimiser.get(), climb.highest().data());
+    Minimisation minimisation{ascent, optimiser.get(), {}};
+    nlopt_set_lower_bounds(optimiser.get(), ascent.lowest().data());
+    nlopt_set_upper_bounds(optimiser.get(), ascent.highest().data());
     nlopt_set_min_objective(optimiser.get(), cost_at, &minimisation);
     // Whatever it returns, even a failed line search, the best vector seen is the outcome.
     double cost = 0;

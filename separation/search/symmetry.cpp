@@ -35,8 +35,7 @@ void for_each_axis(const ParameterTable& table, Visit visit) {
 }
 
 bool searched_alike(const Parameter& one, const Parameter& other) {
-    return one.role == other.role && one.bound == other.bound && one.wraps == other.wraps &&
-           !one.prior && !other.prior;
+    return one.role == other.role && one.bound == other.bound && one.wraps == other.wraps;
 }
 
 }  // namespace
@@ -88,6 +87,13 @@ Vector with_canonical_axes(Vector vector, const ParameterTable& table) {
 
 Vector canonical(Vector vector, const ParameterTable& table) {
     vector = with_canonical_axes(std::move(vector), table);
+    for (std::size_t index = 0; index < table.size(); ++index) {
+        const Parameter& row = table[index];
+        if (row.wraps && row.role == Role::plain &&
+            (vector[index] < -row.period / 2 || vector[index] >= row.period)) {
+            vector[index] = wrapped(vector[index], row.period);
+        }
+    }
     const std::vector<ComponentRows> components = components_of(table);
     for (auto a = components.begin(); a != components.end(); ++a) {
         const auto place = a->find(Role::place);

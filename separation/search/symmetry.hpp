@@ -12,7 +12,8 @@ Vector within_bounds(Vector vector, const ParameterTable& table, const Warn& war
 
 /// With both angles from 0 to pi wherever they wrap.
 Vector with_canonical_axes(Vector vector, const ParameterTable& table);
-/// Also puts in order of place the components that have the same bounds.
+/// Also takes whole turns off the other free angles, and sorts by place the components that have
+/// the same bounds.
 Vector canonical(Vector vector, const ParameterTable& table);
 
 }  // namespace mws

@@ -3,7 +3,7 @@ find_library(DSFMT_LIBRARY dSFMT-19937 REQUIRED)
 
 target_sources(mws_model PRIVATE
     model/densities.cpp model/model.cpp model/parameters.cpp model/schema.cpp
-    model/search_table.cpp)
+    model/bounds.cpp)
 
 target_sources(mws_input PRIVATE
     formats/lua_globals.cpp formats/lua_parameters.cpp formats/parameter_file.cpp
@@ -18,6 +18,4 @@ target_sources(mws_likelihood PRIVATE
 target_link_libraries(mws_likelihood PRIVATE ${DSFMT_LIBRARY})
 
 target_sources(mws_fit PRIVATE
-    model/bounds.cpp
-    fit/as_survey.cpp fit/fit.cpp fit/mock.cpp fit/rescoring.cpp fit/residuals.cpp
-    fit/workunit_fit.cpp fit/workunit_objective.cpp)
+    fit/as_survey.cpp fit/mock.cpp fit/workunit_fit.cpp fit/workunit_objective.cpp)

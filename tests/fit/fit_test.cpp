@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "separation/fit/bounds.hpp"
 #include "separation/fit/mock.hpp"
 #include "separation/fit/sweep.hpp"
 #include "separation/workunit/fit/workunit_objective.hpp"
-#include "separation/workunit/model/search_table.hpp"
 #include "tests/fit/small_model.hpp"
 
 namespace mws {

@@ -1,4 +1,4 @@
-#include "separation/workunit/model/search_table.hpp"
+#include "separation/fit/bounds.hpp"
 
 #include <gmock/gmock.h>
 
@@ -130,21 +130,6 @@ TEST(SearchTable, RowsSayWhatTheyAre) {
     EXPECT_EQ(table[mu_row].period, 360);
     EXPECT_EQ(unit_of("stream12.theta"), "rad");
     EXPECT_EQ(unit_of("r0"), "kpc");
-}
-
-TEST(Bounds, KeepTheirFormOfRelease2) {
-    Model model = small_model();
-    model.streams[0].theta = -1;
-    SearchSpace space;
-    set_free(space, {.streams = model.streams}, "q", false);
-    const Bounds bounds = bounds_of(model, space);
-    const std::size_t theta = stream_offset(0) + slot::theta;
-    EXPECT_FALSE(bounds[1].free());
-    EXPECT_EQ(bounds[theta], (Bound{0, std::numbers::pi, true}));
-    const Vector start = start_within(model, bounds, {});
-    EXPECT_DOUBLE_EQ(start[theta], std::numbers::pi - 1);
-    EXPECT_EQ(canonical(vector_of(model), bounds), start);
-    EXPECT_EQ(with_canonical_axes(vector_of(model), bounds), start);
 }
 
 TEST(Canonical, KeepsEveryAxis) {

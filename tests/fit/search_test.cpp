@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "separation/search/fitter.hpp"
+#include "separation/search/rounds.hpp"
 
 namespace mws {
 namespace {
@@ -65,8 +66,20 @@ public:
     double highest_level = 10;
 };
 
-class Search : public ::testing::Test {
+class Search : public ::testing::Test, SearchModel {
 protected:
+    Vector begin(SearchState&) const override { return column(table, &Parameter::value); }
+    Problem problem_at(const Vector&, const Outline&, Accuracy, const Pulse&) const override {
+        return {table, std::make_shared<Peaks>(peaks), {pool}};
+    }
+    StrategyRound strategy(const FitSettings& own) const override {
+        return population_strategy(problem_at({}, {}, {}, {}), own);
+    }
+    ClimbGoal final_climb() const override {
+        return {{.max_evaluations = 2000, .least_gain = 1e-6}, 1e-3, 5};
+    }
+    Curvature curvature() const override { return Curvature::hessian; }
+
     Search() {
         table.push_back({.name = "level", .component = "floor", .value = 0.5, .bound = {0, 2}});
         for (const std::string peak : {"one", "two"}) {
@@ -80,7 +93,11 @@ protected:
         }
     }
 
-    Optimum run() { return find_optimum({table, peaks, {pool}}, settings); }
+    Optimum run() {
+        const FitObserver nobody;
+        SearchClock clock(settings, nobody, {});
+        return find_optimum(*this, clock);
+    }
 
     void free_only_the_level() {
         for (std::size_t index = 1; index < table.size(); ++index) {
@@ -89,7 +106,7 @@ protected:
         }
     }
 
-    ThreadPool pool{2};
+    mutable ThreadPool pool{2};
     Peaks peaks;
     ParameterTable table;
     FitSettings settings{.patience = 1};
@@ -102,14 +119,10 @@ TEST_F(Search, FindsBothPeaksFromBetweenThem) {
     EXPECT_TRUE(optimum.settled);
 }
 
-TEST_F(Search, WeighsAPriorAgainstTheData) {
+TEST_F(Search, MeasuresTheErrorOfTheLevel) {
     free_only_the_level();
     const double error = noise / std::sqrt(channels);
     EXPECT_NEAR(run().uncertainty.covariance[0][0], error * error, 1e-10);
-    table[0].prior = {1.02, error};
-    const Optimum optimum = run();
-    EXPECT_NEAR(optimum.vector[0], 1.01, 1e-5);
-    EXPECT_NEAR(optimum.uncertainty.covariance[0][0], error * error / 2, 1e-10);
 }
 
 TEST_F(Search, StaysWhereTheObjectiveAdmits) {

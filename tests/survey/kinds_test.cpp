@@ -61,7 +61,7 @@ protected:
 TEST_P(EveryKind, TheLatticeHasTheDifferencesOfTheStars) {
     const Evaluator evaluator = mock();
     const Vector truth = vector_of(evaluator.survey());
-    ASSERT_GT(evaluator.evaluate(truth).integrals[1], 300);
+    ASSERT_GT(evaluator.evaluate(truth).expected_stars[1], 300);
     const auto error_at = [&](const Vector& vector) {
         return ln_l(evaluator, vector) - ln_l(evaluator, vector, Quadrature::full);
     };
@@ -117,7 +117,7 @@ TEST_F(Counts, AMockHasEachComponentsShare) {
     const Mock mock = draw_mock(model, {}, 3, *cpu(2));
     const Evaluator evaluator(model, mock.stars, cpu());
     EXPECT_EQ(evaluator.star_count(), mock.stars.size());
-    const double expected = evaluator.evaluate(vector_of(model)).integrals[1];
+    const double expected = evaluator.evaluate(vector_of(model)).expected_stars[1];
     EXPECT_NEAR(static_cast<double>(std::ranges::count(mock.components, 1)), expected,
                 4 * std::sqrt(expected));
     EXPECT_EQ(draw_mock(model, {}, 3, *cpu(1)).components, mock.components);

@@ -41,7 +41,7 @@ protected:
     }
 
     static double expected_stars(const Evaluator& evaluator) {
-        const Vector integrals = evaluator.evaluate(vector_of(evaluator.survey())).integrals;
+        const Vector integrals = evaluator.evaluate(vector_of(evaluator.survey())).expected_stars;
         return std::accumulate(integrals.begin(), integrals.end(), 0.0);
     }
 };

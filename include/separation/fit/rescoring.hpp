@@ -12,7 +12,7 @@
 
 namespace mws {
 
-class WorkunitFit;
+class FitModel;
 
 class ReportRescorer {
 public:
@@ -27,9 +27,7 @@ public:
                                     const std::function<void()>& poll = {}) const;
 
 private:
-    std::shared_ptr<const WorkunitFit> workunit_;
-    int wedge_;
-    ModelFlags flags_;
+    std::shared_ptr<const FitModel> model_;
 };
 
 }  // namespace mws

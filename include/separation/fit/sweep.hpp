@@ -33,12 +33,15 @@ struct Sweep {
 
 /// `progress` receives the share that is done, and may throw. `tolerance` is as in Detail.
 /// Throws InputError unless there are one or two usable axes.
-Sweep sweep(const Evaluator& evaluator, std::span<const double> vector,
+Sweep sweep(const Likelihood& likelihood, std::span<const double> vector,
             std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {},
             double tolerance = exact_tolerance);
-/// The same for a survey.
-Sweep sweep(const survey::Evaluator& evaluator, std::span<const double> vector,
-            std::span<const SweepAxis> axes, const std::function<void(double)>& progress = {},
-            Quadrature quadrature = Quadrature::fast);
+/// The same for a survey, with another quadrature than that of its settings.
+inline Sweep sweep(const survey::Evaluator& evaluator, std::span<const double> vector,
+                   std::span<const SweepAxis> axes, const std::function<void(double)>& progress,
+                   Quadrature quadrature) {
+    return sweep(*evaluator.computed_with({quadrature, evaluator.settings().cpu}), vector, axes,
+                 progress);
+}
 
 }  // namespace mws

@@ -101,6 +101,8 @@ std::size_t row_named(const ParameterTable& table, std::string_view name);
 struct ComponentRows {
     std::size_t first = 0;
     std::vector<Role> roles;
+    /// Its place among the components.
+    std::size_t number = 0;
 
     [[nodiscard]] std::size_t end() const { return first + roles.size(); }
     [[nodiscard]] std::optional<std::size_t> find(Role role) const;

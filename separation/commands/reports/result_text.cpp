@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "separation/model/parameters.hpp"
-
 namespace mws {
 
 namespace {
@@ -38,18 +36,6 @@ std::string component_tags(const Result& result, std::size_t index) {
            tag("stream_only_likelihood", index, stream_tag_values(result.likelihoods));
 }
 
-std::string results_header(const std::vector<std::string>& components,
-                           std::initializer_list<const char*> quantities) {
-    std::string text =
-        fmt::format("# milkyway_separation results {}\n# search_likelihood", results_format);
-    for (const char* quantity : quantities) {
-        for (const std::string& component : components) {
-            text += fmt::format(" {}_{}", component, quantity);
-        }
-    }
-    return text + "\n";
-}
-
 }  // namespace
 
 std::string format_tags(const std::string& application, std::size_t vector_size,
@@ -72,24 +58,22 @@ std::string format_tags(const std::string& application, std::size_t vector_size,
     return by_vector.size() <= returned_stderr_bytes ? by_vector : components + heading + searches;
 }
 
-std::string format_results_header(std::size_t streams) {
-    std::vector<std::string> names;
-    for (std::size_t component = 0; component <= streams; ++component) {
-        names.push_back(component_name(component));
+std::string format_results_header(const std::vector<std::string>& components,
+                                  const ResultLists& lists) {
+    std::string text =
+        fmt::format("# milkyway_separation results {}\n# search_likelihood", results_format);
+    for (const ResultList& list : lists) {
+        for (const std::string& component : components) {
+            text += fmt::format(" {}_{}", component, list.title);
+        }
     }
-    return results_header(names, {"integral", "likelihood"});
-}
-
-std::string format_results_header(const survey::Survey& survey) {
-    std::vector<std::string> names(survey.components.size());
-    std::ranges::transform(survey.components, names.begin(), &survey::Component::name);
-    return results_header(names, {"expected", "share"});
+    return text + "\n";
 }
 
 std::string format_results_row(const Result& result) {
     std::string row = fmt::format("{}", result.search_likelihood);
-    for (const auto* values : {&result.integrals, &result.likelihoods}) {
-        for (const double value : *values) {
+    for (const ResultList& list : lists_of(result)) {
+        for (const double value : result.*list.values) {
             row += fmt::format(" {}", unsigned_nan(value));
         }
     }

@@ -18,8 +18,9 @@ constexpr std::uint64_t most_slice_vectors = 8192;
 
 void write_result(const Result& result, ByteWriter& out) {
     out.real(result.search_likelihood);
-    out.reals(result.integrals);
-    out.reals(result.likelihoods);
+    for (const ResultList& list : lists_of(result)) {
+        out.reals(result.*list.values);
+    }
     out.integer(result.points.size());
     for (const std::uint64_t points : result.points) {
         out.integer(points);
@@ -27,9 +28,11 @@ void write_result(const Result& result, ByteWriter& out) {
     out.text(result.warning);
 }
 
-Result read_result(ByteReader& in) {
-    Result result{
-        .search_likelihood = in.real(), .integrals = in.reals(), .likelihoods = in.reals()};
+Result read_result(ByteReader& in, const ResultLists& lists) {
+    Result result{.search_likelihood = in.real()};
+    for (const ResultList& list : lists) {
+        result.*list.values = in.reals();
+    }
     for (std::uint64_t left = in.integer(); left > 0; --left) {
         result.points.push_back(in.integer());
     }
@@ -56,11 +59,10 @@ GridProgress read_grid(ByteReader& in) {
 
 }  // namespace
 
-Evaluation::Evaluation(Invocation& invocation, Loaded& loaded, VectorSource& vectors,
-                       ResultRows* rows, const Detail& detail)
+Evaluation::Evaluation(Invocation& invocation, Job& job, VectorSource& vectors, ResultRows* rows,
+                       const Detail& detail)
     : invocation_(invocation),
-      workunit_(std::get_if<LoadedWorkunit>(&loaded)),
-      survey_(std::get_if<LoadedSurvey>(&loaded)),
+      job_(job),
       vectors_(vectors),
       rows_(rows),
       detail_(detail),
@@ -72,16 +74,19 @@ Evaluation::Evaluation(Invocation& invocation, Loaded& loaded, VectorSource& vec
           }
       })) {}
 
+bool Evaluation::sums_full_grid() const {
+    return job_.grid() != nullptr && job_.likelihood().settings().quadrature == Quadrature::full;
+}
+
 SliceSizer Evaluation::new_sizer() const {
     const double seconds =
         std::min(longest_slice_seconds,
                  invocation_.checkpoint_options().interval.value_or(longest_slice_seconds));
-    if (workunit_ != nullptr && workunit_->evaluator.settings().quadrature == Quadrature::full) {
-        const std::uint64_t threads = workunit_->evaluator.settings().cpu->pool().size();
+    if (sums_full_grid()) {
+        const std::uint64_t threads = job_.likelihood().cpu().pool().size();
         return {seconds, {.least = threads, .granule = threads}};
     }
-    const std::uint64_t batch =
-        workunit_ != nullptr ? workunit_->evaluator.batch_size() : survey_->evaluator.batch_size();
+    const std::uint64_t batch = job_.likelihood().batch_size();
     return {seconds, {.granule = batch, .most = std::max(batch, most_slice_vectors)}};
 }
 
@@ -94,7 +99,7 @@ const Scores& Evaluation::run() {
         try {
             run_slice();
         } catch (const kernels::BackendError& error) {
-            fall_back_to_cpu(invocation_, *workunit_, error);
+            job_.fall_back_to_cpu(error);
             sizer_ = new_sizer();
         }
         if (!vectors_.peek(1).empty()) {
@@ -107,8 +112,8 @@ const Scores& Evaluation::run() {
 
 void Evaluation::run_slice() {
     // A slice changes nothing until it is whole, so the work is fit to save in the middle of one.
-    if (workunit_ != nullptr && workunit_->evaluator.settings().quadrature == Quadrature::full) {
-        sum_grid_slice(workunit_->evaluator.watched(pulse_));
+    if (sums_full_grid()) {
+        sum_grid_slice(job_.grid()->watched(pulse_));
         return;
     }
     sizer_.run([&](std::uint64_t count) {
@@ -119,13 +124,11 @@ void Evaluation::run_slice() {
 }
 
 std::vector<Result> Evaluation::score(std::span<const Vector> vectors) const {
-    return workunit_ != nullptr
-               ? workunit_->evaluator.watched(pulse_).evaluate_many(vectors, detail_)
-               : survey_->evaluator.watched(pulse_).evaluate_many(vectors, survey_->quadrature);
+    return job_.likelihood().interruptible(pulse_)->evaluate_many(vectors, detail_);
 }
 
 std::uint64_t Evaluation::grid_strips() const {
-    return workunit_ != nullptr ? workunit_->evaluator.grid_strips() : 0;
+    return job_.grid() != nullptr ? job_.grid()->grid_strips() : 0;
 }
 
 void Evaluation::sum_grid_slice(const Evaluator& evaluator) {
@@ -164,8 +167,7 @@ void Evaluation::record(std::span<const Vector> vectors, std::span<const Result>
 void Evaluation::poll() {
     next_poll_ = std::chrono::steady_clock::now() + overdue;
     const auto total = vectors_.total();
-    const double done =
-        scores_.count + (grid_.strips > 0 ? workunit_->evaluator.grid_fraction(grid_) : 0);
+    const double done = scores_.count + (grid_.strips > 0 ? job_.grid()->grid_fraction(grid_) : 0);
     checkpoints_.poll(total ? done / *total : 0,
                       total == 1U ? "" : fmt::format("vector {}", scores_.count + 1));
 }
@@ -185,11 +187,11 @@ SavedWork Evaluation::saved_work() {
                         rows_->keep();
                     }
                 },
-            .allowed = [this] { return workunit_ == nullptr || workunit_->may_checkpoint; }};
+            .allowed = [this] { return job_.may_checkpoint(); }};
 }
 
 void Evaluation::describe_inputs(ByteWriter& out) const {
-    workunit_ != nullptr ? describe_workunit(*workunit_, out) : describe_survey(*survey_, out);
+    job_.describe(out);
     // Progress is counted in strips, so a release that cuts them otherwise must start again.
     out.integer(grid_strips());
     out.integer(*vectors_.total());
@@ -217,7 +219,7 @@ void Evaluation::save(ByteWriter& out) const {
 void Evaluation::restore(ByteReader& in) {
     Scores scores{.count = in.integer(), .failed = in.integer()};
     for (std::uint64_t left = in.integer(); left > 0; --left) {
-        scores.tagged.push_back(read_result(in));
+        scores.tagged.push_back(read_result(in, job_.result_lists()));
     }
     GridProgress grid = read_grid(in);
     const ResultRows::Position position{in.integer(), static_cast<std::uint32_t>(in.integer())};
@@ -226,7 +228,7 @@ void Evaluation::restore(ByteReader& in) {
         return model.areas.size() * (model.streams.size() + 1);
     };
     if (scores.count >= *vectors_.total() || grid.strips > grid_strips() ||
-        (grid.strips > 0 && grid.sums.size() != sums_of(workunit_->evaluator.model()))) {
+        (grid.strips > 0 && grid.sums.size() != sums_of(job_.grid()->model()))) {
         throw FormatError("its state does not fit the workunit");
     }
     if (rows_ != nullptr) {

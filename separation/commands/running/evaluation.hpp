@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/reports/result_rows.hpp"
 #include "separation/commands/running/checkpoints.hpp"
-#include "separation/commands/running/loaded_workunit.hpp"
 #include "separation/commands/running/slices.hpp"
 #include "separation/commands/running/vector_source.hpp"
 
@@ -32,7 +32,7 @@ struct Scores {
 class Evaluation {
 public:
     /// `rows` may be null.
-    Evaluation(Invocation& invocation, Loaded& loaded, VectorSource& vectors, ResultRows* rows,
+    Evaluation(Invocation& invocation, Job& job, VectorSource& vectors, ResultRows* rows,
                const Detail& detail = {});
     Evaluation(const Evaluation&) = delete;
     Evaluation& operator=(const Evaluation&) = delete;
@@ -44,6 +44,7 @@ public:
 
 private:
     [[nodiscard]] SliceSizer new_sizer() const;
+    [[nodiscard]] bool sums_full_grid() const;
     void run_slice();
     [[nodiscard]] std::vector<Result> score(std::span<const Vector> vectors) const;
     /// 0 for a survey, which has no grid.
@@ -58,9 +59,7 @@ private:
     void restore(ByteReader& in);
 
     Invocation& invocation_;
-    /// One of the two is null.
-    LoadedWorkunit* workunit_;
-    const LoadedSurvey* survey_;
+    Job& job_;
     VectorSource& vectors_;
     ResultRows* rows_;
     Detail detail_;

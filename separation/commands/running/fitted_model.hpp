@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "separation/commands/running/loaded_workunit.hpp"
+#include "separation/commands/jobs/job.hpp"
 #include "separation/fit/figures.hpp"
 
 namespace mws {

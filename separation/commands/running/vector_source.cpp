@@ -10,18 +10,13 @@ namespace mws {
 VectorSource::VectorSource(std::vector<Vector> bundle)
     : waiting_(std::move(bundle)), total_(waiting_.size()) {}
 
-VectorSource::VectorSource(const std::filesystem::path& path, const VectorLayout& layout,
-                           const Warn& warn, const std::vector<std::string>& columns, Pulse pulse)
-    : pulse_(std::move(pulse)) {
-    const auto open = [&](std::optional<VectorReader>& reader, const Warn& heard) {
-        std::visit([&](const auto& names) { reader.emplace(path, names, heard, columns); }, layout);
-    };
-    open(file_, warn);
+VectorSource::VectorSource(const std::filesystem::path& path, const Job& job, const Warn& warn,
+                           Pulse pulse)
+    : pulse_(std::move(pulse)), file_(job.open_vectors(path, warn)) {
     if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown)) {
         total_ = 0;
-        std::optional<VectorReader> whole;
-        open(whole, {});
-        for (Vector vector; whole->next(vector); ++*total_) {
+        VectorReader whole = job.open_vectors(path, {});
+        for (Vector vector; whole.next(vector); ++*total_) {
             pulse_();
             checksum_ = checksum_of_reals(vector, checksum_);
         }

@@ -7,17 +7,12 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "common/pulse.hpp"
-#include "separation/input/vector_file.hpp"
-#include "separation/model/model.hpp"
+#include "separation/commands/jobs/job.hpp"
 
 namespace mws {
-
-/// What names a vector's values: a workunit's model, or a survey's table.
-using VectorLayout = std::variant<Model, ParameterTable>;
 
 /// The vectors still to be scored: a bundle, or a file of which only a slice is in memory.
 class VectorSource {
@@ -25,8 +20,7 @@ public:
     explicit VectorSource(std::vector<Vector> bundle);
     /// Reads a regular file through once, so that a wrong line is refused before any computing.
     VectorSource(
-        const std::filesystem::path& path, const VectorLayout& layout, const Warn& warn = {},
-        const std::vector<std::string>& columns = {}, Pulse pulse = [] {});
+        const std::filesystem::path& path, const Job& job, const Warn& warn, Pulse pulse = [] {});
 
     [[nodiscard]] bool from_file() const { return file_.has_value(); }
     /// Unknown for a pipe.

@@ -34,10 +34,11 @@ ReferenceCase load_reference_case(Invocation& invocation, const std::filesystem:
     files.model.script_arguments = table.parse(words, [](const std::string&) {});
     files.parameter_file = (folder / files.parameter_file).string();
 
-    Parameters parameters = load_parameters(invocation, files);
-    ReferenceCase reference{entry.at("name").get<std::string>(), std::move(parameters.file.model),
+    const ParameterFile file = read_parameter_file(invocation.input(files.parameter_file),
+                                                   files.model, invocation.warner());
+    ReferenceCase reference{entry.at("name").get<std::string>(), file.model,
                             read_star_file(folder / files.star_file, invocation.warner()),
-                            std::move(parameters.vectors)};
+                            job_of(invocation, files, file)->vectors()};
     for (const nlohmann::json& expected : entry.at("expected")) {
         reference.expected.push_back(
             {expected.at("search_likelihood").at(0).get<double>(),

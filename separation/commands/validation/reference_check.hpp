@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/running/invocation.hpp"
-#include "separation/commands/running/loaded_workunit.hpp"
 
 namespace mws {
 

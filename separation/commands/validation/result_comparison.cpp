@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "separation/commands/reports/result_text.hpp"
+
 namespace mws {
 namespace {
 
@@ -50,8 +52,11 @@ void ResultDifferences::add(const Result& first, const Result& second) {
     }
     search_likelihood = std::max(
         search_likelihood, absolute_difference(first.search_likelihood, second.search_likelihood));
-    raise_to_largest(likelihood, first.likelihoods, second.likelihoods, absolute_difference);
-    raise_to_largest(integral, first.integrals, second.integrals, integral_difference);
+    const ResultLists& own = lists_of(first);
+    const ResultLists& other = lists_of(second);
+    raise_to_largest(integral, first.*own[0].values, second.*other[0].values, integral_difference);
+    raise_to_largest(likelihood, first.*own[1].values, second.*other[1].values,
+                     absolute_difference);
 }
 
 bool ResultDifferences::within(const ResultTolerance& tolerance) const {

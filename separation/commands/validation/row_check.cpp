@@ -16,16 +16,12 @@ constexpr std::uint64_t rows_per_rescored = 200;
 
 }  // namespace
 
-std::string check_rows(SavedResults& saved, VectorSource& vectors, const Loaded& loaded,
+std::string check_rows(SavedResults& saved, VectorSource& vectors, const Likelihood& likelihood,
                        std::optional<std::uint64_t> rescored, const ResultTolerance& allowed) {
     const std::uint64_t total = vectors.total().value();
     const std::uint64_t sample =
         std::min(total, rescored.value_or(std::max(fewest_rescored, total / rows_per_rescored)));
-    const auto* const survey = std::get_if<LoadedSurvey>(&loaded);
-    const auto* const workunit = std::get_if<LoadedWorkunit>(&loaded);
-    const std::size_t components = survey != nullptr
-                                       ? survey->evaluator.survey().components.size()
-                                       : workunit->evaluator.model().streams.size() + 1;
+    const std::size_t components = likelihood.component_names().size();
     // A host must not be able to tell which rows will be looked at.
     std::random_device entropy;
     std::seed_seq seed{entropy(), entropy(), entropy(), entropy()};
@@ -44,10 +40,7 @@ std::string check_rows(SavedResults& saved, VectorSource& vectors, const Loaded&
         if (random() % (total - row) < wanted) {
             --wanted;
             ResultDifferences differences;
-            const Vector& vector = vectors.peek(1).front();
-            differences.add(*claimed, survey != nullptr
-                                          ? survey->evaluator.evaluate(vector, survey->quadrature)
-                                          : workunit->evaluator.evaluate(vector));
+            differences.add(*claimed, likelihood.evaluate(vectors.peek(1).front()));
             if (!differences.within(allowed)) {
                 throw InputError(fmt::format("vector {} scores otherwise\n{}\n{}", row + 1,
                                              ResultDifferences::titles, differences.columns()));

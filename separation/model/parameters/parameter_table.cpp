@@ -42,7 +42,7 @@ std::vector<ComponentRows> components_of(const ParameterTable& table) {
     std::vector<ComponentRows> components;
     for (std::size_t row = 0; row < table.size(); ++row) {
         if (row == 0 || table[row].component != table[row - 1].component) {
-            components.push_back({row});
+            components.push_back({row, {}, components.size()});
         }
         components.back().roles.push_back(table[row].role);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "common/error.hpp"
 #include "separation/model/selection/turnoff.hpp"
@@ -17,15 +18,21 @@ using Scale = Quantity::Scale;
 constexpr double largest_value = 1e30;
 
 Warp warp_of(const Quantity& quantity) {
-    return {0, quantity.scale == Scale::logarithmic ? 1.0 : 0};
+    return quantity.warp.value_or(Warp{0, quantity.scale == Scale::logarithmic ? 1.0 : 0});
 }
 
 Interval limit_of(const Quantity& quantity) {
-    if (quantity.scale == Scale::logarithmic) {
-        return {1 / largest_value, largest_value};
+    const double least = quantity.scale == Scale::logarithmic ? 1 / largest_value : -largest_value;
+    return quantity.limit.value_or(Interval{least, largest_value});
+}
+
+double period_of(const Quantity& quantity) {
+    if (quantity.scale != Scale::angle) {
+        return 0;
     }
-    return quantity.name == "ln_density" ? Interval{-250, 250}
-                                         : Interval{-largest_value, largest_value};
+    const double turn = quantity.unit == "rad" ? 2 * std::numbers::pi : 360;
+    // An axis has no sense, so half a turn of its polar angle gives the same one.
+    return quantity.role == Role::polar ? turn / 2 : turn;
 }
 
 /// They hold the start.
@@ -110,26 +117,33 @@ Fault vector_fault(const Survey& survey, std::span<const double> vector) {
     return fault;
 }
 
+Parameter parameter_row(const Quantity& quantity, std::string name, std::string component) {
+    return {.name = std::move(name),
+            .component = std::move(component),
+            .unit = quantity.unit,
+            .limit = limit_of(quantity),
+            .period = period_of(quantity),
+            .role = quantity.role,
+            .warp = warp_of(quantity),
+            .stride = quantity.stride};
+}
+
 ParameterTable parameter_table(const Survey& survey) {
     ParameterTable table;
     for_each_value(survey, [&](const std::string& owner, const Quantity& quantity,
                                std::size_t number, const Value& value) {
-        const Interval bounds = bounds_of(quantity, value);
-        table.push_back({.name = owner + "." + value_name(quantity, number),
-                         .component = owner,
-                         .unit = quantity.unit,
-                         .value = value.value,
-                         .bound = bounds,
-                         .free = !value.fixed && bounds.width() > 0,
-                         .limit = limit_of(quantity),
-                         .period = quantity.scale == Scale::angle ? 360.0 : 0,
-                         .wraps = !value.fixed && turns_freely(quantity, value),
-                         .warp = warp_of(quantity),
-                         .prior = value.prior,
-                         .stride = quantity.stride > 0 ? quantity.stride
-                                   : bounds.min * bounds.max > 0
-                                       ? std::min(std::abs(value.value) / 3, bounds.width() / 7)
-                                       : bounds.width() / 20});
+        Parameter& row = table.emplace_back(
+            parameter_row(quantity, owner + "." + value_name(quantity, number), owner));
+        row.value = value.value;
+        row.bound = bounds_of(quantity, value);
+        row.free = !value.fixed && row.bound.width() > 0;
+        row.wraps = !value.fixed && turns_freely(quantity, value);
+        row.prior = value.prior;
+        if (!(row.stride > 0)) {
+            row.stride = row.bound.min * row.bound.max > 0
+                             ? std::min(std::abs(row.value) / 3, row.bound.width() / 7)
+                             : row.bound.width() / 20;
+        }
     });
     return table;
 }

@@ -45,6 +45,9 @@ void for_each_value(AnySurvey& survey, Visit visit) {
     }
 }
 
+/// A table's row with all that the schema says. The caller adds the value and its bounds.
+Parameter parameter_row(const Quantity& quantity, std::string name, std::string component);
+
 std::string value_name(const Quantity& quantity, std::size_t number);
 Fault value_fault(const Quantity& quantity, std::size_t number, const Value& value);
 /// Why a vector cannot be scored. Bounds do not count.

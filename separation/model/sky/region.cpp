@@ -89,6 +89,19 @@ kernels::StripeFrame Frame::axes() const {
     return frame_about({0, 0, 1}, {1, 0, 0});
 }
 
+std::optional<Vec3> stripe_pole(const Survey& survey) {
+    constexpr double widest_stripe = 5;
+    const Vec3 pole = survey.fields.front().footprint.frame.axes().pole;
+    const auto in_stripe = [&](const Field& field) {
+        const Footprint& sky = field.footprint;
+        return sky.nside == 0 && std::abs(dot(sky.frame.axes().pole, pole)) > 1 - 1e-9 &&
+               std::ranges::all_of(sky.boxes, [](const Box& box) {
+                   return std::max(-box.latitude.min, box.latitude.max) <= widest_stripe;
+               });
+    };
+    return std::ranges::all_of(survey.fields, in_stripe) ? std::optional(pole) : std::nullopt;
+}
+
 Field field_of(const Model& model) {
     const Range& magnitudes = model.areas.front().magnitude;
     Field field{.name = "stripe" + std::to_string(model.wedge),

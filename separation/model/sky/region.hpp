@@ -61,4 +61,7 @@ private:
     std::vector<std::uint32_t> pixels_;
 };
 
+/// The pole of the plane that a survey lies in, if it is no more than a stripe.
+std::optional<Vec3> stripe_pole(const Survey& survey);
+
 }  // namespace mws::survey

@@ -110,7 +110,7 @@ survey::Evaluator as_survey(const Evaluator& evaluator, std::span<const Star> st
                                 evaluator.settings().cpu);
     // Stars outside the area do not count here, and a cut takes all the magnitudes of its sky.
     survey::Survey model = all.survey();
-    const Vector expected = all.evaluate(vector_of(model)).integrals;
+    const Vector expected = all.evaluate(vector_of(model)).expected_stars;
     for (survey::Component& component : model.components) {
         double& ln_density = component.values[0].value;
         ln_density = std::max(

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <utility>
+#include "separation/fit/check.hpp"
 #include "separation/model/coordinates.hpp"
 #include "separation/workunit/model/schema.hpp"
 
@@ -16,6 +17,15 @@ namespace {
 constexpr double rough_nats = 8;
 constexpr double rough_tolerance = 1e-6;
 constexpr double loosest_tolerance = 2e-4;
+
+/// A stream's stars, over those that one peak of the residuals shows of it.
+constexpr double beyond_the_peak = 3;
+constexpr std::size_t most_known_peaks = 32;
+
+void point_along(Stream& stream, Vec3 axis) {
+    stream.theta = std::atan2(std::hypot(axis.x, axis.y), axis.z);
+    stream.phi = std::atan2(axis.y, axis.x);
+}
 
 Vector values_of(const Stream& stream) {
     Vector values;
@@ -34,16 +44,13 @@ Score score_of(Result result, Vector derivatives = {}) {
 
 WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, std::span<const Star> stars,
                                      const ParameterTable& table)
-    : evaluator_(evaluator) {
+    : evaluator_(evaluator), stars_(stars) {
     for (const ComponentRows& component : components_of(table)) {
         if (component.find(Role::weight)) {
             movable_.push_back(std::ranges::any_of(component.of(table), [](const Parameter& row) {
                 return row.free && row.role != Role::weight;
             }));
         }
-    }
-    if (evaluator.has_lattice()) {
-        residuals_.emplace(evaluator, stars);
     }
     if (evaluator.model().areas.size() > 1) {
         Model uncut = evaluator.model();
@@ -53,9 +60,7 @@ WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, std::span<const
     }
 }
 
-double WorkunitObjective::log_scale() const {
-    return static_cast<double>(evaluator_.star_count()) * std::numbers::ln10;
-}
+double WorkunitObjective::log_scale() const { return evaluator_.log_scale(); }
 
 double WorkunitObjective::tolerance_of(Accuracy accuracy) const {
     if (accuracy == Accuracy::exact) {
@@ -70,13 +75,68 @@ std::vector<Vector> WorkunitObjective::information(const Vector& vector, const S
     return evaluator_.watched(pulse).information(vector, score.evidence);
 }
 
-Vector WorkunitObjective::suggestion(const Vector& vector, Random& random,
-                                     const Pulse& pulse) const {
-    const auto stream = residuals_ ? residuals_->excess(vector, random, pulse) : std::nullopt;
-    return stream ? values_of(*stream) : Vector();
+std::vector<survey::PeakFinder::Peak> WorkunitObjective::peaks_of(const Vector& vector,
+                                                                  const Pulse& pulse) const {
+    if (const std::lock_guard lock(mutex_); known_peaks_.contains(vector)) {
+        return known_peaks_.at(vector);
+    }
+    std::vector<survey::PeakFinder::Peak> peaks;
+    try {
+        const Evaluator watched = evaluator_.watched(pulse);
+        const ResidualMap& map = map_.get([&] {
+            const survey::Evaluator stripe = as_survey(watched, stars_, vector);
+            return ResidualMap{stripe.with_cpu(evaluator_.settings().cpu),
+                               survey::PeakFinder(stripe)};
+        });
+        peaks = map.finder.peaks(
+            map.evaluator.with_model(as_survey(watched, vector, map.evaluator.star_count()))
+                .watched(pulse));
+    } catch (const InputError&) {
+        return {};
+    }
+    const std::lock_guard lock(mutex_);
+    if (known_peaks_.size() >= most_known_peaks) {
+        known_peaks_.clear();
+    }
+    return known_peaks_[vector] = std::move(peaks);
 }
 
-Vector WorkunitObjective::twin(std::span<const double> values) const {
+Vector WorkunitObjective::suggestion(const Vector& vector, Random& random,
+                                     const Pulse& pulse) const {
+    // Without a lattice the stars are so few that random streams cost less.
+    if (!evaluator_.has_lattice()) {
+        return {};
+    }
+    const Model& model = evaluator_.model();
+    const kernels::StripeFrame frame = stripe_frame(model.wedge);
+    std::optional<Stream> stream;
+    // The most significant peak is taken most often.
+    for (double highest = 0;
+         const auto& [map, direction, width, shell, match] : peaks_of(vector, pulse)) {
+        if (const double claim = std::sqrt(match.gain()) * (1 + random.uniform());
+            claim > highest) {
+            highest = claim;
+            const double excess = match.stars * match.slope / match.curvature;
+            const Range& mu = model.areas.front().mu;
+            stream = {
+                .epsilon = std::log(beyond_the_peak * excess / static_cast<double>(stars_.size())),
+                .mu = stripe_angles(frame, direction, (mu.min + mu.max) / 2).mu,
+                .r = shell.distance,
+                .sigma = shell.distance * width};
+        }
+    }
+    if (!stream) {
+        return {};
+    }
+    // Few random axes lie in the stripe's plane, so suggested ones do.
+    point_along(*stream, stripe_direction(frame, random.uniform(0, 180), 0));
+    return values_of(*stream);
+}
+
+Vector WorkunitObjective::twin(std::size_t component, std::span<const double> values) const {
+    if (component == 0) {
+        return {};
+    }
     Stream stream;
     for (std::size_t at = 0; at < values.size(); ++at) {
         stream.*stream_fields()[at].member = values[at];
@@ -119,22 +179,19 @@ std::vector<double> WorkunitObjective::visibilities(const Vector& vector, const 
     return streams;
 }
 
-bool WorkunitObjective::hides_stream(const Vector& vector, const Score& score, double least,
-                                     const Pulse& pulse) const {
+std::string WorkunitObjective::objection(const Vector& vector, const Score& score,
+                                         Admission admission, const Pulse& pulse) const {
+    // A vector at the wall may be just behind it on another host.
+    const double least = admission == Admission::optimum ? visibility::kept
+                         : admission == Admission::step  ? visibility::wall
+                                                         : 0.98 * visibility::wall;
     const std::vector<double> visible = visibilities(vector, score.evidence, pulse);
     for (std::size_t stream = 0; stream < visible.size(); ++stream) {
         if (movable_[stream] && !(visible[stream] >= least)) {
-            return true;
+            return "a stream lies almost wholly inside a cut";
         }
     }
-    return false;
-}
-
-std::string WorkunitObjective::objection(const Vector& vector, const Score& score,
-                                         Admission admission, const Pulse& pulse) const {
-    const double least = admission == Admission::step ? visibility::wall : visibility::kept;
-    return hides_stream(vector, score, least, pulse) ? "a stream lies almost wholly inside a cut"
-                                                     : "";
+    return "";
 }
 
 }  // namespace mws

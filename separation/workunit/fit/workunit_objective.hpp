@@ -1,13 +1,15 @@
 // A workunit's likelihood as a search sees it: with no stream hidden in a cut.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "separation/likelihood/evaluator.hpp"
 #include "separation/model/parameter_table.hpp"
 #include "separation/search/objective.hpp"
-#include "separation/workunit/fit/residuals.hpp"
+#include "separation/search/proposals.hpp"
 
 namespace mws {
 
@@ -26,7 +28,8 @@ inline constexpr double doubtful = 0.5;
 /// A score's value is search_likelihood, and its evidence the integrals.
 class WorkunitObjective final : public Objective {
 public:
-    /// The table says which streams can move. The others may be as hidden as they are.
+    /// The table says which streams can move. The others may be as hidden as they are. `stars`
+    /// must outlive the objective.
     WorkunitObjective(const Evaluator& evaluator, std::span<const Star> stars,
                       const ParameterTable& table);
 
@@ -45,23 +48,31 @@ public:
                                     const Pulse& pulse) const override;
 
     /// The stream's mirror image in the plane of the stripe.
-    [[nodiscard]] Vector twin(std::span<const double> values) const override;
+    [[nodiscard]] Vector twin(std::size_t component, std::span<const double> values) const override;
 
-    /// Whether a stream that can move is less visible than `least`.
-    [[nodiscard]] bool hides_stream(const Vector& vector, const Score& score, double least,
-                                    const Pulse& pulse) const;
     /// By stream. The integrals are the vector's.
     [[nodiscard]] std::vector<double> visibilities(const Vector& vector, const Vector& integrals,
                                                    const Pulse& pulse) const;
 
 private:
+    struct ResidualMap {
+        survey::Evaluator evaluator;
+        survey::PeakFinder finder;
+    };
+
     [[nodiscard]] double tolerance_of(Accuracy accuracy) const;
+    /// The peaks of that vector's residuals; none if it has no form as a survey.
+    [[nodiscard]] std::vector<survey::PeakFinder::Peak> peaks_of(const Vector& vector,
+                                                                 const Pulse& pulse) const;
 
     Evaluator evaluator_;
     /// Without the cuts, and with one star, for its integrals. Empty if there are no cuts.
     std::optional<Evaluator> uncut_;
-    /// With a lattice only.
-    std::optional<Residuals> residuals_;
+    std::span<const Star> stars_;
+    Lazy<ResidualMap> map_;
+    /// A search asks about the same few optima round after round.
+    mutable std::map<Vector, std::vector<survey::PeakFinder::Peak>> known_peaks_;
+    mutable std::mutex mutex_;
     /// By stream.
     std::vector<bool> movable_;
 };

@@ -179,7 +179,7 @@ std::vector<Vector> StarLattice::information(const Model& model, const kernels::
     std::vector<Variation> variations;
     for_each_field(model, [&](const auto& field, const auto& component, std::size_t number) {
         constexpr double small = 1e-5;
-        Row row{number, {}, -field.scale(component, small)};
+        Row row{number, {}, -field.error_scale(component, small)};
         if (field.role != Role::weight) {
             Vector varied = values;
             varied[rows.size()] += row.step;

@@ -13,6 +13,7 @@
 
 #include "common/error.hpp"
 #include "separation/model/coordinates.hpp"
+#include "separation/model/parameters.hpp"
 #include "separation/workunit/lattice/star_lattice.hpp"
 #include "separation/workunit/likelihood/scoring.hpp"
 #include "separation/workunit/likelihood/star_field.hpp"
@@ -22,13 +23,6 @@
 
 namespace mws {
 namespace {
-
-EvaluatorSettings with_cpu(EvaluatorSettings settings) {
-    if (!settings.cpu) {
-        settings.cpu = std::make_shared<kernels::CpuBackend>();
-    }
-    return settings;
-}
 
 void check_workunit(const Model& model, std::span<const Star> stars) {
     if (const Fault fault = structure_fault(model)) {
@@ -228,43 +222,43 @@ private:
     mutable std::optional<StarLattice> lattice_;
 };
 
-std::string_view name_of(Quadrature quadrature) {
-    return quadrature == Quadrature::fast ? "fast" : "full";
-}
-
-Quadrature quadrature_named(std::string_view name) {
-    for (const Quadrature quadrature : {Quadrature::fast, Quadrature::full}) {
-        if (name == name_of(quadrature)) {
-            return quadrature;
-        }
-    }
-    throw InputError(fmt::format("unknown quadrature '{}': choose fast or full", name));
-}
-
 Evaluator::Evaluator(Model model, std::span<const Star> stars, EvaluatorSettings settings)
-    : settings_(with_cpu(std::move(settings))) {
+    : Likelihood(std::move(settings)) {
     check_workunit(model, stars);
-    workunit_ = std::make_shared<PreparedWorkunit>(std::move(model), stars, *settings_.cpu);
+    workunit_ = std::make_shared<PreparedWorkunit>(std::move(model), stars, cpu());
 }
 
 const Model& Evaluator::model() const { return workunit_->model; }
+
+ParameterTable Evaluator::parameters() const { return parameter_table(model()); }
+
+std::vector<std::string> Evaluator::component_names() const {
+    std::vector<std::string> names;
+    while (names.size() < workunit_->components()) {
+        names.push_back(component_name(names.size()));
+    }
+    return names;
+}
 
 std::size_t Evaluator::star_count() const { return workunit_->stars.origins.size(); }
 
 Evaluator Evaluator::with_settings(EvaluatorSettings settings) const {
     Evaluator other = *this;
-    other.settings_ = with_cpu(std::move(settings));
+    other.set_settings(std::move(settings));
     return other;
 }
 
 Evaluator Evaluator::watched(Pulse pulse) const {
-    Evaluator other = *this;
-    other.settings_.cpu = settings_.cpu->watched(std::move(pulse));
-    return other;
+    return with_settings(
+        {settings().quadrature, cpu().watched(std::move(pulse)), settings().device});
+}
+
+std::unique_ptr<Likelihood> Evaluator::computed_with(EvaluatorSettings settings) const {
+    return std::make_unique<Evaluator>(with_settings(std::move(settings)));
 }
 
 kernels::Backend& Evaluator::backend() const {
-    return settings_.device ? *settings_.device : *settings_.cpu;
+    return settings().device ? *settings().device : cpu();
 }
 
 void Evaluator::warn_of_misfit(const Warn& warn) const {
@@ -274,18 +268,13 @@ void Evaluator::warn_of_misfit(const Warn& warn) const {
 
 std::size_t Evaluator::batch_size() const { return backend().batch_size(); }
 
-Result Evaluator::evaluate(std::span<const double> vector, const Detail& detail) const {
-    const Vector only(vector.begin(), vector.end());
-    return evaluate_many({&only, 1}, detail).front();
-}
-
 std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
                                              const Detail& detail) const {
-    const kernels::StarRequest request{tolerance_for(settings_.quadrature, detail.tolerance),
+    const kernels::StarRequest request{tolerance_for(settings().quadrature, detail.tolerance),
                                        detail.component_likelihoods};
     std::vector<Result> results;
     results.reserve(vectors.size());
-    if (settings_.quadrature == Quadrature::full) {
+    if (settings().quadrature == Quadrature::full) {
         for (const Vector& vector : vectors) {
             results.push_back(finish_grid(vector, {}, detail));
         }
@@ -295,16 +284,16 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
     std::future<void> previous;
     for (std::span<const Vector> left = vectors; !left.empty();) {
         const std::size_t count = std::min(left.size(), batch_size());
-        auto batch = workunit_->integrate_batch(backend(), *settings_.cpu, left.first(count),
-                                                request.tolerance);
+        auto batch =
+            workunit_->integrate_batch(backend(), cpu(), left.first(count), request.tolerance);
         left = left.subspan(count);
         if (previous.valid()) {
             previous.get();
         }
         auto finish = [&, own = std::move(batch)]() mutable {
-            workunit_->finish_batch(backend(), *settings_.cpu, own, request, results);
+            workunit_->finish_batch(backend(), cpu(), own, request, results);
         };
-        if (settings_.device && !left.empty()) {
+        if (settings().device && !left.empty()) {
             previous = std::async(std::launch::async, std::move(finish));
         } else {
             finish();
@@ -316,15 +305,15 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
 Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) const {
     using kernels::Moments;
     const PreparedWorkunit& unit = *workunit_;
-    const double allowed = tolerance_for(settings_.quadrature, tolerance);
+    const double allowed = tolerance_for(settings().quadrature, tolerance);
     Scoring scoring(with_vector(unit.model, vector), unit.beyond_efficiency);
     Vector derivatives(vector.size());
     if (!scoring.usable()) {
         return {scoring.result(), derivatives};
     }
     const std::vector<Moments> by_area = unit.integrate(
-        std::array{&scoring}, allowed, *settings_.cpu, [&](const auto& list, const auto& planner) {
-            return settings_.cpu->plan_moments(unit.frame, list, planner);
+        std::array{&scoring}, allowed, cpu(), [&](const auto& list, const auto& planner) {
+            return cpu().plan_moments(unit.frame, list, planner);
         });
     std::vector<double> sums;
     std::vector<Moments> integrals(unit.components());
@@ -340,12 +329,12 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
     }
     scoring.set_area_sums(sums, unit.quadratic_terms);
     if (!scoring.result().failed()) {
-        auto sums_of_stars = unit.on_lattice(scoring, allowed, true, *settings_.cpu);
-        const auto stars = sums_of_stars ? std::move(*sums_of_stars)
-                                         : settings_.cpu->star_moments(*unit.stars.field,
-                                                                       scoring.mixture(), allowed);
+        auto sums_of_stars = unit.on_lattice(scoring, allowed, true, cpu());
+        const auto stars = sums_of_stars
+                               ? std::move(*sums_of_stars)
+                               : cpu().star_moments(*unit.stars.field, scoring.mixture(), allowed);
         scoring.set_star_sums({stars.total, {}}, star_count());
-        unit.check_signs(*settings_.cpu, scoring, allowed);
+        unit.check_signs(cpu(), scoring, allowed);
         if (!scoring.result().failed()) {
             derivatives = scoring.derivatives(integrals, stars.components, star_count());
         }
@@ -354,7 +343,7 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
 }
 
 bool Evaluator::has_lattice() const {
-    return settings_.quadrature == Quadrature::fast && StarLattice::suits(model(), star_count());
+    return settings().quadrature == Quadrature::fast && StarLattice::suits(model(), star_count());
 }
 
 std::vector<Vector> Evaluator::information(std::span<const double> vector,
@@ -368,7 +357,7 @@ std::vector<Vector> Evaluator::information(std::span<const double> vector,
     if (scoring.result().failed() || scoring.may_be_negative()) {
         return {};
     }
-    return workunit_->lattice().information(varied, scoring.mixture(), *settings_.cpu);
+    return workunit_->lattice().information(varied, scoring.mixture(), cpu());
 }
 
 std::vector<double> Evaluator::densities(std::span<const double> vector,
@@ -380,6 +369,10 @@ std::vector<double> Evaluator::densities(std::span<const double> vector,
         totals[at / components] += all[at];
     }
     return totals;
+}
+
+std::vector<double> Evaluator::memberships(std::span<const double> vector) const {
+    return memberships(vector, evaluate(vector, {.component_likelihoods = false}));
 }
 
 std::vector<double> Evaluator::memberships(std::span<const double> vector,
@@ -408,7 +401,7 @@ std::vector<double> Evaluator::shares(std::span<const double> vector, const Resu
         throw InputError("the stars cannot be separated: the result is another model's");
     }
     scoring.set_integrals(result.integrals);
-    const std::vector<double> by_block = settings_.cpu->star_shares(*field, scoring.mixture());
+    const std::vector<double> by_block = cpu().star_shares(*field, scoring.mixture());
     constexpr std::size_t block = kernels::StarBlock::size;
     std::vector<double> by_star(origins.size() * components);
     for (std::size_t at = 0; at < origins.size(); ++at) {
@@ -447,7 +440,7 @@ Result Evaluator::finish_grid(std::span<const double> vector, GridProgress progr
     // In steps, since a device has no pulse of its own.
     constexpr std::uint64_t step = 512;
     do {
-        settings_.cpu->pulse();
+        cpu().pulse();
         advance_grid(vector, progress, step);
     } while (progress.strips < grid_strips());
     std::vector<double> sums;

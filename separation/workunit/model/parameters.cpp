@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "common/error.hpp"
+#include "separation/model/parameters/values.hpp"
 #include "separation/workunit/model/densities.hpp"
 #include "separation/workunit/model/schema.hpp"
 #include "separation/workunit/model/stripe_area.hpp"
@@ -29,8 +30,14 @@ std::span<const Kind> all_of_kind(const Model& model) {
 }
 
 template <class Kind>
-Interval default_bounds(const ValueSlot<Kind>& field, const Model& model) {
-    Interval bound = field.usual_bounds(model.areas.front());
+Interval default_bounds(const ValueSlot<Kind>& field, double period, const Model& model) {
+    const Area& area = model.areas.front();
+    Interval bound = field.bounds;
+    if (field.name == "mu") {
+        bound = {area.mu.min, area.mu.max};
+    } else if (field.name == "r") {
+        bound = {distance_at(area.magnitude.min), distance_at(area.magnitude.max)};
+    }
     if (field.role == Role::polar || field.role == Role::azimuth) {
         return bound;
     }
@@ -38,9 +45,9 @@ Interval default_bounds(const ValueSlot<Kind>& field, const Model& model) {
     for (const Kind& component : all_of_kind<Kind>(model)) {
         double value = component.*field.member;
         value = field.role == Role::width ? std::abs(value) : value;
-        if (field.period > 0 && (value < bound.min || value > bound.max)) {
+        if (period > 0 && (value < bound.min || value > bound.max)) {
             // A value that is written a turn away is no reason to search the turn between.
-            value -= field.period * std::round((value - middle) / field.period);
+            value -= period * std::round((value - middle) / period);
         }
         bound = {std::min(bound.min, value), std::max(bound.max, value)};
     }
@@ -53,8 +60,8 @@ double scale_of(const ValueSlot<Kind>& field, const Model& model, std::size_t nu
     const std::vector<double> weights = component_weights(model);
     const double own =
         stars / std::accumulate(weights.begin(), weights.end(), 0.0) * weights[number];
-    return field.scale(all_of_kind<Kind>(model)[number == 0 ? 0 : number - 1],
-                       1 / std::sqrt(std::max(fewest_stars, own)));
+    return field.error_scale(all_of_kind<Kind>(model)[number == 0 ? 0 : number - 1],
+                             1 / std::sqrt(std::max(fewest_stars, own)));
 }
 
 /// Names do not depend on the area, so a model that has none yet can be asked for them.
@@ -83,25 +90,20 @@ ParameterTable parameter_table(const Model& model, const SearchSpace& space,
     ParameterTable table;
     for_each_field(model, [&](const auto& field, const auto& component, std::size_t number) {
         const SearchRange range = space.empty() ? SearchRange{} : space[table.size()];
+        Parameter& row = table.emplace_back(
+            survey::parameter_row(field, names[table.size()], component_name(number)));
         const bool is_angle = field.role == Role::polar || field.role == Role::azimuth;
-        const Interval usual =
-            is_angle && !range.min && !range.max ? any_angle : default_bounds(field, model);
-        table.push_back({.name = names[table.size()],
-                         .component = component_name(number),
-                         .unit = std::string(field.unit),
-                         .value = component.*field.member,
-                         .bound = {range.min.value_or(usual.min), range.max.value_or(usual.max)},
-                         .free = range.free,
-                         .limit = field.limit,
-                         .period = field.period,
-                         .role = field.role,
-                         .warp = field.warp,
-                         .scale =
-                             [&field, kept, number, star_count](const Vector& vector) {
-                                 return scale_of(field, with_vector(*kept, vector), number,
-                                                 static_cast<double>(star_count));
-                             },
-                         .jumps = model.newbg && number == 0});
+        const Interval usual = is_angle && !range.min && !range.max
+                                   ? any_angle
+                                   : default_bounds(field, row.period, model);
+        row.value = component.*field.member;
+        row.bound = {range.min.value_or(usual.min), range.max.value_or(usual.max)};
+        row.free = range.free;
+        row.scale = [&field, kept, number, star_count](const Vector& vector) {
+            return scale_of(field, with_vector(*kept, vector), number,
+                            static_cast<double>(star_count));
+        };
+        row.jumps = model.newbg && number == 0;
     });
     return table;
 }
@@ -138,7 +140,7 @@ std::string_view unit_of(std::string_view name) {
     for (const Generation generation : {Generation::disk, Generation::classic}) {
         const Model model{.generation = generation, .streams = {Stream{}}};
         for_each_field(model, [&](const auto& field, const auto&, std::size_t) {
-            unit = field.name == name ? field.unit : unit;
+            unit = field.name == name ? std::string_view(field.unit) : unit;
         });
     }
     return unit;

@@ -7,24 +7,16 @@
 #include <string_view>
 
 #include "separation/model/model.hpp"
-#include "separation/model/parameter_table.hpp"
+#include "separation/model/survey/kind.hpp"
 
 namespace mws {
 
-/// One of the rows that a kind of component supplies to the table of parameters.
-template <class Kind>
-struct ValueSlot {
-    std::string_view name;
-    double Kind::* member;
-    /// Those of the production search, or the area's extent.
-    Interval (*usual_bounds)(const Area& area);
-    /// As Parameter::scale. `noise` is 1 over the root of the component's star count.
-    double (*scale)(const Kind& component, double noise);
-    std::string_view unit;
-    Role role = Role::plain;
-    double period = 0;
-    Warp warp;
-    Interval limit;
+/// A quantity of the general schema, and the member of a workunit's component that holds it.
+template <class Part>
+struct ValueSlot : survey::Quantity {
+    double Part::* member;
+    /// As Parameter::scale, where noise = 1 / sqrt(the component's stars).
+    double (*error_scale)(const Part& component, double noise);
 };
 
 std::span<const ValueSlot<Background>> background_fields(Generation generation);

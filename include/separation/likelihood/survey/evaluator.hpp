@@ -13,10 +13,8 @@ namespace mws::survey {
 
 class Catalogue;
 
-/// As a workunit's Evaluator, but on the CPU alone. A Result's `integrals` are the stars that each
-/// component expects, and its `likelihoods` each one's share of the stars that are there.
-/// `search_likelihood` is ln L over log_scale, with no prior.
-class Evaluator {
+/// It runs on the CPU alone, whatever device its settings name.
+class Evaluator final : public Likelihood {
 public:
     /// Stars outside their field's magnitudes or its own sky are left out. Throws InputError if the
     /// survey or a star is unusable, or none is left. Null stands for the fastest path on all
@@ -25,37 +23,45 @@ public:
               std::shared_ptr<kernels::CpuBackend> cpu = {});
 
     [[nodiscard]] const Survey& survey() const { return *survey_; }
-    [[nodiscard]] kernels::CpuBackend& cpu() const { return *cpu_; }
+    [[nodiscard]] ParameterTable parameters() const override { return parameter_table(survey()); }
+    [[nodiscard]] std::vector<std::string> component_names() const override;
     /// The places of the stars that count, among those that were given.
     [[nodiscard]] const std::vector<std::uint32_t>& kept() const;
     /// For each of those, the field that has it.
     [[nodiscard]] std::vector<std::uint32_t> kept_fields() const;
-    [[nodiscard]] std::size_t star_count() const { return kept().size(); }
-    /// That times ln 10.
-    [[nodiscard]] double log_scale() const;
+    [[nodiscard]] std::size_t star_count() const override { return kept().size(); }
     /// Internal.
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
 
     /// Other components and values for the same fields, which are not set up again.
     [[nodiscard]] Evaluator with_model(Survey survey) const;
-    [[nodiscard]] Evaluator with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const;
-    [[nodiscard]] Evaluator watched(Pulse pulse) const {
-        return with_cpu(cpu_->watched(std::move(pulse)));
+    [[nodiscard]] Evaluator with_settings(EvaluatorSettings settings) const;
+    [[nodiscard]] Evaluator with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const {
+        return with_settings({settings().quadrature, std::move(cpu)});
     }
+    [[nodiscard]] Evaluator watched(Pulse pulse) const {
+        return with_cpu(cpu().watched(std::move(pulse)));
+    }
+    [[nodiscard]] std::unique_ptr<Likelihood> computed_with(
+        EvaluatorSettings settings) const override;
 
     /// Of fields that have no stars or lose most of them, and of a component that is too narrow.
     void warn_of_misfit(const Warn& warn) const;
     /// Names a component that is too narrow to be integrated well, if one is.
     [[nodiscard]] Fault unresolved(std::span<const double> vector) const;
 
-    /// `fast` is the lattice, and `full` visits every star.
-    [[nodiscard]] Result evaluate(std::span<const double> vector,
-                                  Quadrature quadrature = Quadrature::fast) const;
+    using Likelihood::evaluate;
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,
-                                                    Quadrature quadrature = Quadrature::fast) const;
-    [[nodiscard]] std::size_t batch_size() const { return cpu_->pool().size(); }
-    /// Its result has no components. `resolved`, if given, says whether `unresolved` is empty.
-    [[nodiscard]] Gradient gradient(std::span<const double> vector, bool* resolved = nullptr) const;
+                                                    const Detail& detail = {}) const override;
+    // The same two with another quadrature than that of the settings.
+    [[nodiscard]] Result evaluate(std::span<const double> vector, Quadrature quadrature) const;
+    [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,
+                                                    Quadrature quadrature) const;
+    [[nodiscard]] std::size_t batch_size() const override { return cpu().pool().size(); }
+    [[nodiscard]] Gradient gradient(std::span<const double> vector,
+                                    double tolerance = exact_tolerance) const override;
+    /// The same, which also sets `resolved`, unless it is null, to whether `unresolved` is empty.
+    [[nodiscard]] Gradient gradient(std::span<const double> vector, bool* resolved) const;
 
     // These throw InputError for a vector that cannot be scored.
 
@@ -63,14 +69,15 @@ public:
     /// one is good enough to choose a step by.
     [[nodiscard]] std::vector<Vector> information(std::span<const double> vector,
                                                   bool rough = false) const;
-    /// Each kept star's probabilities, at [star * components + component].
-    [[nodiscard]] std::vector<double> memberships(std::span<const double> vector) const;
+    /// Only the kept stars have rows.
+    [[nodiscard]] std::vector<double> memberships(std::span<const double> vector) const override;
+    [[nodiscard]] double log_prior(std::span<const double> vector,
+                                   std::span<double> derivatives) const override;
     /// The survey with those values.
     [[nodiscard]] Survey model_at(std::span<const double> vector) const;
 
 private:
     std::shared_ptr<const Survey> survey_;
-    std::shared_ptr<kernels::CpuBackend> cpu_;
     std::shared_ptr<const Catalogue> catalogue_;
 };
 

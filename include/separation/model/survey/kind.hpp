@@ -18,6 +18,7 @@ namespace mws::survey {
 
 using kernels::LineValues;
 
+/// The schema of one named value, or of a list of them, in a survey or in a workunit.
 struct Quantity {
     enum class Scale { linear, logarithmic, angle };
 
@@ -38,6 +39,11 @@ struct Quantity {
     /// A spline has a value at each knot. Between knots 20 degrees apart, its prior expects one to
     /// lie so far from the line through its neighbours.
     std::optional<double> roughness;
+    Role role = Role::plain;
+    /// The values that mean anything. By default they are all that cannot overflow.
+    std::optional<Interval> limit;
+    /// By default a search takes the logarithm of a logarithmic quantity.
+    std::optional<Warp> warp;
 
     [[nodiscard]] std::size_t size(const StreamFrame& stream_frame) const {
         return roughness ? stream_frame.knots.size() : count;
@@ -45,7 +51,10 @@ struct Quantity {
 };
 
 /// The first of every kind.
-inline Quantity ln_density_quantity() { return {"ln_density", "", 0, {-40, 40}, {}, 0, 1}; }
+inline Quantity ln_density_quantity() {
+    return {
+        .name = "ln_density", .usual = 0, .bounds = {-40, 40}, .stride = 1, .limit = {{-250, 250}}};
+}
 
 /// The part of the sky that the lattice asks about.
 struct SkyCone {

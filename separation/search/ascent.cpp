@@ -1,4 +1,4 @@
-#include "separation/search/climb.hpp"
+#include "separation/search/ascent.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -19,7 +19,7 @@ constexpr double strides_across = 7;
 
 }  // namespace
 
-Climb::Climb(const Problem& problem, Vector start, const PolishGoal& goal, const Pulse& pulse)
+Ascent::Ascent(const Problem& problem, Vector start, const PolishGoal& goal, const Pulse& pulse)
     : problem_(problem),
       goal_(goal),
       pulse_(pulse),
@@ -48,7 +48,7 @@ Climb::Climb(const Problem& problem, Vector start, const PolishGoal& goal, const
     }
 }
 
-Vector Climb::vector_at(const Eigen::VectorXd& position) const {
+Vector Ascent::vector_at(const Eigen::VectorXd& position) const {
     Vector vector = start_;
     for (Eigen::Index at = 0; const Axis& axis : axes_) {
         const Parameter& row = problem_.table()[axis.index];
@@ -58,7 +58,7 @@ Vector Climb::vector_at(const Eigen::VectorXd& position) const {
     return vector;
 }
 
-Eigen::VectorXd Climb::rates_at(const Vector& vector) const {
+Eigen::VectorXd Ascent::rates_at(const Vector& vector) const {
     Eigen::VectorXd rates(axes_.size());
     for (Eigen::Index at = 0; const Axis& axis : axes_) {
         rates[at++] = axis.warp.slope(vector[axis.index]) * axis.unit;
@@ -66,15 +66,16 @@ Eigen::VectorXd Climb::rates_at(const Vector& vector) const {
     return rates;
 }
 
-double Climb::height_of(double search_likelihood) const {
+double Ascent::height_of(double search_likelihood) const {
     return problem_.log_scale() * search_likelihood;
 }
 
-const std::optional<Climb::Point>& Climb::visit(const Eigen::VectorXd& position) {
+const std::optional<Ascent::Point>& Ascent::visit(const Eigen::VectorXd& position) {
     if (Vector vector = vector_at(position); vector != last_vector_) {
         Score score = problem_.gradient(vector, goal_.accuracy, pulse_);
         last_.reset();
         if (problem_.objection(vector, score, Admission::step, pulse_).empty()) {
+            outcome_.first_value = outcome_.best.usable() ? outcome_.first_value : score.value;
             if (score.value > outcome_.best.search_likelihood) {
                 outcome_.best = {with_canonical_axes(vector, problem_.table()), score.value};
                 outcome_.score = score;
@@ -93,7 +94,7 @@ const std::optional<Climb::Point>& Climb::visit(const Eigen::VectorXd& position)
     return last_;
 }
 
-bool Climb::finished(std::size_t window) const {
+bool Ascent::finished(std::size_t window) const {
     if (outcome_.evaluations >= goal_.max_evaluations ||
         (outcome_.evaluations > 0 && !outcome_.best.usable())) {
         return true;
@@ -106,8 +107,9 @@ bool Climb::finished(std::size_t window) const {
            bests_.back() + windows_of_hope * gain < goal_.worthwhile;
 }
 
-Eigen::MatrixXd Climb::information(const Point& point) const {
-    const std::vector<Vector> rows = problem_.information(point.vector, point.score, pulse_);
+Eigen::MatrixXd Ascent::information(const Point& point) const {
+    const std::vector<Vector> rows =
+        problem_.objective().information(point.vector, point.score, pulse_);
     const Eigen::VectorXd rates = rates_at(point.vector);
     const Eigen::Index size = rows.empty() ? 0 : rates.size();
     return Eigen::MatrixXd::NullaryExpr(size, size, [&](Eigen::Index one, Eigen::Index other) {
@@ -115,24 +117,13 @@ Eigen::MatrixXd Climb::information(const Point& point) const {
     });
 }
 
-Eigen::VectorXd Climb::stiffness(const Point& point) const {
+Eigen::VectorXd Ascent::stiffness(const Point& point) const {
     const Vector scales = problem_.scales(point.vector);
     Eigen::VectorXd rates = rates_at(point.vector);
     for (Eigen::Index at = 0; const Axis& axis : axes_) {
         rates[at++] /= scales[axis.index];
     }
     return rates.cwiseAbs2();
-}
-
-Polished polish(const Problem& problem, const Vector& start, const PolishGoal& goal,
-                const Pulse& pulse) {
-    Climb climb(problem, start, goal, pulse);
-    unless_halted([&] {
-        if (!climb.finished(1) && !climb_by_scoring(climb)) {
-            climb_by_slsqp(climb);
-        }
-    });
-    return climb.outcome();
 }
 
 }  // namespace mws

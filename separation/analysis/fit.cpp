@@ -1,12 +1,29 @@
-#include "separation/analysis/comparison.hpp"
-
+// One fit and its report, or fits with each number of streams in turn as one search.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "separation/analysis/reporting.hpp"
+
 namespace mws {
 namespace {
+
+FitReport fit_as_given(const FitModel& model, const FitSettings& settings,
+                       const FitObserver& observer, SearchState state) {
+    SearchClock clock(settings, observer, std::move(state));
+    model.warn_of_input(observer.warn ? observer.warn : [](const std::string&) {});
+    Optimum optimum = find_optimum(model, clock);
+    FitReport report = report_on(model, std::move(optimum), clock.ending,
+                                 supervised([&] { clock.observe(); }), clock.finishing_pulse());
+    report.strategy = name_of(settings.strategy);
+    report.seed = settings.seed;
+    report.ending = clock.ending;
+    report.evaluations = clock.state.evaluations;
+    report.seconds = clock.seconds();
+    report.history = std::move(clock.state.history);
+    return report;
+}
 
 FitReport best_of(const std::vector<FitReport>& reports) {
     FitReport best = *std::ranges::min_element(reports, {}, &FitReport::bic);
@@ -20,10 +37,9 @@ FitReport best_of(const std::vector<FitReport>& reports) {
     return best;
 }
 
-}  // namespace
-
-FitReport compare_stream_counts(const FitSettings& settings, const FitObserver& observer,
-                                std::optional<SearchState> resume, const FitOfOneSize& fit_one) {
+/// The fit with the lowest BIC, with the comparison of all. They share the time limit.
+FitReport compare_stream_counts(const FitModel& model, const FitSettings& settings,
+                                const FitObserver& observer, std::optional<SearchState> resume) {
     const auto [least, most] = settings.streams.value();
     if (least > most || most > limits::streams) {
         throw InputError(
@@ -65,8 +81,11 @@ FitReport compare_stream_counts(const FitSettings& settings, const FitObserver& 
             own.time_limit =
                 (*own.time_limit - spent) / static_cast<double>(count - reports.size());
         }
-        reports.push_back(fit_one(own, watching, std::exchange(resume, std::nullopt),
-                                  reports.empty() ? nullptr : &reports.back()));
+        SearchState start;
+        const auto sized =
+            model.with_streams(own, reports.empty() ? nullptr : &reports.back(), start);
+        reports.push_back(fit_as_given(*sized, own, watching,
+                                       std::exchange(resume, std::nullopt).value_or(start)));
         spent += reports.back().seconds;
         if (reports.back().ending != Ending::stopped) {
             finished.push_back(format_report_json(reports.back()));
@@ -79,6 +98,15 @@ FitReport compare_stream_counts(const FitSettings& settings, const FitObserver& 
             fmt::format("the search ended before it tried {} streams", least + reports.size()));
     }
     return best;
+}
+
+}  // namespace
+
+FitReport fit(const FitModel& model, const FitSettings& settings, const FitObserver& observer,
+              const std::optional<SearchState>& resume) {
+    return settings.streams
+               ? compare_stream_counts(model, settings, observer, resume)
+               : fit_as_given(model, settings, observer, resume.value_or(SearchState{}));
 }
 
 }  // namespace mws

@@ -10,7 +10,7 @@
 namespace mws {
 
 /// Positions are warped, 0 at the start, and in units of the scales there.
-class Climb {
+class Ascent {
 public:
     struct Point {
         Eigen::VectorXd position;
@@ -21,7 +21,7 @@ public:
         Eigen::VectorXd slopes;
     };
 
-    Climb(const Problem& problem, Vector start, const PolishGoal& goal, const Pulse& pulse);
+    Ascent(const Problem& problem, Vector start, const PolishGoal& goal, const Pulse& pulse);
 
     [[nodiscard]] const Eigen::VectorXd& lowest() const { return lowest_; }
     [[nodiscard]] const Eigen::VectorXd& highest() const { return highest_; }
@@ -36,7 +36,7 @@ public:
     [[nodiscard]] bool finished(std::size_t window) const;
     [[nodiscard]] double height_of(double search_likelihood) const;
 
-    /// Problem::information by positions; empty if there is none.
+    /// Objective::information by positions; empty if there is none.
     [[nodiscard]] Eigen::MatrixXd information(const Point& point) const;
     /// The same by the scales alone, which give only its diagonal.
     [[nodiscard]] Eigen::VectorXd stiffness(const Point& point) const;
@@ -71,7 +71,7 @@ private:
 
 /// Damped Fisher scoring, and BFGS from there. It returns false, after one visit, if the problem
 /// has no information.
-bool climb_by_scoring(Climb& climb);
-void climb_by_slsqp(Climb& climb);
+bool ascend_by_scoring(Ascent& ascent);
+void ascend_by_slsqp(Ascent& ascent);
 
 }  // namespace mws

@@ -1,0 +1,57 @@
+// The digest by which a survey's reports and checkpoints name their inputs.
+#include <algorithm>
+#include <functional>
+
+#include "separation/analysis/digest.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/likelihood/catalogue.hpp"
+#include "separation/model/survey/kind.hpp"
+
+namespace mws::survey {
+namespace {
+
+void add_field(Digest& add, const Field& field) {
+    const auto& [turnoff, absolute_magnitude, spread] = field.tracer;
+    add(turnoff.has_value(), absolute_magnitude, spread, field.magnitudes.min, field.magnitudes.max,
+        field.faint_width.value_or(0));
+    for (const auto [magnitude, share] : field.completeness) {
+        add(magnitude, share);
+    }
+    const auto& [frame, boxes, cuts, nside, nested, pixels, pixel_file] = field.footprint;
+    add(static_cast<int>(frame.type), frame.stripe, frame.pole.l, frame.pole.b, frame.origin.l,
+        frame.origin.b, boxes.size(), nside, nested);
+    for (const auto* list : {&boxes, &cuts}) {
+        for (const auto& [longitude, latitude] : *list) {
+            add(longitude.min, longitude.max, latitude.min, latitude.max);
+        }
+    }
+    for (std::size_t at = 0; pixels && at < pixels->size(); ++at) {
+        add((*pixels)[at] >> 16U, (*pixels)[at] & 0xffffU);
+    }
+}
+
+}  // namespace
+
+std::string digest_of(const Evaluator& evaluator) {
+    const Survey& survey = evaluator.survey();
+    Digest add;
+    add(survey.sun_distance);
+    for (const Field& field : survey.fields) {
+        add_field(add, field);
+    }
+    for (const Component& component : survey.components) {
+        const auto& [pole, origin, knots, smoothness] = component.stream_frame;
+        add(pole.l, pole.b, origin.l, origin.b, smoothness);
+        std::ranges::for_each(knots, std::ref(add));
+        std::ranges::for_each(component.kind->name, std::ref(add));
+    }
+    for (const Parameter& row : parameter_table(survey)) {
+        const Prior prior = row.prior.value_or(Prior{0, 0});
+        add(row.free ? 0 : row.value, row.wraps ? 0 : row.bound.min, row.wraps ? 0 : row.bound.max,
+            row.free, prior.mean, prior.sigma);
+    }
+    std::ranges::for_each(evaluator.catalogue().star_prints(), std::ref(add));
+    return add.text();
+}
+
+}  // namespace mws::survey

@@ -1,0 +1,234 @@
+// A survey as a Job.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "common/platform/platform.hpp"
+#include "separation/commands/devices/gpu.hpp"
+#include "separation/commands/jobs/job.hpp"
+#include "separation/commands/running/checkpoints.hpp"
+#include "separation/fit/survey/fit.hpp"
+#include "separation/fit/survey/mock.hpp"
+#include "separation/likelihood/catalogue.hpp"
+
+namespace mws {
+namespace {
+
+class SurveyJob final : public Job {
+public:
+    SurveyJob(Invocation& invocation, const WorkunitOptions& options, survey::Survey model)
+        : Job(invocation, options, vector_of(model), "--json lists their names"),
+          model_(std::move(model)) {
+        if (options.model.newbg || options.model.generation) {
+            invocation.warn(
+                "--newbg and --model have no effect on a survey, whose file names its components");
+        }
+        for (const survey::Field& field : model_.fields) {
+            // No output replaces a table, whether or not it is read. A mock may supply a missing
+            // one.
+            if (std::error_code absent; std::filesystem::exists(field.stars, absent)) {
+                invocation.input(field.stars);
+            }
+        }
+    }
+
+    [[nodiscard]] VectorReader open_vectors(const std::filesystem::path& path,
+                                            const Warn& warn) const override {
+        return {path, parameter_table(model_), warn, options_.vector_columns};
+    }
+
+    std::vector<std::size_t> write_mock(std::optional<std::size_t> count, std::uint64_t seed,
+                                        const ComputeOptions& compute,
+                                        TextOutput& output) const override {
+        survey::Mock mock = draw_mock(with_vector(model_, only_vector()), count, seed,
+                                      *cpu_for(compute), progress_reporter(invocation_));
+        const Pulse pulse = progress_pulse(invocation_, 1);
+        output.append("l,b,magnitude,field,component\n");
+        for (std::size_t at = 0; const survey::ObservedStar& star : mock.stars) {
+            pulse();
+            output.append(fmt::format("{},{},{},{},{}\n", star.l, star.b, star.magnitude,
+                                      model_.fields[star.field].name,
+                                      model_.components[mock.components[at++]].name));
+        }
+        return std::move(mock.components);
+    }
+
+    void pack(const std::filesystem::path& folder) const override {
+        // By new name. All are claimed before any is written, so that none overwrites an input.
+        std::map<std::string, std::filesystem::path> copies;
+        const auto take = [&](std::string& name, const std::string& plain) {
+            if (!name.empty()) {
+                copies.emplace(plain, invocation_.input(std::exchange(name, plain)));
+            }
+        };
+        const WorkunitOptions usual;
+        WorkunitOptions files = options_;
+        if (files.names_stars) {
+            take(files.star_file, usual.star_file);
+        }
+        survey::Survey packed = with_vector(model_, only_vector());
+        for (std::size_t number = 1; survey::Field & field : packed.fields) {
+            field.stars = files.names_stars ? "" : field.stars;
+            take(field.stars, fmt::format("stars-{}.txt", number));
+            take(field.footprint.pixel_file, fmt::format("pixels-{}.txt", number++));
+        }
+        std::filesystem::create_directories(folder);
+        const OutputFile model = invocation_.output((folder / usual.parameter_file).string());
+        std::vector<std::pair<OutputFile, std::filesystem::path>> outputs;
+        outputs.reserve(copies.size());
+        for (const auto& [plain, source] : copies) {
+            outputs.emplace_back(invocation_.output((folder / plain).string()), source);
+        }
+        for (const auto& [output, source] : outputs) {
+            std::ifstream file(source, std::ios::binary);
+            if (!file) {
+                throw InputError(fmt::format("cannot open {}", source.string()));
+            }
+            output.write(std::string(std::istreambuf_iterator<char>(file), {}));
+        }
+        model.write(format_survey_file(packed));
+    }
+
+    void load_stars(const ComputeOptions& compute) override {
+        const auto cpu = cpu_for(compute);
+        if (wants_device(compute.gpu, invocation_.assignment()) || compute.gpu.emit_il) {
+            invocation_.warn("a survey is scored on the CPU alone");
+        }
+        announce(*cpu);
+        const Pulse pulse = progress_pulse(invocation_);
+        read_stars(pulse);
+        evaluator_ = survey::Evaluator(model_, stars_, cpu->watched(pulse))
+                         .with_settings({compute.quadrature, cpu});
+        evaluator_->warn_of_misfit(invocation_.warner());
+        for (std::size_t field = 0; field < model_.fields.size(); ++field) {
+            invocation_.detail(fmt::format("Field {}: {} stars in {:.2f} square degrees",
+                                           model_.fields[field].name, stars_in(field),
+                                           square_degrees(field)));
+        }
+        invocation_.detail(fmt::format("Survey: {} components; {} of {} stars count",
+                                       model_.components.size(), likelihood().star_count(),
+                                       stars_.size()));
+    }
+
+    [[nodiscard]] const survey::Evaluator& likelihood() const override {
+        return evaluator_.value();
+    }
+
+    [[nodiscard]] std::unique_ptr<FitModel> fit_model(const Freedoms& freedoms) const override {
+        survey::Survey start = with_vector(model_, only_vector());
+        for (const auto& [name, free] : freedoms) {
+            set_free(start, name, free);
+        }
+        return fit_model_of(likelihood().with_model(std::move(start)));
+    }
+
+    [[nodiscard]] ListedStars listed_stars() const override {
+        return {{"l", "b", "magnitude", "field"},
+                likelihood().kept(),
+                [this, fields = likelihood().kept_fields()](std::size_t at) {
+                    const survey::ObservedStar& star = stars_[likelihood().kept()[at]];
+                    return fmt::format("{},{},{},{}", star.l, star.b, star.magnitude,
+                                       model_.fields[fields[at]].name);
+                }};
+    }
+
+    [[nodiscard]] Separation separate(const Vector& /*vector*/, const Result& /*result*/,
+                                      std::uint32_t /*seed*/,
+                                      std::size_t /*index_in_bundle*/) const override {
+        throw InputError("--output is for a workunit; `members` separates a survey's stars");
+    }
+
+    [[nodiscard]] ResultLists result_lists() const override { return survey_lists; }
+
+    void add_json(nlohmann::ordered_json& report) const override {
+        nlohmann::ordered_json model = {{"sun_distance", model_.sun_distance}};
+        for (std::size_t field = 0; field < model_.fields.size(); ++field) {
+            model["fields"].push_back({{"name", model_.fields[field].name},
+                                       {"stars", stars_in(field)},
+                                       {"square_degrees", square_degrees(field)}});
+        }
+        for (const survey::Component& component : model_.components) {
+            model["components"].push_back(
+                {{"name", component.name}, {"kind", component.kind->name}});
+        }
+        model["parameter_names"] = column(parameter_table(model_), &Parameter::name);
+        report["model"] = model;
+        report["stars"] = likelihood().star_count();
+        report["path"] = likelihood().cpu().path().name;
+    }
+
+    void add_json(nlohmann::ordered_json& entry, const Result& result) const override {
+        entry["log_likelihood"] =
+            result.failed()
+                ? nullptr
+                : nlohmann::ordered_json(result.search_likelihood * likelihood().log_scale());
+        entry["expected"] = result.expected_stars;
+        entry["shares"] = result.shares;
+    }
+
+    void describe(ByteWriter& out) const override {
+        out.text("survey " + survey::digest_of(likelihood()));
+        out.text(name_of(likelihood().settings().quadrature));
+        out.reals(vector_of(model_));
+        for (const Vector& vector : vectors()) {
+            out.reals(vector);
+        }
+    }
+
+    void describe_fit(const Freedoms& freedoms, const FitSettings& settings,
+                      ByteWriter& out) const override {
+        describe(out);
+        out.text(fit_model(freedoms)->digest());
+        describe_settings(settings, out);
+        out.integer(settings.max_free);
+    }
+
+private:
+    void read_stars(const Pulse& pulse) {
+        OtherColumns* const others = options_.keep_other_columns ? &others_ : nullptr;
+        if (!options_.names_stars) {
+            if (!options_.star_columns.empty()) {
+                throw InputError(
+                    "--columns is for the table of -s; a field of a survey has `columns` of its "
+                    "own");
+            }
+            const survey::Sources sources{
+                .resolve = [&](const std::string& name) { return invocation_.input(name); }};
+            stars_ = survey::read_stars(model_, invocation_.warner(), sources, pulse, others);
+            return;
+        }
+        auto columns = survey::keyed_columns(options_.star_columns);
+        if (columns.empty() &&
+            platform::same_name(real_path(options_.star_file), real_path(model_.fields[0].stars))) {
+            columns = model_.fields[0].columns;
+        }
+        stars_ = survey::read_one_table(model_, invocation_.input(options_.star_file),
+                                        invocation_.warner(), columns, pulse, others);
+    }
+
+    [[nodiscard]] std::size_t stars_in(std::size_t field) const {
+        return static_cast<std::size_t>(likelihood().catalogue().detections()[field].star_count());
+    }
+    [[nodiscard]] double square_degrees(std::size_t field) const {
+        return degrees(degrees(likelihood().catalogue().areas()[field]));
+    }
+
+    /// It has the file's own values.
+    survey::Survey model_;
+    /// All the rows of its tables, also those that do not count.
+    std::vector<survey::ObservedStar> stars_;
+    std::optional<survey::Evaluator> evaluator_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> job_of(Invocation& invocation, const WorkunitOptions& options,
+                            survey::Survey model) {
+    return std::make_unique<SurveyJob>(invocation, options, std::move(model));
+}
+
+}  // namespace mws
