@@ -14,6 +14,8 @@ cmake_dependent_option(MWS_BOINC "Let the program run under a BOINC client" ON
 option(MWS_OPENCL "Build the OpenCL back end" ON)
 cmake_dependent_option(MWS_IL "Add the AMD IL kernels to the OpenCL back end" ON
                        "MWS_OPENCL;NOT WIN32" OFF)
+cmake_dependent_option(MWS_FITS_ECSV "Read FITS and ECSV files, with CFITSIO and yaml-cpp" ON
+                       "NOT WIN32;NOT MWS_BOINC_PREFIX;NOT CMAKE_CROSSCOMPILING" OFF)
 option(MWS_PYTHON "Build the Python extension" OFF)
 option(MWS_INSTALL "Add to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(MWS_TESTS "Build the tests and benchmarks" OFF)

@@ -74,5 +74,7 @@ std::optional<std::size_t> terminal_columns();
 /// in it. Throws std::runtime_error.
 using AnyFunction = void (*)();
 AnyFunction opencl_function(const char* name);
+/// The same for any shared library. Windows has no use for it.
+AnyFunction library_function(const char* library, const char* name);
 
 }  // namespace mws::platform

@@ -184,9 +184,11 @@ std::optional<std::size_t> terminal_columns() {
                                                         : std::nullopt;
 }
 
-AnyFunction opencl_function(const char* name) {
-    void* const loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-    void* const function = loader != nullptr ? dlsym(loader, name) : nullptr;
+AnyFunction opencl_function(const char* name) { return library_function("libOpenCL.so.1", name); }
+
+AnyFunction library_function(const char* library, const char* name) {
+    void* const loaded = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    void* const function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
     if (function == nullptr) {
         throw std::runtime_error(dlerror());
     }

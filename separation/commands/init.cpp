@@ -36,8 +36,10 @@ int run_init(Invocation& invocation, Arguments arguments) {
     }
     const std::filesystem::path stars = invocation.input(files.star_file);
     const OutputFile model = invocation.output(*name);
-    const Starter starter = starter_for(stars, model.path, files.star_columns, tracer,
-                                        invocation.warner(), progress_pulse(invocation));
+    const StarRequest request = starter_request(files.star_columns, tracer);
+    const Starter starter =
+        starter_for(*open_star_table(stars, request), model.path, request, tracer,
+                    {invocation.warner(), invocation.sayer(), progress_pulse(invocation)});
     if (!starter.pixels.empty()) {
         invocation.output(pixel_file_beside(model.path).string()).write(starter.pixels);
     }

@@ -8,12 +8,27 @@ find_path(MWS_LUA_INCLUDE lua.h PATH_SUFFIXES lua5.4 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 mws_library(input
-    SOURCES coverage.cpp star_file.cpp starter.cpp survey_reader.cpp survey_stars.cpp
-            survey_writer.cpp vector_file.cpp
+    SOURCES coverage.cpp mask_file.cpp star_columns.cpp star_file.cpp star_rows.cpp star_titles.cpp
+            starter.cpp survey_reader.cpp survey_stars.cpp survey_writer.cpp vector_file.cpp
             lua/named_value.cpp lua/pattern_cost.cpp lua/sandbox.cpp lua/script.cpp
-            tables/fields.cpp tables/other_columns.cpp tables/row_reader.cpp
-            tables/table_columns.cpp tables/table_heading.cpp tables/table_reader.cpp
-            tables/titles.cpp
+            tables/fields.cpp tables/formats.cpp tables/other_columns.cpp tables/row_reader.cpp
+            tables/table.cpp tables/text_heading.cpp tables/text_table.cpp tables/units.cpp
     PUBLIC mws_model
     PRIVATE ${lua} ZLIB::ZLIB)
 target_include_directories(mws_input SYSTEM PRIVATE ${MWS_LUA_INCLUDE})
+
+if(MWS_FITS_ECSV)
+    # yaml-cpp is linked as Lua is. CFITSIO is loaded only when a FITS file comes.
+    find_library(MWS_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+    find_library(MWS_SHARED_YAML_LIBRARY yaml-cpp REQUIRED)
+    find_path(MWS_YAML_INCLUDE yaml-cpp/yaml.h REQUIRED)
+    find_path(MWS_CFITSIO_INCLUDE fitsio.h PATH_SUFFIXES cfitsio REQUIRED)
+    target_sources(mws_input PRIVATE tables/ecsv_heading.cpp tables/fits_table.cpp)
+    # The macros of fitsio.h would reach the other files.
+    set_source_files_properties(tables/fits_table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_include_directories(mws_input SYSTEM PRIVATE ${MWS_YAML_INCLUDE} ${MWS_CFITSIO_INCLUDE})
+    target_link_libraries(mws_input PRIVATE
+                          $<IF:${for_a_program},${MWS_YAML_LIBRARY},${MWS_SHARED_YAML_LIBRARY}>)
+else()
+    target_sources(mws_input PRIVATE tables/fits_ecsv_absent.cpp)
+endif()

@@ -198,7 +198,98 @@ private:
     std::vector<bool> taken_ = std::vector<bool>(std::size_t{rows} * columns);
 };
 
-/// Nothing if it takes more holes than that.
+/// A line sweeps in from an edge of the sky, and `swept` has the area behind it as it meets each
+/// star. Where stars reach that edge, -(k - 1) ln(1 - A_1 / A_k) is exponential with mean 1,
+/// whatever their density.
+double emptiness(Vector swept) {
+    constexpr std::ptrdiff_t counted = 24;
+    if (std::ssize(swept) <= counted) {
+        return 0;
+    }
+    std::ranges::partial_sort(swept, swept.begin() + counted + 1);
+    return swept[0] > 0 ? -counted * std::log1p(-swept[0] / swept[counted]) : 0;
+}
+
+/// A round or slanted field leaves a box's corners empty, though none may be a hole.
+bool fills_corners(const Box& box, std::span<const StripeAngles> stars) {
+    // Chance takes the sum of four exponentials past it once in 10,000 times.
+    constexpr double most_emptiness = 16;
+    const Interval sines{std::sin(radians(box.latitude.min)), std::sin(radians(box.latitude.max))};
+    double sum = 0;
+    for (const double right : {0, 1}) {
+        for (const double top : {0, 1}) {
+            Vector swept;
+            for (const auto [mu, nu] : stars) {
+                if (box.longitude.holds(mu) && box.latitude.holds(nu)) {
+                    const double along = (mu - box.longitude.min) / box.longitude.width();
+                    const double up = (std::sin(radians(nu)) - sines.min) / sines.width();
+                    swept.push_back(std::pow(std::abs(along - right) + std::abs(up - top), 2));
+                }
+            }
+            sum += emptiness(std::move(swept));
+        }
+    }
+    return sum < most_emptiness;
+}
+
+/// Of the smallest circle around the stars, by Badoiu and Clarkson's steps towards the farthest.
+Vec3 enclosing_centre(std::span<const Vec3> directions) {
+    Vec3 centre{};
+    for (const Vec3 direction : directions) {
+        centre = centre + direction;
+    }
+    centre = normalised(centre);
+    // Only the outermost star in each direction can be the farthest.
+    const auto axes = frame_about(centre, std::abs(centre.z) < 0.9 ? Vec3{0, 0, 1} : Vec3{1, 0, 0});
+    std::vector<Vec3> rim;
+    for (int angle = 0; angle < 360; angle += 4) {
+        const Vec3 outwards = stripe_direction(axes, angle, 0);
+        rim.push_back(std::ranges::max(directions, {}, [&](Vec3 at) { return dot(at, outwards); }));
+    }
+    for (int step = 2; step < 20'000; ++step) {
+        const Vec3 farthest = std::ranges::min(rim, {}, [&](Vec3 at) { return dot(at, centre); });
+        centre = normalised(centre + (1.0 / step) * (farthest - centre));
+    }
+    return centre;
+}
+
+/// A circle is a box around the pole of its own frame. Nothing if the stars do not fill one.
+std::optional<Footprint> as_circle(std::span<const Vec3> directions) {
+    const auto [l, b] = galactic_angles(enclosing_centre(directions));
+    const GalacticAngles centre{std::round(1e4 * l) / 1e4, std::round(1e4 * b) / 1e4};
+    const Frame frame{Frame::Type::great_circle,
+                      0,
+                      centre,
+                      {centre.l, centre.b > 0 ? centre.b - 90 : centre.b + 90}};
+    std::vector<StripeAngles> angles(directions.size());
+    std::ranges::transform(directions, angles.begin(), [axes = frame.axes()](Vec3 direction) {
+        return stripe_angles(axes, direction);
+    });
+    std::ranges::sort(angles, {}, &StripeAngles::mu);
+    const Box box{{0, 360}, {range_of(angles, &StripeAngles::nu).min, 90}};
+    if (box_fault(box) || HoleFinder(box, angles).next()) {
+        return {};
+    }
+    // On Lambert's equal-area map, the field is a disc of radius 1.
+    const auto radius_at = [](double latitude) { return std::sin(radians(90 - latitude) / 2); };
+    for (int side = 0; side < 360; side += 30) {
+        Vector swept;
+        for (const auto [mu, nu] : angles) {
+            const double x =
+                radius_at(nu) / radius_at(box.latitude.min) * std::cos(radians(mu - side));
+            if (box.latitude.holds(nu)) {
+                swept.push_back(std::acos(x) - x * std::sqrt(1 - x * x));
+            }
+        }
+        // Chance takes one of twelve exponentials past it once in 10,000 times.
+        if (constexpr double most_emptiness = 12; emptiness(std::move(swept)) > most_emptiness) {
+            return {};
+        }
+    }
+    return Footprint{frame, {box}};
+}
+
+/// Nothing if it takes more holes than that, or if the stars do not reach its corners.
 std::optional<Footprint> as_box(const Frame& frame, std::span<const Vec3> directions,
                                 std::size_t holes) {
     const std::vector<StripeAngles> angles = angles_in(frame, directions);
@@ -206,7 +297,9 @@ std::optional<Footprint> as_box(const Frame& frame, std::span<const Vec3> direct
     box.longitude.max = std::min(box.longitude.max, box.longitude.min + 360);
     const double most = frame.stripe > 0 ? stripe_half_width : 90;
     box.latitude = {std::max(-most, box.latitude.min), std::min(most, box.latitude.max)};
-    if (box_fault(box)) {
+    // A long stripe's ragged ends become holes.
+    const bool long_stripe = frame.stripe > 0 && box.longitude.width() > 8 * stripe_half_width;
+    if (box_fault(box) || !(long_stripe || fills_corners(box, angles))) {
         return {};
     }
     Footprint footprint{frame, {box}};
@@ -301,7 +394,7 @@ Footprint footprint_of(std::span<const ObservedStar> stars, const Pulse& pulse) 
     });
     std::vector<Frame> frames{{Frame::Type::equatorial}, {Frame::Type::galactic}};
     if (const std::optional<Frame> stripe = stripe_of(directions)) {
-        frames = {*stripe};
+        frames.insert(frames.begin(), *stripe);
     }
     for (const Frame& frame : frames) {
         pulse();
@@ -309,7 +402,9 @@ Footprint footprint_of(std::span<const ObservedStar> stars, const Pulse& pulse) 
             return *box;
         }
     }
-    return as_mask(directions, pulse);
+    pulse();
+    const std::optional<Footprint> circle = as_circle(directions);
+    return circle ? *circle : as_mask(directions, pulse);
 }
 
 }  // namespace mws::survey

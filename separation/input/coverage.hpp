@@ -15,8 +15,9 @@ inline constexpr std::size_t fewest_covering_stars = 300;
 /// Round ends of the values, without those that lie far from all others.
 Interval tidy_range(Vector values);
 
-/// One SDSS stripe with its holes; or else a box in equatorial or Galactic angles; or else the
-/// HEALPix pixels that lie wholly among the stars. Throws InputError if there are none.
+/// One SDSS stripe with its holes; or else a box in equatorial or Galactic angles; or else a
+/// circle; or else the HEALPix pixels that lie wholly among the stars. Throws InputError if there
+/// are none.
 Footprint footprint_of(std::span<const ObservedStar> stars, const Pulse& pulse);
 
 }  // namespace mws::survey

@@ -5,96 +5,27 @@
 #include <iterator>
 
 #include "separation/input/star_rows.hpp"
+#include "separation/input/survey/survey_file.hpp"
 #include "separation/model/coordinates.hpp"
 
 namespace mws {
-namespace {
 
-/// Checks a leading comment such as "#97939" or "# 16119 stars".
-void warn_of_stale_count(const std::string& name, const TableHeading& heading, std::size_t stars,
-                         const Warn& warn) {
-    for (const Line& line : heading.lines) {
-        double count = 0;
-        Fields words;
-        split_fields(line.text, words);
-        if (!words.empty() && parse_number(words[0], count) &&
-            (words.size() == 1 || title_key(words[1]).starts_with("star")) &&
-            count != static_cast<double>(stars)) {
-            warn(fmt::format("{}:{}: this line says {} stars, but there are {}", name, line.number,
-                             count, stars));
-        }
+std::vector<Star> stars_in(Table& table, const StarRequest& request,
+                           const StarListeners& listeners) {
+    StarRows rows(table, request, listeners);
+    std::vector<Star> stars;
+    stars.reserve(static_cast<std::size_t>(table.heading().count.value_or(RowCount{}).rows));
+    while (rows.next()) {
+        stars.push_back(rows.star());
     }
-}
-
-}  // namespace
-
-ColumnRequest star_request(const std::vector<std::string>& columns) {
-    const std::vector<std::string> degrees{"deg", "degree", "degrees", "\xC2\xB0"};
-    return {
-        .wanted =
-            {{"l", {"glon", "_glon", "gall", "longitude", "lon", "l"}, degrees, "the longitude l"},
-             {"b", {"glat", "_glat", "galb", "latitude", "lat", "b"}, degrees, "the latitude b"},
-             {"r",
-              {"distance", "dist", "dhelio", "rhelio", "dsun", "r", "d"},
-              {"kpc"},
-              "the distance r"}},
-        .others = {"ra", "raj2000", "raicrs", "dec", "dej2000", "deicrs"},
-        .given = columns,
-        .option = "--columns",
-        .catalogue = true};
-}
-
-void for_each_star_row(TableReader& table, const Warn& warn, const Pulse& pulse,
-                       const std::function<void(const std::vector<double>& values)>& take) {
-    const TableHeading& heading = table.heading();
-    if (heading.count > static_cast<double>(limits::stars)) {
-        refuse_input(table.name(), heading.count_line,
-                     fmt::format("the count is {:.0f}; the limit is {} stars", *heading.count,
-                                 limits::stars));
-    }
-    const auto most = heading.count ? static_cast<std::size_t>(*heading.count) : limits::stars;
-    std::size_t count = 0;
-    for (; table.next_row(); ++count) {
-        if (pulse && count % 4096 == 0) {
-            pulse();
-        }
-        if (count == most) {
-            if (!heading.count) {
-                table.refuse(fmt::format("there are more stars than the limit of {}", most));
-            }
-            warn(fmt::format("{}:{}: the count is {}, so this row and those after it are left out",
-                             table.name(), table.line(), most));
-            break;
-        }
-        take(table.values());
-    }
-    if (heading.count > static_cast<double>(count)) {
-        table.refuse(fmt::format("the file ends after {} stars, but the count on line {} is {:.0f}",
-                                 count, heading.count_line, *heading.count));
-    }
-    if (count == 0) {
-        refuse_input(table.name(), 0, "there are no stars; expected rows of l, b and r");
-    }
-    warn_of_stale_count(table.name(), heading, count, warn);
+    return stars;
 }
 
 std::vector<Star> read_star_table(const std::filesystem::path& path, const Warn& warn,
                                   const std::vector<std::string>& columns, const Pulse& pulse,
-                                  OtherColumns* others) {
-    TableReader table(path, star_request(columns), warn);
-    std::vector<Star> stars;
-    stars.reserve(static_cast<std::size_t>(
-        std::min<double>(table.heading().count.value_or(0), limits::stars)));
-    for_each_star_row(table, warn, pulse, [&](const std::vector<double>& values) {
-        stars.push_back({values[0], values[1], values[2]});
-        if (const Fault fault = star_fault(stars.back())) {
-            table.refuse(*fault);
-        }
-        if (others != nullptr) {
-            table.keep_other_cells(*others);
-        }
-    });
-    return stars;
+                                  OtherColumns* others, const Warn& note) {
+    const StarRequest request{.columns = survey::keyed_columns(columns)};
+    return stars_in(*open_star_table(path, request), request, {warn, note, pulse, others});
 }
 
 std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,

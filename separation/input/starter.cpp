@@ -1,13 +1,12 @@
 #include "separation/input/starter.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "separation/input/coverage.hpp"
-#include "separation/input/star_file.hpp"
+#include "separation/input/mask_file.hpp"
 #include "separation/input/survey/survey_file.hpp"
 #include "separation/model/parameters.hpp"
 #include "separation/model/sky/region.hpp"
@@ -66,6 +65,10 @@ std::string summary_of(const survey::Field& field, std::size_t inside, std::size
         sky.nside > 0
             ? fmt::format("{} HEALPix pixels of nside {}", sky.pixels->size(), sky.nside)
             : (stripe ? fmt::format("stripe {}: ", sky.frame.stripe) : "") + text_of(sky.boxes[0]);
+    if (sky.frame.type == survey::Frame::Type::great_circle) {
+        text = fmt::format("within {:.6g} degrees of l {}, b {}", 90 - sky.boxes[0].latitude.min,
+                           sky.frame.pole.l, sky.frame.pole.b);
+    }
     for (const survey::Box& hole : sky.cuts) {
         text += "\nhole: " + text_of(hole);
     }
@@ -142,54 +145,39 @@ std::string survey_text(const survey::Field& field, const std::filesystem::path&
     return text;
 }
 
-std::optional<Starter> workunit_starter(const std::filesystem::path& path,
-                                        const std::vector<std::string>& columns, const Warn& warn,
-                                        const Pulse& pulse) {
-    std::vector<survey::ObservedStar> stars;
-    try {
-        for (const Star& star : read_star_file(path, warn, columns, pulse)) {
-            stars.push_back({star.l, star.b, magnitude_at(star.r)});
-        }
-    } catch (const InputError&) {
-        // A survey's reader takes more, and names the cause if that fails too.
-        return {};
-    }
-    survey::Field field{"sky"};
-    const std::size_t inside = fit_footprint(field, stars, path.string(), pulse);
-    // A workunit counts the stars outside its area too.
-    if (field.footprint.frame.stripe == 0 || (stars.size() - inside) * 1000 > stars.size()) {
-        return {};
-    }
-    return Starter{workunit_text(field), "", summary_of(field, inside, stars.size())};
-}
-
 }  // namespace
 
 std::filesystem::path pixel_file_beside(const std::filesystem::path& model) {
     return std::filesystem::path(model).replace_extension() += "-pixels.txt";
 }
 
-Starter starter_for(const std::filesystem::path& stars, const std::filesystem::path& model,
-                    const std::vector<std::string>& columns,
-                    const std::optional<survey::Tracer>& tracer, const Warn& warn,
-                    const Pulse& pulse) {
-    const auto keyed = survey::keyed_columns(columns);
-    const bool as_a_workunits = !tracer && !keyed.contains("ra") && !keyed.contains("magnitude");
-    if (const auto workunit =
-            as_a_workunits ? workunit_starter(stars, columns, warn, pulse) : std::nullopt) {
-        return *workunit;
+StarRequest starter_request(const std::vector<std::string>& columns,
+                            const std::optional<survey::Tracer>& tracer) {
+    return {tracer ? StarRequest::Model::survey : StarRequest::Model::turnoff_survey,
+            survey::keyed_columns(columns)};
+}
+
+Starter starter_for(Table& stars, const std::filesystem::path& model, const StarRequest& request,
+                    const std::optional<survey::Tracer>& tracer, const StarListeners& listeners) {
+    survey::Field field{"sky", stars.name(), request.columns, tracer.value_or(survey::Tracer{})};
+    std::vector<survey::ObservedStar> observed;
+    StarRows rows(stars, request, listeners);
+    while (rows.next()) {
+        observed.push_back(rows.observed(field.tracer, 0));
     }
-    survey::Field field{"sky", stars.string(), keyed, tracer.value_or(survey::Tracer{})};
-    const std::vector<survey::ObservedStar> rows =
-        survey::read_one_table({.fields = {field}}, stars, warn, field.columns, pulse);
-    const std::size_t inside = fit_footprint(field, rows, stars.string(), pulse);
+    const std::size_t inside = fit_footprint(field, observed, stars.name(), listeners.pulse);
+    const std::string summary = summary_of(field, inside, observed.size());
+    // A workunit counts the stars outside its area too.
+    if (!tracer && !rows.has_magnitudes() && field.footprint.frame.stripe > 0 &&
+        (observed.size() - inside) * 1000 <= observed.size()) {
+        return {workunit_text(field), "", summary};
+    }
     std::string pixels;
     if (field.footprint.nside > 0) {
         field.footprint.pixel_file = pixel_file_beside(model).string();
-        pixels = fmt::format("pixel\n{}\n", fmt::join(*field.footprint.pixels, "\n"));
+        pixels = survey::format_mask_file(*field.footprint.pixels);
     }
-    return {survey_text(field, model.parent_path()), pixels,
-            summary_of(field, inside, rows.size())};
+    return {survey_text(field, model.parent_path()), pixels, summary};
 }
 
 }  // namespace mws

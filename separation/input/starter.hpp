@@ -6,9 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/error.hpp"
-#include "common/pulse.hpp"
-#include "separation/model/survey/survey.hpp"
+#include "separation/input/star_rows.hpp"
 
 namespace mws {
 
@@ -23,12 +21,14 @@ struct Starter {
 
 std::filesystem::path pixel_file_beside(const std::filesystem::path& model);
 
-/// For a file at `model`. It is a workunit's if that can read the stars, and they fill one stripe.
-/// `columns` are the program's --columns. Without a tracer the stars are turnoff stars. Throws
-/// InputError.
-Starter starter_for(const std::filesystem::path& stars, const std::filesystem::path& model,
-                    const std::vector<std::string>& columns,
-                    const std::optional<survey::Tracer>& tracer, const Warn& warn,
-                    const Pulse& pulse);
+/// How `starter_for` reads its table. `columns` are the program's --columns. Without a tracer the
+/// stars are turnoff stars.
+StarRequest starter_request(const std::vector<std::string>& columns,
+                            const std::optional<survey::Tracer>& tracer);
+
+/// For a file at `model`. It is a workunit's if the table has the distances of turnoff stars that
+/// fill one stripe. Throws InputError.
+Starter starter_for(Table& stars, const std::filesystem::path& model, const StarRequest& request,
+                    const std::optional<survey::Tracer>& tracer, const StarListeners& listeners);
 
 }  // namespace mws

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "separation/input/mask_file.hpp"
 #include "separation/input/script_tables.hpp"
 #include "separation/input/tables/row_reader.hpp"
 #include "separation/model/parameters/values.hpp"
@@ -122,31 +123,14 @@ std::vector<Box> boxes_from(const NamedValue& list) {
         box.allow_only({"lon_min", "lon_max", "lat_min", "lat_max"}, 4);
         boxes.push_back({{box.at("lon_min", 0).number(), box.at("lon_max", 1).number()},
                          {box.at("lat_min", 2).number(), box.at("lat_max", 3).number()}});
+        // From 330 to 30, a box runs through 0.
+        if (Interval& longitude = boxes.back().longitude;
+            longitude.max < longitude.min && longitude.max >= 0 && longitude.min < 360) {
+            longitude.min -= 360;
+        }
         box.check(box_fault(boxes.back()));
     }
     return boxes;
-}
-
-std::vector<std::uint32_t> read_pixels(const std::filesystem::path& path, int nside) {
-    std::vector<std::uint32_t> pixels;
-    bool first = true;
-    for (RowReader rows(path); rows.next_row(); first = false) {
-        if (rows.fields().size() != 1) {
-            rows.refuse("a mask has one column, of the pixels that are inside it");
-        }
-        if (first && !is_number(rows.fields()[0])) {
-            continue;
-        }
-        const double pixel = rows.number(0, "a pixel");
-        if (!(pixel == std::floor(pixel) && pixel >= 0 && pixel < 12.0 * nside * nside)) {
-            rows.refuse(fmt::format("there is no pixel {} with nside {}", pixel, nside));
-        }
-        if (pixels.size() == limits::pixels) {
-            rows.refuse(fmt::format("there are more pixels than the limit of {}", limits::pixels));
-        }
-        pixels.push_back(static_cast<std::uint32_t>(pixel));
-    }
-    return pixels;
 }
 
 class FieldReader {
@@ -237,21 +221,29 @@ private:
                                                                    : footprint.cuts;
             return footprint;
         }
+        const NamedValue given = table.at("pixels");
+        if (!given.is("table") && !sources_.masks.contains(given.text())) {
+            const PixelGrid grid{
+                table.has("nside") ? std::optional(table.whole("nside", 1, limits::nside))
+                                   : std::nullopt,
+                table.has("nested") ? std::optional(table.at("nested").truth()) : std::nullopt,
+                table.has("frame") ? std::optional(footprint.frame) : std::nullopt};
+            footprint =
+                from_file(given, [&](const auto& path) { return read_mask_file(path, grid); });
+            footprint.pixel_file = path_of(given);
+            return footprint;
+        }
         footprint.nside = table.whole("nside", 1, limits::nside);
         // It has no default, since the wrong order gives a mask that looks as good as any.
         footprint.nested = table.at("nested").truth();
-        const NamedValue given = table.at("pixels");
-        std::vector<std::uint32_t> pixels;
-        if (given.is("table")) {
-            for (const NamedValue& pixel : given.items(limits::pixels)) {
-                pixels.push_back(pixel.whole(0, 12 * footprint.nside * footprint.nside - 1));
-            }
-        } else if (footprint.pixel_file = path_of(given); sources_.masks.contains(given.text())) {
+        if (!given.is("table")) {
+            footprint.pixel_file = path_of(given);
             footprint.pixels = sources_.masks.at(given.text());
             return footprint;
-        } else {
-            pixels = from_file(
-                given, [&](const auto& path) { return read_pixels(path, footprint.nside); });
+        }
+        std::vector<std::uint32_t> pixels;
+        for (const NamedValue& pixel : given.items(limits::pixels)) {
+            pixels.push_back(pixel.whole(0, 12 * footprint.nside * footprint.nside - 1));
         }
         footprint.pixels = std::make_shared<const std::vector<std::uint32_t>>(std::move(pixels));
         return footprint;

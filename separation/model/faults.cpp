@@ -185,7 +185,10 @@ Fault component_fault(const Component& component) {
     }
     for (const char* title : {"l", "b", "magnitude", "field"}) {
         if (component.name == title) {
-            return "a table of members has a column of that name already";
+            return fmt::format(
+                "a component cannot be named '{}', which is the title of a column in the "
+                "table of members; give it another `name`",
+                title);
         }
     }
     std::size_t size = 0;

@@ -12,16 +12,16 @@
 
 namespace mws {
 
-/// `columns` may give those of l, b and r, each as a title or a number from 1.
-/// Throws InputError, with the file, the line and the cause.
+/// `columns` are the words of --columns. Rows that lack a value are left out, and `warn` hears how
+/// many. Throws InputError, with the file, the line and the cause.
 std::vector<Star> read_star_file(const std::filesystem::path& path, const Warn& warn,
                                  const std::vector<std::string>& columns = {},
                                  const Pulse& pulse = {});
 
-/// The same, which also keeps the table's other columns.
+/// The same, which also keeps the table's other columns, and tells `note` of the rows left out.
 std::vector<Star> read_star_table(const std::filesystem::path& path, const Warn& warn,
                                   const std::vector<std::string>& columns, const Pulse& pulse,
-                                  OtherColumns* others);
+                                  OtherColumns* others, const Warn& note = {});
 
 /// A count, then rows of l, b and r, as the original reads them.
 std::string format_star_file(std::span<const Star> stars);

@@ -12,16 +12,15 @@
 
 namespace mws {
 
-class TableReader;
-struct ColumnRequest;
+class Table;
 
 /// Reads any number of vectors in constant memory. Titles that hold the model's parameter_names
 /// choose the columns. Throws InputError, with the file, the line and the cause. A finite value
 /// that the model cannot use, such as q = 0, is left for the evaluation.
 class VectorReader {
 public:
-    /// `warn` is kept, and hears of any doubt. `columns` may give each parameter's, as a title
-    /// or a number from 1.
+    /// `columns` may give each parameter's, as a title or a number from 1. A doubt is an error, so
+    /// `warn` hears nothing.
     VectorReader(const std::filesystem::path& path, const Model& model, const Warn& warn = {},
                  const std::vector<std::string>& columns = {});
     /// The same for any vector whose values have those names, such as a survey's.
@@ -36,9 +35,14 @@ public:
     [[nodiscard]] std::uint64_t line() const;
 
 private:
-    VectorReader(const std::filesystem::path& path, const ColumnRequest& request, const Warn& warn);
+    VectorReader(const std::filesystem::path& path, std::vector<std::string> names,
+                 const std::string& surplus, const std::vector<std::string>& given);
 
-    std::shared_ptr<TableReader> table_;
+    std::vector<std::string> names_;
+    std::shared_ptr<Table> table_;
+    std::vector<std::size_t> columns_;
+    /// The table has no titles, so a row must hold one vector and nothing else.
+    bool whole_rows_ = false;
 };
 
 /// Checks every line, so that a fault is found before any computing. The count may be 0.

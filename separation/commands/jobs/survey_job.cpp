@@ -198,16 +198,17 @@ private:
             }
             const survey::Sources sources{
                 .resolve = [&](const std::string& name) { return invocation_.input(name); }};
-            stars_ = survey::read_stars(model_, invocation_.warner(), sources, pulse, others);
+            stars_ = survey::read_stars(model_, invocation_.warner(), sources, pulse, others,
+ invocation_.sayer());
             return;
         }
         auto columns = survey::keyed_columns(options_.star_columns);
-        if (columns.empty() &&
+        if (columns.empty() && !model_.fields[0].stars.empty() &&
             platform::same_name(real_path(options_.star_file), real_path(model_.fields[0].stars))) {
             columns = model_.fields[0].columns;
         }
         stars_ = survey::read_one_table(model_, invocation_.input(options_.star_file),
-                                        invocation_.warner(), columns, pulse, others);
+                                        invocation_.warner(), columns, pulse, others, invocation_.sayer());
     }
 
     [[nodiscard]] std::size_t stars_in(std::size_t field) const {

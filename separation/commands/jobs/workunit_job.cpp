@@ -118,7 +118,7 @@ public:
         const Pulse pulse = progress_pulse(invocation_);
         stars_ = read_star_table(invocation_.input(options_.star_file), invocation_.warner(),
                                  options_.star_columns, pulse,
-                                 options_.keep_other_columns ? &others_ : nullptr);
+                                 options_.keep_other_columns ? &others_ : nullptr, invocation_.sayer());
         warn_if_outside_area(options_.star_file, stars_, file_.model, invocation_.warner());
         evaluator_ = Evaluator(file_.model, stars_, {.cpu = cpu->watched(pulse)})
                          .with_settings({compute.quadrature, cpu});

@@ -54,6 +54,10 @@ public:
     void warn(std::string_view message) const;
     /// `warn`, for the libraries.
     [[nodiscard]] Warn warner() const;
+    /// `say`, for the libraries.
+    [[nodiscard]] Warn sayer() const {
+        return [this](const std::string& line) { say(line); };
+    }
 
     /// Resolves the name of a file to read. Throws InputError if it is one of the outputs.
     std::filesystem::path input(const std::string& name);

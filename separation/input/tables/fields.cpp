@@ -12,23 +12,6 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
 
-/// The marks in "S#1", "Star #,l" and "#N/A" start no comment, which would lose cells unnoticed.
-std::string_view without_comment(std::string_view row) {
-    constexpr std::string_view errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
-                                           "#NUM!",   "#REF!", "#VALUE!"};
-    const bool has_mark = row.find('#') != std::string_view::npos;
-    bool in_quotes = false;
-    for (std::size_t at = 0; has_mark && at < row.size(); ++at) {
-        const auto starts = [&](std::string_view text) { return row.substr(at).starts_with(text); };
-        in_quotes ^= row[at] == '"';
-        if (row[at] == '#' && !in_quotes && std::ranges::none_of(errors, starts) &&
-            (at == 0 || !(is_letter(row[at - 1]) || starts("#,") || starts("#;")))) {
-            return row.substr(0, at);
-        }
-    }
-    return row;
-}
-
 /// Whether blanks separate several words, each with at most one comma, between two digits.
 bool commas_are_decimal(std::string_view row) {
     bool word_has_comma = false;
@@ -55,9 +38,36 @@ std::size_t closing_quote(std::string_view row) {
 
 }  // namespace
 
+bool is_spreadsheet_error(std::string_view text) {
+    constexpr std::string_view errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                           "#NUM!",   "#REF!", "#VALUE!"};
+    return std::ranges::any_of(errors, [&](auto error) { return text.starts_with(error); });
+}
+
+// The marks in "S#1", "Star #,l" and "#N/A" start no comment, which would lose cells unnoticed.
+std::string_view without_comment(std::string_view row) {
+    const bool has_mark = row.find('#') != std::string_view::npos;
+    bool in_quotes = false;
+    for (std::size_t at = 0; has_mark && at < row.size(); ++at) {
+        const auto starts = [&](std::string_view text) { return row.substr(at).starts_with(text); };
+        in_quotes ^= row[at] == '"';
+        if (row[at] == '#' && !in_quotes && !is_spreadsheet_error(row.substr(at)) &&
+            (at == 0 || !(is_letter(row[at - 1]) || starts("#,") || starts("#;")))) {
+            return row.substr(0, at);
+        }
+    }
+    return row;
+}
+
 char separator_of(std::string_view row) {
     row = trimmed(without_comment(row));
-    const auto has = [&](char c) { return row.find(c) != std::string_view::npos; };
+    const auto has = [&](char mark) {
+        bool in_quotes = false;
+        return std::ranges::any_of(row, [&](char c) {
+            in_quotes ^= c == '"';
+            return c == mark && !in_quotes;
+        });
+    };
     if (has(';')) {
         return ';';
     }
@@ -67,19 +77,16 @@ char separator_of(std::string_view row) {
     return has('\t') ? '\t' : ' ';
 }
 
-RowShape split_fields(std::string_view row, Fields& fields, char separator) {
-    const bool loose = separator == ' ';
-    row = loose ? trimmed(without_comment(row)) : without_comment(row);
-    const char mark = loose ? separator_of(row) : separator;
+RowShape split_fields(std::string_view row, Fields& fields) {
+    row = trimmed(without_comment(row));
+    const char mark = separator_of(row);
     fields.clear();
     for (std::size_t end = 0; end != std::string_view::npos; row.remove_prefix(end + 1)) {
-        while (row.starts_with(' ') || (loose && row.starts_with('\t'))) {
-            row.remove_prefix(1);
-        }
+        row = trimmed(row);
         const std::size_t close = closing_quote(row);
         end = row.find(mark, close);
         std::string_view field = trimmed(row.substr(0, end));
-        if (loose && mark != ' ') {
+        if (mark != ' ') {
             // A blank ends a number, but text such as "l (deg)" runs to the end of its cell.
             const auto word = field.substr(0, field.find_first_of(" \t", close));
             if (word.size() < field.size() && (close > 0 || is_number(word))) {
@@ -94,7 +101,46 @@ RowShape split_fields(std::string_view row, Fields& fields, char separator) {
     while (!fields.empty() && fields.back().empty()) {
         fields.pop_back();
     }
-    return {separator, fields.size(), total};
+    return {fields.size(), total};
+}
+
+RowShape split_cells(std::string_view row, char separator, Fields& cells) {
+    cells.clear();
+    std::size_t filled = 0;
+    for (std::size_t end = 0; end != std::string_view::npos; row.remove_prefix(end + 1)) {
+        row = separator == ' ' ? trimmed(row) : row;
+        const std::size_t padding = std::min(row.find_first_not_of(' '), row.size());
+        const std::size_t close = padding + closing_quote(row.substr(padding));
+        end = separator == ' ' ? row.find_first_of(" \t", close) : row.find(separator, close);
+        cells.push_back(row.substr(0, end));
+        filled = trimmed(cells.back()).empty() ? filled : cells.size();
+    }
+    return {filled, cells.size()};
+}
+
+std::string unquoted(std::string_view cell) {
+    const std::string_view bare = trimmed(cell);
+    if (bare.size() < 2 || closing_quote(bare) != bare.size() - 1) {
+        return std::string(cell);
+    }
+    std::string text;
+    for (std::size_t at = 1; at + 1 < bare.size(); at += bare[at] == '"' ? 2 : 1) {
+        text += bare[at];
+    }
+    return text;
+}
+
+bool ends_in_quotes(std::string_view row, std::string_view separators) {
+    for (std::size_t at = row.find('"'); at < row.size(); at = row.find('"', at + 1)) {
+        if (at == 0 || separators.find(row[at - 1]) != std::string_view::npos) {
+            const std::size_t close = closing_quote(row.substr(at));
+            if (close == 0) {
+                return true;
+            }
+            at += close;
+        }
+    }
+    return false;
 }
 
 bool has_decimals(std::string_view text) {

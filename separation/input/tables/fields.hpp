@@ -9,9 +9,8 @@ namespace mws {
 
 using Fields = std::vector<std::string_view>;
 
-/// How a line divides into fields.
+/// How many fields a line has.
 struct RowShape {
-    char separator = ' ';
     /// The fields up to the last that is not empty, and all of them.
     std::size_t filled = 0;
     std::size_t total = 0;
@@ -22,11 +21,22 @@ struct RowShape {
     }
 };
 
-/// Double quotes group, # starts a comment, and empty fields at the end are dropped. The default
-/// separator stands for the row's own, with blanks and tabs as padding; any other is the only one.
-RowShape split_fields(std::string_view row, Fields& fields, char separator = ' ');
+/// Splits at the row's own separator, with blanks and tabs as padding. Double quotes group, #
+/// starts a comment, and empty fields at the end are dropped.
+RowShape split_fields(std::string_view row, Fields& fields);
 /// A semicolon, a comma, a tab or a space. Commas are decimal in `1,5;2,5` and `1,5 2,5`.
 char separator_of(std::string_view row);
+std::string_view without_comment(std::string_view row);
+/// Whether the text starts with #N/A, #DIV/0! or the like.
+bool is_spreadsheet_error(std::string_view text);
+
+/// Splits at one separator, for which a space stands for any run of blanks. The cells keep their
+/// quotes and their padding.
+RowShape split_cells(std::string_view row, char separator, Fields& cells);
+/// A quoted cell's text, or else the cell as it is.
+std::string unquoted(std::string_view cell);
+/// Whether the row ends inside a quoted cell, which starts after one of the separators.
+bool ends_in_quotes(std::string_view row, std::string_view separators);
 
 /// Whether a point or a comma stands between two digits.
 bool has_decimals(std::string_view text);

@@ -15,10 +15,7 @@ void OtherColumns::add(const std::string& title, std::string_view cell) {
         columns_.emplace_back();
     }
     columns_[column].resize(rows_ + 1);
-    // A quoted cell comes with its inner quotes doubled.
-    for (std::size_t at = 0; at < cell.size(); at += cell.substr(at).starts_with("\"\"") ? 2 : 1) {
-        columns_[column].back() += cell[at];
-    }
+    columns_[column].back() = cell;
 }
 
 std::string_view OtherColumns::cell(std::size_t row, std::size_t column) const {
@@ -26,7 +23,14 @@ std::string_view OtherColumns::cell(std::size_t row, std::size_t column) const {
 }
 
 std::string csv_cell(std::string_view text) {
-    const bool like_formula = text.find_first_of("=+-@\t") == 0 && !is_number(text);
+    // A signed number or angle, as -01:20:20.4, names nothing that could run, and nor does a dash.
+    const std::string_view bare = trimmed(text);
+    const bool signed_value =
+        bare.find_first_of("+-") == 0 &&
+        (is_number(bare) || bare.find_first_not_of('-') == std::string_view::npos ||
+         bare.find_first_not_of("0123456789 :.,dms'\"\xC2\xB0", 1) == std::string_view::npos);
+    const bool like_formula =
+        !signed_value && (bare.find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0);
     if (!like_formula && text.find_first_of(",;\"#\t\r\n") == std::string_view::npos) {
         return std::string(text);
     }

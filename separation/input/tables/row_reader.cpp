@@ -34,6 +34,12 @@ void refuse_input(std::string_view file, std::uint64_t line, std::string_view ca
                                : fmt::format("{}:{}: {}", file, line, cause));
 }
 
+std::string no_number_in(std::string_view cell, std::size_t column, std::string_view what) {
+    return trimmed(cell).empty()
+               ? fmt::format("{} is missing from column {}", what, column + 1)
+               : fmt::format("{} is {}, which is not a number", what, excerpt(trimmed(cell)));
+}
+
 RowReader::RowReader(const std::filesystem::path& path)
     : name_(path.string()), file_(gzopen(name_.c_str(), "rbe"), gzclose) {
     if (!file_) {
@@ -87,8 +93,8 @@ bool RowReader::next_line() {
     ++line_;
     text_ = unread_.substr(0, end);
     unread_.remove_prefix(end);
-    line_ended_ = !unread_.empty();
-    unread_.remove_prefix(unread_.starts_with("\r\n") ? 2 : unread_.empty() ? 0 : 1);
+    ending_ = unread_.substr(0, unread_.starts_with("\r\n") ? 2 : 1);
+    unread_.remove_prefix(ending_.size());
     if (buffer_has_nul_ && text_.find('\0') != std::string_view::npos) {
         refuse("this is not plain text; save the file as UTF-8 or ASCII");
     }
@@ -108,14 +114,11 @@ bool RowReader::next_row() {
     return false;
 }
 
-double RowReader::unusual_number(const Fields& cells, std::size_t column,
-                                 std::string_view what) const {
-    if (column >= cells.size() || cells[column].empty()) {
-        refuse(fmt::format("{} is missing from column {}", what, column + 1));
-    }
+double RowReader::number(std::size_t column, std::string_view what) const {
+    const std::string_view cell = column < fields_.size() ? fields_[column] : "";
     double value = 0;
-    if (!parse_number(cells[column], value)) {
-        refuse(fmt::format("{} is {}, which is not a number", what, excerpt(cells[column])));
+    if (!parse_number(cell, value)) {
+        refuse(no_number_in(cell, column, what));
     }
     return value;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -21,6 +20,8 @@ inline constexpr std::size_t line_bytes = std::size_t{64} << 10;
 
 /// Throws InputError as "file:line: cause", or as "file: cause" for line 0.
 [[noreturn]] void refuse_input(std::string_view file, std::uint64_t line, std::string_view cause);
+/// The cause for a cell that should have held the number `what`.
+std::string no_number_in(std::string_view cell, std::size_t column, std::string_view what);
 
 /// Streams a text file, plain or gzipped, a line at a time. Lines end in LF, CR LF or CR.
 /// Throws InputError.
@@ -37,33 +38,20 @@ public:
     [[nodiscard]] std::string_view text() const { return text_; }
     [[nodiscard]] std::span<const std::string_view> fields() const { return fields_; }
 
+    /// Some of the bytes that follow the current line.
+    [[nodiscard]] std::string_view ahead() const { return unread_; }
+    /// As the file has it.
+    [[nodiscard]] std::string_view line_ending() const { return ending_; }
     /// False for a last line that has no line end, as in a file that was cut short.
-    [[nodiscard]] bool line_ended() const { return line_ended_; }
+    [[nodiscard]] bool line_ended() const { return !ending_.empty(); }
     [[nodiscard]] std::uint64_t line() const { return line_; }
     [[nodiscard]] const std::string& name() const { return name_; }
     /// The value in `column`, which messages call `what`.
-    [[nodiscard]] double number(std::size_t column, std::string_view what) const {
-        return number(fields_, column, what);
-    }
-    /// The same, where the caller has split the line.
-    [[nodiscard]] double number(const Fields& cells, std::size_t column,
-                                std::string_view what) const {
-        // Reading a catalogue is a good part of a short run, so the usual spelling goes first.
-        if (double value = 0; column < cells.size()) {
-            const char* const end = cells[column].data() + cells[column].size();
-            const auto read = std::from_chars(cells[column].data(), end, value);
-            if (read.ptr == end && read.ec == std::errc()) {
-                return value;
-            }
-        }
-        return unusual_number(cells, column, what);
-    }
+    [[nodiscard]] double number(std::size_t column, std::string_view what) const;
     [[noreturn]] void refuse(std::string_view cause) const { refuse_input(name_, line_, cause); }
 
 private:
     void refill();
-    [[nodiscard]] double unusual_number(const Fields& cells, std::size_t column,
-                                        std::string_view what) const;
 
     std::string name_;
     std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
@@ -72,7 +60,7 @@ private:
     std::string_view text_;
     Fields fields_;
     std::uint64_t line_ = 0;
-    bool line_ended_ = true;
+    std::string_view ending_ = "\n";
     bool at_end_ = false;
     bool buffer_has_nul_ = false;
 };

@@ -32,20 +32,23 @@ Survey read_survey_file(const std::filesystem::path& path, const Warn& warn,
 /// For a file in `folder`, from which it names the tables. Values keep every digit.
 std::string format_survey_file(const Survey& survey, const std::filesystem::path& folder = ".");
 
-/// From --columns, as in `ra=1,dec=2,magnitude=g`. Without keys they are l, b and the distance.
+/// From --columns, as in `ra=1,dec=2,magnitude=g`. Without keys they are l, b and the distance,
+/// unless their titles say otherwise.
 std::map<std::string, std::string> keyed_columns(const std::vector<std::string>& words);
 
-/// The rows of every field's table, one field after another.
+/// The rows of every field's table, one field after another. Rows that lack a value are left out,
+/// and `note` hears once a table how many and why; without it, `warn` does.
 std::vector<ObservedStar> read_stars(const Survey& survey, const Warn& warn,
                                      const Sources& sources = {}, const Pulse& pulse = {},
-                                     OtherColumns* others = nullptr);
+                                     OtherColumns* others = nullptr, const Warn& note = {});
 
 /// One table for all the fields, such as a mock. If they have several tracers, its column `field`
 /// gives each star's by name. `columns` are as a Field's.
 std::vector<ObservedStar> read_one_table(const Survey& survey, const std::filesystem::path& path,
                                          const Warn& warn,
                                          const std::map<std::string, std::string>& columns = {},
-                                         const Pulse& pulse = {}, OtherColumns* others = nullptr);
+                                         const Pulse& pulse = {}, OtherColumns* others = nullptr,
+                                         const Warn& note = {});
 
 }  // namespace mws::survey
 

@@ -1,0 +1,27 @@
+// The files of HEALPix masks: a list of pixels, a map, or a multi-order coverage map (MOC).
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "separation/model/survey/survey.hpp"
+
+namespace mws::survey {
+
+/// What a survey file, or a mask's own header, says that the pixels' numbers mean.
+struct PixelGrid {
+    std::optional<int> nside;
+    std::optional<bool> nested;
+    std::optional<Frame> frame;
+};
+
+/// The header completes `given`. Throws InputError if they disagree, or if neither says.
+Footprint read_mask_file(const std::filesystem::path& path, PixelGrid given);
+
+/// As a list, which every build reads.
+std::string format_mask_file(std::span<const std::uint32_t> pixels);
+
+}  // namespace mws::survey
