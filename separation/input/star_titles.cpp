@@ -27,6 +27,9 @@ bool is_unit_suffix(std::string_view key, StarValue value) {
 }  // namespace
 
 std::optional<TitleMeaning> meaning_of(std::string_view title) {
+    if (is_number(title)) {
+        return {};
+    }
     const std::string key = title_key(title);
     const std::string stem = title_key(title_stem(title));
     std::optional<TitleMeaning> by_stem;

@@ -43,12 +43,11 @@ class Batches(ProgramTest):
         piped = self.execute(*BUNDLE_FILES, "--vectors", "/dev/stdin", input=vector_lines(4))
         self.assertEqual(piped.stdout, self.rows.read_text())
 
-    def test_unknown_titles_get_one_warning_until_the_columns_are_given(self):
+    def test_unknown_titles_are_refused_until_the_columns_are_given(self):
         self.vectors.write_text(" ".join(map(str, range(26))) + "\n" + vector_lines(4))
-        done = self.execute(*BATCH)
-        self.assertEqual(done.stderr.count("took '0' as h, '1' as q"), 1)
-        self.assert_bundle_rows(done.stdout, 4)
+        self.assert_refused("do not name h", *BATCH)
         given = [*BATCH, "--vector-columns", "1-26"]
+        self.assert_bundle_rows(self.execute(*given).stdout, 4)
         self.assertNotIn("Warning", self.execute(*given, "--results", "rows").stderr)
         self.assertNotIn("Warning", self.execute("validate", "rows", *given).stderr)
 

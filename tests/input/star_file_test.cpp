@@ -46,7 +46,7 @@ TEST_F(StarFile, NamesTheLineAndTheCause) {
         {"1 fifty 3\n1 2 3\n", ":1: the latitude b is 'fifty'"},
         {"1.5 x y\n1 2 3\n", ":1: the latitude b is 'x'"},
         {"1O 2 3\n1 2 3\n", ":1: the longitude l is '1O'"},
-        {"1 2 3\r\n\r\n1 2\r\n", ":3: the distance r is missing"},
+        {"1 2 3\r\n\r\n1 2\r\n", ":3: the row has 2 cells, but the table has 3"},
         {"1,2,3,4\n1,,3,4\n", ":2: the latitude b is missing"},
         {"1\t2\t3\t4\n1\t\t3\t4\n", ":2: the latitude b is missing"},
         {"1 2 3\nl b r\n", ":2: the longitude l is 'l'"},

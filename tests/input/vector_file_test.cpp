@@ -40,23 +40,14 @@ TEST_F(VectorFile, TitlesChooseTheColumns) {
     EXPECT_THAT(warnings, ElementsAre());
 }
 
-TEST_F(VectorFile, TitlesThatCannotChooseAreNamed) {
-    EXPECT_THAT(read("0,1\n0.9,0.5\n"), ElementsAre(Vector{0.9, 0.5}));
-    EXPECT_THAT(read("h,flattening\n0.9,0.5\n"), ElementsAre(Vector{0.9, 0.5}));
-    EXPECT_THAT(warnings,
-                ElementsAre(HasSubstr("took '0' as h, '1' as q"),
-                            HasSubstr("do not name q; took 'h' as h, 'flattening' as q")));
+TEST_F(VectorFile, TitlesThatCannotChooseAreRefused) {
+    EXPECT_THAT(refusal([&] { read("0,1\n0.9,0.5\n"); }), HasSubstr("'0, 1' do not name h"));
     EXPECT_THAT(refusal([&] { read("q,weight\n0.5,0.9\n"); }),
-                HasSubstr(":1: the titles 'q, weight' do not name h; correct them, or give the "
-                          "columns with --vector-columns"));
-}
-
-TEST_F(VectorFile, NumbersAndALargerModelAreNamed) {
-    EXPECT_THAT(read("1,2\n0.9,0.5\n"), ElementsAre(Vector{0.9, 0.5}));
-    EXPECT_THAT(read("h,q,stream1.mu\n0.9,0.5,180\n"), ElementsAre(Vector{0.9, 0.5}));
+                HasSubstr(":1: the titles 'q, weight' do not name h once; correct them, or give "
+                          "the columns with --vector-columns"));
+    EXPECT_THAT(refusal([&] { read("h,q,stream1.mu\n0.9,0.5,180\n"); }),
+                HasSubstr("have stream1, which this model lacks"));
     EXPECT_THAT(read("1,2\n3,4\n"), ElementsAre(Vector{1, 2}, Vector{3, 4}));
-    EXPECT_THAT(warnings, ElementsAre(HasSubstr("took '1' as h, '2' as q"),
-                                      HasSubstr("have stream1, which this model lacks")));
 }
 
 TEST_F(VectorFile, GivenColumnsSettleIt) {
@@ -67,7 +58,7 @@ TEST_F(VectorFile, GivenColumnsSettleIt) {
 
 TEST_F(VectorFile, NamesTheLineAndTheCause) {
     EXPECT_THAT(refusal([&] { read("1 2\n1 2 3\n"); }), HasSubstr(":2: the row has 3 cells"));
-    EXPECT_THAT(refusal([&] { read("1,2,\n1,2,3\n"); }), HasSubstr(":2: the row has 3 cells"));
+    EXPECT_THAT(refusal([&] { read("1,2,\n1,2,3\n"); }), HasSubstr(":2: the row has 3 values"));
     EXPECT_THAT(refusal([&] { read("1 2 3\n"); }), HasSubstr(":1: the row has 3 values"));
     EXPECT_THAT(refusal([&] { read("h q x\n1 2 3\n2 3\n"); }),
                 HasSubstr(":3: the row has 2 cells"));

@@ -66,9 +66,20 @@ class SurveyCommands(ProgramTest):
             "small.csv: .* is an input", "mock", "-a", "small.lua", "-o", "small.csv"
         )
 
-    def test_a_column_that_may_be_a_band_gets_a_warning(self):
-        (self.folder / "band.csv").write_text("l,b,r\n70,55,16\n")
-        self.assertIn("taken for a distance", self.run_program("-a small.lua -s band.csv").stderr)
+    def test_a_column_that_may_be_a_band_is_refused(self):
+        (self.folder / "band.csv").write_text("l,b,r\n" + "70,55,16\n" * 30)
+        self.assert_refused("look like magnitudes", "-a", "small.lua", "-s", "band.csv")
+
+    def test_rows_without_a_value_are_counted_calmly(self):
+        with open(self.folder / "small.csv", "a") as table:
+            table.write("70,55,null\n")
+        said = self.run_program("-a small.lua").stderr
+        self.assertRegex(said, r"(?m)^small.csv: left out 1 of \d+ rows: 1 without a magnitude")
+
+    def test_a_field_without_a_table_is_named(self):
+        model = self.folder / "small.lua"
+        model.write_text(model.read_text() + "fields[1].stars = nil\n")
+        self.assert_refused("has no `stars`", "-a", "small.lua")
 
     def test_a_star_that_two_fields_list_counts_once(self):
         field = (SAMPLES / "small.lua").read_text()

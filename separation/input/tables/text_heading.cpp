@@ -107,13 +107,16 @@ bool is_ruler(std::string_view text) {
     return text.find_first_not_of("-=+:|;, \t") == std::string_view::npos;
 }
 
-/// "h" and "mag" are titles too, so a row of units needs another, and no other title.
-bool are_units(const Words& words, const TableRequest& request) {
-    const auto is_only_unit = [&](auto& word) { return unit_named(word) && !request.knows(word); };
-    const auto is_no_unit = [&](auto& word) {
-        return !unit_named(word) && (request.knows(word) || has_decimals(word));
+/// "h" and "mag" are titles too, so they alone make a row of units only below the titles.
+bool are_units(const Words& words, const TableRequest& request, bool below_titles) {
+    const auto is_unit = [&](auto& word) {
+        return unit_named(word) && (below_titles || !request.knows(word));
     };
-    return std::ranges::any_of(words, is_only_unit) && std::ranges::none_of(words, is_no_unit);
+    const auto is_no_unit = [&](auto& word) {
+        return !unit_named(word) &&
+               (request.knows(word) || has_decimals(word) || (is_number(word) && word != "1"));
+    };
+    return std::ranges::any_of(words, is_unit) && std::ranges::none_of(words, is_no_unit);
 }
 
 bool is_fraction(std::string_view field) { return has_decimals(field) && is_number(field); }
@@ -171,11 +174,14 @@ std::vector<TextLine> read_to_first_row(RowReader& lines, const TableRequest& re
         }
         bool data = !line.comment && !is_ruler(line.text);
         if (data && title_row) {
-            // Between separators, a row may lack every number.
-            const TitleLine cells = titles_over(line, title_row->text);
-            data = !are_units(cells.cells, request) &&
-                   (is_data(line.text, words, true) || (cells.fits && cells.layout.delimited() &&
-                                                        std::ranges::any_of(cells.cells, is_gap)));
+            // A row may lack every number.
+            const TitleLine titles = titles_over(*title_row, line.text);
+            const Words cells =
+                titles.fits && titles.layout.split(line.text, fields) ? words_of(fields) : words;
+            data = !are_units(cells, request, true) &&
+                   (is_data(line.text, words, true) ||
+                    (titles.fits &&
+                     (titles.layout.delimited() || std::ranges::any_of(cells, is_gap))));
         } else if (data && known >= 2 && !is_fraction(words.front())) {
             title_row = line;
             data = false;
@@ -244,7 +250,8 @@ const TextLine* title_line(const std::vector<TextLine>& above, std::string_view 
         const bool remark = known == 0 && cells.size() <= 3 && !titles.layout.delimited() &&
                             (line.comment || (numbers > 0 && numbers < cells.size()));
         const std::tuple rank{known >= 2, titles.fits, !line.comment, known};
-        if (rank >= best_rank && !is_ruler(without_mark(line)) && !are_units(cells, request) &&
+        if (rank >= best_rank && !is_ruler(without_mark(line)) &&
+            !are_units(cells, request, false) &&
             (titles.fits ? !remark : known >= 2 && (!line.comment || 2 * known > cells.size()))) {
             best = &line;
             best_rank = rank;
@@ -259,13 +266,16 @@ void read_below_titles(std::span<const TextLine> below, const std::string& file,
     const std::string row = heading.first_lines.front().text;
     std::vector<TableColumn>& columns = heading.table.columns;
     for (const TextLine& line : below) {
-        const TitleLine units = titles_over(line, row);
+        TitleLine units = titles_over(line, row);
+        if (Fields cells; !units.fits && heading.layout.split(without_mark(line), cells)) {
+            units = {words_of(cells), heading.layout, true};
+        }
         const auto converts = [](auto& word) {
             return unit_named(word).value_or(Unit{}).factor != 1;
         };
         if (is_ruler(without_mark(line))) {
             heading.layout.padded = true;
-        } else if (!are_units(units.cells, request)) {
+        } else if (!are_units(units.cells, request, true)) {
             if (line.comment) {
                 heading.first_lines.insert(heading.first_lines.end() - 1, line);
             }
