@@ -13,6 +13,7 @@ FitReport fit_as_given(const FitModel& model, const FitSettings& settings,
                        const FitObserver& observer, SearchState state) {
     SearchClock clock(settings, observer, std::move(state));
     model.warn_of_input(observer.warn ? observer.warn : [](const std::string&) {});
+    model.require_fit_input(supervised([&] { clock.observe(); }));
     Optimum optimum = find_optimum(model, clock);
     FitReport report = report_on(model, std::move(optimum), clock.ending,
                                  supervised([&] { clock.observe(); }), clock.finishing_pulse());

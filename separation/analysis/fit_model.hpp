@@ -28,6 +28,8 @@ public:
     [[nodiscard]] virtual std::string digest() const = 0;
     /// Warns of what a fit should know about the start, the bounds and the stars.
     virtual void warn_of_input(const Warn& warn) const = 0;
+    /// Throws InputError if the stars disagree with the sky that the model claims for them.
+    virtual void require_fit_input(const Pulse& /*pulse*/) const {}
     /// The model for `settings.streams`, which names one number. `fewer` is the fit with one stream
     /// less, or null; the model or else `state` starts from its values.
     [[nodiscard]] virtual std::unique_ptr<FitModel> with_streams(const FitSettings& settings,

@@ -26,8 +26,6 @@ constexpr double first_depth = 0.5;
 constexpr std::size_t probes = 5;
 /// Probes that lie so many sigmas apart miss less than 15% of a Gaussian's peak.
 constexpr double resolving_step = 0.6;
-/// In radians and in ln r. A density without a known peak is searched no more finely.
-constexpr double finest_search = 0.03;
 /// A density below the exponential of this underflows.
 constexpr double log_underflow = -700;
 constexpr Interval usable_weights{1e-280, 1e280};
@@ -47,6 +45,9 @@ struct Shell {
     const LuminosityFunction& spread;
     std::size_t field_index;
     Interval depths;
+    double sun_distance;
+    /// As MockRequest::finest_search.
+    double finest_search;
     /// At [node + 1], the sum of the bounds on `selection` in this shell, up to that node.
     Vector bounds{0.0};
 
@@ -95,7 +96,6 @@ struct MockCell {
 
     const ComponentDensity* density;
     std::size_t component;
-    double sun_distance;
     const Piece* piece;
     const Shell* shell;
     std::array<Interval, 3> sides;
@@ -178,10 +178,11 @@ void add_bounded(MockCell cell, const kernels::CpuPath& path, std::vector<MockCe
     }
     if (!scale->log_peak) {
         // A halo has a cusp at the Galaxy's centre, so cells shrink as they approach it.
-        const Vec3 from_centre = reach.middle() / cell.sun_distance * cone.middle - Vec3{1, 0, 0};
+        const Vec3 from_centre =
+            reach.middle() / cell.shell->sun_distance * cone.middle - Vec3{1, 0, 0};
         const double beside_cusp = std::max(length(from_centre) / 3, 1e-7);
-        scale->angle = std::min(std::max(scale->angle, finest_search), beside_cusp);
-        scale->depth = std::min(std::max(scale->depth, finest_search), beside_cusp);
+        scale->angle = std::min(std::max(scale->angle, cell.shell->finest_search), beside_cusp);
+        scale->depth = std::min(std::max(scale->depth, cell.shell->finest_search), beside_cusp);
     }
     steps = {steps[0] / scale->angle, steps[1] / scale->angle, steps[2] / scale->depth};
     cell.longest_side = std::ranges::max_element(steps) - steps.begin();
@@ -332,7 +333,13 @@ private:
                               first_depth);
                 const std::size_t first_shell = shells_.size();
                 for (std::size_t at = 1; at < edges.size(); ++at) {
-                    shells_.push_back({field, sky, spread, index, {edges[at - 1], edges[at]}});
+                    shells_.push_back({field,
+                                       sky,
+                                       spread,
+                                       index,
+                                       {edges[at - 1], edges[at]},
+                                       survey.sun_distance,
+                                       request_.finest_search});
                     shells_.back().bound_selection();
                 }
                 const auto& pieces = pieces_.emplace_back(first_pieces(field, sky.region(index)));
@@ -341,7 +348,6 @@ private:
                         for (std::size_t at = first_shell; at < shells_.size(); ++at) {
                             cells_.push_back({densities[component].get(),
                                               component,
-                                              survey.sun_distance,
                                               &piece,
                                               &shells_[at],
                                               {{{0, 1}, {0, 1}, shells_[at].depths}}});

@@ -17,6 +17,8 @@ struct MockRequest {
     std::function<double(double magnitude)> deduction;
     /// Receives the share that is done, and may throw.
     std::function<void(double)> progress;
+    /// In radians and in ln r. A density without a known peak is probed for no finer feature.
+    double finest_search = 0.03;
 };
 
 /// Returns nothing if the rate is not finite, or if next to none of it lies in the fields. Throws

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/lazy.hpp"
+#include "separation/analysis/agreement.hpp"
 #include "separation/analysis/reporting.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/input/survey/survey_file.hpp"
@@ -77,6 +78,10 @@ public:
         start_of_fit(evaluator_.survey(), warn);
     }
 
+    void require_fit_input(const Pulse& pulse) const override {
+        require_agreement_before_fit(evaluator_.watched(pulse));
+    }
+
     [[nodiscard]] Vector begin(SearchState& state) const override {
         if (evaluator_.settings().quadrature == Quadrature::full) {
             throw InputError(
@@ -127,6 +132,7 @@ public:
 
     void score(FitReport& report, const Pulse& pulse) const override {
         const Evaluator fitted = as_survey(report.vector, report.survey, pulse);
+        require_agreement(fitted);
         const Result result = fitted.evaluate(report.vector);
         report.search_likelihood = result.search_likelihood;
         for (const double share : result.shares) {

@@ -9,6 +9,7 @@ namespace mws::survey {
 namespace {
 
 constexpr std::size_t run_of_stars = 8192;
+constexpr std::size_t most_sampled_rows = 100'000;
 /// In degrees. It only decides how the footprints are cut up.
 constexpr double catalogue_cell = 10;
 
@@ -41,6 +42,22 @@ Verdict verdict_on(const ObservedStar& star, const Survey& survey, const TracerS
     return {survey.fields[*owner].magnitudes.holds(star.magnitude) ? Verdict::counts
                                                                    : Verdict::outside_magnitudes,
             static_cast<std::uint32_t>(*owner), direction};
+}
+
+/// `tallies` are by Verdict::Reason.
+std::string left_out_sentence(const std::array<std::size_t, 5>& tallies, std::size_t given) {
+    const auto [counted, faint_or_bright, elsewhere, shared, lost] = tallies;
+    std::vector<std::string> reasons;
+    for (const auto& [count, reason] : {std::pair{elsewhere, "outside the footprint"},
+                                        {faint_or_bright, "outside the magnitudes"},
+                                        {shared + lost, "on sky that another field owns"}}) {
+        if (count > 0) {
+            reasons.push_back(fmt::format("{} {}", count, reason));
+        }
+    }
+    return reasons.empty() ? ""
+                           : fmt::format("Left out {} of {} stars: {}.", given - counted, given,
+                                         fmt::join(reasons, ", "));
 }
 
 void check_stars(const Survey& survey, std::span<const ObservedStar> stars, bool one_tracer) {
@@ -148,11 +165,18 @@ void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> 
         }
     });
 
-    // By field and reason. The last is for stars of any field.
-    std::vector<std::array<std::size_t, 5>> tallies(survey.fields.size() + 1);
+    std::array<std::size_t, 5> tallies{};
+    std::vector<std::size_t> lost(survey.fields.size());
+    const std::size_t stride = stars.size() / most_sampled_rows + 1;
     for (std::uint32_t at = 0; at < stars.size(); ++at) {
         const auto& [reason, field, direction] = verdicts[at];
-        ++tallies[std::min<std::size_t>(stars[at].field, survey.fields.size())][reason];
+        ++tallies[reason];
+        if (at % stride == 0) {
+            sampled_rows_.push_back(stars[at]);
+        }
+        if (reason == Verdict::neighbour_lacks_it) {
+            ++lost[stars[at].field];
+        }
         if (reason == Verdict::counts) {
             population_of(stars[at])->stars.push_back(
                 {direction, stars[at].magnitude, field, static_cast<std::uint32_t>(kept_.size())});
@@ -163,20 +187,13 @@ void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> 
             }
         }
     }
-    for (std::size_t field = 0; field < tallies.size(); ++field) {
-        const auto [counted, faint_or_bright, elsewhere, shared, lost] = tallies[field];
-        if (lost > 0) {
+    left_out_ = left_out_sentence(tallies, stars.size());
+    for (std::size_t field = 0; field < lost.size(); ++field) {
+        if (lost[field] > 0) {
             warnings_.push_back(
                 fmt::format("{} stars of {} do not count: their sky goes to another field, whose "
                             "magnitudes leave them out",
-                            lost, survey.fields[field].name));
-        }
-        if (faint_or_bright + elsewhere > counted + shared) {
-            warnings_.push_back(
-                fmt::format("most stars of {} do not count: {} lie outside the footprint, and {} "
-                            "outside the magnitudes",
-                            field < survey.fields.size() ? survey.fields[field].name : "the table",
-                            elsewhere, faint_or_bright));
+                            lost[field], survey.fields[field].name));
         }
     }
 }

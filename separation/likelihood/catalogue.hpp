@@ -6,6 +6,7 @@
 #include <deque>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "common/error.hpp"
@@ -21,7 +22,7 @@ struct CountedStar {
     Vec3 direction;
     double magnitude;
     std::uint32_t field;
-    /// Its place among the census's `kept`.
+    /// Its place in Catalogue::kept.
     std::uint32_t place;
 };
 
@@ -53,7 +54,11 @@ public:
     [[nodiscard]] const std::vector<std::uint32_t>& kept() const { return kept_; }
     /// Sums of the stars that count, which tell catalogues apart and hardly depend on rounding.
     [[nodiscard]] const std::array<double, 4>& star_prints() const { return star_prints_; }
-    /// Of fields that have no stars, or that lose most of their table.
+    /// Up to 100,000 of the given stars, taken evenly, whether they count or not.
+    [[nodiscard]] const std::vector<ObservedStar>& sampled_rows() const { return sampled_rows_; }
+    /// One sentence on how many stars do not count and why. It is empty if all count.
+    [[nodiscard]] const std::string& left_out() const { return left_out_; }
+    /// Names the fields that have no stars, or whose stars are lost to a neighbour's magnitudes.
     [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
@@ -66,6 +71,8 @@ private:
     Vector areas_;
     std::vector<std::uint32_t> kept_;
     std::array<double, 4> star_prints_{};
+    std::vector<ObservedStar> sampled_rows_;
+    std::string left_out_;
     std::vector<std::string> warnings_;
 };
 

@@ -12,6 +12,7 @@
 #include "separation/likelihood/lattice_sums.hpp"
 #include "separation/likelihood/star_rates.hpp"
 #include "separation/model/parameters/values.hpp"
+#include "separation/model/sky/misplacement.hpp"
 
 namespace mws::survey {
 namespace {
@@ -109,8 +110,13 @@ Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
       survey_(checked(std::move(survey))),
       catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu)) {
     if (star_count() == 0) {
-        throw InputError(fmt::format(
-            "none of the {} stars lies within its field's footprint and magnitudes", stars.size()));
+        Fault cause;
+        for (std::size_t field = 0; !cause && field < survey_->fields.size(); ++field) {
+            cause = misplacement(*survey_, field, catalogue_->sampled_rows());
+        }
+        throw InputError(
+            fmt::format("none of the {} stars lies within its field's footprint and magnitudes. {}",
+                        stars.size(), cause.value_or(catalogue_->left_out())));
     }
 }
 

@@ -4,6 +4,6 @@ mws_library(model
             densities/kinds.cpp densities/spline.cpp ${kinds}
             parameters/parameter_table.cpp parameters/values.cpp
             selection/luminosity_function.cpp selection/turnoff.cpp
-            sky/coordinates.cpp sky/healpix.cpp sky/region.cpp sky/tracer_sky.cpp
+            sky/coordinates.cpp sky/healpix.cpp sky/misplacement.cpp sky/region.cpp sky/tracer_sky.cpp
     PUBLIC mws_common mws_kernels)
 mws_vectorise(mws_model)

@@ -103,6 +103,9 @@ public:
         read_stars(pulse);
         evaluator_ = survey::Evaluator(model_, stars_, cpu->watched(pulse))
                          .with_settings({compute.quadrature, cpu});
+        if (const std::string& left_out = evaluator_->left_out(); !left_out.empty()) {
+            invocation_.say(left_out);
+        }
         evaluator_->warn_of_misfit(invocation_.warner());
         for (std::size_t field = 0; field < model_.fields.size(); ++field) {
             invocation_.detail(fmt::format("Field {}: {} stars in {:.2f} square degrees",
