@@ -1,4 +1,4 @@
-// What the parts of the extension share. Its Python types are in milkyway_separation/_core.pyi.
+// The parts of the extension share these. Its Python types are in milkyway_separation/_core.pyi.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -32,7 +32,7 @@ using Column = ArrayIn<nb::ndim<1>>;
 using Rows = ArrayIn<nb::ndim<2>>;
 using StarRows = ArrayIn<nb::shape<-1, 3>>;
 
-/// A NumPy array that owns the values.
+/// Returns a NumPy array that owns the values.
 template <class T>
 nb::object array_of(std::vector<T> values, std::initializer_list<std::size_t> shape) {
     auto held = std::make_unique<std::vector<T>>(std::move(values));
@@ -44,10 +44,10 @@ nb::object array_of(std::vector<T> values, std::initializer_list<std::size_t> sh
 std::vector<Star> stars_of(const StarRows& rows);
 nb::object star_array(std::span<const Star> stars);
 
-/// The fields of each milkyway_separation.Parameter.
+/// Returns the fields of each milkyway_separation.Parameter.
 nb::list parameter_rows(const ParameterTable& table);
 
-/// From a milkyway_separation.Model as nested dictionaries. Throws InputError if its structure is
+/// Takes a milkyway_separation.Model as nested dictionaries. Throws InputError if its structure is
 /// unusable.
 ParameterFile parameters_of(const nb::dict& model);
 
@@ -69,7 +69,7 @@ private:
     std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-/// For one call from Python.
+/// Returns the pulse for one call from Python. It throws what a signal's handler raises.
 inline Pulse on_ctrl_c() {
     return supervised([interrupts = Interrupts()]() mutable { interrupts.poll(); });
 }
@@ -77,7 +77,7 @@ inline Pulse on_ctrl_c() {
 /// Issues an InputWarning on behalf of the caller of the package's function. Needs the GIL.
 void issue_warning(const std::string& message);
 
-/// As without_gil, for work that takes a Warn. A warning may raise, so all wait for its end.
+/// Runs work that takes a Warn without the GIL. A warning may raise, so all wait for its end.
 template <class Work>
 auto with_warnings(Work work) {
     std::vector<std::string> messages;
@@ -91,9 +91,8 @@ auto with_warnings(Work work) {
 
 void bind_coordinates(nb::module_& module);
 void bind_engine(nb::module_& module);
-void bind_fitting(nb::module_& module);
-void bind_judging(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_starter(nb::module_& module);
 void bind_survey(nb::module_& module);
 
 }  // namespace mws::python

@@ -1,4 +1,4 @@
-// Conversions of whole arrays. Each takes and returns one row a point.
+// These functions convert whole arrays. Each takes and returns one row a point.
 #include "separation/model/coordinates.hpp"
 
 #include <algorithm>

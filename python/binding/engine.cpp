@@ -1,83 +1,119 @@
-// Scoring vectors. Each function takes one vector a row.
+// The engine scores vectors, which it takes as the rows of an array.
 #include "python/binding/engine.hpp"
 
 #include <algorithm>
+#include <array>
+#include <limits>
 
 namespace mws::python {
 namespace {
 
-Engine make_engine(const nb::dict& model, const StarRows& stars, std::optional<unsigned> threads,
-                   const std::optional<std::string>& path) {
-    const Model own = parameters_of(model).model;
-    const auto cpu = fork_safe_cpu(path, threads);
-    return Engine(without_gil([&] {
-        return Evaluator(own, stars_of(stars), {.cpu = cpu->watched(on_ctrl_c())})
-            .with_settings({.cpu = cpu});
-    }));
+Vector row_of(const Rows& rows, std::size_t row) {
+    const double* const first = rows.data() + row * rows.shape(1);
+    return {first, first + rows.shape(1)};
 }
 
-void score_rows(const Evaluator& evaluator, const Rows& rows, const Detail& detail, auto take) {
-    for (std::size_t row = 0; row < rows.shape(0); evaluator.settings().cpu->pulse()) {
+void score_rows(const Likelihood& likelihood, const Rows& rows, const Detail& detail, auto take) {
+    const nb::gil_scoped_release released;
+    for (std::size_t row = 0; row < rows.shape(0); likelihood.cpu().pulse()) {
         std::vector<Vector> batch;
-        while (row < rows.shape(0) && batch.size() < evaluator.batch_size()) {
+        while (row < rows.shape(0) && batch.size() < likelihood.batch_size()) {
             batch.push_back(row_of(rows, row++));
         }
-        std::ranges::for_each(evaluator.evaluate_many(batch, detail), take);
+        std::ranges::for_each(likelihood.evaluate_many(batch, detail), take);
     }
 }
 
-nb::tuple evaluate_rows(Engine& engine, const Rows& rows, const std::string& quadrature) {
-    const Evaluator evaluator =
-        engine.evaluator()
-            .with_settings({quadrature_named(quadrature), engine.evaluator().settings().cpu})
-            .watched(on_ctrl_c());
+/// Returns the fields of a milkyway_separation.Result, but for the lists that this model lacks.
+nb::dict evaluate_rows(Engine& engine, const Rows& rows, const std::string& quadrature) {
+    const auto likelihood = engine.likelihood(quadrature);
     std::vector<Result> results;
-    without_gil([&] {
-        score_rows(evaluator, rows, {}, [&](const Result& result) { results.push_back(result); });
-    });
-    return result_arrays(results, 1 + evaluator.model().streams.size());
+    score_rows(*likelihood, rows, {}, [&](const Result& result) { results.push_back(result); });
+
+    Vector totals(results.size());
+    std::vector<std::string> warnings(results.size());
+    std::ranges::transform(results, totals.begin(), &Result::search_likelihood);
+    std::ranges::transform(results, warnings.begin(), &Result::warning);
+    nb::dict fields;
+    fields["search_likelihood"] = array_of(std::move(totals), {results.size()});
+    fields["warning"] = warnings;
+    const std::size_t components = likelihood->component_names().size();
+    for (const auto& [name, list] : {std::pair{"integrals", &Result::integrals},
+                                     {"likelihoods", &Result::likelihoods},
+                                     {"expected_stars", &Result::expected_stars},
+                                     {"shares", &Result::shares}}) {
+        Vector values;
+        for (const Result& result : results) {
+            values.insert(values.end(), (result.*list).begin(), (result.*list).end());
+        }
+        if (values.size() == results.size() * components) {
+            fields[name] = array_of(std::move(values), {results.size(), components});
+        }
+    }
+    return fields;
 }
 
-nb::object search_likelihoods(Engine& engine, const Rows& rows, double tolerance) {
-    const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
-    std::vector<double> totals;
-    without_gil([&] {
-        score_rows(evaluator, rows, {false, tolerance},
-                   [&](const Result& result) { totals.push_back(result.search_likelihood); });
-    });
+nb::object search_likelihoods(Engine& engine, const Rows& rows, const std::string& quadrature,
+                              double tolerance) {
+    Vector totals;
+    score_rows(*engine.likelihood(quadrature), rows, {false, tolerance},
+               [&](const Result& result) { totals.push_back(result.search_likelihood); });
     return array_of(std::move(totals), {rows.shape(0)});
 }
 
-nb::tuple gradients(Engine& engine, const Rows& rows, double tolerance) {
-    const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
-    std::vector<double> totals;
-    std::vector<double> derivatives;
+/// `score(vector, derivatives)` returns a row's value, and adds to derivatives that start at 0.
+nb::tuple values_and_gradients(const Rows& rows, auto score) {
+    Vector values(rows.shape(0));
+    Vector derivatives(rows.size());
     without_gil([&] {
         for (std::size_t row = 0; row < rows.shape(0); ++row) {
-            const Gradient gradient = evaluator.gradient(row_of(rows, row), tolerance);
-            totals.push_back(gradient.result.search_likelihood);
-            derivatives.insert(derivatives.end(), gradient.derivatives.begin(),
-                               gradient.derivatives.end());
+            values[row] = score(row_of(rows, row),
+                                std::span(derivatives).subspan(row * rows.shape(1), rows.shape(1)));
         }
     });
-    return nb::make_tuple(array_of(std::move(totals), {rows.shape(0)}),
+    return nb::make_tuple(array_of(std::move(values), {rows.shape(0)}),
                           array_of(std::move(derivatives), {rows.shape(0), rows.shape(1)}));
 }
 
-nb::object star_memberships(Engine& engine, const Vector& vector) {
-    const Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
-    std::vector<double> probabilities = without_gil([&] {
-        return evaluator.memberships(vector,
-                                     evaluator.evaluate(vector, {.component_likelihoods = false}));
+nb::tuple log_likelihoods(Engine& engine, const Rows& rows, double tolerance, bool with_priors) {
+    const auto likelihood = engine.likelihood();
+    const double scale = likelihood->log_scale();
+    return values_and_gradients(rows, [&](const Vector& vector, std::span<double> derivatives) {
+        const Gradient gradient = likelihood->gradient(vector, tolerance);
+        if (gradient.result.failed()) {
+            return -std::numeric_limits<double>::infinity();
+        }
+        std::ranges::transform(gradient.derivatives, derivatives.begin(),
+                               [&](double derivative) { return scale * derivative; });
+        return scale * gradient.result.search_likelihood +
+               (with_priors ? likelihood->log_prior(vector, derivatives) : 0);
     });
-    return array_of(std::move(probabilities),
-                    {evaluator.star_count(), 1 + evaluator.model().streams.size()});
+}
+
+nb::tuple log_priors(Engine& engine, const Rows& rows) {
+    return values_and_gradients(
+        rows, std::bind_front(&Likelihood::log_prior, &engine.model().likelihood()));
+}
+
+nb::object star_memberships(Engine& engine, const Vector& vector) {
+    const auto likelihood = engine.likelihood();
+    return array_of(without_gil([&] { return likelihood->memberships(vector); }),
+                    {likelihood->star_count(), likelihood->component_names().size()});
+}
+
+/// A density function's globals may hold its survey. The garbage collector can free that cycle only
+/// if it sees the engine's reference.
+int traverse_engine(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (nb::inst_ready(self)) {
+        Py_VISIT(nb::inst_ptr<Engine>(self)->description().ptr());
+    }
+    return 0;
 }
 
 }  // namespace
 
-std::shared_ptr<kernels::CpuBackend> fork_safe_cpu(const std::optional<std::string>& path,
-                                                   std::optional<unsigned> threads) {
+Cpu fork_safe_cpu(const std::optional<std::string>& path, std::optional<unsigned> threads) {
     const kernels::CpuPath& chosen =
         path ? kernels::choose_cpu_path({&*path, 1}) : kernels::choose_cpu_path();
     return {new kernels::CpuBackend(chosen, threads.value_or(available_cores())),
@@ -88,52 +124,47 @@ std::shared_ptr<kernels::CpuBackend> fork_safe_cpu(const std::optional<std::stri
             }};
 }
 
-Evaluator with_new_threads(const Evaluator& evaluator) {
-    kernels::CpuBackend& cpu = *evaluator.settings().cpu;
-    return evaluator.with_settings(
-        {.cpu = fork_safe_cpu(std::string(cpu.path().name), cpu.pool().size())});
+Engine::Engine(Maker make, nb::object description, Cpu cpu)
+    : make_(std::move(make)),
+      description_(std::move(description)),
+      model_(make_(description_, std::move(cpu))) {}
+
+Engine Engine::with_model(nb::object description) {
+    return {make_, std::move(description), model().likelihood().settings().cpu};
 }
 
-survey::Evaluator with_new_threads(const survey::Evaluator& evaluator) {
-    return evaluator.with_cpu(
-        fork_safe_cpu(std::string(evaluator.cpu().path().name), evaluator.cpu().pool().size()));
-}
-
-Vector row_of(const Rows& rows, std::size_t row) {
-    const double* const first = rows.data() + row * rows.shape(1);
-    return {first, first + rows.shape(1)};
-}
-
-nb::tuple result_arrays(const std::vector<Result>& results, std::size_t components) {
-    std::vector<double> totals;
-    std::vector<double> integrals;
-    std::vector<double> likelihoods;
-    std::vector<std::string> warnings;
-    for (const Result& result : results) {
-        totals.push_back(result.search_likelihood);
-        integrals.insert(integrals.end(), result.integrals.begin(), result.integrals.end());
-        likelihoods.insert(likelihoods.end(), result.likelihoods.begin(), result.likelihoods.end());
-        warnings.push_back(result.warning);
+const FitModel& Engine::model() {
+    if (process_ != platform::process_id()) {
+        kernels::CpuBackend& cpu = model_->likelihood().cpu();
+        model_ =
+            make_(description_, fork_safe_cpu(std::string(cpu.path().name), cpu.pool().size()));
+        process_ = platform::process_id();
     }
-    return nb::make_tuple(array_of(std::move(totals), {results.size()}),
-                          array_of(std::move(integrals), {results.size(), components}),
-                          array_of(std::move(likelihoods), {results.size(), components}), warnings);
+    return *model_;
+}
+
+std::unique_ptr<Likelihood> Engine::likelihood(const std::string& quadrature) {
+    const Likelihood& own = model().likelihood();
+    return own.computed_with({quadrature_named(quadrature), own.cpu().watched(on_ctrl_c())});
 }
 
 void bind_engine(nb::module_& module) {
     module.attr("FAILED_LIKELIHOOD") = failed_likelihood;
-    module.def("engine", make_engine, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
-    nb::class_<Engine>(module, "Engine")
+    module.attr("EXACT_TOLERANCE") = exact_tolerance;
+    const std::array<PyType_Slot, 2> slots{
+        {{Py_tp_traverse, reinterpret_cast<void*>(traverse_engine)}, {}}};
+    nb::class_<Engine> engine(module, "Engine", nb::type_slots(slots.data()));
+    engine.def("with_model", &Engine::with_model)
         .def("cpu_path",
-             [](Engine& engine) {
-                 return std::string(engine.evaluator().settings().cpu->path().name);
-             })
-        .def("warn_of_misfit",
-             [](Engine& engine) { engine.evaluator().warn_of_misfit(issue_warning); })
+             [](Engine& self) { return std::string(self.model().likelihood().cpu().path().name); })
+        .def("log_scale", [](Engine& self) { return self.model().likelihood().log_scale(); })
         .def("evaluate", evaluate_rows)
         .def("search_likelihoods", search_likelihoods)
-        .def("gradients", gradients)
+        .def("gradients", log_likelihoods)
+        .def("priors", log_priors)
         .def("memberships", star_memberships);
+    bind_fitting(engine);
+    bind_judging(engine);
 }
 
 }  // namespace mws::python

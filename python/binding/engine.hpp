@@ -1,76 +1,43 @@
-// What the bindings of workunits and of surveys share.
+// The engine: a model and its stars, set up to be scored and fitted.
 #pragma once
 
-#include <tuple>
+#include <functional>
 
 #include "common/platform/platform.hpp"
 #include "python/binding/binding.hpp"
-#include "separation/fit/settings.hpp"
-#include "separation/fit/sweep.hpp"
+#include "separation/analysis/fit_model.hpp"
 
 namespace mws::python {
 
+using Cpu = std::shared_ptr<kernels::CpuBackend>;
+
 /// A forked child has none of the pool's threads, and does not wait for them when it lets go of it.
-std::shared_ptr<kernels::CpuBackend> fork_safe_cpu(const std::optional<std::string>& path,
-                                                   std::optional<unsigned> threads);
+Cpu fork_safe_cpu(const std::optional<std::string>& path, std::optional<unsigned> threads);
 
-// The same with a pool of this process.
-Evaluator with_new_threads(const Evaluator& evaluator);
-survey::Evaluator with_new_threads(const survey::Evaluator& evaluator);
-
-/// An evaluator that survives a fork, as multiprocessing's workers need.
-template <class AnyEvaluator>
-class ForkSafe {
+/// It survives a fork, as multiprocessing's workers need. Its functions need the GIL.
+class Engine {
 public:
-    explicit ForkSafe(AnyEvaluator evaluator) : evaluator_(std::move(evaluator)) {}
+    /// Joins stars that are set up already to the model that Python describes.
+    using Maker = std::function<std::shared_ptr<const FitModel>(nb::handle description, Cpu cpu)>;
 
-    /// Needs the GIL.
-    const AnyEvaluator& evaluator() {
-        if (process_ != platform::process_id()) {
-            process_ = platform::process_id();
-            evaluator_ = with_new_threads(evaluator_);
-        }
-        return evaluator_;
-    }
+    Engine(Maker make, nb::object description, Cpu cpu);
+
+    /// The new engine shares this one's stars and threads.
+    [[nodiscard]] Engine with_model(nb::object description);
+    [[nodiscard]] const FitModel& model();
+    /// Ctrl-C ends the calls of this likelihood.
+    [[nodiscard]] std::unique_ptr<Likelihood> likelihood(const std::string& quadrature = "fast");
+    /// It owns the density functions, which the library only borrows.
+    [[nodiscard]] nb::handle description() const { return description_; }
 
 private:
+    Maker make_;
+    nb::object description_;
     std::int64_t process_ = platform::process_id();
-    AnyEvaluator evaluator_;
+    std::shared_ptr<const FitModel> model_;
 };
 
-using Engine = ForkSafe<Evaluator>;
-using SurveyEngine = ForkSafe<survey::Evaluator>;
-
-/// Runs `work(evaluator)` without the GIL, until Ctrl-C.
-template <class Work>
-auto on_engine(SurveyEngine& engine, Work work) {
-    const survey::Evaluator evaluator = engine.evaluator().watched(on_ctrl_c());
-    return without_gil([&] { return work(evaluator); });
-}
-
-Vector row_of(const Rows& rows, std::size_t row);
-/// The fields of a milkyway_separation.Result.
-nb::tuple result_arrays(const std::vector<Result>& results, std::size_t components);
-
-FitSettings fit_settings_of(const nb::dict& options, FitSettings settings = {});
-/// For FitObserver. It refers to `carry_on`, and needs no GIL.
-std::function<bool(const FitProgress&)> progress_of(const nb::callable& carry_on);
-
-using AxisTuple = std::tuple<std::string, double, double, std::size_t>;
-
-template <class AnyEvaluator, class How>
-nb::tuple sweep_arrays(const AnyEvaluator& evaluator, const Vector& vector,
-                       const std::vector<AxisTuple>& tuples, How how) {
-    std::vector<SweepAxis> axes;
-    axes.reserve(tuples.size());
-    for (const auto& [name, min, max, points] : tuples) {
-        axes.push_back({name, min, max, points});
-    }
-    Interrupts interrupts;
-    Sweep swept = without_gil(
-        [&] { return sweep(evaluator, vector, axes, [&](double) { interrupts.poll(); }, how); });
-    const std::size_t points = swept.search_likelihoods.size();
-    return nb::make_tuple(swept.values, array_of(std::move(swept.search_likelihoods), {points}));
-}
+void bind_fitting(nb::class_<Engine>& engine);
+void bind_judging(nb::class_<Engine>& engine);
 
 }  // namespace mws::python

@@ -1,4 +1,4 @@
-// Checks, results and pictures, which take a model in a survey's terms; and starting a model.
+// The engine's checks, results and pictures, and the starting of a model.
 #include "python/binding/engine.hpp"
 #include "separation/fit/check.hpp"
 #include "separation/fit/figures.hpp"
@@ -7,14 +7,22 @@
 namespace mws::python {
 namespace {
 
-nb::tuple estimate_tuple(const Estimate& made) {
-    return nb::make_tuple(SurveyEngine(made.evaluator), made.covariance, made.fitted);
+using Report = std::optional<std::string>;
+
+/// Runs `work` without the GIL on the estimate of a fit's report, or else of the engine's model.
+auto on_estimate(Engine& engine, const Report& report, auto work) {
+    const FitModel& model = engine.model();
+    return with_warnings([&, pulse = on_ctrl_c()](const Warn& warn) {
+        return work(report ? model.estimate(parse_report_json(*report, "the fit"), warn, pulse)
+                           : model.as_it_stands(pulse));
+    });
 }
 
-nb::tuple check_cells(SurveyEngine& engine, std::optional<double> cell_size, double bin_width,
-                      std::size_t fitted) {
-    const Check found = on_engine(
-        engine, [&](auto& evaluator) { return check(evaluator, {cell_size, bin_width, fitted}); });
+nb::tuple check_cells(Engine& engine, const Report& report, std::optional<double> cell_size,
+                      double bin_width, std::optional<std::size_t> fitted) {
+    const Check found = on_estimate(engine, report, [&](const Estimate& estimate) {
+        return check(estimate.evaluator, {cell_size, bin_width, fitted.value_or(estimate.fitted)});
+    });
     std::vector<std::string> fields;
     Vector values;
     for (const CheckCell& cell : found.cells) {
@@ -27,29 +35,28 @@ nb::tuple check_cells(SurveyEngine& engine, std::optional<double> cell_size, dou
                           array_of(std::move(values), {cells, titles.size()}));
 }
 
-nb::tuple figure_rows(SurveyEngine& engine, const std::vector<Vector>& covariance,
-                      std::size_t places) {
+nb::tuple figure_rows(Engine& engine, const std::string& report, std::size_t places) {
     nb::list columns;
     for (const auto& [name, unit] : figure_columns) {
         columns.append(nb::make_tuple(std::string(name), std::string(unit)));
     }
     nb::list rows;
     for (const auto& [component, kind, along, values, errors] :
-         on_engine(engine,
-                   [&](auto& evaluator) { return figures_of({evaluator, covariance}, places); })) {
+         on_estimate(engine, report,
+                     [&](const Estimate& estimate) { return figures_of(estimate, places); })) {
         rows.append(nb::make_tuple(component, kind, along, values, errors));
     }
     return nb::make_tuple(columns, rows);
 }
 
-nb::tuple slice_sky(SurveyEngine& engine, const ArrayIn<nb::shape<-1, 2>>& rows,
+nb::tuple slice_sky(Engine& engine, const Report& report, const ArrayIn<nb::shape<-1, 2>>& rows,
                     const Vector& edges, std::optional<double> cell_size) {
     std::vector<GalacticAngles> directions;
     while (directions.size() < rows.shape(0)) {
         directions.push_back({rows(directions.size(), 0), rows(directions.size(), 1)});
     }
-    SkySlices found = on_engine(engine, [&](auto& evaluator) {
-        return sky_slices(evaluator, directions, edges, cell_size);
+    SkySlices found = on_estimate(engine, report, [&](const Estimate& estimate) {
+        return sky_slices(estimate.evaluator, directions, edges, cell_size);
     });
     const auto shaped = [&](Vector& values) {
         return array_of(std::move(values), {edges.size() - 1, directions.size()});
@@ -74,34 +81,14 @@ nb::tuple start_model(const std::filesystem::path& stars, const std::filesystem:
 
 }  // namespace
 
-void bind_judging(nb::module_& module) {
-    module.def("workunit_as_survey",
-               [](Engine& engine, const StarRows& stars, const Vector& vector) {
-                   const Evaluator& evaluator = engine.evaluator();
-                   return SurveyEngine(without_gil([&] {
-                       return as_survey(evaluator.watched(on_ctrl_c()), stars_of(stars), vector)
-                           .with_cpu(evaluator.settings().cpu);
-                   }));
-               });
-    module.def("workunit_estimate",
-               [](Engine& engine, const StarRows& stars, const std::string& report) {
-                   const Evaluator& evaluator = engine.evaluator();
-                   return estimate_tuple(with_warnings([&](const Warn& warn) {
-                       Estimate made = estimate_of(evaluator.watched(on_ctrl_c()), stars_of(stars),
-                                                   parse_report_json(report, "the fit"), warn);
-                       made.evaluator = made.evaluator.with_cpu(evaluator.settings().cpu);
-                       return made;
-                   }));
-               });
-    module.def("survey_estimate", [](SurveyEngine& engine, const std::string& report) {
-        const survey::Evaluator& evaluator = engine.evaluator();
-        return estimate_tuple(with_warnings([&](const Warn& warn) {
-            return estimate_of(evaluator, parse_report_json(report, "the fit"), warn);
-        }));
-    });
-    module.def("check", check_cells, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
-    module.def("figures", figure_rows);
-    module.def("sky_slices", slice_sky, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+void bind_judging(nb::class_<Engine>& engine) {
+    const auto or_none = nb::arg().none();
+    engine.def("check", check_cells, or_none, or_none, nb::arg(), or_none)
+        .def("figures", figure_rows)
+        .def("sky_slices", slice_sky, or_none, nb::arg(), nb::arg(), or_none);
+}
+
+void bind_starter(nb::module_& module) {
     module.def("starter", start_model, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 

@@ -1,4 +1,4 @@
-// Models and their files. A model crosses the border as nested dictionaries.
+// Workunits' models and their files. A model crosses the border as nested dictionaries.
 #include <fmt/format.h>
 
 #include <cerrno>
@@ -7,8 +7,9 @@
 #include <type_traits>
 
 #include "common/output_file.hpp"
-#include "python/binding/binding.hpp"
+#include "python/binding/engine.hpp"
 #include "separation/fit/bounds.hpp"
+#include "separation/fit/mock.hpp"
 #include "separation/input/star_file.hpp"
 #include "separation/search/symmetry.hpp"
 #include "separation/workunit/model/schema.hpp"
@@ -16,7 +17,7 @@
 namespace mws::python {
 namespace {
 
-// Each record's fields, under their names in Python. One list serves both directions.
+// These list each record's fields under their names in Python. One list serves both directions.
 
 void fields(Background& it, auto field) {
     for (const BackgroundMember& one : background_members) {
@@ -141,7 +142,6 @@ nb::object with_values(const nb::dict& model, const Vector& vector) {
     return dictionary_of(std::move(file));
 }
 
-/// As the fields of a milkyway_separation.Parameter.
 nb::list table_rows(const nb::dict& model) {
     const ParameterFile file = parameters_of(model);
     return parameter_rows(search_table(file.model, file.search));
@@ -151,6 +151,36 @@ Vector fit_start(const nb::dict& model) {
     const ParameterFile file = parameters_of(model);
     return within_bounds(vector_of(file.model), search_table(file.model, file.search),
                          issue_warning);
+}
+
+nb::tuple mock_catalogue(const nb::dict& model, std::size_t count, std::uint64_t seed) {
+    const ParameterFile file = parameters_of(model);
+    Interrupts interrupts;
+    const MockCatalogue mock = without_gil(
+        [&] { return draw_mock(file.model, count, seed, [&](double) { interrupts.poll(); }); });
+    std::vector<std::int64_t> components(mock.components.begin(), mock.components.end());
+    return nb::make_tuple(star_array(mock.stars), array_of(std::move(components), {count}));
+}
+
+/// Returns the engine, and the warnings about its input. Those call the stars `source`.
+nb::tuple workunit_engine(const nb::dict& model, const StarRows& rows, const std::string& source,
+                          std::optional<unsigned> threads, const std::optional<std::string>& path) {
+    const Model own = parameters_of(model).model;
+    const auto stars = std::make_shared<const std::vector<Star>>(stars_of(rows));
+    const Cpu cpu = fork_safe_cpu(path, threads);
+    std::vector<std::string> warnings;
+    const Warn warn = [&](const std::string& message) { warnings.push_back(message); };
+    const Evaluator evaluator = without_gil([&] {
+        Evaluator made(own, *stars, {.cpu = cpu->watched(on_ctrl_c())});
+        warn_if_outside_area(source, *stars, own, warn);
+        made.warn_of_misfit(warn);
+        return made;
+    });
+    const auto make = [evaluator, stars](nb::handle description, Cpu other) {
+        return fit_model_of(evaluator.with_settings({.cpu = std::move(other)}), *stars,
+                            parameters_of(nb::cast<nb::dict>(description)));
+    };
+    return nb::make_tuple(Engine(make, model, cpu), warnings);
 }
 
 void write_file(const std::filesystem::path& path, const nb::bytes& content) {
@@ -195,6 +225,9 @@ void bind_model(nb::module_& module) {
     module.def("with_freedom", with_freedom);
     module.def("table_rows", table_rows);
     module.def("fit_start", fit_start);
+    module.def("mock", mock_catalogue);
+    module.def("workunit_engine", workunit_engine, nb::arg(), nb::arg(), nb::arg(),
+               nb::arg().none(), nb::arg().none());
     module.def("unit_of", [](const std::string& name) { return std::string(unit_of(name)); });
     module.def("write_file", write_file);
 
@@ -206,10 +239,6 @@ void bind_model(nb::module_& module) {
                });
     module.def("format_stars",
                [](const StarRows& stars) { return format_star_file(stars_of(stars)); });
-    module.def("warn_if_outside_area", [](const std::string& name, const StarRows& stars,
-                                          const nb::dict& model) {
-        warn_if_outside_area(name, stars_of(stars), parameters_of(model).model, issue_warning);
-    });
 }
 
 }  // namespace mws::python

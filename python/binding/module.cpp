@@ -2,6 +2,7 @@
 #include <exception>
 
 #include "python/binding/binding.hpp"
+#include "separation/fit/report.hpp"
 
 namespace mws::python {
 namespace {
@@ -17,6 +18,12 @@ void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) 
         // Formatting tolerates the bytes that a message may quote from a file.
         PyErr_Format(error_class("InputError").ptr(), "%s", error.what());
     }
+}
+
+/// Returns the report as the program writes it, and as the program prints it.
+nb::tuple parse_report(const std::string& text, const std::string& source) {
+    const FitReport report = parse_report_json(text, source);
+    return nb::make_tuple(format_report_json(report), format_report_table(report));
 }
 
 }  // namespace
@@ -75,10 +82,10 @@ NB_MODULE(_core, module) {
     using namespace mws::python;
     nb::register_exception_translator(translate_input_error);
     module.attr("__version__") = MWS_VERSION;
+    module.def("parse_report", parse_report);
     bind_model(module);
     bind_coordinates(module);
     bind_engine(module);
-    bind_fitting(module);
     bind_survey(module);
-    bind_judging(module);
+    bind_starter(module);
 }

@@ -60,14 +60,11 @@ nb::object python_value_of(const ScriptValue& value) {
     return value.fields.empty() ? nb::object(items) : fields;
 }
 
-/// The library calls it and lets go of it on any thread, without the GIL.
-survey::DensityFunction density_function_of(nb::handle given) {
-    const std::shared_ptr<PyObject> held(given.inc_ref().ptr(), [](PyObject* function) {
-        const nb::gil_scoped_acquire gil;
-        Py_DECREF(function);
-    });
-    return [held](std::span<const double> values, std::span<const Vec3> points,
-                  std::span<double> out) {
+/// The library calls it on any thread, without the GIL. It only borrows the function from the
+/// description, because the garbage collector cannot see what the library holds.
+survey::DensityFunction density_function_of(nb::handle function) {
+    return [function](std::span<const double> values, std::span<const Vec3> points,
+                      std::span<double> out) {
         Vector axes(3 * points.size());
         for (std::size_t at = 0; at < points.size(); ++at) {
             axes[at] = points[at].x;
@@ -75,7 +72,7 @@ survey::DensityFunction density_function_of(nb::handle given) {
             axes[2 * points.size() + at] = points[at].z;
         }
         const nb::gil_scoped_acquire gil;
-        const auto densities = nb::cast<Column>(nb::handle(held.get())(
+        const auto densities = nb::cast<Column>(function(
             array_of(std::move(axes), {3, points.size()}), Vector(values.begin(), values.end())));
         std::copy_n(densities.data(), out.size(), out.begin());
     };
@@ -100,18 +97,22 @@ nb::object plain_tables(const survey::Survey& model) {
     return python_value_of(tables_of(without_usual_bounds(model), "."));
 }
 
+/// Returns the tables, each field's pixels or None, and the files that the footprints came from.
 nb::tuple read_survey(const std::filesystem::path& path) {
+    std::vector<std::filesystem::path> files;
+    const survey::Sources sources{
+        .resolve = [&](const std::string& name) { return files.emplace_back(name); }};
     const survey::Survey model = with_warnings(
-        [&](const Warn& warn) { return survey::read_survey_file(absolute(path), warn); });
+        [&](const Warn& warn) { return survey::read_survey_file(absolute(path), warn, sources); });
     nb::list masks;
     for (const survey::Field& field : model.fields) {
         const auto& pixels = field.footprint.pixels;
         masks.append(pixels ? array_of(*pixels, {pixels->size()}) : nb::none());
     }
-    return nb::make_tuple(plain_tables(model), masks);
+    return nb::make_tuple(plain_tables(model), masks, files);
 }
 
-/// Rows of l, b, the magnitude and the field, which is -1 for any.
+/// Returns rows of l, b, the magnitude and the field, which is -1 for any.
 nb::object survey_star_array(std::span<const survey::ObservedStar> stars) {
     Vector values;
     values.reserve(4 * stars.size());
@@ -144,9 +145,9 @@ nb::tuple survey_mock(const nb::tuple& description, std::optional<std::size_t> c
                  {mock.components.size()}));
 }
 
-SurveyEngine make_survey_engine(const nb::tuple& description, const SurveyRows& rows,
-                                std::optional<unsigned> threads,
-                                const std::optional<std::string>& path) {
+/// Returns the engine, and the places and the fields of the stars that count.
+nb::tuple survey_engine(const nb::tuple& description, const SurveyRows& rows,
+                        std::optional<unsigned> threads, const std::optional<std::string>& path) {
     std::vector<survey::ObservedStar> stars;
     stars.reserve(rows.shape(0));
     for (std::size_t row = 0; row < rows.shape(0); ++row) {
@@ -155,58 +156,42 @@ SurveyEngine make_survey_engine(const nb::tuple& description, const SurveyRows& 
                                           : static_cast<std::uint32_t>(rows(row, 3))});
     }
     const survey::Survey model = survey_of(description);
-    const auto cpu = fork_safe_cpu(path, threads);
-    return SurveyEngine(with_warnings([&](const Warn& warn) {
-        survey::Evaluator made =
-            survey::Evaluator(model, stars, cpu->watched(on_ctrl_c())).with_cpu(cpu);
+    const Cpu cpu = fork_safe_cpu(path, threads);
+    const survey::Evaluator evaluator = with_warnings([&](const Warn& warn) {
+        survey::Evaluator made(model, stars, cpu->watched(on_ctrl_c()));
         made.warn_of_misfit(warn);
         return made;
-    }));
+    });
+    const auto make = [evaluator](nb::handle other_model, Cpu other_cpu) {
+        return fit_model_of(evaluator.with_cpu(std::move(other_cpu))
+                                .with_model(survey_of(nb::cast<nb::tuple>(other_model))));
+    };
+    return nb::make_tuple(Engine(make, description, cpu),
+                          array_of(evaluator.kept(), {evaluator.star_count()}),
+                          array_of(evaluator.kept_fields(), {evaluator.star_count()}));
 }
 
-nb::tuple evaluate_survey(SurveyEngine& engine, const Rows& rows, const std::string& quadrature) {
-    std::vector<Vector> vectors;
-    while (vectors.size() < rows.shape(0)) {
-        vectors.push_back(row_of(rows, vectors.size()));
+using Bounds = std::map<std::string, std::pair<std::optional<double>, std::optional<double>>>;
+
+nb::object survey_with(const nb::tuple& description, const Vector& vector, const Bounds& bounds,
+                       const std::vector<std::pair<std::string, bool>>& freedoms) {
+    survey::Survey model = with_vector(survey_of(description), vector);
+    std::vector<survey::Value*> values;
+    for_each_value(model,
+                   [&](auto&, auto&, auto, survey::Value& value) { values.push_back(&value); });
+    for (const auto& [name, range] : bounds) {
+        survey::Value& value = *values[row_named(parameter_table(model), name)];
+        std::tie(value.min, value.max) = range;
     }
-    return result_arrays(on_engine(engine,
-                                   [&](auto& evaluator) {
-                                       return evaluator.evaluate_many(vectors,
-                                                                      quadrature_named(quadrature));
-                                   }),
-                         engine.evaluator().survey().components.size());
+    for (const auto& [name, free] : freedoms) {
+        set_free(model, name, free);
+    }
+    return plain_tables(model);
 }
 
-nb::tuple survey_gradient(SurveyEngine& engine, const Vector& vector) {
-    Gradient found = on_engine(engine, [&](auto& evaluator) { return evaluator.gradient(vector); });
-    return nb::make_tuple(found.result.search_likelihood,
-                          array_of(std::move(found.derivatives), {vector.size()}));
-}
+}  // namespace
 
-nb::tuple survey_prior(SurveyEngine& engine, const Vector& vector) {
-    Vector derivatives(vector.size());
-    const double log_prior =
-        survey::Priors(engine.evaluator().model_at(vector)).log_density(vector, derivatives);
-    return nb::make_tuple(log_prior, array_of(std::move(derivatives), {vector.size()}));
-}
-
-nb::tuple survey_members(SurveyEngine& engine, const Vector& vector) {
-    const survey::Evaluator& own = engine.evaluator();
-    return nb::make_tuple(
-        array_of(on_engine(engine, [&](auto& evaluator) { return evaluator.memberships(vector); }),
-                 {own.star_count(), own.survey().components.size()}),
-        array_of(own.kept_fields(), {own.star_count()}));
-}
-
-std::string fit_survey(SurveyEngine& engine, const nb::dict& options,
-                       const nb::callable& carry_on) {
-    const FitSettings settings = fit_settings_of(options, survey::usual_settings());
-    const survey::Evaluator& evaluator = engine.evaluator();
-    return format_report_json(without_gil(
-        [&] { return survey::fit(evaluator, settings, {.progress = progress_of(carry_on)}); }));
-}
-
-void bind_descriptions(nb::module_& module) {
+void bind_survey(nb::module_& module) {
     module.def("is_survey", [](const std::filesystem::path& path) {
         return std::holds_alternative<survey::Survey>(
             read_model_file(path, {}, [](const std::string&) {}));
@@ -222,44 +207,13 @@ void bind_descriptions(nb::module_& module) {
     module.def("survey_rows", [](const nb::tuple& description) {
         return parameter_rows(parameter_table(survey_of(description)));
     });
-    module.def("survey_with", [](const nb::tuple& description, const Vector& vector,
-                                 const std::vector<std::pair<std::string, bool>>& freedoms) {
-        survey::Survey model = with_vector(survey_of(description), vector);
-        for (const auto& [name, free] : freedoms) {
-            set_free(model, name, free);
-        }
-        return plain_tables(model);
-    });
+    module.def("survey_with", survey_with);
+    module.def("survey_engine", survey_engine, nb::arg(), nb::arg(), nb::arg().none(),
+               nb::arg().none());
     module.def("fitted_survey", [](const nb::tuple& description, const std::string& report) {
         return plain_tables(
             fitted_survey(survey_of(description), parse_report_json(report, "the fit")));
     });
-}
-
-}  // namespace
-
-void bind_survey(nb::module_& module) {
-    bind_descriptions(module);
-    module.def("survey_engine", make_survey_engine, nb::arg(), nb::arg(), nb::arg().none(),
-               nb::arg().none());
-    nb::class_<SurveyEngine>(module, "SurveyEngine")
-        .def("with_model",
-             [](SurveyEngine& engine, const nb::tuple& description) {
-                 return SurveyEngine(engine.evaluator().with_model(survey_of(description)));
-             })
-        .def("kept",
-             [](SurveyEngine& engine) {
-                 return array_of(engine.evaluator().kept(), {engine.evaluator().star_count()});
-             })
-        .def("evaluate", evaluate_survey)
-        .def("gradient", survey_gradient)
-        .def("prior", survey_prior)
-        .def("memberships", survey_members)
-        .def("sweep",
-             [](SurveyEngine& engine, const Vector& vector, const std::vector<AxisTuple>& axes) {
-                 return sweep_arrays(engine.evaluator(), vector, axes, Quadrature::fast);
-             })
-        .def("fit", fit_survey);
 }
 
 }  // namespace mws::python

@@ -1,7 +1,7 @@
 """Fits a model of the Galaxy's halo and tidal streams to the stars of a survey.
 
-Start from `Workunit` for one stripe, or `Survey` for many fields and any tracer.
-Pictures are in `milkyway_separation.plot`.
+Start from `Workunit` for one stripe, or `Survey` for many fields and any tracer. Both are a
+`Likelihood`, which has their methods. Pictures are in `milkyway_separation.plot`.
 
 Distances are in kpc; l, b, mu and nu in degrees; a stream's theta and phi in radians.
 """
@@ -17,10 +17,10 @@ from .coordinates import (
     stripe_to_galactic,
 )
 from .errors import InputError, InputWarning
-from .judging import Check
+from .likelihood import Likelihood
 from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
-from .results import ComparedFit, Fit, Goodness, Milestone, Progress, Result, Rival, Sweep
+from .results import Check, ComparedFit, Fit, Goodness, Milestone, Progress, Result, Rival, Sweep
 from .starting import init
 from .survey import Survey
 from .survey_parts import Boxes, Component, Field, Mask, Tracer, Value
@@ -39,6 +39,7 @@ __all__ = [
     "Goodness",
     "InputError",
     "InputWarning",
+    "Likelihood",
     "Mask",
     "Milestone",
     "Mock",

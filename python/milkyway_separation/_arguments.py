@@ -1,7 +1,7 @@
-"""Types and checks for what goes to the extension."""
+"""These types and checks are for the arguments that go to the extension."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import TypeAlias
 
@@ -12,19 +12,21 @@ from .errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
 FilePath: TypeAlias = str | os.PathLike[str]
-#: A whole vector, or the values that differ from the model's by name, or None for the model's.
+#: Values are a whole vector, or those that differ from the model's by name, or None for its own.
 Values: TypeAlias = ArrayLike | Mapping[str, float] | None
+Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+Names: TypeAlias = Iterable[str] | str
 
 
 def floats(values: ArrayLike) -> Floats:
-    """As a contiguous array, in which NaN stands for what was masked."""
+    """Returns a contiguous array, in which NaN stands for what was masked."""
     if np.ma.isMaskedArray(values):
         values = np.ma.asarray(values, dtype=np.float64).filled(np.nan)
     return np.asarray(values, dtype=np.float64, order="C")
 
 
 def unit_factor(values: object, unit: str, name: str) -> float:
-    """What converts the values from their astropy unit, which `floats` drops; 1 without one."""
+    """Returns the factor from the values' astropy unit, which `floats` drops, or 1 without one."""
     given = getattr(values, "unit", None)
     # Tables also spell units in ways that astropy cannot parse, such as "degrees".
     if given is None or given.physical_type in ("dimensionless", "unknown"):
@@ -46,8 +48,18 @@ def check_range(name: str, value: int, least: int, most: int = 2**63 - 1) -> Non
         raise InputError(f"{name} is {value!r}; it must be an integer from {least} to {most}")
 
 
-def stream_counts(streams: int | tuple[int, int] | None) -> tuple[int, int] | None:
-    return (streams, streams) if isinstance(streams, int) else streams
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def freedoms(fix: Names, free: Names) -> list[tuple[str, bool]]:
+    """Returns each name with whether it is to be free, in the order in which they apply."""
+    return [(name, False) for name in listed(fix)] + [(name, True) for name in listed(free)]
+
+
+def check_pickle(what: str, version: int, known: int) -> None:
+    if version != known:
+        raise InputError(f"the pickled {what} has format {version}; this release reads {known}")
 
 
 def check_threads(threads: int | None) -> None:

@@ -1,4 +1,4 @@
-"""Free values in coordinates that a sampler likes, and NUTS on those."""
+"""NUTS runs in unbounded coordinates, in which the posterior is close to a unit normal."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from ._arguments import Floats, floats
 
-#: Returns the log density, and its gradient.
+#: Such a function returns the log density and its gradient.
 LogDensity = Callable[[Floats], tuple[float, Floats]]
 
 
@@ -15,11 +15,14 @@ class Whitening:
     """Maps unbounded points, near a unit normal under the posterior, to values within bounds."""
 
     def __init__(self, optimum: Floats, bounds: Floats, covariance: Floats, slopes: Floats) -> None:
-        """A value whose variance is NaN is on a bound or unconstrained; `slopes` are of ln L."""
+        """A value whose variance is NaN is on a bound or unconstrained.
+
+        `slopes` are the derivatives of the log posterior at the optimum.
+        """
         self._least, self._width = bounds[:, 0], bounds[:, 1] - bounds[:, 0]
         errors = np.sqrt(np.diag(covariance))
         known = errors > 0
-        # On a bound, the posterior falls away by its slope.
+        # On a bound the posterior falls as exp(-|slope| x), so its scale is 1 / |slope|.
         gap = np.where(known, errors / 2, 1 / (abs(slopes) + 1e-300)) / self._width
         gap = np.minimum(gap, 0.25)
         share = np.clip((optimum - self._least) / self._width, gap, 1 - gap)
@@ -35,11 +38,11 @@ class Whitening:
         return floats((1 + np.tanh((self._middle + points @ self._stretch.T) / 2)) / 2)
 
     def values(self, points: Floats) -> Floats:
-        """Of a point, or of rows of them."""
+        """Returns the free values of a point, or of rows of points."""
         return floats(self._least + self._width * self._shares(points))
 
     def pulled_back(self, density: LogDensity) -> LogDensity:
-        """The same distribution, over the points."""
+        """Returns the same distribution over the points, which includes the Jacobian."""
 
         def of_point(point: Floats) -> tuple[float, Floats]:
             share = self._shares(point)
@@ -62,8 +65,12 @@ def run_nuts(
     except ImportError as error:
         raise ImportError('sampling needs the extra "sampling": pip install nutpie') from error
 
+    # nutpie 0.15, the last release for Python 3.10, takes a number as an array of one.
+    shape = (1,) if nutpie.__version__.startswith("0.15.") else ()
+
     def expand(point: Floats) -> dict[str, Floats]:
-        return dict(zip(names, map(np.asarray, whitening.values(point)), strict=True))
+        values = (np.full(shape, value) for value in whitening.values(point))
+        return dict(zip(names, values, strict=True))
 
     size = len(names)
     model = from_pyfunc(
@@ -75,4 +82,12 @@ def run_nuts(
         list(names),
         make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(0, 0.5, size),
     )
-    return nutpie.sample(model, **options)
+    # A blocking call would take Ctrl-C for a wish to have the unfinished chains.
+    sampler = nutpie.sample(model, **options | {"blocking": False})
+    if not options.get("blocking", True):
+        return sampler
+    try:
+        return sampler.wait()
+    except BaseException:
+        sampler.cancel()
+        raise

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from ._arguments import Floats, floats
 
 _PIXELS = 360
-#: Height over width. A narrower footprint, such as one stripe, is stretched to it.
+#: This is a height over a width. A narrower footprint, such as one stripe, is stretched to it.
 _THINNEST = 0.22
 
 
@@ -18,7 +18,7 @@ class SkyMap:
 
     Attributes:
         directions: Rows of l and b, one for each pixel.
-        aspect: Height over width, as it is drawn.
+        aspect: The height over the width, as the map is drawn.
     """
 
     def __init__(self, angles: Floats) -> None:
@@ -29,7 +29,7 @@ class SkyMap:
         sideways = stars - np.outer(stars @ middle, middle)
         up = np.cross(np.linalg.svd(sideways, full_matrices=False)[2][0], middle)
         up = up if up[2] >= 0 else -up
-        # As seen from inside the sphere.
+        # The sky is seen from inside the sphere.
         axes = np.array([np.cross(middle, up), up])
         flat = stars @ axes.T * np.sqrt(2 / (1 + 1e-9 + stars @ middle))[:, None]
         margin = 0.04 * np.ptp(flat, axis=0) + 1e-3

@@ -1,4 +1,6 @@
-"""The stripe seen from its pole: a fan with the Sun at its tip."""
+"""The stars seen from the pole of a great circle, as a fan with the Sun at its tip."""
+
+from __future__ import annotations
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +13,7 @@ from numpy.typing import ArrayLike
 from ._arguments import Floats, floats
 from .coordinates import distance_at, galactic_to_stripe
 from .model import Model
+from .survey import Survey
 
 
 def _round_values(least: float, most: float) -> list[float]:
@@ -18,45 +21,79 @@ def _round_values(least: float, most: float) -> list[float]:
     return [tick for tick in ticks if least <= tick <= most]
 
 
-class Wedge:
-    """Square cells over a model's area, with mu rising clockwise around the upward direction."""
+def _longitudes(stars: Floats, stripe: int | None, middle: float) -> Floats:
+    """Returns each star's longitude, within half a turn of `middle`."""
+    if stripe is None:
+        return (stars[:, 0] - middle + 180) % 360 + middle - 180
+    return galactic_to_stripe(stars[:, 0], stars[:, 1], stripe, near_mu=middle)[0]
 
-    def __init__(self, model: Model, cells: int) -> None:
-        """About `cells` of the cells lie inside the area."""
-        area = model.areas[0]
-        self._stripe = model.wedge
-        self.mu_range = (area.mu.min, min(area.mu.max, area.mu.min + 360))
-        near, far = distance_at([area.magnitude.min, area.magnitude.max])
+
+class Wedge:
+    """Square cells over a fan, whose longitude rises clockwise around the upward direction.
+
+    The longitude is mu of an SDSS stripe, or without one it is Galactic l.
+    """
+
+    def __init__(
+        self, stripe: int | None, longitudes: ArrayLike, distances: ArrayLike, cells: int
+    ) -> None:
+        """About `cells` of the cells lie within those two ranges."""
+        (first, last), (near, far) = floats(longitudes), floats(distances)
+        self._stripe = stripe
+        self.label = "l (deg)" if stripe is None else "μ (deg)"
+        self.longitude_range = (float(first), float(min(last, first + 360)))
         self.distance_range = (float(near), float(far))
-        self._middle = sum(self.mu_range) / 2
-        arc = np.linspace(*self.mu_range, 200)
+        self._middle = sum(self.longitude_range) / 2
+        arc = np.linspace(*self.longitude_range, 200)
         self._outline = np.vstack([self._point(arc, far), self._point(arc[::-1], near)])
         span = np.radians(arc[-1] - arc[0])
         self.cell_area = float(span * (far**2 - near**2) / 2 / cells)
         side = self.cell_area**0.5
         self._edges = [np.arange(xy.min(), xy.max() + side, side) for xy in self._outline.T]
 
+    @staticmethod
+    def of_model(model: Model, cells: int) -> Wedge:
+        """Returns the fan of a workunit's area."""
+        area = model.areas[0]
+        distances = distance_at([area.magnitude.min, area.magnitude.max])
+        return Wedge(model.wedge, (area.mu.min, area.mu.max), distances, cells)
+
+    @staticmethod
+    def of_survey(survey: Survey, stars: Floats, cells: int) -> Wedge:
+        """Returns the narrowest fan about the stars, in the fields' stripe if they share one."""
+        frames = [field["footprint"]["frame"] for field in survey._tables()["fields"]]
+        stripes = {frame.get("stripe") if isinstance(frame, dict) else None for frame in frames}
+        stripe = stripes.pop() if len(stripes) == 1 else None
+        stripe = None if stripe is None else int(stripe)
+        angles = np.sort(_longitudes(stars, stripe, 180))
+        gaps = np.diff(angles, append=angles[0] + 360)
+        first = angles[(gaps.argmax() + 1) % len(angles)]
+        width = max(360 - gaps.max(), 1)
+        return Wedge(
+            stripe, (first, first + width), (0.99 * stars[:, 2].min(), stars[:, 2].max()), cells
+        )
+
     @property
     def aspect(self) -> float:
-        """Height over width."""
+        """This is the height over the width."""
         width, height = np.ptp(self._outline, axis=0)
         return float(height / width)
 
-    def _point(self, mu: ArrayLike, distance: ArrayLike) -> Floats:
-        angle = np.radians(floats(mu) - self._middle)
+    def _point(self, longitude: ArrayLike, distance: ArrayLike) -> Floats:
+        angle = np.radians(floats(longitude) - self._middle)
         direction = np.stack([np.sin(angle), np.cos(angle)], axis=-1)
         return floats(direction * floats(distance)[..., None])
 
-    def mu_of(self, stars: Floats) -> Floats:
-        return galactic_to_stripe(stars[:, 0], stars[:, 1], self._stripe, near_mu=self._middle)[0]
+    def longitudes(self, stars: Floats) -> Floats:
+        return _longitudes(stars, self._stripe, self._middle)
 
     def count(self, stars: Floats, weights: Floats | None = None) -> Floats:
         """Returns the stars in each cell."""
-        x, y = self._point(self.mu_of(stars), stars[:, 2]).T
+        x, y = self._point(self.longitudes(stars), stars[:, 2]).T
         return floats(np.histogram2d(x, y, bins=self._edges, weights=weights)[0].T)
 
     def draw(self, axes: Axes, cells: Floats, colours: str, norm: Normalize) -> AxesImage:
-        """Shows a value for each cell, with scales of mu and distance."""
+        """Shows a value for each cell, with scales of longitude and distance."""
         x, y = self._edges
         image = axes.imshow(cells, colours, norm, origin="lower", extent=(x[0], x[-1], y[0], y[-1]))
         outline = Polygon(self._outline, fill=False, linewidth=0.8, clip_on=False)
@@ -70,17 +107,17 @@ class Wedge:
         return image
 
     def _draw_scales(self, axes: Axes) -> None:
-        first, last = self.mu_range
+        first, last = self.longitude_range
         far = self.distance_range[1]
 
         def write(text: str, point: Floats, turn: float = 0) -> None:
             x, y = point
             axes.text(x, y, text, rotation=turn, ha="center", va="center", fontsize="small")
 
-        for mu in _round_values(first, last):
-            axes.plot(*self._point(mu, [far, 1.02 * far]).T, color="black", linewidth=0.8)
-            write(f"{mu:g}", self._point(mu, 1.07 * far), self._middle - mu)
-        write("μ (deg)", self._point(self._middle, 1.16 * far))
+        for longitude in _round_values(first, last):
+            axes.plot(*self._point(longitude, [far, 1.02 * far]).T, color="black", linewidth=0.8)
+            write(f"{longitude:g}", self._point(longitude, 1.07 * far), self._middle - longitude)
+        write(self.label, self._point(self._middle, 1.16 * far))
 
         outward = self._point(last + 90, far)
         for distance in _round_values(*self.distance_range):

@@ -1,4 +1,4 @@
-"""What the package raises, with the messages that the program prints."""
+"""The package raises these, with the messages that the program prints."""
 
 
 class InputError(ValueError):

@@ -11,12 +11,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import FilePath, Floats, Values, check_range, floats, star_rows
+from ._arguments import (
+    Bounds,
+    FilePath,
+    Floats,
+    Names,
+    Values,
+    check_range,
+    floats,
+    freedoms,
+    star_rows,
+)
 from .errors import InputError, InputWarning
 from .results import Fit
 
 Generation: TypeAlias = Literal["disk", "classic"]
-Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +89,7 @@ class Area:
 
 @dataclass(frozen=True)
 class SearchRange:
-    """Where a fit may look for one value. None stands for the default."""
+    """The range in which a fit may look for one value. None stands for the default."""
 
     min: float | None = None
     max: float | None = None
@@ -93,8 +102,8 @@ class Parameter(NamedTuple):
 
     Attributes:
         min, max: Its bounds. Those of a value that is not `free` are the value.
-        period: Values that differ by this describe the same model; 0 for none.
-        wraps: The bounds hold every direction of an axis, and so are no edges.
+        period: Values that differ by this describe the same model. It is 0 if none do.
+        wraps: Whether the bounds hold every direction of an axis, and so are no edges.
     """
 
     name: str
@@ -109,7 +118,7 @@ class Parameter(NamedTuple):
 
 
 def _vouch(background: Background) -> bool:
-    """Spares it the warning about r0 from now on, and says whether it was spared already."""
+    """Spares the background any further warning about r0, and says whether it was spared."""
     known = "_vouched" in vars(background)
     vars(background)["_vouched"] = True
     return known
@@ -124,16 +133,16 @@ class Mock(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """What a parameter file holds, with the command line's --model, --modfit and --newbg.
+    """The contents of a parameter file, with the command line's --model, --modfit and --newbg.
 
     Attributes:
         wedge: The SDSS stripe's number.
         areas: The surveyed area, then those that are cut out of it.
         generation: "disk" has a halo and a thick disk; "classic" a halo alone.
-        modfit: Use the two-sided turnoff distribution.
-        newbg: Use a broken power law as the background.
+        modfit: Whether the turnoff distribution is the two-sided one.
+        newbg: Whether the background is a broken power law.
         convolve: The number of points in the convolution along the line of sight.
-        search: By parameter name. Those left out are free within default bounds.
+        search: Each value's range by its name. The others are free within default bounds.
     """
 
     wedge: int
@@ -197,22 +206,22 @@ class Model:
 
     @property
     def parameters(self) -> list[Parameter]:
-        """One row for each of a vector's values. `pandas.DataFrame` takes the list as it is."""
+        """This table has a row for each of a vector's values, and `pandas.DataFrame` takes it."""
         return [Parameter(*row) for row in _core.table_rows(self.to_dict())]
 
     @property
     def names(self) -> list[str]:
-        """The names of a vector's values: "h", "q", "stream1.epsilon" and so on."""
+        """A vector's values are named "h", "q", "stream1.epsilon" and so on."""
         return _core.parameter_names(self.to_dict())
 
     @property
     def components(self) -> list[str]:
-        """The names of the components: "background", "stream1" and so on."""
+        """The components are named "background", "stream1" and so on."""
         return ["background", *(f"stream{index + 1}" for index in range(len(self.streams)))]
 
     @property
     def vector(self) -> Floats:
-        """The model's own values, in the order of `names`."""
+        """This holds the model's own values, in the order of `names`."""
         return floats(_core.vector_of(self.to_dict()))
 
     def with_values(self, values: Values) -> Model:
@@ -247,23 +256,22 @@ class Model:
         self,
         *,
         bounds: Bounds | None = None,
-        fix: Iterable[str] | str = (),
-        free: Iterable[str] | str = (),
+        fix: Names = (),
+        free: Names = (),
     ) -> Model:
         """Returns the model with other limits for a fit.
 
         Args:
-            bounds: The least and the greatest value, by name.
-            fix: What to hold: a name such as "q", a stream such as "stream2", or "all".
-            free: What to fit, likewise. It applies after `fix`.
+            bounds: This gives the least and the greatest value by name.
+            fix: A fit holds these. Each is a name such as "q" or "stream2", or "all".
+            free: A fit varies these. It applies after `fix`.
         """
         search = dict(self.search)
         for name, (least, most) in (bounds or {}).items():
             search[name] = replace(search.get(name, SearchRange()), min=least, max=most)
         fields = replace(self, search=search).to_dict()
-        for names, freedom in ((fix, False), (free, True)):
-            for name in [names] if isinstance(names, str) else names:
-                fields = _core.with_freedom(fields, name, freedom)
+        for name, is_free in freedoms(fix, free):
+            fields = _core.with_freedom(fields, name, is_free)
         return Model.from_dict(fields)
 
     def covers(self, stars: ArrayLike) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Pictures of stars, models, sweeps and fits. Each function returns a new pyplot figure."""
+"""These functions draw stars, models, sweeps and fits. Each returns a new pyplot figure."""
 
 import math
 from collections.abc import Sequence
@@ -14,19 +14,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 from numpy.typing import ArrayLike
 
-from ._arguments import Floats, Values, floats, star_rows
-from ._core import FAILED_LIKELIHOOD, sky_slices, unit_of
+from ._arguments import Floats, Values, check_range, floats, star_rows
+from ._core import FAILED_LIKELIHOOD, unit_of
 from ._sky_map import SkyMap
 from ._wedge import Wedge
 from .errors import InputError
-from .model import Mock, Model
+from .likelihood import Likelihood
+from .model import Model
 from .results import Fit, Sweep
 from .survey import Survey
 from .workunit import Workunit
 
 __all__ = ["corner", "members", "progress", "residuals", "sky", "sweep", "track", "wedge"]
 
-# Okabe and Ito's colours, and maps that do not set red against green.
+# The colours are Okabe and Ito's, and the maps do not set red against green.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
 _DASHES = ("--", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 _DENSITY_MAP = "viridis"
@@ -40,26 +41,36 @@ _TRACK_PLACES = 60
 _TRACK_LABELS = {"distance": "distance (kpc)", "fwhm": "FWHM (kpc)", "line_density": "stars / kpc"}
 
 
-def wedge(workunit: Workunit, values: Values = None) -> Figure:
-    """Shows the stripe in mu and distance: all stars, then each component's share of them."""
-    return members(workunit.model, workunit.stars, workunit.memberships(values))
+def wedge(subject: Workunit | Survey, values: Values | Fit = None) -> Figure:
+    """Shows all stars in longitude and distance, and then each component's share of them.
+
+    The longitude is mu where the sky is one SDSS stripe, and otherwise Galactic l.
+    """
+    own = subject._at(values)
+    stars = _places(own)
+    fan = _wedge_of(own, stars, stars_a_cell=10)
+    return _draw_shares(fan, stars, own.component_names, own.memberships())
 
 
 def members(model: Model, stars: ArrayLike, memberships: ArrayLike) -> Figure:
-    """As `wedge`, from probabilities that are known: one row a star, one column a component."""
+    """Draws a workunit's `wedge` from probabilities that `memberships` or the program gave."""
     rows, shares = star_rows(stars), floats(memberships)
     if shares.shape != (len(rows), len(model.components)):
         raise InputError(
             f"the probabilities have shape {shares.shape}, but there are {len(rows)} stars and "
             f"the model has {len(model.components)} components"
         )
-    panels = {"all": np.ones(len(rows)), **dict(zip(model.components, shares.T, strict=True))}
-    fan = Wedge(model, _cells_for(len(rows), stars_a_cell=10))
+    fan = Wedge.of_model(model, _cells_for(len(rows), stars_a_cell=10))
+    return _draw_shares(fan, rows, model.components, shares)
+
+
+def _draw_shares(fan: Wedge, rows: Floats, names: Sequence[str], shares: Floats) -> Figure:
+    panels = [("all", np.ones(len(rows))), *zip(names, shares.T, strict=True)]
     columns = 2 if len(panels) in (2, 4) else 3
     lines = math.ceil(len(panels) / columns)
     size = (columns * _PANEL_INCHES, lines * _panel_height(fan))
     figure = plt.figure(figsize=size, layout="constrained")
-    for number, (name, weights) in enumerate(panels.items(), start=1):
+    for number, (name, weights) in enumerate(panels, start=1):
         axes = figure.add_subplot(lines, columns, number)
         density = fan.count(rows, weights) / fan.cell_area
         image = fan.draw(axes, density, _DENSITY_MAP, _density_scale(density))
@@ -67,39 +78,42 @@ def members(model: Model, stars: ArrayLike, memberships: ArrayLike) -> Figure:
     return figure
 
 
-def residuals(workunit: Workunit, values: Values = None, *, seed: int = 1) -> Figure:
-    """Sets the data against the model: in the wedge, along mu, and along distance.
+def residuals(subject: Workunit | Survey, values: Values | Fit = None, *, seed: int = 1) -> Figure:
+    """Sets the data against the model: in the wedge, along its longitude, and along distance.
 
     The model's counts are those of a mock catalogue, drawn with `seed`, that has 20 times the
     data's stars (at least 100,000, at most 2,000,000). Residuals allow for its noise too.
     """
-    model, stars = workunit.model.with_values(values), workunit.stars
-    mock = model.mock(min(max(20 * len(stars), 100_000), 2_000_000), seed=seed)
-    # A mock has stars only where the model has volume.
-    weight = np.sum(model.covers(stars)) / len(mock.stars)
-    if weight == 0:
-        raise InputError("no star lies in the model's area")
-    fan = Wedge(model, _cells_for(len(stars), stars_a_cell=25))
+    own = subject._at(values)
+    stars = _places(own)
+    check_range("seed", seed, 0)
+    rows, components = own._draw(min(max(20 * len(stars), 100_000), 2_000_000), seed)
+    mock = own._places(rows)
+    weight = _expected_stars(own) / len(mock)
+    fan = _wedge_of(own, stars, stars_a_cell=25)
     height = _panel_height(fan)
     figure = plt.figure(figsize=(3 * _PANEL_INCHES, height + 4.2), layout="constrained")
     upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=[height, 4.2])[:, 0]
 
-    _compare_wedges(upper.subplots(1, 3), fan, fan.count(stars), fan.count(mock.stars), weight)
-    along_mu, along_distance = lower.subplots(2, 2, sharex="col", height_ratios=[3, 1.2]).T
+    _compare_wedges(upper.subplots(1, 3), fan, fan.count(stars), fan.count(mock), weight)
+    around, along_distance = lower.subplots(2, 2, sharex="col", height_ratios=[3, 1.2]).T
     for pair, label, limits, data, drawn in (
-        (along_mu, "μ (deg)", fan.mu_range, fan.mu_of(stars), fan.mu_of(mock.stars)),
-        (along_distance, "distance (kpc)", fan.distance_range, stars[:, 2], mock.stars[:, 2]),
+        (around, fan.label, fan.longitude_range, fan.longitudes(stars), fan.longitudes(mock)),
+        (along_distance, "distance (kpc)", fan.distance_range, stars[:, 2], mock[:, 2]),
     ):
         edges = np.linspace(*limits, _PROFILE_BINS + 1)
-        by_component = _count_components(drawn, mock, model, edges)
+        by_component = {
+            name: floats(np.histogram(drawn[components == number], edges)[0])
+            for number, name in enumerate(own.component_names)
+        }
         _compare_profiles(pair, edges, floats(np.histogram(data, edges)[0]), by_component, weight)
         pair[1].set(xlabel=label, xlim=limits)
-    lower.legend(*along_mu[0].get_legend_handles_labels(), loc="outside right upper")
+    lower.legend(*around[0].get_legend_handles_labels(), loc="outside right upper")
     return figure
 
 
 def sky(
-    subject: Workunit | Survey,
+    subject: Likelihood,
     values: Values | Fit = None,
     *,
     distances: Sequence[float] | None = None,
@@ -110,11 +124,11 @@ def sky(
     `distances` are the slices' edges in kpc; by default the stars are cut into three. The cells
     are about `cell_size` degrees across, by default enough for 200 stars.
     """
-    engine = subject._estimate(values).engine
-    lon, lat, apparent = subject._places().T
+    engine, report = subject._judged(values)
+    lon, lat, apparent = _places(subject).T
     edges = np.quantile(apparent, [0, 0.35, 0.7, 1]) if distances is None else floats(distances)
     chart = SkyMap(np.column_stack([lon, lat]))
-    slices = sky_slices(engine, chart.directions, list(edges), cell_size)
+    slices = engine.sky_slices(report, chart.directions, list(edges), cell_size)
     size = (3.4 * _PANEL_INCHES, (len(edges) - 1) * (0.4 + 0.95 * _PANEL_INCHES * chart.aspect))
     figure, rows = plt.subplots(
         len(edges) - 1, 3, figsize=size, squeeze=False, layout="constrained"
@@ -138,7 +152,7 @@ def sky(
     return figure
 
 
-def track(subject: Workunit | Survey, fit: Fit, components: Sequence[str] | None = None) -> Figure:
+def track(subject: Likelihood, fit: Fit, components: Sequence[str] | None = None) -> Figure:
     """Shows streams' distance, width and density along them, in bands of one and two errors.
 
     `components` default to the tracks, or if there are none to all the streams.
@@ -239,6 +253,26 @@ def progress(*fits: Fit) -> Figure:
     return figure
 
 
+def _places(subject: Likelihood) -> Floats:
+    return subject._places(subject._counted_stars()[0])
+
+
+def _wedge_of(subject: Workunit | Survey, stars: Floats, stars_a_cell: int) -> Wedge:
+    cells = _cells_for(len(stars), stars_a_cell)
+    if isinstance(subject, Workunit):
+        return Wedge.of_model(subject.model, cells)
+    return Wedge.of_survey(subject, stars, cells)
+
+
+def _expected_stars(subject: Workunit | Survey) -> float:
+    if isinstance(subject, Survey):
+        return float(np.asarray(subject.evaluate().expected_stars).sum())
+    # A workunit's model has no count of its own, and has stars only where it has volume.
+    if not (count := int(np.sum(subject.model.covers(subject.stars)))):
+        raise InputError("no star lies in the model's area")
+    return count
+
+
 def _with_unit(name: str) -> str:
     unit = unit_of(name)
     return f"{name} ({unit})" if unit else name
@@ -265,7 +299,7 @@ def _finish_panel(axes: Axes, title: str, image: ScalarMappable, label: str) -> 
 
 
 def _deviation(observed: Floats, drawn: Floats, weight: float) -> Floats:
-    """In standard deviations, also for small counts: the signed root of the binomial deviance.
+    """Returns the signed root of the binomial deviance, which is near normal for small counts too.
 
     The model expects `weight` stars for each one drawn.
     """
@@ -289,13 +323,6 @@ def _compare_wedges(
     deviations = _deviation(observed, drawn, weight)
     image = fan.draw(panels[2], deviations, _RESIDUAL_MAP, Normalize(-5, 5))
     _finish_panel(panels[2], "data − model", image, "residual (σ)")
-
-
-def _count_components(drawn: Floats, mock: Mock, model: Model, edges: Floats) -> dict[str, Floats]:
-    return {
-        name: floats(np.histogram(drawn[mock.components == component], edges)[0])
-        for component, name in enumerate(model.components)
-    }
 
 
 def _compare_profiles(

@@ -15,7 +15,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from . import __version__, _core, plot
-from ._files import read_csv
+from ._files import check_not_input, read_csv
 from .errors import InputError, InputWarning
 from .model import Model
 from .posterior import Posterior
@@ -24,7 +24,7 @@ from .survey import Survey
 from .workunit import Workunit
 
 _EXAMPLE = "example: %(prog)s wedge -a stripe.txt -s stars.txt -f --fit fit.json -o wedge.png"
-#: Far above what differs between CPU paths and devices.
+#: This is far above what differs between CPU paths and devices.
 _SAME_LIKELIHOOD = 1e-7
 
 
@@ -32,45 +32,46 @@ def _model_options(options: argparse.Namespace) -> dict[str, Any]:
     return {"generation": options.model, "modfit": options.modfit, "newbg": options.newbg}
 
 
-def _subject(options: argparse.Namespace) -> tuple[Workunit | Survey, Any]:
-    """And the fit, or None."""
+def _subject(options: argparse.Namespace) -> tuple[Workunit | Survey, Fit | None]:
+    """Returns the model with its stars, and the fit if the options name one."""
+    fit = Fit.load(options.fit) if options.fit else None
     if not _core.is_survey(options.parameters):
-        return _workunit_and_fit(options)
+        return _workunit(options, fit), fit
     if options.columns:
         raise InputError("--columns is for a workunit; a survey's field has `columns` of its own")
-    return Survey.load(options.parameters, options.stars), options.fit and Fit.load(options.fit)
+    survey = Survey.load(options.parameters, options.stars)
+    check_not_input(options.output, survey._inputs)
+    return survey, fit
 
 
-def _workunit_and_fit(options: argparse.Namespace) -> tuple[Workunit, Fit | None]:
+def _workunit(options: argparse.Namespace, fit: Fit | None) -> Workunit:
     if options.stars is None:
         raise InputError(f"{options.parameters} is a workunit, so name its stars with -s")
-    fit = Fit.load(options.fit) if options.fit else None
     flags: dict[str, Any] = fit._flags if fit and not (options.modfit or options.newbg) else {}
-    workunit = Workunit.load(
+    return Workunit.load(
         options.parameters,
         options.stars,
         columns=options.columns,
         **_model_options(options) | flags,
     )
-    return workunit, fit
 
 
-def _fitted_workunit(options: argparse.Namespace) -> Workunit:
-    workunit, fit = _workunit_and_fit(options)
+def _fitted(options: argparse.Namespace) -> Workunit | Survey:
+    subject, fit = _subject(options)
     if fit is None:
-        return workunit
+        return subject
     try:
-        workunit = workunit.with_fit(fit)
+        subject = subject.with_fit(fit)
     except InputError:
         raise InputError(f"{options.fit} has other parameters than {options.parameters}") from None
-    score = workunit.search_likelihood()
+    score = subject.search_likelihood()
     if not math.isclose(score, fit.search_likelihood, abs_tol=_SAME_LIKELIHOOD):
         message = (
             f"{options.fit} reports {fit.search_likelihood:.9f}, but its values score {score:.9f} "
             "here; are the files, -f and -y those of the fit?"
         )
         warnings.warn(message, InputWarning, stacklevel=1)
-    return workunit
+    return subject
 
 
 def _track(options: argparse.Namespace) -> Figure:
@@ -105,11 +106,9 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add("-y", "--newbg", action="store_true", help="a broken power law as the background")
 
 
-def _add_workunit_options(command: argparse.ArgumentParser, *, or_survey: bool = False) -> None:
+def _add_subject_options(command: argparse.ArgumentParser) -> None:
     _add_model_options(command)
-    command.add_argument(
-        "-s", "--star-points-file", dest="stars", metavar="FILE", required=not or_survey
-    )
+    command.add_argument("-s", "--star-points-file", dest="stars", metavar="FILE")
     command.add_argument("--columns", metavar="L,B,R", help="as titles, or numbers from 1")
     command.add_argument("--fit", metavar="REPORT", help="take the values from a fit's JSON")
 
@@ -134,32 +133,32 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--dpi", type=_dpi, default=120, help="default: %(default)s")
         return command
 
-    _add_workunit_options(
+    _add_subject_options(
         add(
             "wedge",
-            "all stars and each component, in mu and distance",
-            lambda options: plot.wedge(_fitted_workunit(options)),
+            "all stars and each component, in longitude and distance",
+            lambda options: plot.wedge(_fitted(options)),
         )
     )
-    _add_workunit_options(
+    _add_subject_options(
         add(
             "residuals",
             "the data against the model",
-            lambda options: plot.residuals(_fitted_workunit(options)),
+            lambda options: plot.residuals(_fitted(options)),
         )
     )
     sky = add(
         "sky",
-        "the sky in slices of distance, for a workunit or a survey",
+        "the sky in slices of distance",
         lambda options: plot.sky(*_subject(options), distances=options.distances),
     )
-    _add_workunit_options(sky, or_survey=True)
+    _add_subject_options(sky)
     sky.add_argument("--distances", type=float, nargs="+", metavar="KPC", help="the slices' edges")
     track = add("track", "streams' distance, width and density along them", _track)
-    _add_workunit_options(track, or_survey=True)
+    _add_subject_options(track)
     track.add_argument("--components", nargs="+", metavar="NAME", help="default: the tracks")
     corner = add("corner", "the posterior, which it samples by NUTS", _corner)
-    _add_workunit_options(corner, or_survey=True)
+    _add_subject_options(corner)
     corner.add_argument("--names", nargs="+", metavar="NAME", help="default: all the free values")
     corner.add_argument("--draws", type=int, default=2000, help="in each of four chains")
     members = add("members", "the wedge from the CSV of `members`", _members)
@@ -186,6 +185,8 @@ def _write_picture(options: argparse.Namespace) -> None:
     kind = options.output.suffix[1:].lower()
     if kind not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(f"{options.output}: a picture's name ends in .png, .pdf, .svg or the like")
+    named = [vars(options).get(key) for key in ("parameters", "stars", "fit", "table")]
+    check_not_input(options.output, filter(None, [*named, *vars(options).get("reports", ())]))
     picture = io.BytesIO()
     options.draw(options).savefig(picture, format=kind, dpi=options.dpi)
     _core.write_file(options.output, picture.getvalue())

@@ -1,38 +1,44 @@
-"""What evaluations, sweeps and fits return."""
+"""Evaluations, sweeps, fits and checks return these."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import FilePath, Floats, floats
-from ._files import read_csv
+from ._files import check_not_input, read_csv
 from .errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What a vector scores. For an array of vectors, each field has one more axis in front.
+    """A vector's score. For an array of vectors, each field has one more axis in front.
+
+    The arrays have an entry for each component, which is NaN where it could not be computed. A
+    workunit has the first two and a survey the last two; the others are None.
 
     Attributes:
-        search_likelihood: The mean log10 probability of a star, or FAILED_LIKELIHOOD.
-        integrals: By component, the background first. NaN where they could not be computed.
-            For a survey, the stars that each component expects.
-        likelihoods: Each component's own mean log10 probability, or in a survey its share of the
-            stars.
-        warning: Why the vector failed, or "".
+        search_likelihood: It is ln L / (stars ln 10), or FAILED_LIKELIHOOD.
+        integrals: Each normalises its component.
+        likelihoods: Each is the mean over the stars of log10 of the component's own probability.
+        warning: It says why the vector failed, or is "".
+        expected_stars: Each is the number of stars that the component expects.
+        shares: Each is the mean over the stars of the probability of belonging to the component.
     """
 
     search_likelihood: float | Floats
-    integrals: Floats
-    likelihoods: Floats
-    warning: str | list[str]
+    integrals: Floats | None = None
+    likelihoods: Floats | None = None
+    warning: str | list[str] = ""
+    expected_stars: Floats | None = None
+    shares: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +47,11 @@ class Sweep:
 
     Attributes:
         axes: Each parameter's values, by its name.
-        search_likelihood: With one axis for each of them, in their order.
+        search_likelihood: An array with one axis for each parameter, in their order.
     """
 
     axes: dict[str, Floats]
     search_likelihood: Floats
-
-    @staticmethod
-    def of(names: Iterable[str], ticks: list[list[float]], scores: Floats) -> Sweep:
-        """From each axis's name and values, and the scores with the last axis varying fastest."""
-        axes = dict(zip(names, map(floats, ticks), strict=True))
-        return Sweep(axes, scores.reshape([len(axis) for axis in ticks]))
 
     @staticmethod
     def load(path: FilePath) -> Sweep:
@@ -67,6 +67,26 @@ class Sweep:
         ):
             raise InputError(f"{path}: the rows are not a whole grid in the order of `sweep`")
         return Sweep(dict(zip(names, values, strict=True)), rows[:, -1].reshape(shape))
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """The stars' counts in cells, against those that a model expects.
+
+    Attributes:
+        chi_square, degrees_of_freedom, p_value: The outcome of Pearson's test.
+        cells: The columns of the program's `check -o`. Pandas and astropy take them as they are.
+    """
+
+    chi_square: float
+    degrees_of_freedom: int
+    p_value: float
+    cells: dict[str, NDArray[Any]] = field(repr=False)
+
+    def worst(self, count: int = 8) -> dict[str, NDArray[Any]]:
+        """Returns the columns of the cells with the largest residuals."""
+        order = np.argsort(-abs(self.cells["residual"]))[:count]
+        return {title: column[order] for title, column in self.cells.items()}
 
 
 class Milestone(NamedTuple):
@@ -96,7 +116,7 @@ class Goodness(NamedTuple):
 
 
 class Rival(NamedTuple):
-    """Another optimum, so far `behind` a fit in ln L. Its streams have the fit's names."""
+    """Another optimum, whose ln L is lower by `behind`. Its streams have the fit's names."""
 
     behind: float
     values: dict[str, float]
@@ -118,35 +138,26 @@ def _goodness_in(fields: dict[str, Any]) -> Goodness | None:
     return Goodness(**own | {"p_value": float(floats(own["p_value"]))})
 
 
-def carry_on(
-    progress: Callable[[Progress], bool | None] | None,
-) -> Callable[[float, int, float, float], bool]:
-    """A user's `progress`, as the extension calls it."""
-
-    def ask(seconds: float, evaluations: int, best: float, fraction: float) -> bool:
-        answer = progress(Progress(seconds, evaluations, best, fraction)) if progress else None
-        return answer is None or bool(answer)
-
-    return ask
-
-
 class Fit:
     """A fit's report. `print` shows the program's table, and `fit["q"]` is one value.
 
     Attributes:
-        names, vector, errors: By parameter. An error is 0 for a fixed value, and NaN for one on a
-            bound, unconstrained or unmeasured.
-        status: By parameter: "fitted", "fixed", "on_bound", "unconstrained" or "unmeasured".
-        covariance: The inverse Hessian of -log_likelihood, with 0 and NaN as in `errors`.
-        search_likelihood, log_likelihood, bic: Of `vector`.
-        star_counts: By component, the sum of the stars' probabilities.
-        goodness: How well it explains the stars' counts. None if that could not be checked.
-        rivals: Other optima that are about as good.
-        comparison: Of a fit with `streams`, a row for each number of them.
-        warnings: Reasons to doubt the fit.
-        ending: "converged", "time_limit", "evaluation_limit" or "stopped".
-        strategy, seed, evaluations, seconds, history: How the search went.
+        names, vector, errors: These have an entry for each parameter. An error is 0 for a fixed
+            value, and NaN for one that is on a bound, unconstrained or unmeasured.
+        status: Each parameter is "fitted", "fixed", "on_bound", "unconstrained" or "unmeasured".
+        covariance: It is the inverse Hessian of -log_likelihood, with 0 and NaN as in `errors`.
+        search_likelihood, log_likelihood, bic: These are the scores of `vector`.
+        star_counts: Each is the sum of the stars' probabilities of belonging to a component.
+        goodness: It says how well the fit explains the stars' counts, or is None if unknown.
+        rivals: These are other optima that are about as good.
+        comparison: A fit with `streams` has a row here for each number of them.
+        warnings: These are reasons to doubt the fit.
+        ending: It is "converged", "time_limit", "evaluation_limit" or "stopped".
+        strategy, seed, evaluations, seconds, history: These tell how the search went.
     """
+
+    #: These are the files of the model that made the fit, which `save` must not replace.
+    _inputs: tuple[Path, ...] = ()
 
     def __init__(self, report: str, source: str = "the report") -> None:
         """Takes the JSON of the program's `fit`. Errors name it as `source`."""
@@ -190,11 +201,17 @@ class Fit:
 
     def save(self, path: FilePath) -> None:
         """Writes the report as JSON, which the program's `fit --merge` reads too."""
+        check_not_input(path, self._inputs)
         _core.write_file(path, self._json.encode())
 
     def to_json(self) -> str:
         """Returns the report as `save` writes it."""
         return self._json
+
+    def _freedoms(self) -> dict[str, Any]:
+        """Returns the `fix` and `free` that hold just the values that this fit held."""
+        held = [name for name, how in zip(self.names, self.status, strict=True) if how == "fixed"]
+        return {"fix": held, "free": set(self.names) - set(held)}
 
     def __getitem__(self, name: str) -> float:
         return float(dict(zip(self.names, self.vector, strict=True))[name])

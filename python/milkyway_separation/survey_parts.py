@@ -1,4 +1,4 @@
-"""What a survey is made of. The keys are those of a survey file, in docs/surveys.md."""
+"""A survey is made of these parts. The keys are those of a survey file, in docs/surveys.md."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 from ._arguments import FilePath, Floats, floats
 from .errors import InputError
 
-#: "galactic", "equatorial", {"stripe": 82}, or {"pole": (l, b), "origin": (l, b)}.
+#: A frame is "galactic", "equatorial", {"stripe": 82}, or {"pole": (l, b), "origin": (l, b)}.
 Frame: TypeAlias = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Value:
-    """A value with its bounds, or held, or with a Gaussian prior of (mean, sigma)."""
+    """A value that may have bounds, be fixed, or have a Gaussian prior of (mean, sigma)."""
 
     value: float
     _: KW_ONLY
@@ -53,7 +53,7 @@ class Mask:
 
     Attributes:
         pixels: The numbers of those that are inside.
-        nside, nested, frame: What the numbers mean.
+        nside, nested, frame: The resolution, the order and the frame of those numbers.
     """
 
     def __init__(self, healpix_map: ArrayLike, *, nested: bool = False, frame: Frame = "galactic"):
@@ -72,7 +72,7 @@ class Mask:
     def of_pixels(
         pixels: ArrayLike, nside: int, *, nested: bool, frame: Frame = "galactic"
     ) -> Mask:
-        """From the numbers of the pixels that are inside."""
+        """Makes a mask from the numbers of the pixels that are inside."""
         numbers = floats(pixels).ravel()
         if not np.all((numbers % 1 == 0) & (numbers >= 0) & (numbers < 12 * nside**2)):
             raise InputError(f"with nside {nside}, pixels are whole numbers below {12 * nside**2}")
@@ -88,7 +88,7 @@ class Field:
     Attributes:
         stars: A file; a table, such as astropy's, with l and b or ra and dec, and with magnitude or
             distance; or rows of l, b and magnitude. None, if the survey has one table for all.
-        footprint: Or a workunit's parameter file, for its stripe, area and cuts.
+        footprint: Boxes, a mask, or a workunit's parameter file, which gives its area and cuts.
         completeness: A number, or rows of a magnitude and the share that is detected there.
         columns: The titles of columns, by "l", "magnitude" and so on, where they are others.
     """
@@ -110,10 +110,11 @@ class Component:
     """One of the model's densities.
 
     Attributes:
-        kind: Such as "einasto" or "track". Or a function `density(x, y, z, **values)` of arrays of
-            Galactocentric kpc, which exp(ln_density) then multiplies.
-        values: By key: a number or a `Value`, or a list of those for a spline.
-        finest: For a function: the sigma of its narrowest feature, over its distance.
+        kind: It is a name such as "einasto" or "track", or a function `density(x, y, z, **values)`
+            that exp(ln_density) multiplies. The arrays x, y and z are in Galactocentric kpc, with
+            the Sun at negative x, y towards l = 90° and z towards the north Galactic pole.
+        values: Each key has a number or a `Value`, or for a spline a list of those.
+        finest: It is the sigma of a function's narrowest feature, over that feature's distance.
     """
 
     def __init__(
@@ -138,7 +139,7 @@ class Component:
 
 
 def plain(given: Any) -> Any:
-    """As a survey file's tables hold it."""
+    """Returns the numbers, texts, lists and dictionaries that a survey file would hold."""
     if isinstance(given, Value | Tracer | Boxes):
         given = vars(given)
     if isinstance(given, Mapping):
@@ -153,14 +154,14 @@ def plain(given: Any) -> Any:
 
 
 def with_values(table: Any) -> Any:
-    """The reverse, for a number or a list of them."""
+    """Reverses `plain` for a value, or for a list of values."""
     if isinstance(table, list):
         return [with_values(item) for item in table]
     return Value(**table) if isinstance(table, dict) else table
 
 
 def field_table(field: Field, mask_name: str) -> dict[str, Any]:
-    """Without its stars."""
+    """Returns the field as a survey file's table, which leaves out its stars."""
     table = vars(field) | {"stars": None}
     if isinstance(mask := field.footprint, Mask):
         table["footprint"] = vars(mask) | {"pixels": mask_name}
@@ -186,7 +187,7 @@ def field_values(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def function_entry(component: Component) -> tuple[list[str], Callable[..., Floats], float]:
-    """The names of its values, the function as the extension calls it, and `finest`."""
+    """Returns the names of its values, the function as the extension calls it, and `finest`."""
     names = [name for name in component.values if name != "ln_density"]
     function = component.kind
     assert callable(function)

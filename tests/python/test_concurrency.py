@@ -99,3 +99,18 @@ def test_a_posterior_goes_to_worker_processes(mock):
     posterior = mws.Posterior(mock)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(posterior, [posterior.start]) == mock.log_likelihood()
+
+
+@pytest.mark.slow
+def test_ctrl_c_while_sampling_raises(mock, fit):
+    sampled = []
+
+    class Interrupted(mws.Posterior):
+        def vector(self, free_values):
+            sampled.append(free_values)
+            if len(sampled) == 300:
+                signal.raise_signal(signal.SIGINT)
+            return super().vector(free_values)
+
+    with pytest.raises(KeyboardInterrupt):
+        Interrupted(mock, fit).sample(100_000, chains=1)

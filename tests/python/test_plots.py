@@ -19,10 +19,6 @@ def close_figures():
     plt.close("all")
 
 
-def panel(figure, title):
-    return next(axes for axes in figure.axes if axes.get_title().startswith(title))
-
-
 def test_the_wedges_components_add_up_and_carry_units(workunit):
     figure = plot.wedge(workunit)
     whole, *parts = (axes.images[0].get_array() for axes in figure.axes)
@@ -44,15 +40,6 @@ def test_a_star_lies_at_its_mu_and_distance_across_360_degrees(model):
     assert np.hypot(x, y) == pytest.approx(30, abs=1)
     label = next(text for text in axes.texts if text.get_text() == "400").get_position()
     assert np.arctan2(x, y) == pytest.approx(np.arctan2(*label), abs=0.04)
-
-
-def test_residuals_are_noise_for_the_true_model_alone(mock):
-    def spread(values):
-        cells = panel(plot.residuals(mock, values, seed=2), "data − model").images[0].get_array()
-        return np.sqrt(np.mean(cells[cells != 0] ** 2))
-
-    assert spread(None) == pytest.approx(1, abs=0.2)
-    assert spread({"stream1.mu": 170}) > 2
 
 
 def test_a_sweep_marks_its_best_and_leaves_failures_out(mock):

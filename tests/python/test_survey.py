@@ -1,10 +1,15 @@
 import dataclasses
+import gc
 import pickle
+import subprocess
+import sys
+import weakref
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from astropy import units
+from astropy.coordinates import SkyCoord
 from astropy.table import QTable
 from conftest import ROOT, SAMPLES
 from numpy.testing import assert_allclose
@@ -120,9 +125,11 @@ def test_a_step_in_the_completeness_is_integrated_and_summed_exactly(survey):
         return mws.Survey([dataclasses.replace(candles(stars), **changes)], [HALO])
 
     stepped = with_field(completeness=[(17.1, 1), (17.10001, 0.05)])
-    whole = survey.evaluate().integrals.sum()
-    expected = 0.05 * whole + 0.95 * with_field(magnitudes=(14, 17.1)).evaluate().integrals.sum()
-    assert stepped.evaluate().integrals.sum() == pytest.approx(expected, rel=1e-4)
+    whole = survey.evaluate().expected_stars.sum()
+    expected = (
+        0.05 * whole + 0.95 * with_field(magnitudes=(14, 17.1)).evaluate().expected_stars.sum()
+    )
+    assert stepped.evaluate().expected_stars.sum() == pytest.approx(expected, rel=1e-4)
     lost = np.sum(survey.members()["magnitude"] > 17.1) * np.log(0.05) + whole - expected
     assert stepped.log_likelihood() == pytest.approx(survey.log_likelihood() + lost, abs=0.2)
 
@@ -133,3 +140,43 @@ def test_a_saved_fit_keeps_its_stars_and_what_was_fixed(survey, tmp_path):
     loaded = mws.Survey.load(tmp_path / "saved.lua")
     assert loaded.log_likelihood() == pytest.approx(fitted.log_likelihood(), abs=1e-6)
     assert [row.name for row in loaded.parameters if not row.free] == ["halo.q"]
+
+
+def test_a_cycle_through_a_function_is_collected(survey):
+    class Holder:
+        def __call__(self, x, y, z):
+            return np.ones_like(x)
+
+    holder = Holder()
+    holder.survey = mws.Survey([candles(survey.members())], [mws.Component("flat", holder)])
+    assert np.isfinite(holder.survey.log_likelihood())
+    watched = weakref.ref(holder)
+    del holder
+    gc.collect()
+    assert watched() is None
+
+
+def test_a_script_with_a_function_ends_in_silence():
+    script = """
+import milkyway_separation as mws
+def flat(x, y, z):
+    return 1 + 0 * x
+sky = mws.Boxes([(50, 60, 45, 55)])
+tracer = mws.Tracer(0.6, 0.15)
+field = mws.Field("cap", [(55, 50, 17)], tracer=tracer, magnitudes=(14, 19), footprint=sky)
+survey = mws.Survey([field], [mws.Component("flat", flat, ln_density=-8)])
+survey.log_likelihood()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_function_has_the_sun_at_negative_x_and_y_towards_l_90():
+    def clump(x, y, z):
+        return np.exp(-((x + 3.2) ** 2 + (y - 10) ** 2 + (z - 15) ** 2) / 8)
+
+    field = candles(footprint=mws.Boxes([(0, 150, 20, 85)]))
+    stars = mws.Survey([field], [mws.Component("clump", clump, finest=0.1)]).mock(2000)
+    distance = 10 ** ((stars["magnitude"] - 0.6) / 5 - 2) * units.kpc
+    seen = SkyCoord(stars["l"] * units.deg, stars["b"] * units.deg, distance, frame="galactic")
+    assert_allclose(seen.cartesian.xyz.value.mean(axis=1), [8.2 - 3.2, 10, 15], atol=0.3)

@@ -2,7 +2,9 @@
 
 import re
 import subprocess
+import sys
 import tarfile
+from importlib.metadata import metadata
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -27,6 +29,14 @@ def test_the_installed_command_draws_a_workunit(tmp_path):
     words = ["wedge", "-a", SYNTHETIC / "disk-lua.lua", "-s", STARS, "-o", picture]
     subprocess.run([command, *words], check=True)
     assert plt.imread(picture).std() > 0.02
+
+
+def test_the_extras_resolve_on_the_oldest_python(tmp_path):
+    wheel = metadata("milkyway_separation")
+    oldest = wheel["Requires-Python"].removeprefix(">=")
+    needs = [need.split(";")[0] for need in wheel.get_all("Requires-Dist")]
+    options = ["--dry-run", "--python-version", oldest, "--only-binary=:all:", "--target", tmp_path]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, *needs], check=True)
 
 
 def test_the_source_distribution_has_the_sources_and_no_build(tmp_path, monkeypatch):
