@@ -21,6 +21,7 @@
 #include "common/error.hpp"
 #include "common/pulse.hpp"
 #include "separation/input/parameter_file.hpp"
+#include "separation/model/survey/survey.hpp"
 
 namespace mws::python {
 
@@ -50,6 +51,12 @@ nb::list parameter_rows(const ParameterTable& table);
 /// Takes a milkyway_separation.Model as nested dictionaries. Throws InputError if its structure is
 /// unusable.
 ParameterFile parameters_of(const nb::dict& model);
+
+/// A description is a survey file's tables as dictionaries and lists, its masks by name, and its
+/// functions by the name of their kind.
+survey::Survey survey_of(const nb::tuple& description);
+/// Returns rows of l, b, the magnitude and the field, which is -1 for any.
+nb::object survey_star_array(std::span<const survey::ObservedStar> stars);
 
 /// Lets other Python threads run while `work` does. It must touch no Python object.
 template <class Work>
@@ -92,7 +99,7 @@ auto with_warnings(Work work) {
 void bind_coordinates(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_model(nb::module_& module);
-void bind_starter(nb::module_& module);
 void bind_survey(nb::module_& module);
+void bind_tables(nb::module_& module);
 
 }  // namespace mws::python

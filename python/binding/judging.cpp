@@ -1,8 +1,7 @@
-// The engine's checks, results and pictures, and the starting of a model.
+// The engine's checks, results and pictures.
 #include "python/binding/engine.hpp"
 #include "separation/fit/check.hpp"
 #include "separation/fit/figures.hpp"
-#include "separation/input/starter.hpp"
 
 namespace mws::python {
 namespace {
@@ -65,20 +64,6 @@ nb::tuple slice_sky(Engine& engine, const Report& report, const ArrayIn<nb::shap
                           shaped(found.expected_density));
 }
 
-nb::tuple start_model(const std::filesystem::path& stars, const std::filesystem::path& model,
-                      const std::vector<std::string>& columns,
-                      const std::optional<std::tuple<double, double>>& candle) {
-    std::optional<survey::Tracer> tracer;
-    if (candle) {
-        tracer = {std::nullopt, std::get<0>(*candle), std::get<1>(*candle)};
-    }
-    const Starter made = with_warnings([&](const Warn& warn) {
-        return starter_for(stars, model, columns, tracer, warn, on_ctrl_c());
-    });
-    return nb::make_tuple(nb::bytes(made.model.c_str()), pixel_file_beside(model),
-                          nb::bytes(made.pixels.c_str()));
-}
-
 }  // namespace
 
 void bind_judging(nb::class_<Engine>& engine) {
@@ -86,10 +71,6 @@ void bind_judging(nb::class_<Engine>& engine) {
     engine.def("check", check_cells, or_none, or_none, nb::arg(), or_none)
         .def("figures", figure_rows)
         .def("sky_slices", slice_sky, or_none, nb::arg(), nb::arg(), or_none);
-}
-
-void bind_starter(nb::module_& module) {
-    module.def("starter", start_model, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace mws::python

@@ -231,12 +231,6 @@ void bind_model(nb::module_& module) {
     module.def("unit_of", [](const std::string& name) { return std::string(unit_of(name)); });
     module.def("write_file", write_file);
 
-    module.def("read_stars",
-               [](const std::filesystem::path& path, const std::vector<std::string>& columns) {
-                   return star_array(with_warnings([&](const Warn& warn) {
-                       return read_star_file(path, warn, columns, on_ctrl_c());
-                   }));
-               });
     module.def("format_stars",
                [](const StarRows& stars) { return format_star_file(stars_of(stars)); });
 }

@@ -3,6 +3,7 @@
 
 #include "python/binding/binding.hpp"
 #include "separation/fit/report.hpp"
+#include "separation/input/tables/formats.hpp"
 
 namespace mws::python {
 namespace {
@@ -14,6 +15,10 @@ nb::object error_class(const char* name) {
 void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) {
     try {
         std::rethrow_exception(thrown);
+    } catch (const ForeignFormat& error) {
+        const nb::object type = error_class("ForeignFormat");
+        const auto message = nb::steal(PyUnicode_FromFormat("%s", error.what()));
+        PyErr_SetObject(type.ptr(), type(message, std::string(error.astropy_format)).ptr());
     } catch (const InputError& error) {
         // Formatting tolerates the bytes that a message may quote from a file.
         PyErr_Format(error_class("InputError").ptr(), "%s", error.what());
@@ -87,5 +92,5 @@ NB_MODULE(_core, module) {
     bind_coordinates(module);
     bind_engine(module);
     bind_survey(module);
-    bind_starter(module);
+    bind_tables(module);
 }

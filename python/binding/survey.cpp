@@ -1,5 +1,4 @@
-// Surveys. A description is a survey file's tables as dictionaries and lists, its masks by name,
-// and its functions by the name of their kind.
+// Surveys: their descriptions, files, mocks and engines.
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
@@ -78,21 +77,6 @@ survey::DensityFunction density_function_of(nb::handle function) {
     };
 }
 
-survey::Survey survey_of(const nb::tuple& description) {
-    survey::Sources sources;
-    for (const auto& [name, pixels] : nb::cast<std::map<std::string, Pixels>>(description[1])) {
-        sources.masks[name] = std::make_shared<const std::vector<std::uint32_t>>(
-            pixels.data(), pixels.data() + pixels.size());
-    }
-    for (const auto [name, parts] : nb::cast<nb::dict>(description[2])) {
-        sources.kinds.push_back(survey::function_kind(
-            nb::cast<std::string>(name), nb::cast<std::vector<std::string>>(parts[0]),
-            density_function_of(nb::object(parts[1])), nb::cast<double>(parts[2])));
-    }
-    return survey::survey_from({"the survey", "", script_value_of(nb::object(description[0]))}, "",
-                               sources);
-}
-
 nb::object plain_tables(const survey::Survey& model) {
     return python_value_of(tables_of(without_usual_bounds(model), "."));
 }
@@ -112,25 +96,6 @@ nb::tuple read_survey(const std::filesystem::path& path) {
     return nb::make_tuple(plain_tables(model), masks, files);
 }
 
-/// Returns rows of l, b, the magnitude and the field, which is -1 for any.
-nb::object survey_star_array(std::span<const survey::ObservedStar> stars) {
-    Vector values;
-    values.reserve(4 * stars.size());
-    for (const auto& [l, b, magnitude, field] : stars) {
-        values.insert(values.end(),
-                      {l, b, magnitude, field == survey::ObservedStar::any_field ? -1.0 : field});
-    }
-    return array_of(std::move(values), {stars.size(), 4});
-}
-
-nb::object read_survey_table(const nb::tuple& description, const std::filesystem::path& path) {
-    const survey::Survey model = survey_of(description);
-    const auto& columns =
-        model.fields.size() == 1 ? model.fields[0].columns : decltype(survey::Field::columns){};
-    return survey_star_array(with_warnings(
-        [&](const Warn& warn) { return read_one_table(model, path, warn, columns, on_ctrl_c()); }));
-}
-
 nb::tuple survey_mock(const nb::tuple& description, std::optional<std::size_t> count,
                       std::uint64_t seed, std::optional<unsigned> threads) {
     const survey::Survey model = survey_of(description);
@@ -145,7 +110,7 @@ nb::tuple survey_mock(const nb::tuple& description, std::optional<std::size_t> c
                  {mock.components.size()}));
 }
 
-/// Returns the engine, and the places and the fields of the stars that count.
+/// Returns the engine, the places and the fields of the stars that count, and what was left out.
 nb::tuple survey_engine(const nb::tuple& description, const SurveyRows& rows,
                         std::optional<unsigned> threads, const std::optional<std::string>& path) {
     std::vector<survey::ObservedStar> stars;
@@ -168,7 +133,7 @@ nb::tuple survey_engine(const nb::tuple& description, const SurveyRows& rows,
     };
     return nb::make_tuple(Engine(make, description, cpu),
                           array_of(evaluator.kept(), {evaluator.star_count()}),
-                          array_of(evaluator.kept_fields(), {evaluator.star_count()}));
+                          array_of(evaluator.kept_fields(), {evaluator.star_count()}), evaluator.left_out());
 }
 
 using Bounds = std::map<std::string, std::pair<std::optional<double>, std::optional<double>>>;
@@ -191,13 +156,37 @@ nb::object survey_with(const nb::tuple& description, const Vector& vector, const
 
 }  // namespace
 
+survey::Survey survey_of(const nb::tuple& description) {
+    survey::Sources sources;
+    for (const auto& [name, pixels] : nb::cast<std::map<std::string, Pixels>>(description[1])) {
+        sources.masks[name] = std::make_shared<const std::vector<std::uint32_t>>(
+            pixels.data(), pixels.data() + pixels.size());
+    }
+    for (const auto [name, parts] : nb::cast<nb::dict>(description[2])) {
+        sources.kinds.push_back(survey::function_kind(
+            nb::cast<std::string>(name), nb::cast<std::vector<std::string>>(parts[0]),
+            density_function_of(nb::object(parts[1])), nb::cast<double>(parts[2])));
+    }
+    return survey::survey_from({"the survey", "", script_value_of(nb::object(description[0]))}, "",
+                               sources);
+}
+
+nb::object survey_star_array(std::span<const survey::ObservedStar> stars) {
+    Vector values;
+    values.reserve(4 * stars.size());
+    for (const auto& [l, b, magnitude, field] : stars) {
+        values.insert(values.end(),
+                      {l, b, magnitude, field == survey::ObservedStar::any_field ? -1.0 : field});
+    }
+    return array_of(std::move(values), {stars.size(), 4});
+}
+
 void bind_survey(nb::module_& module) {
     module.def("is_survey", [](const std::filesystem::path& path) {
         return std::holds_alternative<survey::Survey>(
             read_model_file(path, {}, [](const std::string&) {}));
     });
     module.def("read_survey", read_survey);
-    module.def("read_survey_table", read_survey_table);
     module.def("survey_mock", survey_mock, nb::arg(), nb::arg().none(), nb::arg(),
                nb::arg().none());
     module.def("format_survey",

@@ -1,66 +1,107 @@
-"""Users' tables. Astropy is told their format, because a wrong guess of its own loses rows."""
+"""Hands users' tables to the library, which chooses their columns as it does for a file."""
 
-import io
 import os
-import re
-import warnings
-import zlib
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from .errors import InputError, InputWarning
+from ._arguments import FilePath, Floats, floats
+from .errors import ForeignFormat, InputError
 
-_GAPS = [(gap, "0") for gap in ("", "null", "NULL", "NA", "N/A", "n/a")]
-#: Such as #N/A and #DIV/0!. At the start of a row, one would pass for a comment.
-_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+_Read = TypeVar("_Read")
 
 
-def as_table(table: Any, source: str, title: str) -> Any:
-    """Returns an astropy table for a file or a table of any kind, one of whose titles is given."""
+class Columns:
+    """A table in memory: astropy's, pandas', a mapping, FITS records, a SkyCoord or bare rows."""
+
+    def __init__(self, table: Any, name: str) -> None:
+        self.name = name
+        found = list(_columns_of(table, name))
+        self.heading = [(title, str(unit or "")) for title, unit, _ in found]
+        self._values = [values for _, _, values in found]
+        lengths = {len(values) for values in self._values if np.ndim(values) > 0}
+        if len(lengths) > 1:
+            raise InputError(f"{name}: the columns have different lengths, {sorted(lengths)}")
+        self.rows = max(lengths, default=0)
+
+    def cells(self, column: int) -> Floats | list[str]:
+        """Returns numbers with NaN for the gaps, or else text that is empty there."""
+        values = self._values[column]
+        if np.ndim(values) != 1:
+            title = self.heading[column][0]
+            raise InputError(f"{self.name}: the column {title} must have one value in each row")
+        if hasattr(values, "isna"):
+            gaps = np.asarray(values.isna())
+        else:
+            gaps = np.broadcast_to(getattr(values, "mask", False), self.rows)
+        plain = np.asarray(getattr(values, "unmasked", values))
+        if plain.dtype.kind in "fiu":
+            return floats(np.where(gaps, np.nan, plain))
+        return [
+            "" if gap else cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+            for gap, cell in zip(gaps.tolist(), plain.tolist(), strict=True)
+        ]
+
+
+Source: TypeAlias = FilePath | Columns
+
+
+def _columns_of(table: Any, name: str, prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Yields the title, the unit and the values of each column."""
+    if hasattr(table, "transform_to"):
+        galactic = table.transform_to("galactic").reshape(-1).spherical
+        for title, values in (("l", galactic.lon), ("b", galactic.lat)):
+            yield prefix + title, values.unit, values
+        if galactic.distance.unit.is_equivalent("kpc"):
+            yield prefix + "distance", "kpc", galactic.distance.to("kpc")
+    elif hasattr(table, "formats"):
+        for column in table.columns:
+            yield column.name, column.unit, table[column.name]
+    elif titles := list(table.keys()) if hasattr(table, "keys") else _record_titles(table):
+        for title in titles:
+            if hasattr(table[title], "transform_to"):
+                yield from _columns_of(table[title], name, f"{title}.")
+            else:
+                yield str(title), getattr(table[title], "unit", None), table[title]
+    elif (rows := floats(table)).ndim == 2 and rows.shape[1] == 3:
+        yield from (("", None, values) for values in rows.T)
+    else:
+        raise InputError(f"{name} must be a table, or rows of three values")
+
+
+def _record_titles(table: Any) -> list[str]:
+    return list(getattr(getattr(table, "dtype", None), "names", None) or ())
+
+
+def astropy_table(path: FilePath, foreign: ForeignFormat) -> Any:
+    """Reads a file that the library has declined."""
     try:
         from astropy.table import Table
-        from astropy.utils.data import get_readable_fileobj
-    except ImportError as error:
-        raise ImportError("reading an SDSS table needs astropy: pip install astropy") from error
+    except ImportError:
+        raise InputError(f"{path}: this table needs astropy: pip install astropy") from None
+    form = foreign.args[1] or None
+    options = {"use_names_over_ids": True} if form == "votable" else {}
     try:
-        if isinstance(table, Table):
-            return table
-        if not isinstance(table, str | os.PathLike):
-            return Table.from_pandas(table) if hasattr(table, "iloc") else Table(table)
-        # An open file, because astropy would take a name for an address or for the table's text.
-        with open(table, "rb") as file, get_readable_fileobj(file, encoding="binary") as plain:
-            content = plain.read()
-        if content.startswith(b"SIMPLE  ="):
-            return Table.read(io.BytesIO(content), format="fits")
-        text = content.decode("utf-8-sig", errors="replace")
-        if text.startswith("# %ECSV"):
-            return Table.read(text.splitlines(), format="ascii.ecsv")
-        lines = _titles_and_rows(text, title)
-        delimiter = next((mark for mark in "\t;,|" if mark in lines[0]), " ")
-        # Unlike ascii.csv, these refuse a short row, whose cells may have shifted.
-        form = "ascii.tab" if delimiter == "\t" else "ascii.basic"
-        read = Table.read(lines, format=form, delimiter=delimiter, guess=False, fill_values=_GAPS)
-    except (OSError, ValueError, EOFError, zlib.error) as error:
-        raise InputError(f"{source}: {error}") from error
-    if lost := len(lines) - 1 - len(read):
-        message = f"{source}: {lost} of {len(lines) - 1} lines lie inside quotes, and are no rows"
-        if sum(line.count('"') for line in lines) % 2:
-            raise InputError(f"{message}; a quote is not closed")
-        warnings.warn(message, InputWarning, stacklevel=3)
-    return read
+        # An absolute path, because astropy would take some names for an address.
+        return Table.read(os.path.abspath(path), format=form, **options)
+    except Exception as error:
+        raise InputError(f"{path}: astropy cannot read it: {error}") from error
 
 
-def _titles_and_rows(text: str, title: str) -> list[str]:
-    """The titles are the first line to hold `title`, or failing that the last such comment."""
-    lines = re.split(r"[\r\n]+", _SPREADSHEET_ERROR.sub("null", text))
-    rows = [at for at, line in enumerate(lines) if line.strip(" \t,;")[:1] not in ("", "#")]
-    if not rows:
-        raise ValueError("there are no rows")
-    holds_title = re.compile(rf"(?<!\w){re.escape(title)}(?!\w)", re.IGNORECASE).search
-    places = [*rows, *reversed(range(rows[0]))]
-    first = next((at for at in places if holds_title(lines[at])), rows[0])
-    return [lines[first].lstrip("# "), *(lines[at] for at in rows if at > first)]
+def read_table(read: Callable[[Source], _Read], table: Any, name: str) -> _Read:
+    """Calls one of the library's readers on a file or a table of any kind."""
+    if not isinstance(table, str | os.PathLike):
+        return read(Columns(table, name))
+    try:
+        return read(table)
+    except ForeignFormat as foreign:
+        return read(Columns(astropy_table(table, foreign), os.fspath(table)))
+
+
+def with_gaps(stars: Floats, left_out: Any) -> Floats:
+    """Puts a row of NaN where a table's row was left out, so that rows keep their numbers."""
+    return np.insert(stars, left_out.astype(int) - np.arange(len(left_out)), np.nan, axis=0)
 
 
 def with_other_columns(

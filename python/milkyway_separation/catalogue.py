@@ -1,7 +1,7 @@
 """Catalogues: rows of l, b and r, from star files and from SDSS tables."""
 
+import contextlib
 import os
-import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, overload
 
@@ -9,18 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import FilePath, Floats, floats, star_rows, unit_factor
-from ._tables import as_table
+from ._arguments import FilePath, Floats, floats, star_rows
+from ._tables import astropy_table, read_table
 from .coordinates import distance_at, equatorial_to_galactic
-from .errors import InputError, InputWarning
+from .errors import ForeignFormat, InputError
 from .model import Model
 
 #: The columns of l, b and r, each as a title or a number from 1, or all as one text with commas.
 Columns: TypeAlias = str | Sequence[str | int] | None
-
-_MAGNITUDE_COLUMNS = ("dered_g", "g0", "g")
-#: How SDSS writes a value that it lacks. Subtracting the extinction takes it lower.
-_SDSS_MISSING = -9999
 
 
 def column_words(columns: Columns) -> list[str]:
@@ -30,15 +26,16 @@ def column_words(columns: Columns) -> list[str]:
     return [] if columns is None else [str(column).strip() for column in columns]
 
 
-def read_stars(path: FilePath, *, columns: Columns = None) -> Floats:
-    """Returns the rows of l, b and r in one of the program's star files.
+def read_stars(path: FilePath | Any, *, columns: Columns = None) -> Floats:
+    """Returns the rows of l, b and r of a table. Rows that lack a value are left out.
 
     Args:
-        path: The file, which may be gzipped.
+        path: Any file that the program or astropy reads, a table in memory, or a SkyCoord.
         columns: The program's --columns, for titles that leave a doubt: those of l, b and r, each
             as a title or as a number from 1.
     """
-    return _core.read_stars(path, column_words(columns))
+    words = column_words(columns)
+    return read_table(lambda source: _core.read_stars(source, words), path, "the table")[0]
 
 
 def write_stars(path: FilePath, stars: ArrayLike) -> None:
@@ -54,12 +51,8 @@ def select_stars(model: Model, ra: ArrayLike, dec: ArrayLike, g: ArrayLike) -> F
         ra, dec: In degrees (J2000).
         g: The magnitude, corrected for extinction. Every star is taken for a turnoff star.
     """
-    stars = _turnoff_stars(ra, dec, g)
+    stars = np.column_stack([*equatorial_to_galactic(ra, dec), distance_at(g)])
     return stars[model.covers(stars)]
-
-
-def _turnoff_stars(ra: ArrayLike, dec: ArrayLike, g: ArrayLike) -> Floats:
-    return np.column_stack([*equatorial_to_galactic(ra, dec), distance_at(g)])
 
 
 @overload
@@ -91,73 +84,49 @@ def read_sdss(
     g: str | None = None,
     keep_columns: bool = False,
 ) -> Floats | tuple[Floats, Any]:
-    """As `select_stars`, for a table. Needs astropy, which the extra "sdss" installs.
-
-    Rows that lack a value are left out, with a warning.
+    """As `select_stars`, for a table. Rows that lack a value are left out, with a warning.
 
     Args:
-        table: A CSV, ECSV or FITS file, which may be gzipped, or an astropy table or a DataFrame.
+        table: Any file that the program or astropy reads, or a table in memory.
         model: Only its `wedge` and `areas` matter.
-        ra, dec, g: The columns' names, in any case. `g` defaults to the first of dered_g, g0 and g.
-            It warns if that is the last, which SDSS has not corrected for extinction.
-        keep_columns: Also return the stars' rows of the table, for `Workunit.members`.
+        ra, dec, g: The columns' titles, where they leave a doubt. SDSS has not corrected its plain
+            g for extinction, so that is taken only if it is named.
+        keep_columns: Also return the stars' rows as an astropy table, for `Workunit.members`.
     """
-    source = os.fspath(table) if isinstance(table, str | os.PathLike) else "the table"
-    table = as_table(table, source, ra)
-    ra, dec, magnitude = (
-        _column_name(table, source, names)
-        for names in ([ra], [dec], [g] if g else _MAGNITUDE_COLUMNS)
+    given = {} if (ra, dec) == ("ra", "dec") else {"ra": ra, "dec": dec}
+    given |= {"magnitude": g} if g else {}
+    stars, left_out = read_table(
+        lambda source: _core.read_turnoff_stars(source, given), table, "the table"
     )
-    columns = np.stack([_numbers(table, source, name) for name in (ra, dec, magnitude)])
-    complete = np.all(np.isfinite(columns) & (columns > _SDSS_MISSING), axis=0)
-    for index, name in enumerate((ra, dec)):
-        columns[index] *= unit_factor(table[name], "deg", f"{source}: the column {name}")
-    for row in np.flatnonzero(complete & (np.abs(columns[1]) > 90))[:1]:
-        raise InputError(
-            f"{source}: row {row + 1}: {dec} is {columns[1, row]}; it must be from -90 to 90"
-        )
-    if not complete.all():
-        message = f"{source}: {np.sum(~complete)} of {len(complete)} rows lack a value; left out"
-        warnings.warn(message, InputWarning, stacklevel=2)
-    stars = _turnoff_stars(*columns[:, complete])
     inside = model.covers(stars)
+    rows = np.delete(np.arange(len(stars) + len(left_out)), left_out.astype(int))
     if not inside.any():
+        source = os.fspath(table) if isinstance(table, str | os.PathLike) else "the table"
         raise InputError(
-            f"{source}: none of its {len(complete)} rows lies in the area of stripe {model.wedge}"
+            f"{source}: none of its {len(stars)} rows lies in the area of stripe {model.wedge}"
         )
-    if not g and magnitude.lower() == "g":
-        message = (
-            f"{source}: SDSS's column g is not corrected for extinction, which puts stars too far "
-            'away; query dered_g, or pass g="g" if this one is corrected'
-        )
-        warnings.warn(message, InputWarning, stacklevel=2)
-    return (stars[inside], table[complete][inside]) if keep_columns else stars[inside]
+    return (stars[inside], _whole(table, given)[rows[inside]]) if keep_columns else stars[inside]
 
 
-def _column_name(table: Any, source: str, names: Sequence[str]) -> str:
-    """Returns the table's spelling of the first of the names that it has."""
-    known: dict[str, str] = {name.lower(): name for name in table.colnames}
-    name = next((name for name in names if name.lower() in known), None)
-    if name is None:
-        raise InputError(
-            f"{source}: there is no column {' or '.join(names)}; it has {', '.join(table.colnames)}"
-        )
-    # G may be Gaia's, beside SDSS's g.
-    return name if name in table.colnames else known[name.lower()]
+def _whole(table: Any, given: dict[str, str]) -> Any:
+    """Returns an astropy table with the rows that the library has read."""
+    from astropy.table import MaskedColumn, Table
 
-
-def _numbers(table: Any, source: str, name: str) -> Floats:
-    """Returns a column, with NaN for its gaps."""
-    column = table[name]
-    if column.ndim != 1:
-        raise InputError(f"{source}: the column {name} has several values in each row")
-    cells = np.ma.asanyarray(column.value)
-    if cells.dtype.kind in "fiu":
-        return floats(cells)
-    numbers = []
-    for row, cell in enumerate(cells.tolist(), start=1):
-        try:
-            numbers.append(np.nan if cell is None else float(str(cell).replace(",", ".")))
-        except ValueError:
-            raise InputError(f"{source}: row {row}: {name} is {cell!r}, not a number") from None
-    return floats(numbers)
+    if not isinstance(table, str | os.PathLike):
+        return Table.from_pandas(table) if hasattr(table, "iloc") else Table(table)
+    try:
+        columns = _core.read_cells(table, given)
+    except ForeignFormat as foreign:
+        return astropy_table(table, foreign)
+    whole = Table()
+    for title, unit, cells in columns:
+        values = np.array([(cell or b"0").decode(errors="replace") for cell in cells])
+        for kind in (np.int64, np.float64):
+            with contextlib.suppress(ValueError, OverflowError):
+                values = values.astype(kind)
+                break
+        gaps = [cell is None for cell in cells]
+        column = MaskedColumn(values, mask=gaps, unit=unit.decode(errors="replace") or None)
+        name = title.decode(errors="replace") or None
+        whole.add_column(column if any(gaps) else column.filled(), name=name, rename_duplicate=True)
+    return whole

@@ -4,8 +4,9 @@ import os
 
 from . import _core
 from ._arguments import FilePath
+from ._files import check_not_input
+from ._tables import read_table
 from .catalogue import Columns, column_words
-from .errors import InputError
 from .survey import Survey
 from .survey_parts import Tracer
 from .workunit import Workunit
@@ -23,9 +24,11 @@ def init(
         tracer: By default, SDSS turnoff stars.
     """
     candle = (tracer.absolute_magnitude, tracer.spread) if tracer else None
-    text, pixel_file, pixels = _core.starter(stars, model, column_words(columns), candle)
-    if os.path.exists(model) and os.path.samefile(stars, model):
-        raise InputError(f"{model} holds the stars, so the model cannot go there")
+    check_not_input(model, [stars])
+    words = column_words(columns)
+    text, pixel_file, pixels = read_table(
+        lambda source: _core.starter(source, model, words, candle), os.fspath(stars), "the table"
+    )
     if pixels:
         _core.write_file(pixel_file, pixels)
     _core.write_file(model, text)

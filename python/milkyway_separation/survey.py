@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import io
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,7 +25,7 @@ from ._arguments import (
     freedoms,
 )
 from ._files import check_not_input, write_beside
-from ._survey_stars import brightening, table_rows
+from ._tables import read_table, with_gaps
 from .coordinates import distance_at
 from .errors import InputError
 from .likelihood import Likelihood, Table
@@ -34,6 +35,7 @@ from .survey_parts import (
     Component,
     Field,
     Mask,
+    Tracer,
     field_from,
     field_table,
     field_values,
@@ -116,7 +118,7 @@ class Survey(Likelihood):
             if self._table is None and isinstance(field.stars, str | os.PathLike):
                 table["stars"] = os.fspath(field.stars)
             elif (rows := self._rows_to_save(number)) is not None:
-                text = _format_rows(rows[:, :3], "l,b,magnitude", "%.17g")
+                text = _format_rows(rows[~np.isnan(rows[:, 0]), :3], "l,b,magnitude", "%.17g")
                 table["stars"] = write_beside(path, f"{field.name}-stars", ".csv", text)
                 table.pop("columns", None)
         _core.write_file(path, _core.format_survey((tables, masks, {}), path.parent).encode())
@@ -154,26 +156,40 @@ class Survey(Likelihood):
         """Returns the model as the library has read it, with every default filled in."""
         return _core.survey_with(self._description(), self._vector(None), {}, [])
 
-    def _rows_of(self, table: Any, fields: tuple[Field, ...], source: str) -> Floats:
+    def _rows_of(self, table: Any, field: Field | None = None) -> Floats:
+        """Returns rows of l, b, the magnitude and the field, which is -1 for any."""
+        name = f"the stars of {field.name}" if field else "the survey's table"
         if table is None:
-            raise InputError(f"{source} are not given")
-        if isinstance(table, str | os.PathLike):
-            return _core.read_survey_table(self._description(fields), table)
-        return table_rows(table, fields, source)
+            raise InputError(f"{name} are not given")
+        description = self._description([field] if field else None)
+        own = field is not None
+        return with_gaps(
+            *read_table(lambda source: _core.read_survey_stars(source, description, own), table, name)
+        )
 
     def _field_rows(self, number: int) -> Floats:
-        field = self.fields[number]
-        rows = self._rows_of(field.stars, (field,), f"the stars of {field.name}")
+        rows = self._rows_of(self.fields[number].stars, self.fields[number])
         rows[:, 3] = number
         return rows
 
     @property
+    def _one_table(self) -> Any:
+        """This is the table that serves all the fields, if one does."""
+        first, *others = self.fields
+        shared = isinstance(first.stars, str | os.PathLike) and all(
+            isinstance(one.stars, str | os.PathLike) and (one.stars, one.columns) == (first.stars, first.columns)
+            for one in others
+        )
+        return first.stars if self._table is None and others and shared else self._table
+
+    @property
     def _given_stars(self) -> Floats:
+        """A row that lacks a value is NaN."""
         if "rows" not in self._shared:
             self._shared["rows"] = (
                 np.concatenate([self._field_rows(number) for number in range(len(self.fields))])
-                if self._table is None
-                else self._rows_of(self._table, self.fields, "the survey's table")
+                if self._one_table is None
+                else self._rows_of(self._one_table)
             )
         return floats(self._shared["rows"])
 
@@ -181,9 +197,14 @@ class Survey(Likelihood):
     def _prepared(self) -> Any:
         """This is the stars' first engine, and the places and fields of those that count."""
         if "engine" not in self._shared:
-            self._shared["engine"] = _core.survey_engine(
-                self._description(), self._given_stars, *self._options
+            whole = np.flatnonzero(~np.isnan(self._given_stars[:, 0])).astype(np.uint32)
+            engine, kept, fields, left_out = _core.survey_engine(
+                self._description(), self._given_stars[whole], *self._options
             )
+            self._shared["engine"] = engine, whole[kept], fields
+            if left_out:
+                # At this level it is printed, bare, unless the user has set up logging.
+                logging.getLogger(__package__).warning(left_out)
         return self._shared["engine"]
 
     def _make_engine(self) -> _core.Engine:
@@ -258,9 +279,11 @@ class Survey(Likelihood):
 
     def _places(self, stars: Floats) -> Floats:
         lon, lat, magnitude, numbers = stars.T
-        return np.column_stack(
-            [lon, lat, distance_at(magnitude - brightening(self.fields, numbers))]
-        )
+        # `distance_at` is for a turnoff star, whose absolute magnitude is 4.2.
+        tracers = (field.tracer for field in self.fields)
+        shifts = [one.absolute_magnitude - 4.2 if isinstance(one, Tracer) else 0 for one in tracers]
+        distances = distance_at(magnitude - np.take(shifts, numbers.astype(int)))
+        return np.column_stack([lon, lat, distances])
 
     def __repr__(self) -> str:
         return f"<Survey: {len(self.fields)} fields; {', '.join(self.component_names)}>"

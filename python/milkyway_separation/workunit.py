@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ class Workunit(Likelihood):
 
         Args:
             model: Its values stand where a method is given none.
-            stars: These are rows of l, b and r. They are copied.
+            stars: These are rows of l, b and r, which are copied, or what `read_stars` takes.
             threads: By default there is one for each core. Results do not depend on it.
             cpu_path: It is a name such as "sse2" or "scalar". The default is the fastest.
         """
@@ -88,7 +88,8 @@ class Workunit(Likelihood):
         """Stars that have a `source` are new to the user, who is warned if they do not fit."""
         check_threads(options[0])
         self._model = model
-        self._stars = star_rows(stars).copy()
+        is_array = isinstance(stars, list | tuple | np.ndarray) and not np.asarray(stars).dtype.names
+        self._stars = star_rows(stars).copy() if is_array else read_stars(stars)
         self._stars.flags.writeable = False
         self._options = options
         self._shared, misfits = _core.workunit_engine(
@@ -123,9 +124,7 @@ class Workunit(Likelihood):
         return self._with_model(self._model.with_fit(fit))
 
     def with_stars(self, stars: Any) -> Workunit:
-        """Returns the workunit with other stars, given as rows or as columns named l, b and r."""
-        if isinstance(stars, Mapping):
-            stars = np.column_stack([stars[title] for title in _TITLES])
+        """Returns the workunit with other stars, given as the constructor takes them."""
         other = Workunit.__new__(Workunit)
         other._set_up(self._model, stars, self._options, "the catalogue")
         other._inputs = self._inputs

@@ -182,9 +182,7 @@ std::string json_report(const Job& job, const Scores& scores, bool batch,
         report["separation"] = {{"expected", separation->expected}, {"drawn", separation->drawn}};
     }
     // A driver may name its device in any encoding.
-    return report.dump(2, ' ', false, Json::error_handler_t::replace) +
-           "
-           ";
+    return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace

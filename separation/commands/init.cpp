@@ -40,6 +40,7 @@ int run_init(Invocation& invocation, Arguments arguments) {
     const Starter starter =
         starter_for(*open_star_table(stars, request), model.path, request, tracer,
                     {invocation.warner(), invocation.sayer(), progress_pulse(invocation)});
+    require_no_loss(starter, model.path);
     if (!starter.pixels.empty()) {
         invocation.output(pixel_file_beside(model.path).string()).write(starter.pixels);
     }

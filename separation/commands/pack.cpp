@@ -9,7 +9,7 @@ int run_pack(Invocation& invocation, Arguments arguments) {
     std::optional<std::filesystem::path> folder;
     OptionTable table(
         "pack", "",
-        "Copies a survey and every table that it names into one folder, under plain names.\n"
+        "Copies a survey and every table that it names into one folder, as plain text.\n"
         "The survey becomes astronomy_parameters.txt, and the table of -s becomes stars.txt.\n\n"
         "Example:\n  milkyway_separation pack -a north.lua -o packed");
     add_workunit_options(table, files);

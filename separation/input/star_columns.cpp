@@ -339,6 +339,21 @@ TableRequest table_request(const StarRequest& request) {
     return {knows, 3};
 }
 
+StarRequest request_for(const Table& table, StarRequest request) {
+    const auto is_absent = [&](const auto& entry) {
+        const std::string name = column_and_unit(entry.second).first;
+        return !is_number(name) && !table.column_titled(name);
+    };
+    // A mock and the output of `members` begin with these titles.
+    constexpr std::string_view written[] = {"l", "b", "magnitude", "field"};
+    const bool is_mock = std::ranges::mismatch(written, table.heading().columns, {}, {}, &TableColumn::title).in1 == std::end(written);
+    if (request.inherited && (is_mock ||
+                              std::ranges::any_of(request.columns, is_absent))) {
+        request.columns.clear();
+    }
+    return request;
+}
+
 StarColumns choose_star_columns(const Table& table, const StarRequest& request) {
     return ColumnChooser(table, request).choose();
 }

@@ -14,6 +14,8 @@ struct StarRequest {
     Model model = Model::workunit;
     /// The user's choice, as a Field's. It may leave the angles or the depth to the titles.
     std::map<std::string, std::string> columns;
+    /// The choice is the survey's for its own table, and this table may be laid out otherwise.
+    bool inherited = false;
     /// Messages name that choice so, and show its form.
     std::string option = "--columns";
     std::string example = "l=1,b=2,distance=3 or ra=RA,dec=DE,magnitude=V";
@@ -46,6 +48,9 @@ struct StarColumns {
 };
 
 TableRequest table_request(const StarRequest& request);
+
+/// Without inherited columns that are not meant for this table.
+StarRequest request_for(const Table& table, StarRequest request);
 
 /// Throws InputError, with the cause and the mend, where the titles leave a doubt.
 StarColumns choose_star_columns(const Table& table, const StarRequest& request);

@@ -77,7 +77,10 @@ std::vector<Star> stars_in(Table& table, const StarRequest& request,
 
 namespace survey {
 
-/// For a table that serves those fields.
+/// Whether several fields all name the same table, which is then read once, as that of -s is.
+bool share_one_table(std::span<const Field> fields);
+
+/// For a table that serves those fields. Without `columns` it inherits theirs, if they agree.
 StarRequest star_request(std::span<const Field> fields, std::map<std::string, std::string> columns);
 /// For a field's own table.
 StarRequest star_request(const Field& field);

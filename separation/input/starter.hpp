@@ -21,6 +21,9 @@ struct Starter {
 
 std::filesystem::path pixel_file_beside(const std::filesystem::path& model);
 
+/// Throws InputError if writing the starter would replace a file that has other content.
+void require_no_loss(const Starter& starter, const std::filesystem::path& model);
+
 /// How `starter_for` reads its table. `columns` are the program's --columns. Without a tracer the
 /// stars are turnoff stars.
 StarRequest starter_request(const std::vector<std::string>& columns,

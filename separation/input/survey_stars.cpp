@@ -38,8 +38,9 @@ StarRequest star_request(std::span<const Field> fields,
                          std::map<std::string, std::string> columns) {
     const bool turnoff =
         std::ranges::any_of(fields, [](auto& field) { return field.tracer.turnoff.has_value(); });
+    const bool inherited = columns.empty() && std::ranges::count(fields, fields[0].columns, &Field::columns) == std::ssize(fields);
     return {turnoff ? StarRequest::Model::turnoff_survey : StarRequest::Model::survey,
-            std::move(columns)};
+            inherited ? fields[0].columns : std::move(columns), inherited};
 }
 
 StarRequest star_request(const Field& field) {
@@ -52,7 +53,8 @@ StarRequest star_request(const Field& field) {
 
 std::vector<ObservedStar> stars_in(Table& table, std::span<const Field> fields,
                                    const StarRequest& request, const StarListeners& listeners) {
-    StarRows rows(table, request, listeners);
+    const StarRequest own = request_for(table, request);
+    StarRows rows(table, own, listeners);
     const bool one_tracer =
         std::ranges::count(fields, fields[0].tracer, &Field::tracer) == std::ssize(fields);
     const std::optional<std::size_t> column = table.column_titled("field");
@@ -75,8 +77,18 @@ std::vector<ObservedStar> stars_in(Table& table, std::span<const Field> fields,
     return stars;
 }
 
+bool share_one_table(std::span<const Field> fields) {
+    return fields.size() > 1 && !fields[0].stars.empty() && std::ranges::all_of(fields, [&](const Field& field) {
+        return field.stars == fields[0].stars && field.columns == fields[0].columns;
+    });
+}
+
 std::vector<ObservedStar> read_stars(const Survey& survey, const Warn& warn, const Sources& sources,
                                      const Pulse& pulse, OtherColumns* others, const Warn& note) {
+    if (share_one_table(survey.fields)) {
+        const Field& first = survey.fields[0];
+        return read_one_table(survey, sources.resolve(first.stars), warn, first.columns, pulse, others, note);
+    }
     const StarListeners listeners{warn, note, pulse, others};
     std::vector<ObservedStar> stars;
     for (std::uint32_t number = 0; const Field& field : survey.fields) {

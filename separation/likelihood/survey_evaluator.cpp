@@ -120,6 +120,8 @@ Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
     }
 }
 
+const std::string& Evaluator::left_out() const { return catalogue_->left_out(); }
+
 const std::vector<std::uint32_t>& Evaluator::kept() const { return catalogue_->kept(); }
 
 std::vector<std::uint32_t> Evaluator::kept_fields() const {

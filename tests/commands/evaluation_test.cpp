@@ -1,6 +1,7 @@
 // The evaluation against a scripted client and a device that fails.
 #include "separation/commands/running/evaluation.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -70,26 +71,26 @@ struct Task {
         OptionTable table("", "", "");
         invocation.add_checkpoint_options(table);
         invocation.start(table, std::vector<std::string>{"--checkpoint-interval", "0"});
-        loaded = load(invocation, {"disk-lua.lua", "stars-north.txt"},
-                      {.threads = 1, .quadrature = quadrature});
-        workunit = &std::get<LoadedWorkunit>(*loaded);
+        WorkunitOptions options{"disk-lua.lua", "stars-north.txt"};
+        Vector vector = load_model(invocation, options)->only_vector();
+        for (const double q : {vector[1], 0.7, 0.9}) {
+            vector[1] = q;
+            for (const double value : vector) {
+                options.model.script_arguments.push_back(fmt::format("{}", value));
+            }
+        }
+        job = load(invocation, options, {.threads = 1, .quadrature = quadrature});
         // Loading polls too.
         client->fractions.clear();
-        std::vector<Vector>& bundle = workunit->parameters.vectors;
-        bundle.resize(3, Vector(bundle[0]));
-        bundle[1][1] = 0.7;
-        bundle[2][1] = 0.9;
     }
 
-    void use_device(int calls) {
-        EvaluatorSettings settings = workunit->evaluator.settings();
-        settings.device = std::make_shared<FailingDevice>(calls);
-        workunit->evaluator = workunit->evaluator.with_settings(settings);
+    void use_device(int calls, bool with_checkpoints = true) const {
+        job->use_device({.backend = std::make_shared<FailingDevice>(calls), .name = "a card"}, with_checkpoints);
     }
 
     std::vector<double> run() {
-        VectorSource vectors(workunit->parameters.vectors);
-        Evaluation evaluation(invocation, *loaded, vectors, nullptr);
+        VectorSource vectors(job->vectors());
+        Evaluation evaluation(invocation, *job, vectors, nullptr);
         std::vector<double> values;
         for (const Result& result : evaluation.run().tagged) {
             values.push_back(result.search_likelihood);
@@ -100,8 +101,7 @@ struct Task {
 
     ScriptedClient* client = new ScriptedClient;
     Invocation invocation{std::unique_ptr<Client>(client)};
-    std::optional<Loaded> loaded;
-    LoadedWorkunit* workunit;
+    std::unique_ptr<Job> job;
 };
 
 class EvaluationTest : public testing::Test {
@@ -164,7 +164,7 @@ TEST_F(EvaluationTest, AStoppedTaskGoesOnWhereItWas) {
 
 TEST_F(EvaluationTest, NoCheckpointIsTakenWhereNoneIsWanted) {
     Task task(Quadrature::full);
-    task.workunit->may_checkpoint = false;
+    task.use_device(1000, false);
     task.client->stop_at_poll = 2;
     EXPECT_THROW(task.run(), Stopped);
     EXPECT_TRUE(std::filesystem::is_empty("."));

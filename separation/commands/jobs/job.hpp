@@ -14,6 +14,7 @@
 
 #include "common/bytes.hpp"
 #include "separation/analysis/fit_model.hpp"
+#include "separation/commands/devices/gpu.hpp"
 #include "separation/commands/options/workunit_options.hpp"
 #include "separation/commands/reports/result_text.hpp"
 #include "separation/commands/reports/text_output.hpp"
@@ -80,6 +81,8 @@ public:
     /// The same with all else that decides the rounds of a fit.
     virtual void describe_fit(const Freedoms& freedoms, const FitSettings& settings,
                               ByteWriter& out) const = 0;
+    /// Scores on that device from now on. A survey has no use for one.
+    virtual void use_device(OpenedDevice /*device*/, bool /*with_checkpoints*/) {}
     /// False while a device is in use and the user wants no checkpoints with one.
     [[nodiscard]] virtual bool may_checkpoint() const { return true; }
 

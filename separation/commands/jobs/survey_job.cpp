@@ -7,12 +7,15 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "common/platform/platform.hpp"
 #include "separation/commands/devices/gpu.hpp"
 #include "separation/commands/jobs/job.hpp"
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/fit/survey/mock.hpp"
+#include "separation/input/mask_file.hpp"
+#include "separation/input/star_rows.hpp"
+#include "separation/input/tables/formats.hpp"
+#include "separation/input/tables/row_reader.hpp"
 #include "separation/likelihood/catalogue.hpp"
 
 namespace mws {
@@ -58,39 +61,43 @@ public:
     }
 
     void pack(const std::filesystem::path& folder) const override {
-        // By new name. All are claimed before any is written, so that none overwrites an input.
-        std::map<std::string, std::filesystem::path> copies;
-        const auto take = [&](std::string& name, const std::string& plain) {
-            if (!name.empty()) {
-                copies.emplace(plain, invocation_.input(std::exchange(name, plain)));
-            }
-        };
+        // The content of each file, by its new name.
+        std::map<std::string, std::string> files;
         const WorkunitOptions usual;
-        WorkunitOptions files = options_;
-        if (files.names_stars) {
-            take(files.star_file, usual.star_file);
-        }
         survey::Survey packed = with_vector(model_, only_vector());
+        if (options_.names_stars) {
+            files[usual.star_file] = plain_table(invocation_.input(options_.star_file), packed.fields,
+                                                 survey::keyed_columns(options_.star_columns));
+        } else if (share_one_table(packed.fields)) {
+            files["stars-1.txt"] = plain_table(invocation_.input(packed.fields[0].stars), packed.fields, packed.fields[0].columns);
+        }
+        const bool one_table = !files.empty();
         for (std::size_t number = 1; survey::Field & field : packed.fields) {
-            field.stars = files.names_stars ? "" : field.stars;
-            take(field.stars, fmt::format("stars-{}.txt", number));
-            take(field.footprint.pixel_file, fmt::format("pixels-{}.txt", number++));
-        }
-        std::filesystem::create_directories(folder);
-        const OutputFile model = invocation_.output((folder / usual.parameter_file).string());
-        std::vector<std::pair<OutputFile, std::filesystem::path>> outputs;
-        outputs.reserve(copies.size());
-        for (const auto& [plain, source] : copies) {
-            outputs.emplace_back(invocation_.output((folder / plain).string()), source);
-        }
-        for (const auto& [output, source] : outputs) {
-            std::ifstream file(source, std::ios::binary);
-            if (!file) {
-                throw InputError(fmt::format("cannot open {}", source.string()));
+            if (one_table) {
+                field.stars = options_.names_stars ? "" : "stars-1.txt";
+            } else if (!field.stars.empty()) {
+                const auto source = invocation_.input(field.stars);
+                field.stars = fmt::format("stars-{}.txt", number);
+                files[field.stars] = plain_table(source, {&field, 1}, field.columns);
             }
-            output.write(std::string(std::istreambuf_iterator<char>(file), {}));
+            if (survey::Footprint& footprint = field.footprint; footprint.pixels) {
+                footprint.pixel_file = fmt::format("pixels-{}.txt", number);
+                files[footprint.pixel_file] = survey::format_mask_file(*footprint.pixels);
+            }
+            ++number;
         }
-        model.write(format_survey_file(packed));
+        files[usual.parameter_file] = format_survey_file(packed);
+
+        // All are claimed before any is written, so that none overwrites an input.
+        std::filesystem::create_directories(folder);
+        std::vector<OutputFile> outputs;
+        outputs.reserve(files.size());
+        for (const auto& [name, content] : files) {
+            outputs.push_back(invocation_.output((folder / name).string()));
+        }
+        for (std::size_t at = 0; const auto& [name, content] : files) {
+            outputs[at++].write(content);
+        }
     }
 
     void load_stars(const ComputeOptions& compute) override {
@@ -191,6 +198,31 @@ public:
     }
 
 private:
+    /// The table of those fields as text that every build reads. It sets their `columns` to suit.
+    [[nodiscard]] std::string plain_table(const std::filesystem::path& path, std::span<survey::Field> fields,
+                                          const std::map<std::string, std::string>& columns) const {
+        StarRequest request = star_request(fields, columns);
+        const auto table = open_star_table(path, request);
+        request = request_for(*table, request);
+        const bool is_text = table_format(RowReader(path).ahead()) == TableFormat::text;
+        std::string text;
+        if (is_text) {
+            std::ifstream file(path, std::ios::binary);
+            text.assign(std::istreambuf_iterator<char>(file), {});
+        } else {
+            text = "l,b,magnitude,field\n";
+            for (const auto& [l, b, magnitude, field] :
+                 survey::stars_in(*table, fields, request, {invocation_.warner(), invocation_.sayer()})) {
+                text += fmt::format("{},{},{},{}\n", l, b, magnitude, field < fields.size() ? fields[field].name : "");
+            }
+            request.columns.clear();
+        }
+        for (survey::Field& field : fields) {
+            field.columns = request.columns;
+        }
+        return text;
+    }
+
     void read_stars(const Pulse& pulse) {
         OtherColumns* const others = options_.keep_other_columns ? &others_ : nullptr;
         if (!options_.names_stars) {
@@ -205,13 +237,16 @@ private:
  invocation_.sayer());
             return;
         }
-        auto columns = survey::keyed_columns(options_.star_columns);
-        if (columns.empty() && !model_.fields[0].stars.empty() &&
-            platform::same_name(real_path(options_.star_file), real_path(model_.fields[0].stars))) {
-            columns = model_.fields[0].columns;
+        StarRequest request = star_request(model_.fields, survey::keyed_columns(options_.star_columns));
+        const auto table = open_star_table(invocation_.input(options_.star_file), request);
+        request = request_for(*table, request);
+        stars_ = survey::stars_in(*table, model_.fields, request,
+                                  {invocation_.warner(), invocation_.sayer(), pulse, others});
+        // A model that is written out must name the stars that it was fitted to.
+        for (survey::Field& field : model_.fields) {
+            field.stars = options_.star_file;
+            field.columns = request.columns;
         }
-        stars_ = survey::read_one_table(model_, invocation_.input(options_.star_file),
-                                        invocation_.warner(), columns, pulse, others, invocation_.sayer());
     }
 
     [[nodiscard]] std::size_t stars_in(std::size_t field) const {

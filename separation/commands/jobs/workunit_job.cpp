@@ -205,6 +205,13 @@ public:
         }
     }
 
+    void use_device(OpenedDevice device, bool with_checkpoints) override {
+        compute_on(std::move(device.backend));
+        checkpoints_on_device_ = with_checkpoints;
+        invocation_.say(fmt::format("Using OpenCL device {}", device.name));
+        device_ = std::move(device.name);
+    }
+
     [[nodiscard]] bool may_checkpoint() const override {
         return !device_ || checkpoints_on_device_;
     }
@@ -238,12 +245,8 @@ private:
 
     void open(const GpuOptions& options) {
         try {
-            OpenedDevice device = open_device(invocation_, options, likelihood());
-            compute_on(std::move(device.backend));
-            checkpoints_on_device_ = !options.disable_checkpointing &&
-                                     !invocation_.assignment().preferences.no_gpu_checkpoint;
-            invocation_.say(fmt::format("Using OpenCL device {}", device.name));
-            device_ = std::move(device.name);
+            use_device(open_device(invocation_, options, likelihood()),
+                       !options.disable_checkpointing && !invocation_.assignment().preferences.no_gpu_checkpoint);
         } catch (const kernels::BackendError& error) {
             fall_back_to_cpu(error);
         }

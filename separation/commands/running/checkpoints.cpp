@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -9,23 +10,19 @@
 #include <system_error>
 #include <utility>
 
-#include "boinc/checkpoint_file.hpp"
-
 namespace mws {
 
 namespace {
 
 constexpr std::uintmax_t largest_checkpoint = std::uintmax_t{1} << 30;
 
-std::string checkpoint_with(const char* suffix) { return std::string(checkpoint_name) + suffix; }
-
-std::string read_checkpoint_bytes() {
+Checkpoint read_checkpoint(const std::string& name) {
     std::error_code error;
-    std::ifstream file(checkpoint_name, std::ios::binary);
-    if (std::filesystem::file_size(checkpoint_name, error) > largest_checkpoint || error || !file) {
+    std::ifstream file(name, std::ios::binary);
+    if (std::filesystem::file_size(name, error) > largest_checkpoint || error || !file) {
         throw FormatError("it cannot be read");
     }
-    return {std::istreambuf_iterator<char>(file), {}};
+    return decode_checkpoint(std::string(std::istreambuf_iterator<char>(file), {}));
 }
 
 }  // namespace
@@ -42,41 +39,74 @@ const std::string& Checkpoints::inputs() {
     return *inputs_;
 }
 
+std::string Checkpoints::own_name() {
+    return fmt::format("{}-{:08x}", checkpoint_name, checksum(inputs(), checksum(work_.kind)));
+}
+
+Fault Checkpoints::foreign(const Checkpoint& checkpoint) {
+    if (checkpoint.kind != work_.kind) {
+        return fmt::format("it belongs to the command '{}'", checkpoint.kind);
+    }
+    if (checkpoint.version > work_.version) {
+        return "it was written by a later release";
+    }
+    if (checkpoint.inputs != inputs()) {
+        return "it belongs to a run with other inputs or options";
+    }
+    return {};
+}
+
+bool Checkpoints::usual_name_is_taken() {
+    try {
+        return !invocation_.assignment().boinc && foreign(read_checkpoint(checkpoint_name));
+    } catch (const FormatError&) {
+        return false;
+    }
+}
+
 bool Checkpoints::resume() {
     // With nothing to save, a signal may as well end the process.
     if (work_.save) {
         invocation_.client().defer_stops();
     }
+    if (!work_.restore || invocation_.checkpoint_options().ignore) {
+        return false;
+    }
+    // Describing the inputs takes a pass over the stars, so it waits until there is a checkpoint.
     std::error_code error;
-    if (!work_.restore || invocation_.checkpoint_options().ignore ||
-        !std::filesystem::exists(checkpoint_name, error)) {
+    if (std::ranges::none_of(std::filesystem::directory_iterator(".", error), [](const auto& file) {
+            return file.path().filename().native().starts_with(std::filesystem::path(checkpoint_name).native());
+        })) {
+        return false;
+    }
+    if (std::filesystem::exists(own_name(), error)) {
+        name_ = own_name();
+    } else if (!std::filesystem::exists(name_, error)) {
+        return false;
+    } else if (usual_name_is_taken()) {
+        invocation_.say(fmt::format("{} is left as it is, because {}. This work starts from the beginning.",
+                                    name_, foreign(read_checkpoint(name_)).value()));
         return false;
     }
     try {
         restore();
     } catch (const FormatError& reason) {
-        const std::string aside = checkpoint_with(".rejected");
-        std::filesystem::rename(checkpoint_name, aside, error);
+        const std::string aside = name_ + ".rejected";
+        std::filesystem::rename(name_, aside, error);
         invocation_.warn(fmt::format("{} is {}, because {}. The work starts from the beginning.",
-                                     checkpoint_name, error ? "ignored" : "set aside as " + aside,
+                                     name_, error ? "ignored" : "set aside as " + aside,
                                      reason.what()));
         return false;
     }
-    invocation_.say(fmt::format("Resuming from {}", checkpoint_name));
+    invocation_.say(fmt::format("Resuming from {}", name_));
     on_disk_ = true;
     return true;
 }
 
 void Checkpoints::restore() {
-    const Checkpoint checkpoint = decode_checkpoint(read_checkpoint_bytes());
-    if (checkpoint.kind != work_.kind) {
-        throw FormatError(fmt::format("it belongs to the command '{}'", checkpoint.kind));
-    }
-    if (checkpoint.version > work_.version) {
-        throw FormatError("it was written by a later release");
-    }
-    if (checkpoint.inputs != inputs()) {
-        throw FormatError("it belongs to a run with other inputs or options");
+    const Checkpoint checkpoint = read_checkpoint(name_);
+    if (const Fault reason = foreign(checkpoint)) {
+        throw FormatError(*reason);
     }
     ByteReader state(checkpoint.state);
     work_.restore(state, checkpoint.version);
@@ -91,7 +121,10 @@ bool Checkpoints::save() {
     try {
         ByteWriter state;
         work_.save(state);
-        OutputFile{checkpoint_name, checkpoint_with(".partial")}.write(
+        if (std::error_code absent; !on_disk_ && (usual_name_is_taken() || std::filesystem::exists(own_name(), absent))) {
+            name_ = own_name();
+        }
+        OutputFile{name_, name_ + ".partial"}.write(
             encode_checkpoint({work_.kind, work_.version, inputs(), state.bytes()}));
     } catch (const std::system_error& error) {
         // BOINC returns only the end of stderr, so a lasting fault is reported once.
@@ -114,7 +147,7 @@ void Checkpoints::poll(double fraction, std::string_view note) {
     if (client.must_stop()) {
         invocation_.say(save()
                             ? fmt::format("Stopped at {:.1f}%. The same command goes on from {}.",
-                                          100 * fraction, checkpoint_name)
+                                          100 * fraction, name_)
                             : "Stopped.");
         throw Stopped{};
     }
@@ -129,9 +162,9 @@ void Checkpoints::complete() {
     // BOINC may yet restart the task, and clears the slot itself once it is over.
     if (invocation_.checkpoint_options().cleanup || (on_disk_ && !invocation_.assignment().boinc)) {
         std::error_code unknown;
-        std::filesystem::remove(checkpoint_name, unknown);
+        std::filesystem::remove(name_, unknown);
     }
-    OutputFile{checkpoint_name, checkpoint_with(".partial")}.remove_stale_partial();
+    OutputFile{name_, name_ + ".partial"}.remove_stale_partial();
 }
 
 std::function<void(double)> progress_reporter(Invocation& invocation) {

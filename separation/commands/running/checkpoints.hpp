@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "boinc/checkpoint_file.hpp"
 #include "common/bytes.hpp"
 #include "common/pulse.hpp"
 #include "separation/commands/running/invocation.hpp"
@@ -29,7 +30,7 @@ struct SavedWork {
     std::function<void(ByteReader& in, std::uint64_t version)> restore;
     /// If set, called after each checkpoint that reached the disk.
     std::function<void()> saved;
-    /// If set, no checkpoint is taken while it gives false. See LoadedWorkunit::may_checkpoint.
+    /// If set, no checkpoint is taken while it gives false. See Job::may_checkpoint.
     std::function<bool()> allowed;
 };
 
@@ -39,7 +40,8 @@ public:
     Checkpoints(Invocation& invocation, SavedWork work);
 
     /// Restores the work if the folder has its checkpoint, and says whether it did.
-    /// Any other checkpoint is set aside with a message.
+    /// A damaged one is set aside with a message. Another run's stays where it is, and this run's
+    /// then takes a name of its own; but a BOINC slot has only one run, so there it is set aside.
     bool resume();
 
     /// Call about ten times a second, while the state is fit to save. Reports progress, blocks
@@ -52,6 +54,11 @@ public:
 
 private:
     const std::string& inputs();
+    /// Where the checkpoint goes while another run's has the usual name.
+    std::string own_name();
+    /// Why a checkpoint is another run's, if it is.
+    Fault foreign(const Checkpoint& checkpoint);
+    bool usual_name_is_taken();
     void restore();
     [[nodiscard]] bool can_save() const;
     bool save();
@@ -59,6 +66,7 @@ private:
     Invocation& invocation_;
     SavedWork work_;
     std::optional<std::string> inputs_;
+    std::string name_ = checkpoint_name;
     bool on_disk_ = false;
     bool failing_ = false;
 };

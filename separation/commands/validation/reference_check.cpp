@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "separation/commands/validation/result_comparison.hpp"
+#include "separation/commands/devices/gpu.hpp"
 
 namespace mws {
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "separation/likelihood/evaluator.hpp"
@@ -30,6 +31,8 @@ public:
     /// For each of those, the field that has it.
     [[nodiscard]] std::vector<std::uint32_t> kept_fields() const;
     [[nodiscard]] std::size_t star_count() const override { return kept().size(); }
+    /// One sentence on how many stars do not count, and why. It is empty if all count.
+    [[nodiscard]] const std::string& left_out() const;
     /// Internal.
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
 
@@ -45,7 +48,7 @@ public:
     [[nodiscard]] std::unique_ptr<Likelihood> computed_with(
         EvaluatorSettings settings) const override;
 
-    /// Of fields that have no stars or lose most of them, and of a component that is too narrow.
+    /// Of fields that have no stars, and of a component that is too narrow.
     void warn_of_misfit(const Warn& warn) const;
     /// Names a component that is too narrow to be integrated well, if one is.
     [[nodiscard]] Fault unresolved(std::span<const double> vector) const;
