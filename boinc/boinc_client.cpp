@@ -55,7 +55,7 @@ Assignment read_assignment() {
     try {
         assignment.project_folder = data.project_dir;
     } catch (const std::filesystem::filesystem_error&) {
-        // A Windows client writes it in the system's code page. It would only hold a cache.
+        // A Windows client writes this path in the system's code page. Only a cache is lost.
         assignment.project_folder.clear();
     }
     if (data.gpu_type[0] != '\0') {
@@ -149,13 +149,13 @@ public:
 
     int finish(int status) override { return boinc_finish(status); }
 
-    /// Status 0 without boinc_finish asks to be started again.
+    /// BOINC starts a task again if it exits with status 0 and has not called boinc_finish.
     int finish_stopped() override {
         return current_status().abort_request ? EXIT_ABORTED_BY_CLIENT : 0;
     }
 
     int finish_disk_full() override {
-        // This returns only if it found no room either, and status 0 then has a like effect.
+        // This call returns only if it too found no room. Status 0 then also asks for a restart.
         boinc_temporary_exit(disk_full_delay_seconds, "the disk is full");
         return 0;
     }

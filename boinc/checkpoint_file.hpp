@@ -12,7 +12,7 @@ struct Checkpoint {
     /// The command that wrote it, and the version of that command's layout of `state`.
     std::string kind;
     std::uint64_t version = 1;
-    /// Differs wherever the work's result would.
+    /// Identifies the inputs. It differs whenever the work's result would.
     std::string inputs;
     std::string state;
 
@@ -26,7 +26,7 @@ Checkpoint decode_checkpoint(std::string_view bytes);
 
 /// CRC-32. `before` is that of the bytes that come before these.
 std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0);
-/// Of the values as ByteWriter writes a list.
+/// The checksum of the values' bytes, as ByteWriter writes a list.
 std::uint32_t checksum_of_reals(std::span<const double> values, std::uint32_t before);
 
 }  // namespace mws

@@ -34,11 +34,11 @@ struct Assignment {
     std::optional<unsigned> threads;
     std::optional<GpuAssignment> gpu;
     Preferences preferences;
-    /// Outlives the task, unlike the slot.
+    /// This folder outlives the task, unlike the slot.
     std::filesystem::path project_folder;
 };
 
-/// For the main thread alone. Work is done in slices, and the client is asked between them.
+/// Only the main thread may call it. Work is done in slices, and the client is asked between them.
 class Client {
 public:
     virtual ~Client() = default;
@@ -63,7 +63,7 @@ public:
     /// Blocks while the task is suspended. If true, save the work and leave.
     virtual bool must_stop() = 0;
 
-    /// After true, call checkpoint_done, whether or not the checkpoint could be written.
+    /// If it returns true, call checkpoint_done, whether or not the checkpoint could be written.
     virtual bool checkpoint_due() = 0;
     virtual void checkpoint_done() = 0;
 

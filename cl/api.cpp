@@ -22,7 +22,7 @@ Api open_loader() {
     return functions;
 }
 
-/// Of the errors that a user can act on.
+/// Explains the errors that a user can act on.
 std::string_view meaning_of(cl_int status) {
     switch (status) {
         case CL_DEVICE_NOT_AVAILABLE:

@@ -60,7 +60,7 @@ Value query_value(Query query, Subject... subject) {
     return value;
 }
 
-/// The same for a text.
+/// Like query_value, for a text.
 template <class Query, class... Subject>
 std::string query_text(Query query, Subject... subject) {
     std::size_t size = 0;

@@ -114,7 +114,7 @@ private:
     BackendSettings settings_;
     unsigned compute_units_;
 
-    /// Guards all below.
+    /// Guards all the members below it.
     std::mutex device_mutex_;
     DeviceContext context_;
     Program program_;

@@ -16,10 +16,10 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    /// Nothing unless the file is whole and for this identity: drivers crash on bad binaries.
+    /// Returns nothing unless the file is whole and for this identity: bad binaries crash drivers.
     [[nodiscard]] std::optional<std::string> load() const;
 
-    /// Returns whether it could. Other processes may load and store at the same time.
+    /// Returns whether it succeeded. Other processes may load and store at the same time.
     [[nodiscard]] bool store(std::string_view binary) const;
 
 private:

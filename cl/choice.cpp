@@ -13,7 +13,7 @@ namespace {
 
 using Objection = std::optional<std::string>;
 
-/// In lower case, with one space around each word.
+/// The text's words in lower case, with one space around each.
 std::string words_of(std::string_view text) {
     std::string words = " ";
     for (const unsigned char letter : fmt::format("{} ", text)) {

@@ -22,7 +22,7 @@ struct Usage {
     double longest_launch = 0;
 };
 
-/// For one thread at a time. Each call returns when the device has finished it.
+/// One thread at a time may use it. Each call returns when the device has finished.
 class DeviceContext {
 public:
     DeviceContext(const Device& device, const Pacing& pacing);

@@ -15,7 +15,7 @@ class GridPass {
 public:
     GridPass(DeviceContext& context, const Program& program);
 
-    /// As kernels::Backend::sum_strips.
+    /// Implements kernels::Backend::sum_strips.
     std::vector<double> run(const kernels::StripeFrame& frame, const kernels::Patch& grid,
                             const kernels::Densities& densities, std::uint64_t first,
                             std::size_t count);

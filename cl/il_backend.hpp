@@ -14,17 +14,17 @@ struct IlSettings {
     Pacing pacing;
     /// --force-no-il-kernel.
     bool forbidden = false;
-    /// What each kernel is checked against before its first use.
+    /// The back end that each kernel is checked against before its first use.
     std::shared_ptr<kernels::Backend> cpu;
-    /// Hears of a fallback.
+    /// Receives the warning about a fallback to OpenCL C.
     Warn warn;
-    /// Hears why IL is or is not used, and how each kernel fared in its check.
+    /// Receives the reason why IL is or is not used, and the result of each kernel's check.
     Warn detail;
 };
 
-/// Where the IL kernel applies to the device and to a model with these densities, a back end that
-/// sums both quadratures' integrals with it; elsewhere `opencl_c` itself. The stars always go to
-/// `opencl_c`, and so does everything from the IL kernel's first failure on.
+/// Returns a back end that sums both quadratures' integrals in IL, or `opencl_c` itself if IL does
+/// not apply to the device or the densities. The stars always go to `opencl_c`, and so does
+/// everything from the IL kernel's first failure on.
 std::shared_ptr<kernels::Backend> with_il_kernel(std::shared_ptr<kernels::Backend> opencl_c,
                                                  const Platform& platform, const Device& device,
                                                  const kernels::Densities& densities,

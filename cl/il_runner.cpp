@@ -46,7 +46,7 @@ IlRunner::Built IlRunner::build(const il::Shape& shape) const {
 }
 
 void IlRunner::check_against_cpu(Built& built, const il::Shape& shape) {
-    // In one launch first_ray would be 0, and a kernel that never gets it would pass.
+    // The probe takes two launches, or a kernel that never receives first_ray would pass.
     const auto runner = [&](const il::Batch& batch) { return launch(built, batch, 1); };
     const double difference = il::probe(runner, shape, *settings_.cpu);
     if (difference > il::probe_tolerance) {
@@ -59,7 +59,7 @@ void IlRunner::check_against_cpu(Built& built, const il::Shape& shape) {
 
 std::vector<double> IlRunner::launch(Built& built, const il::Batch& batch, std::size_t apart) {
     const std::size_t count = batch.rays.size() * batch.shape.components();
-    // With this, a kernel that does nothing cannot pass off an earlier launch's sums as its own.
+    // The sums are cleared, so that an idle kernel cannot return those of an earlier launch.
     cl_mem sums = sums_.fill(context_, std::vector<double>(count));
     cl_mem rays = rays_.fill(context_, batch.rays);
     cl_mem tables = tables_.fill(context_, batch.tables);

@@ -33,7 +33,7 @@ public:
     RunSums(DeviceContext& context, const Program& program)
         : context_(context), kernel_(context, program, "sum_runs") {}
 
-    /// How many bundles of that many parts to take at a time, so that memory stays bounded.
+    /// How many items of `parts` doubles each to process at a time, so that memory stays bounded.
     static std::size_t bundles_at_once(std::size_t parts) { return 1 + (1 << 21) / parts; }
 
     /// `produce` gets the buffer that it must fill with `runs` times `length` parts.

@@ -8,7 +8,7 @@ namespace {
 
 /// Launches aim below the limit, because their times scatter.
 constexpr double aimed_share = 0.85;
-/// Before anything is measured; little enough for the slowest device.
+/// The size of the first launch, before anything is measured. It suits the slowest device.
 constexpr double first_launch_groups = 16;
 /// A launch takes at most this many times the work of one that was measured.
 constexpr double largest_growth = 64;
@@ -16,7 +16,7 @@ constexpr double brief_launch = 2e-3;
 /// Going to sleep costs about as much as a launch of this length.
 constexpr double shortest_sleep = 50e-6;
 constexpr double longest_poll_interval = 2e-3;
-/// A poll finds a launch finished about this share of its length late.
+/// The interval between polls, as a fraction of the launch's expected time.
 constexpr double poll_share = 1.0 / 64;
 
 }  // namespace
@@ -44,7 +44,7 @@ std::size_t Pacer::next_launch(const Pacing& pacing, std::size_t groups, double 
         const double growth = aimed_share / (pacing.target_frequency * seconds_);
         most = std::max(1.0, std::floor(std::min(growth, largest_growth) * work_ / group_work));
     }
-    // Even launches, since a small last one would leave the device partly idle.
+    // The launches are made equal, since a small last one would leave the device partly idle.
     const auto all = static_cast<double>(groups);
     return static_cast<std::size_t>(std::ceil(all / std::ceil(all / most)));
 }

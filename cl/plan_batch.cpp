@@ -13,7 +13,7 @@ constexpr std::size_t piece_side = 512;
 /// A parcel or a batch is closed when it reaches one of these.
 constexpr std::size_t parcel_items = 1 << 20, parcel_nodes = 1 << 17;
 constexpr std::size_t batch_groups = 1 << 18, batch_pieces = 1 << 16, batch_nodes = 1 << 18;
-/// Threads hand over their patches about this many at a time, so that they seldom meet.
+/// Threads hand over about this many patches at a time, so that they seldom wait for the lock.
 constexpr std::size_t handful = 512;
 
 struct PlannedPatch {
@@ -116,7 +116,7 @@ void pack_plans(std::span<const kernels::Density> densities, const kernels::Plan
                 ThreadPool& pool, const BatchSink& ship) {
     PlanPacker packer(densities, ship);
     std::atomic<std::size_t> next = 0;
-    // Threads finish together, and would queue to hand these over.
+    // Threads finish together, so they leave their last patches here and do not queue for the lock.
     std::vector<std::vector<PlannedPatch>> left(
         std::min<std::size_t>(pool.size(), densities.size()));
     pool.for_each(left.size(), [&](std::size_t thread) {
@@ -125,7 +125,7 @@ void pack_plans(std::span<const kernels::Density> densities, const kernels::Plan
             std::size_t listed = 0;
             planner(plan, [&](const kernels::Patch& patch) {
                 patches.push_back({plan, patch});
-                // Handing over closes a parcel, so within a plan it goes by the plan's own count.
+                // A handover closes a parcel, so it must depend only on the plan's own count.
                 if (++listed % handful == 0) {
                     packer.take(patches);
                 }

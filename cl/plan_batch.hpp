@@ -40,7 +40,7 @@ private:
 };
 
 struct PlanBatch {
-    /// By parcel: its plan, and that plan's density.
+    /// For each parcel: its plan, and that plan's density.
     std::vector<std::size_t> plans;
     std::vector<records::DensityRecord> densities;
     std::vector<records::Parcel> parcels;

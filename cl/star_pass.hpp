@@ -14,7 +14,7 @@ class DeviceStarPass {
 public:
     DeviceStarPass(DeviceContext& context, const Program& program);
 
-    /// As kernels::Backend::score_stars.
+    /// Implements kernels::Backend::score_stars.
     std::vector<kernels::StarSums> run(const std::shared_ptr<const kernels::StarField>& stars,
                                        std::span<const kernels::Mixture> mixtures,
                                        const kernels::StarRequest& request);

@@ -8,7 +8,7 @@
 
 namespace mws::branch_free {
 
-/// For a power of 2.
+/// x^exponent, where the exponent is a power of 2.
 template <unsigned exponent>
 inline double power(double x) {
     if constexpr (exponent == 1) {
@@ -18,7 +18,7 @@ inline double power(double x) {
     }
 }
 
-/// The sum of term(n) x^n from n = first, by halves, so that few steps wait for one another.
+/// The sum of term(n) x^(n - first) over `count` terms, by Estrin's scheme, whose steps overlap.
 template <unsigned count, unsigned first = 0, class Term>
 inline double series(double x, Term term) {
     if constexpr (count == 1) {
@@ -35,7 +35,7 @@ inline double clamp(double x, double min, double max) {
     return raised < max ? raised : max;
 }
 
-/// It levels off at ±300, so that products of two stay far from the slow subnormals.
+/// x is clamped to ±300, so that a product of two results stays far from the slow subnormals.
 inline double exp(double x) {
     static constexpr double factorials[] = {1, 1, 2, 6, 24, 120, 720, 5040, 40320, 362880};
     const double bounded = clamp(x, -300, 300);
@@ -46,7 +46,7 @@ inline double exp(double x) {
            std::bit_cast<double>(std::uint64_t{biased} << 52U);
 }
 
-/// For a finite x that is not negative. It is -709 for 0.
+/// x must be finite and not negative. The result for 0 is -709.
 inline double log(double x) {
     constexpr auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
     const std::uint64_t biased = (bits(x) + (bits(1) - bits(std::numbers::sqrt2 / 2))) >> 52U;

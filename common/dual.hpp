@@ -12,7 +12,7 @@
 
 namespace mws::dual {
 
-/// Each bit of `variables` stands for one that the number depends on. The others cost nothing.
+/// Each set bit of `variables` is a variable that the number depends on. Others cost nothing.
 template <unsigned variables>
 struct Dual {
     double value;
@@ -106,7 +106,7 @@ auto log(const Dual<variables>& x) {
     return chain(branch_free::log(x.value), 1 / x.value, x);
 }
 
-// Of degrees. These two call the C library, so they belong outside a loop.
+// These two take degrees. They call the C library, so they belong outside a loop.
 template <unsigned variables>
 auto sin_degrees(const Dual<variables>& x) {
     constexpr double degree = std::numbers::pi / 180;

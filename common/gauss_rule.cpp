@@ -29,7 +29,7 @@ struct Norms {
     double times_x;
 };
 
-/// The constant polynomial as the previous one, at the points scaled to [-1, 1].
+/// Starts the recurrence: scales the points to [-1, 1], and puts the constant in `previous`.
 MWS_ON_WIDEST_REGISTERS
 std::vector<Polynomials> constant_at(std::span<const WeightedPoint> points, double middle,
                                      double half_width, double total) {
@@ -127,7 +127,8 @@ std::vector<double> diagonalise(std::vector<double>& diagonal, std::vector<doubl
             for (std::size_t row = bottom; row-- > top;) {
                 const double bulge = sine * off[row];
                 const double kept = cosine * off[row];
-                // Each row waits for the last one's pivot, so that is formed without the root.
+                // Each row waits for the last one's pivot, so the pivot is formed without a square
+                // root.
                 const double norm_squared = bulge * bulge + pivot * pivot;
                 const double inverse = 1 / norm_squared;
                 const double norm = std::sqrt(norm_squared);
@@ -227,7 +228,7 @@ Recurrence::Recurrence(std::span<const WeightedPoint> points, std::size_t order)
 Recurrence::Recurrence(const Recurrence& lower, const Recurrence& upper, std::size_t order)
     : Recurrence(lower.middle_ - lower.half_width_, upper.middle_ + upper.half_width_) {
     total_ = lower.total_ + upper.total_;
-    // With a row of zeros at each end.
+    // The rows are padded with one of zeros at each end.
     std::vector<Coefficients> rows(std::max(lower.diagonal_.size(), upper.diagonal_.size()) + 2);
     for (std::size_t side = 0; side < 2; ++side) {
         const Recurrence& part = side == 0 ? lower : upper;

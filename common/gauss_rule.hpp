@@ -21,15 +21,15 @@ class Recurrence {
 public:
     /// `points` ascend, and their weights have one sign.
     Recurrence(std::span<const WeightedPoint> points, std::size_t order);
-    /// Of two measures together, up to the order of theirs. `lower` lies below `upper`, and their
-    /// weights have one sign.
+    /// Joins two measures, up to the order of their recurrences. `lower` must lie below `upper`,
+    /// and their weights must have one sign.
     Recurrence(const Recurrence& lower, const Recurrence& upper, std::size_t order);
 
-    /// Ascending. It has fewer points where the measure has too few distinct ones.
+    /// The rule's points ascend. There are fewer if the measure has too few distinct points.
     [[nodiscard]] std::vector<WeightedPoint> gauss_rule(std::size_t order) const;
 
 private:
-    /// Of no order yet, for positions from `low` to `high`.
+    /// An empty recurrence, for positions from `low` to `high`.
     Recurrence(double low, double high);
     template <class Advance>
     void extend(std::size_t order, Advance advance);

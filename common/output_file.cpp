@@ -37,7 +37,7 @@ std::error_code write_obstacle(const OutputFile& file) {
     if (const std::error_code error = trial.open(file.partial, Access::alone_or_create)) {
         return error == another_has_it && !file.resumable ? std::error_code() : error;
     }
-    // Rows that a checkpoint refers to stay.
+    // A partial file with rows in it stays, since a checkpoint may refer to them.
     if (std::filesystem::file_size(file.partial, unknown) == 0) {
         remove_quietly(file.partial);
     }
@@ -91,7 +91,7 @@ OutputWriter::OutputWriter(OutputFile file, std::uint64_t kept_bytes)
 }
 
 OutputWriter::~OutputWriter() {
-    // Before the file is closed, since the name may then be another run's.
+    // This comes before the file is closed, since the name may then be another run's.
     if (!keep_partial_ && !file_.partial.empty()) {
         remove_quietly(file_.partial);
     }

@@ -9,7 +9,7 @@
 
 namespace mws {
 
-/// Absolute, and with links followed.
+/// The absolute path, with links followed.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
 struct OutputFile {
@@ -17,16 +17,16 @@ struct OutputFile {
     /// Where the text grows until it is whole. Empty if `path` is a device or a pipe.
     std::filesystem::path partial;
 
-    /// A checkpoint may refer to `partial`, so no other name will do if another run has that one.
+    /// If set, a checkpoint may refer to `partial`, so the writer cannot choose another name.
     bool resumable = false;
 
-    /// Through PATH.partial.
+    /// A file that is written as PATH.partial, and then renamed.
     static OutputFile at(const std::filesystem::path& path);
 
     /// Throws std::system_error unless the file can be written. Changes nothing.
     void check_writable() const;
 
-    /// Unless a run is writing it.
+    /// Removes the partial file, unless a run is writing it.
     void remove_stale_partial() const;
 
     /// Writes all of the file. For text in parts, use OutputWriter.

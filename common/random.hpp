@@ -17,7 +17,7 @@ public:
         engine_.seed(words);
     }
 
-    /// From 0 up to 1.
+    /// A number in [0, 1).
     double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
     double uniform(double min, double max) { return min + (max - min) * uniform(); }
     bool chance(double probability) { return uniform() < probability; }

@@ -11,7 +11,7 @@
 namespace mws::il {
 namespace {
 
-/// Each doubles the correct bits, so an estimate with 14 would do; the chips give about 22.
+/// Each step doubles the correct bits, so an estimate with 14 would do; the chips give about 22.
 constexpr int newton_steps = 2;
 
 /// The Taylor series of 2^f about f = 1/2. Its first missing term is below 2e-16 for f in [0, 1].
@@ -119,7 +119,7 @@ Real Assembler::exp2(const Real& a) {
     const Real in_range = pair("dge", {a.source(), real(least_exponent).source()});
     const Real exponent = pair("iand", {a.source(), in_range.source()});
     const Real fraction = pair("dfrac", {exponent.source()});
-    // Just below 0 the difference is not quite -1, but it is as a float.
+    // For an exponent just below 0 the difference is not quite -1, but it rounds to that float.
     const std::string whole = word("ftoi", {word("d2f", {add(exponent, -fraction).source()})});
     // Adding to the exponent's bits avoids dldexp, which some drivers have got wrong.
     const std::string shifted = word("ishl", {whole, integer(exponent_shift)});

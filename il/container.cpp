@@ -26,7 +26,7 @@ struct Symbol {
     GElf_Sym entry;
 };
 
-/// By name.
+/// Sections or symbols, by name.
 template <class Entry>
 using Table = std::multimap<std::string, Entry, std::less<>>;
 
@@ -163,7 +163,7 @@ std::string Container::with_il(std::string_view text) const {
     if (text.size() <= il_.size) {
         return patched.replace(il_.offset, text.size(), text);
     }
-    // The old body comes along, so that other kernels' symbols stay right.
+    // The old contents are copied too, so that other kernels' symbols stay valid.
     patched.append(patched, il_section_.offset, il_section_.size).append(text);
     put_word(patched, symbol_entry_ + offsetof(Elf32_Sym, st_value), il_section_.size);
     put_word(patched, section_entry_ + offsetof(Elf32_Shdr, sh_offset), binary_.size());

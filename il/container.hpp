@@ -22,7 +22,7 @@ public:
     /// goes where the old one was if it fits. If not, .amdil alone moves, to the end of the file.
     [[nodiscard]] std::string with_il(std::string_view text) const;
 
-    /// Bytes of the file.
+    /// A range of bytes in the file.
     struct Extent {
         std::size_t offset = 0;
         std::size_t size = 0;

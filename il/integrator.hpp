@@ -16,8 +16,8 @@ namespace mws::il {
 /// Runs the kernel of the batch's shape on all its rays, and returns the sums.
 using Runner = std::function<std::vector<double>(const Batch& batch)>;
 
-/// The shape of the kernel that sums these, or nothing if none does. Beside what model_fault
-/// names, that is so where q or r0 could take the kernel's estimates out of a float's range.
+/// The shape of the kernel that sums these densities. There is none if model_fault objects, or if q
+/// or r0 could take the kernel's estimates out of a float's range.
 std::optional<Shape> shape_of(const kernels::Densities& densities);
 std::optional<Shape> shape_of(const kernels::Density& density);
 

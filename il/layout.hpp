@@ -37,7 +37,7 @@ struct Shape {
 /// `nodes` of kernels::RadialNode.
 struct Ray {
     Vec3 direction;
-    /// In bytes from the start of the tables.
+    /// The table's offset, in bytes from the start of all the tables.
     std::uint32_t table = 0;
     std::uint32_t nodes = 0;
 };
@@ -62,7 +62,7 @@ static_assert(sizeof(Ray) == 32 && sizeof(HaloConstants) == 32 && sizeof(StreamC
 /// The kernel's input.
 struct Batch {
     Shape shape;
-    /// A multiple of group_size.
+    /// The number of rays is a multiple of group_size.
     std::vector<Ray> rays;
     std::vector<double> tables;
 };

@@ -10,7 +10,7 @@ namespace mws::il {
 
 struct Argument {
     std::string name;
-    /// In constant buffer 1.
+    /// Its slot in constant buffer 1.
     unsigned slot = 0;
     /// For a pointer, the UAV that it points into.
     std::optional<unsigned> uav;

@@ -18,7 +18,7 @@ struct Target {
     std::string_view device_name;
     /// The chip's number in AMD's Compute Abstraction Layer.
     unsigned cal_value;
-    /// For a binary whose metadata names none.
+    /// The UAV to assume if a binary's metadata names none.
     unsigned default_uav;
     bool has_arena;
 

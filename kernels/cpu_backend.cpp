@@ -104,8 +104,8 @@ std::vector<Moments> CpuBackend::run_plans(const StripeFrame& frame,
     for_each(densities.size(), [&](std::size_t plan) {
         MomentSum sum;
         planner(plan, [&](const Patch& patch) {
-            // A plan may hand over a whole grid, too long for the kernels' plain sums, and at
-            // full depth too long between two pulses.
+            // A patch may be the whole grid. Short runs limit the rounding of the kernels' plain
+            // sums, and the time between two pulses.
             const std::uint64_t run =
                 patch.directions() > 1024 && patch.radial.size() > 4096 ? strip_size : 1024;
             for (std::uint64_t first = 0; first < patch.directions(); first += run) {

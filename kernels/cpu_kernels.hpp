@@ -21,23 +21,23 @@ struct Rays {
 
 /// Where a pass over star blocks adds its sums. What is null is not computed.
 struct StarOutput {
-    /// Of log10 of the total share.
+    /// Σ log10 of the total share.
     double* total = nullptr;
-    /// By component, of log10 of its share.
+    /// Σ log10 of each component's share.
     double* components = nullptr;
-    /// By component, of the moments of its share, divided by the star's total share.
+    /// For each component, Σ of its share's moments / the star's total share.
     Moments* moments = nullptr;
     /// Not a sum: each share, at [(block * components + component) * StarBlock::size + star].
     double* shares = nullptr;
 };
 
-/// One kind of component in a tile of the lattice. The lists are by magnitude.
+/// The kernels for one kind of component in a tile of the lattice. Arrays are by magnitude node.
 template <class Component>
 struct TileKernels {
-    /// Adds what the survey sees of it.
+    /// Adds the component's observed density to `seen`.
     void (*see)(const Component& density, const TileLines& tile, const Sight& sight,
                 LineValues* seen);
-    /// The moments of that, summed with those weights.
+    /// The adjoint of `see`: Σ influence × the moments of the observed density.
     Moments (*trace)(const Component& density, const TileLines& tile, const Sight& sight,
                      const LineValues* influence);
 };
@@ -53,18 +53,18 @@ struct CpuKernels {
 
     TileKernels<Background> background_in_tile;
     TileKernels<Stream> stream_in_tile;
-    /// The weighted sum of log10 of `seen`. For `influence`, replaces that by the weight over it.
+    /// Returns Σ weight × log10(seen). With `influence`, it also replaces seen by weight / seen.
     double (*weigh_tile)(LineValues* seen, const LineValues* weights, std::size_t magnitudes,
                          bool influence);
-    /// Adds to the lower triangle of `sums` the products of the fields, each over `total`, summed
-    /// with the weights `counts`. It spoils the fields.
+    /// Adds Σ counts × f_i f_j / total^2 to the lower triangle of `sums`, for the `count` fields f.
+    /// It overwrites the fields.
     void (*add_tile_products)(LineValues* fields, std::size_t count, std::size_t magnitudes,
                               const LineValues* total, const LineValues* counts, double* sums);
 
-    /// Sets those rows of `out`, both ends even. `in` begins at the first of the columns.
+    /// out = matrix × in, for `rows`, whose ends are even. in[0] belongs to the first of `columns`.
     void (*multiply_band)(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
                           const LineValues* in, LineValues* out);
-    /// On each line, the sum over the rows of one times other.
+    /// Sets sums = Σ one[row] × other[row], on each line.
     void (*sum_products)(const LineValues* one, const LineValues* other, std::size_t rows,
                          LineValues& sums);
 };

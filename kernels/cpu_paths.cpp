@@ -22,7 +22,7 @@ namespace neon { extern const CpuKernels entry_points; }
 }  // namespace mws::kernels
 // clang-format on
 
-// A row's last two fields. The build sets MWS_BUILT_isa to 1 or 0.
+// The last two fields of a CpuPath. The build sets MWS_BUILT_isa to 1 or 0.
 #define MWS_PATH(isa, supported) \
     (MWS_BUILT_##isa != 0 && (supported)), (MWS_BUILT_##isa != 0 ? &isa::entry_points : nullptr)
 

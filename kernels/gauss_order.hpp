@@ -15,7 +15,7 @@ struct Ellipse {
     double cosh;
 };
 
-/// From thin to wide. The best of these few is within 3% of the best of all.
+/// Trial ellipses, from thin to wide. The best of these few is within 3% of the best of all.
 inline constexpr Ellipse ellipses[] = {
     {0.5, 0.5211, 1.1277},  {0.75, 0.8224, 1.2947}, {1.0, 1.1753, 1.5431},
     {1.25, 1.6020, 1.8885}, {1.5, 2.1293, 2.3525},  {1.9, 3.2682, 3.4178},

@@ -75,7 +75,7 @@ Moments sum_rays(const Component& density, const Rays& rays, bool gradient) {
     return total;
 }
 
-/// By component, the moments of one star's share.
+/// The moments of each component's share of one star.
 std::vector<Moments> share_moments(const StarField& stars, const StarBlock& block, std::size_t star,
                                    const Mixture& mixture) {
     const auto& [background, streams] = mixture.densities;

@@ -5,7 +5,7 @@
 
 namespace mws::kernels {
 
-// Each takes all that `work` calls into itself, so no wide instruction reaches shared code.
+// Each of these inlines all that `work` calls, so no wide instruction reaches shared code.
 template <class Work>
 [[gnu::flatten]] void on_any_registers(const Work& work) {
     work();

@@ -12,12 +12,12 @@
 
 namespace mws::platform {
 
-/// For appending. It can be renamed or removed while it is open.
+/// A file that is open for appending. It can be renamed or removed while it is open.
 class File {
 public:
     enum class Access {
         device,
-        // For this object alone: errc::device_or_resource_busy if another has the file.
+        // These lock the file, and give errc::device_or_resource_busy if another object has it.
         alone,
         alone_or_create,
     };
@@ -38,27 +38,27 @@ private:
     int descriptor_ = -1;
 };
 
-/// In one step within a file system, and so that the new name outlasts a power cut.
+/// Renames a file atomically within a file system, so that the new name outlasts a power cut.
 [[nodiscard]] std::error_code replace_file(const std::filesystem::path& from,
                                            const std::filesystem::path& to);
-/// What replacing an existing file, or writing to a device, would meet.
+/// The error, if any, that replacing an existing file or writing to a device would meet.
 [[nodiscard]] std::error_code write_permission(const std::filesystem::path& path);
 /// Whether two absolute names differ in nothing that the system heeds.
 bool same_name(const std::filesystem::path& one, const std::filesystem::path& other);
 bool is_device_or_pipe(const std::filesystem::path& path);
-/// The disk is full, or the user's share of it.
+/// Whether the error says that the disk, or the user's quota, is full.
 bool means_no_room(std::error_code error);
-/// The user's own, or empty.
+/// The user's cache folder, or an empty path.
 std::filesystem::path cache_folder();
 
-/// For a program's main, before anything else.
+/// A program's main calls this before anything else.
 void prepare_process();
 std::int64_t process_id();
-/// Those that this process may run on.
+/// The number of cores that this process may run on.
 unsigned core_count();
 
 inline constexpr int highest_priority = 4;
-/// From 0. Half of the highest is normal.
+/// Levels run from 0 to highest_priority, and the middle one is normal.
 [[nodiscard]] std::error_code set_priority(int level);
 
 /// From now on Ctrl-C and a request to end only set stop_signal, to SIGINT or SIGTERM.
@@ -67,7 +67,7 @@ int stop_signal();
 /// The threads that `start` starts never run a signal's handler.
 void with_signals_blocked(const std::function<void()>& start);
 
-/// Of stderr, if that is a terminal that takes ANSI's codes. 0 if it does not say.
+/// The width of stderr if it is a terminal that takes ANSI codes, or 0 if it reports no width.
 std::optional<std::size_t> terminal_columns();
 
 /// A function of the system's OpenCL loader, which stays open since drivers leave threads running

@@ -24,7 +24,7 @@ namespace {
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a handler can reach no other
 std::atomic<int> caught_signal = 0;
 
-/// As an errno where there is one, for the same messages on every system.
+/// Maps the last error to an errno where there is one, for the same messages on every system.
 std::error_code last_error_if(bool failed) {
     const DWORD error = failed ? GetLastError() : 0;
     if (error == ERROR_SHARING_VIOLATION) {
@@ -139,7 +139,7 @@ std::filesystem::path cache_folder() {
     return folder != nullptr ? folder : L"";
 }
 
-/// Output has the same bytes as on any other system.
+/// Makes the output binary, so that it has the same bytes as on any other system.
 void prepare_process() {
     _setmode(_fileno(stdout), _O_BINARY);
     _setmode(_fileno(stderr), _O_BINARY);
@@ -170,7 +170,7 @@ void defer_stop_signals() { SetConsoleCtrlHandler(note_console_event, TRUE); }
 
 int stop_signal() { return caught_signal; }
 
-/// A console's events get a thread of their own.
+/// Nothing needs blocking, since a console's events get a thread of their own.
 void with_signals_blocked(const std::function<void()>& start) { start(); }
 
 std::optional<std::size_t> terminal_columns() {

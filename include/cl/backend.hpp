@@ -15,9 +15,9 @@ namespace mws::cl {
 
 struct BackendSettings {
     Pacing pacing;
-    /// Where compiled kernels are kept. Empty for nowhere.
+    /// Where compiled kernels are kept. If it is empty, they are not cached.
     std::filesystem::path cache_folder;
-    /// If set, hears how the kernels were built and, when the back end goes, what the device did.
+    /// If set, is told how the kernels were built and, on destruction, what the device did.
     std::function<void(const std::string& line)> detail;
 };
 

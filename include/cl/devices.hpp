@@ -21,14 +21,14 @@ struct Device {
     /// As in "OpenCL 1.2 CUDA".
     std::string version;
     std::string driver;
-    /// Separated by spaces.
+    /// The extensions' names, separated by spaces.
     std::string extensions;
     DeviceType type = DeviceType::gpu;
     unsigned compute_units = 0;
     unsigned megahertz = 0;
     std::uint64_t memory = 0;
     std::size_t largest_group = 0;
-    /// As a GPU that is part of the processor does.
+    /// True for a GPU that is part of the processor.
     bool shares_host_memory = false;
     bool available = true;
     bool has_compiler = true;
@@ -50,7 +50,7 @@ struct Platform {
 /// Work items in a group, for every kernel. It fixes the order in which sums are added.
 inline constexpr std::size_t group_size = 64;
 
-/// In the loader's order. Throws BackendError if OpenCL is not installed.
+/// Lists the platforms in the loader's order. Throws BackendError if OpenCL is not installed.
 std::vector<Platform> list_platforms();
 
 bool has_extension(std::string_view extensions, std::string_view name);

@@ -6,7 +6,7 @@
 namespace mws::cl {
 
 struct Pacing {
-    /// Values of `polling_mode`. One above 0 is the milliseconds between polls.
+    /// Special values of `polling_mode`. A positive one is the milliseconds between polls.
     static constexpr int automatic = -2, driver_wait = -1, sleep_then_driver_wait = 0;
 
     /// A launch should last at most 1 / target_frequency, so that the desktop stays smooth.

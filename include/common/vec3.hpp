@@ -22,7 +22,7 @@ constexpr Vec3 cross(Vec3 a, Vec3 b) {
 inline double length(Vec3 a) { return std::sqrt(dot(a, a)); }
 inline Vec3 normalised(Vec3 a) { return (1 / length(a)) * a; }
 
-/// In the plane that has that pole.
+/// The mirror image of `v` in the plane whose unit normal is `pole`.
 inline Vec3 reflected(Vec3 v, Vec3 pole) { return v - 2 * dot(v, pole) * pole; }
 
 }  // namespace mws

@@ -15,7 +15,7 @@
 
 namespace mws::kernels {
 
-/// The device failed. Nothing of the call that threw it was counted, so another may repeat it.
+/// The device failed. The call that threw had no effect, so another back end may repeat it.
 class BackendError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

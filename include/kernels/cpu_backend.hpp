@@ -18,10 +18,10 @@ public:
     [[nodiscard]] const CpuPath& path() const { return path_; }
     [[nodiscard]] ThreadPool& pool() { return *pool_; }
 
-    /// The same path and threads, for work that calls `pulse` as it goes.
+    /// A back end with the same path and threads, which calls `pulse` as it works.
     [[nodiscard]] std::shared_ptr<CpuBackend> watched(Pulse pulse) const;
     void pulse() const;
-    /// On the pool, with that pulse.
+    /// Runs `body` for each index on the thread pool, and calls the pulse meanwhile.
     void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
 
     [[nodiscard]] std::size_t batch_size() const override;
@@ -34,19 +34,20 @@ public:
                                       std::span<const Mixture> mixtures,
                                       const StarRequest& request) override;
 
-    /// As sum_plans, with every moment.
+    /// Like sum_plans, but with every moment, for a gradient.
     std::vector<Moments> plan_moments(const StripeFrame& frame, std::span<const Density> densities,
                                       const Planner& planner);
 
     struct StarMoments {
-        /// As StarSums::total.
+        /// Σ log10 of each star's total share.
         double total = 0;
-        /// As StarOutput::moments.
+        /// For each component, Σ over the stars of its share's moments / the star's total share.
         std::vector<Moments> components;
     };
     StarMoments star_moments(const StarField& stars, const Mixture& mixture, double tolerance);
 
-    /// As StarOutput::shares, from every node.
+    /// Each star's share of each component, from every node, at
+    /// [(block * components + component) * StarBlock::size + star].
     std::vector<double> star_shares(const StarField& stars, const Mixture& mixture);
 
 private:

@@ -1,4 +1,4 @@
-// The table of CPU paths, from which selection, reports and tests all work.
+// The table of CPU paths, which the choice of a path, the reports and the tests all use.
 #pragma once
 
 #include <span>

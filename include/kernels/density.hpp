@@ -65,7 +65,7 @@ struct Stream {
     double sigma = 1;
 };
 
-/// At one point, by the scalar reference's formulas.
+/// The density at one point, by the scalar reference's formulas.
 double density_at(const Background& background, Vec3 point);
 double density_at(const Stream& stream, Vec3 point);
 
@@ -83,7 +83,7 @@ struct Densities {
     }
 };
 
-/// A weighted sum of a density and, on request, the like sums from which its gradient follows.
+/// A weighted sum of a density and, on request, the related sums from which its gradient follows.
 struct Moments {
     static constexpr std::size_t size = 6;
     /// The density itself, for either kind.

@@ -25,7 +25,7 @@ LineValues on_each_line(const Value& value) {
     return values;
 }
 
-/// Unit vectors.
+/// The unit vectors of a block of lines of sight.
 struct TileLines {
     LineValues x;
     LineValues y;
@@ -53,20 +53,20 @@ struct BandMatrix {
     std::vector<IndexRange> bands;
 };
 
-/// From a density at some distances along a line to what the survey sees at some magnitudes.
+/// Takes a density at true distances along a line to the observed density at apparent magnitudes.
 struct Convolution {
     std::vector<double> distances;
-    /// A row for each magnitude.
+    /// The matrix, with a row for each magnitude and a column for each distance.
     BandMatrix forward;
     /// Its transpose.
     BandMatrix backward;
 };
 
-/// How one component is looked at in one tile.
+/// The nodes at which one component is evaluated in one tile.
 struct Sight {
     static constexpr std::size_t most_distances = 256;
     const Convolution* convolution = nullptr;
-    /// Where it is not negligible. Both ends are even.
+    /// The distance nodes at which it is not negligible. Both ends are even.
     IndexRange distances;
     double scale = 1;
 };

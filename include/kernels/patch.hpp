@@ -28,7 +28,7 @@ struct StripeFrame {
     Vec3 pole;
 };
 
-/// Stands for the sum, over all triples of nodes, of the three weights' product times
+/// A product rule: the sum, over all triples of nodes, of the three weights' product times
 /// density(sun + distance * direction). The full grid is one patch; a fast rule is many small ones.
 struct Patch {
     std::span<const AngleNode> mu;

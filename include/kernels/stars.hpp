@@ -9,11 +9,10 @@
 
 namespace mws::kernels {
 
-/// Stars that lie near each other, so that one choice of nodes suits them all. For a star,
-///
+/// Stars that lie near each other, so that one choice of nodes suits them all. With
+/// point = sun + ratio * distance * (x, y, z), the observed density at a star is
 ///     seen = norm * sum over nodes of weight * 2^(tilt * t_squared) * density(point)
-///
-/// with point = sun + ratio * distance * (x, y, z). The background's gains halo_fraction * offset.
+/// and halo_fraction * offset is added to the background's.
 struct alignas(64) StarBlock {
     static constexpr std::size_t size = 32;
     double x[size];
@@ -21,7 +20,7 @@ struct alignas(64) StarBlock {
     double z[size];
     double distance[size];
     double norm[size];
-    /// Never positive.
+    /// Narrows the shared luminosity function to this star's. It is never positive.
     double tilt[size];
     double offset[size];
     /// 1 for a star, 0 for the copies of the last star that fill the last block.
@@ -40,7 +39,7 @@ struct SpreadSide {
     /// The model's own nodes, by ascending ratio. There may be none.
     std::vector<SpreadNode> nodes;
     double total_weight = 0;
-    /// rules[n] stands for `nodes` with n nodes, for n from 1 to max_order, below nodes.size().
+    /// rules[n] is the n-point Gauss rule of `nodes`, for 1 <= n <= max_order and n < nodes.size().
     std::array<std::vector<SpreadNode>, max_order + 1> rules;
     /// Whether any t_squared and any star's tilt differ from 0.
     bool tilted = false;
@@ -55,7 +54,7 @@ struct StarField {
 /// One vector's components, normalised by their integrals.
 struct Mixture {
     Densities densities;
-    /// By component: a star's share is scale * seen, which is the model's p / T. Finite.
+    /// A component's share of a star is scale * seen, the model's p / T. The scales are finite.
     std::vector<double> scales;
     /// A share of smaller magnitude counts as vanished_log10 in its component's own likelihood.
     double vanishing_share = 0;
@@ -72,9 +71,9 @@ struct StarRequest {
 
 /// Sums over stars.
 struct StarSums {
-    /// Of log10 of the total share.
+    /// Σ log10 of the total share.
     double total = 0;
-    /// By component, of log10 of its share. Empty unless requested.
+    /// Σ log10 of each component's share. Empty unless requested.
     std::vector<double> components;
 };
 

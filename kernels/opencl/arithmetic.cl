@@ -8,8 +8,8 @@
 #endif
 #pragma OPENCL FP_CONTRACT OFF
 
-/// The exponentials are raised by 2^200, and their sums must be multiplied by this. Their arguments
-/// then need only be clamped: what they return at the clamp underflows to 0 in that product.
+/// The raised_ functions return 2^200 times their value, so their sums must be multiplied by this.
+/// Their arguments then need only be clamped, since the value at the clamp underflows to 0 here.
 #define LOWERED 0x1p-200
 /// Adding it rounds a number to a whole one. The low word of the sum is that plus 200.
 #define ROUNDER (0x1.8p52 + 200)

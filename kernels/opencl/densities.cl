@@ -22,7 +22,7 @@ typedef struct {
     double least;
 } Approach;
 
-/// Of (x, y, 0) + r * step.
+/// The squared length of (x, y, 0) + r * step.
 Approach approach(double x, double y, Triple step) {
     const double speed_squared = inner_product(step, step);
     const double start_squared = fma(x, x, y * y);
@@ -46,14 +46,14 @@ double length_squared(Approach line, double r) {
     return fma(x, x, line.least);
 }
 
-/// The stream is 2^-length_squared.
+/// The stream's density along the ray is 2^-length_squared.
 Approach stream_approach(global const Density* stream, Triple step) {
     return approach(
         stream->sun_x, stream->sun_y,
         triple(inner_product(stream->across_x, step), inner_product(stream->across_y, step), 0));
 }
 
-/// Its length is the halo's flattened radius s.
+/// The halo's flattened radius s along the ray.
 Approach halo_approach(global const Density* background, Triple step) {
     return approach(-SUN_DISTANCE, 0, triple(step.x, step.y, step.z * background->inverse_q));
 }

@@ -19,14 +19,14 @@ struct Triple {
     double z;
 };
 
-/// As StripeFrame.
+/// Mirrors StripeFrame.
 struct FrameRecord {
     struct Triple mu_0;
     struct Triple mu_90;
     struct Triple pole;
 };
 
-/// As AngleNode.
+/// Mirrors AngleNode.
 struct AngleRecord {
     double cosine;
     double sine;
@@ -46,7 +46,7 @@ struct DensityRecord {
     double r0;
     double inner;
     double outer;
-    /// Of the power of a negative s + r0. NaN unless the exponent is whole.
+    /// The sign of the power of a negative s + r0. It is NaN unless the exponent is whole.
     double sign_inside_pole;
 
     /// For stars: as Mixture::scales and Mixture::vanishing_share.
@@ -76,7 +76,7 @@ struct Parcel {
     unsigned int piece_count;
 };
 
-/// As StarBlock.
+/// Mirrors StarBlock.
 struct BlockRecord {
     double x[row_length];
     double y[row_length];
@@ -88,7 +88,7 @@ struct BlockRecord {
     double present[row_length];
 };
 
-/// As SpreadNode.
+/// Mirrors SpreadNode.
 struct SpreadRecord {
     double ratio;
     double weight;
@@ -101,13 +101,13 @@ struct RuleRecord {
     unsigned int count;
 };
 
-/// As SpreadSide. Where that has no rule of some order, this has all the nodes.
+/// Mirrors SpreadSide. Where that lacks the rule of some order, this has all the nodes.
 struct SideRecord {
     double low_ratio;
     double high_ratio;
     struct RuleRecord all;
     struct RuleRecord rules[max_order + 1];
-    /// Of the total weight.
+    /// ln of the total weight.
     float log_weight;
     unsigned int tilted;
 };

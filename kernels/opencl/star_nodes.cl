@@ -6,9 +6,9 @@ typedef struct SpreadRecord Spread;
 typedef struct SideRecord Side;
 typedef struct RuleRecord Rule;
 
-/// A tilted weight has a singularity at the Sun, which the first this many ellipses leave out.
+/// A tilted weight is singular at the Sun. This many of the thinnest ellipses stay clear of it.
 #define ELLIPSES_SHORT_OF_THE_SUN 5
-/// The cosh of the ellipse that reaches it.
+/// The cosh of the ellipse that reaches the Sun.
 #define WIDEST_COSH 2.5f
 
 /// log |x| is at least this, and less than this plus M_LN2_F.
@@ -38,7 +38,7 @@ float least_length(global const Side* side, Approach line) {
     return fmax(0.0f, (ends.x + ends.y - travel(side, line)) / 2);
 }
 
-/// Of the widest ellipse inside which the length has no zero.
+/// The cosh of the widest ellipse inside which the length has no zero.
 float cosh_within(global const Side* side, Approach line) {
     const float2 ends = end_lengths(side, line);
     const float reach = (ends.x + ends.y) / travel(side, line);
@@ -63,7 +63,7 @@ Rule halo_rule(global const Side* side, global const Density* background, Approa
     if (!smooth) {
         return side->all;
     }
-    // The ellipse may touch the cusp, and the steeper that is, the later the error starts to fall.
+    // The ellipse may touch the cusp, and a steeper cusp delays the convergence.
     const float power = background->steepest_power;
     return rule_of_order(side,
                          order_within(cosh_within(side, line), nats + fmax(power, 3 * power - 8)));
@@ -74,7 +74,7 @@ Rule halo_rule(global const Side* side, global const Density* background, Approa
 Rule disk_rule(global const Side* side, DiskRay ray, float lead, float nats) {
     const float peak =
         -M_LN2_F * ((float)(ray.vertical * side->low_ratio) + least_length(side, ray.radial));
-    // The most that the disk falls over half the side, so also from its peak to its mean.
+    // Bounds the fall of ln disk over half the side, and so also from its peak to its mean.
     const float fall =
         M_LN2_F / 2 *
         ((float)(ray.vertical * (side->high_ratio - side->low_ratio)) + travel(side, ray.radial));
@@ -129,7 +129,7 @@ Rule stream_rule(global const Side* side, global const Spread* nodes, Approach l
     if (rule.count <= not_worth_a_window) {
         return rule;
     }
-    // It has one more node on each side, for a stream so narrow that it falls between two.
+    // The window has one more node on each side, for a stream that falls between two nodes.
     const float reach = sqrt(fma(gap, gap, nats * M_LOG2E_F));
     const uint first = node_before(side->all, nodes, line, -reach);
     const uint end =

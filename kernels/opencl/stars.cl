@@ -1,7 +1,7 @@
 // The likelihood. A work item scores one star against every component of one mixture.
 
 typedef struct {
-    /// From the Sun to where the star appears to be.
+    /// The vector from the Sun to the star's apparent position.
     Triple step;
     double tilt;
     global const Side* sides;
@@ -47,7 +47,7 @@ double stream_over(Rule rule, Approach line, Sight sight) {
     return sum * LOWERED;
 }
 
-/// Without the star's norm, as are the streams'.
+/// The background's observed density, without the star's norm.
 double seen_background(global const Density* background, Sight sight) {
     const double fraction = background->halo_fraction;
     const Approach line = halo_approach(background, sight.step);
@@ -68,11 +68,11 @@ double seen_background(global const Density* background, Sight sight) {
     return fma(fraction, halo, (1 - fraction) * disk);
 }
 
-/// Its error is small beside e^log_total and, unless it is less than e^log_vanishing, beside
-/// itself.
+/// A stream's observed density, without the star's norm. The error is small relative to
+/// e^log_total, and also to the density itself unless that is under e^log_vanishing.
 double seen_stream(global const Density* stream, Sight sight, float log_total,
                    float log_vanishing) {
-    // A bound exceeds a sum that draws only on the weights' tail by up to this much.
+    // If only the weights' tail meets the stream, the bound exceeds the sum by up to this much.
     const float slack = 12;
     // A stream's own likelihood needs fewer digits than the total.
     const float own_nats = sight.nats - 4;

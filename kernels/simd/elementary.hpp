@@ -89,7 +89,7 @@ MWS_INLINE Pack exp2_unguarded(const Pack& y) {
         polynomial(bounded - whole, series), shifted);
 }
 
-/// As exp2_unguarded, for any y.
+/// Like exp2_unguarded, but for any y.
 MWS_INLINE Pack exp2(const Pack& y) { return if_less(y, 1024.0, exp2_unguarded(y), y * infinity); }
 #endif
 
@@ -118,7 +118,7 @@ MWS_INLINE Pack with_special_logs(const Pack& x, const Pack& ordinary) {
     return if_less(x, 0x1p-1022, too_small, if_less(x, infinity, ordinary, x));
 }
 
-/// Within 4 ULP.
+/// log2(x), within 4 ULP.
 MWS_INLINE Pack log2(const Pack& x) {
     // A Chebyshev fit, in z^2, of log2((1 + z) / (1 - z)) / z.
     constexpr double series[] = {0.21366122502798326, 0.22091286734180157, 0.26233436060329546,
@@ -131,7 +131,7 @@ MWS_INLINE Pack log2(const Pack& x) {
     return with_special_logs(x, mul_add(z, polynomial(z * z, series), binary_exponent(x) + halved));
 }
 
-/// A product too large or small for a double, so that one logarithm serves all its factors.
+/// A product with its exponent kept apart, so it cannot overflow and one logarithm serves it all.
 struct LongProduct {
     Pack mantissa;
     Pack exponent;
@@ -144,7 +144,7 @@ struct LongProduct {
         exponent = exponent + with_special_logs(product, binary_exponent(product));
     }
 
-    /// Of the product over all lanes.
+    /// log2 of the product over all lanes.
     [[nodiscard]] MWS_INLINE double total_log2() const { return sum_of(log2(mantissa) + exponent); }
 };
 

@@ -1,5 +1,5 @@
-// One tile of the lattice. All that it asks of a component is its density at points, and its
-// moments over points with given weights.
+// The sums over one tile of the lattice. They need only a component's density at points, and its
+// weighted moments.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 namespace mws::kernels::MWS_ISA {
 
-/// Nodes whose densities are wanted one by one.
+/// Nodes whose densities are stored one by one, as well as summed.
 struct KeptNodes {
     static constexpr bool tilted = false;
     const RadialNode* nodes;
@@ -18,7 +18,7 @@ struct KeptNodes {
     Pack* densities;
 };
 
-/// A node with another weight on each line.
+/// A node whose weight differs from line to line.
 struct LineNode {
     Pack weight;
     double distance;
@@ -31,7 +31,7 @@ MWS_INLINE Lines lines_at(const TileLines& tile, std::size_t lane) {
             Pack::load(tile.z.at + lane)};
 }
 
-/// Calls `take(row, sum)` for those rows, with the sum of their entries times `column(index)`.
+/// Calls `take(row, sum)` for each of `rows`, with sum = Σ matrix[row][at] × column(at).
 template <class Column, class Take>
 MWS_INLINE void multiply(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
                          Column column, Take take) {

@@ -66,7 +66,7 @@ public:
                                 ? __builtin_pow(-1.0, 3 - background.inner + background.outer)
                                 : 1) {}
 
-    /// Whether the disk has a part in any moment.
+    /// Whether the disk contributes to any moment.
     [[nodiscard]] MWS_INLINE bool has_disk() const {
         return background_.has_disk && (gradient || background_.halo_fraction != 1);
     }
@@ -110,13 +110,13 @@ public:
         return mul_add(z_squared_over_q_, r * r, axial);
     }
 
-    /// The squares of how fast R and s change with r, far from the centre.
+    /// (dR / dr)^2 and (ds / dr)^2, far from the centre.
     [[nodiscard]] MWS_INLINE Pack axial_rate() const { return mul_add(x_, x_, y_squared_); }
     [[nodiscard]] MWS_INLINE Pack flattened_rate() const {
         return axial_rate() + z_squared_over_q_;
     }
 
-    /// log2 of the disk's vertical factor, over r.
+    /// The disk's vertical factor is 2^(disk_slope * r).
     [[nodiscard]] MWS_INLINE const Pack& disk_slope() const { return disk_slope_; }
 
 private:
@@ -206,7 +206,7 @@ private:
     Pack y_squared_;
     Pack z_squared_over_q_;
     Pack disk_slope_;
-    /// Of the power of a negative s + r0. NaN unless the exponent is whole.
+    /// The sign of the power of a negative s + r0. It is NaN unless the exponent is whole.
     double sign_inside_pole_;
     Pack halo_ = 0.0;
     Pack disk_ = 0.0;

@@ -90,7 +90,7 @@ MWS_INLINE double largest_lane(Real a) {
 #endif
 
 #if MWS_LANES == 8
-/// 1 / sqrt(a) to 14 bits. Refining it is cheaper than the divider, which is not so below AVX-512.
+/// 1 / sqrt(a) to 14 bits. Only with AVX-512 is refining this estimate faster than dividing.
 #define MWS_ROOT_ESTIMATE
 MWS_INLINE Real inverse_root_estimate(Real a) { return _mm512_rsqrt14_pd(a); }
 

@@ -70,7 +70,7 @@ MWS_INLINE Pack mul_add(const Pack& a, const Pack& b, const Pack& c) {
 MWS_INLINE Pack sqrt(const Pack& a) {
     return each([](auto x) { return native::sqrt(x); }, a);
 }
-/// Both pass on a NaN in `b`.
+/// min and max both pass on a NaN in `b`.
 MWS_INLINE Pack min(const Pack& a, const Pack& b) {
     return each([](auto x, auto y) { return native::min(x, y); }, a, b);
 }

@@ -12,7 +12,7 @@ namespace mws::kernels::MWS_ISA {
 
 using SpreadNodes = PlainNodes<SpreadNode>;
 
-/// A tilted weight has a singularity at the Sun, which the first this many ellipses leave out.
+/// A tilted weight is singular at the Sun. This many of the thinnest ellipses stay clear of it.
 inline constexpr std::size_t ellipses_short_of_the_sun = 5;
 
 MWS_INLINE SpreadNodes all_nodes(const SpreadSide& side) {
@@ -27,8 +27,8 @@ MWS_INLINE SpreadNodes rule_of_order(const SpreadSide& side, double order) {
     return {rule.data(), rule.size()};
 }
 
-/// The widest ellipse, up to the Sun's, that avoids the zeros of a quadratic in r, from the
-/// quadratic's roots at the interval's ends and its leading coefficient.
+/// The widest ellipse that avoids the Sun and the zeros of a quadratic in r. `low_root` and
+/// `high_root` are its square roots at the interval's ends, and `rate` its leading coefficient.
 MWS_INLINE Ellipse ellipse_within(const Pack& low_root, const Pack& high_root, const Pack& rate,
                                   double length) {
     constexpr double widest = 2.5;
@@ -38,7 +38,7 @@ MWS_INLINE Ellipse ellipse_within(const Pack& low_root, const Pack& high_root, c
     return {__builtin_sqrt(12 * (bounded - 1) / (bounded + 5)), 0, bounded};
 }
 
-/// Whether s could equal `level` between its values at two ends, if it moves `travel` at most.
+/// Whether s could equal `level` between two ends, given its values there and its total `travel`.
 MWS_INLINE bool may_cross(double level, const Pack& low_s, const Pack& high_s, const Pack& travel) {
     const Pack smallest = (low_s + high_s - travel) * 0.5;
     return largest_of(min(max(low_s, high_s) - level, level - smallest)) > -1e-9;
@@ -79,12 +79,12 @@ template <bool gradient>
     const Pack high_s = rough_sqrt(high_squared);
     const double power = steepest_power(background);
     const Ellipse around_cusp = ellipse_within(low_s, high_s, rate, high - low);
-    // The ellipse may touch the cusp, and the steeper that is, the later the error starts to fall.
+    // The ellipse may touch the cusp, and a steeper cusp delays the convergence.
     const double cusp_nats = power > 4 ? 3 * power - 8 : power;
     double order = (nats + cusp_nats) / (2 * around_cusp.tau);
 
     if (lines.has_disk()) {
-        // The disk needs only be accurate beside the halo, unless it outweighs that.
+        // The disk's error need only be small relative to the halo, unless the disk outweighs it.
         const Pack halo_bits = (binary_exponent(max(low_s, high_s) + background.r0) + 1.0) * -power;
         const double weight = (1 - background.halo_fraction) / background.halo_fraction;
         const Pack weight_bits =
@@ -99,7 +99,7 @@ template <bool gradient>
         const Pack smallest_radius = max(0.0, (low_radius + high_radius - travel) * 0.5);
         const double lead =
             largest_of(mul_add(smallest_radius, -disk_radial_decay, lead_bits * std::numbers::ln2));
-        // The most that the disk falls over half the side, so also from its peak to its mean.
+        // Bounds the fall of ln disk over half the side, and so also from its peak to its mean.
         const double fall = largest_of(mul_add(lines.disk_slope(), (low - high) * std::numbers::ln2,
                                                travel * disk_radial_decay)) /
                             2;

@@ -32,7 +32,7 @@ public:
         }
     }
 
-    /// `shares`, if wanted, is where the block's go.
+    /// Scores one pack of the block. Unless `shares` is null, it receives the stars' shares.
     void score(const StarBlock& block, std::size_t first, double* shares) {
         const Pack distance = Pack::load(block.distance + first);
         lines_ = {Pack::load(block.x + first) * distance, Pack::load(block.y + first) * distance,
@@ -42,7 +42,7 @@ public:
 
         see_background(Pack::load(block.offset + first));
         Pack total = shares_[0];
-        // Upper bounds on log |norm|, and on the same over the background's share.
+        // Upper bounds on ln |norm|, and on ln |norm / the background's share|.
         norm_nats_ = (binary_exponent(abs(norm_)) + 1.0) * std::numbers::ln2;
         lead_nats_ = mul_add(binary_exponent(abs(total)), -std::numbers::ln2, norm_nats_);
         for (std::size_t component = 1; component < component_count_; ++component) {
@@ -96,7 +96,7 @@ private:
     [[gnu::noinline]] void see_background(const Pack& offset) {
         const Background& background = mixture_.densities.background;
         BackgroundLines<gradient> lines(background, lines_);
-        // Each choice is one long chain of operations. Made together, the two overlap.
+        // Each choice is one long chain of operations, so the processor overlaps two in one loop.
         BackgroundNodes chosen[2];
         for (std::size_t at = 0; at < 2; ++at) {
             const SpreadSide& side = stars_.sides[at];
@@ -137,12 +137,12 @@ private:
         keep(component, lines.moments());
     }
 
-    /// How far below `bound` a side's error must lie.
+    /// The accuracy that one side needs: its error must be this many nats below `bound`.
     [[nodiscard]] MWS_INLINE Pack stream_nats(const Pack& bound, const Pack& larger_bound) const {
-        // The bound exceeds a sum that draws only on the weights' tail by up to this much.
+        // If only the weights' tail meets the stream, the bound exceeds the sum by up to this much.
         constexpr double slack = 12;
-        // A stream's bound is for a peak at the worst place, and for the worst weights. Errors stay
-        // well over this much below it, as bench/fast_against_full shows.
+        // A stream's bound assumes the worst place for the peak, and the worst weights. Real errors
+        // are smaller by more than this many nats, as bench/fast_against_full shows.
         constexpr double pessimism = 4;
         const double nats = nats_ - pessimism;
         // The total share is at least the background's.
@@ -198,7 +198,7 @@ private:
     LongProduct total_ = LongProduct::one();
     OwnShares own_[max_streams + 1];
 
-    // Of the pack in hand.
+    // These belong to the pack that is being scored.
     Lines lines_;
     Pack norm_;
     Pack tilt_;
@@ -209,7 +209,7 @@ private:
     LineMoments moments_[gradient ? max_streams + 1 : 1];
 };
 
-/// A block takes so long to score that the processor does not see the blocks as a sequence.
+/// Scoring a block takes so long that the hardware's prefetcher does not notice the sequence.
 MWS_INLINE void prefetch(const StarBlock& block) {
     constexpr std::size_t cache_line = 64;
     for (std::size_t at = 0; at < sizeof block; at += cache_line) {

@@ -131,9 +131,9 @@ nb::tuple survey_engine(const nb::tuple& description, const SurveyRows& rows,
         return fit_model_of(evaluator.with_cpu(std::move(other_cpu))
                                 .with_model(survey_of(nb::cast<nb::tuple>(other_model))));
     };
-    return nb::make_tuple(Engine(make, description, cpu),
-                          array_of(evaluator.kept(), {evaluator.star_count()}),
-                          array_of(evaluator.kept_fields(), {evaluator.star_count()}), evaluator.left_out());
+    return nb::make_tuple(
+        Engine(make, description, cpu), array_of(evaluator.kept(), {evaluator.star_count()}),
+        array_of(evaluator.kept_fields(), {evaluator.star_count()}), evaluator.left_out());
 }
 
 using Bounds = std::map<std::string, std::pair<std::optional<double>, std::optional<double>>>;

@@ -21,7 +21,8 @@ public:
         : Table(nb::cast<std::string>(columns.attr("name"))),
           source_(columns),
           rows_(nb::cast<std::size_t>(columns.attr("rows"))) {
-        for (auto& [title, unit] : nb::cast<std::vector<std::pair<std::string, std::string>>>(columns.attr("heading"))) {
+        for (auto& [title, unit] :
+             nb::cast<std::vector<std::pair<std::string, std::string>>>(columns.attr("heading"))) {
             heading_.titled |= !title.empty();
             heading_.columns.push_back({title, unit});
         }
@@ -33,7 +34,8 @@ public:
     std::string text(std::size_t column) override {
         const Cells& cells = fetched(column);
         const auto* const numbers = std::get_if<Vector>(&cells);
-        return numbers != nullptr ? fmt::format("{}", (*numbers)[place_ - 1]) : std::get<Texts>(cells)[place_ - 1];
+        return numbers != nullptr ? fmt::format("{}", (*numbers)[place_ - 1])
+                                  : std::get<Texts>(cells)[place_ - 1];
     }
 
 private:
@@ -88,7 +90,10 @@ nb::tuple read_stars(nb::handle source, const std::vector<std::string>& columns)
     const StarRequest request{.columns = survey::keyed_columns(columns), .option = "`columns`"};
     return stars_and_gaps(
         source, request,
-        [&](Table& table, const StarListeners& listeners) { return stars_in(table, request, listeners); }, star_array);
+        [&](Table& table, const StarListeners& listeners) {
+            return stars_in(table, request, listeners);
+        },
+        star_array);
 }
 
 StarRequest turnoff_request(const std::map<std::string, std::string>& columns) {
@@ -102,23 +107,29 @@ nb::tuple read_turnoff_stars(nb::handle source, const std::map<std::string, std:
     const StarRequest request = turnoff_request(columns);
     return stars_and_gaps(
         source, request,
-        [&](Table& table, const StarListeners& listeners) { return stars_in(table, request, listeners); }, star_array);
+        [&](Table& table, const StarListeners& listeners) {
+            return stars_in(table, request, listeners);
+        },
+        star_array);
 }
 
 /// Returns each column's title, unit and cells, for the table that read_turnoff_stars reads.
-nb::list read_cells(const std::filesystem::path& path, const std::map<std::string, std::string>& given) {
+nb::list read_cells(const std::filesystem::path& path,
+                    const std::map<std::string, std::string>& given) {
     const std::unique_ptr<Table> table = open_star_table(path, turnoff_request(given));
     const std::vector<TableColumn>& columns = table->heading().columns;
     std::vector<nb::list> cells(columns.size());
     while (table->next_row()) {
         for (std::size_t at = 0; at < columns.size(); ++at) {
             const std::string cell = table->text(at);
-            cells[at].append(is_gap(cell) ? nb::none() : nb::object(nb::bytes(cell.data(), cell.size())));
+            cells[at].append(is_gap(cell) ? nb::none()
+                                          : nb::object(nb::bytes(cell.data(), cell.size())));
         }
     }
     nb::list all;
     for (std::size_t at = 0; at < columns.size(); ++at) {
-        all.append(nb::make_tuple(nb::bytes(columns[at].title.c_str()), nb::bytes(columns[at].unit.c_str()), cells[at]));
+        all.append(nb::make_tuple(nb::bytes(columns[at].title.c_str()),
+                                  nb::bytes(columns[at].unit.c_str()), cells[at]));
     }
     return all;
 }
@@ -131,7 +142,9 @@ nb::tuple read_survey_stars(nb::handle source, const nb::tuple& description, boo
     request.untitled_magnitudes = nb::hasattr(source, "cells");
     return stars_and_gaps(
         source, request,
-        [&](Table& table, const StarListeners& listeners) { return stars_in(table, model.fields, request, listeners); },
+        [&](Table& table, const StarListeners& listeners) {
+            return stars_in(table, model.fields, request, listeners);
+        },
         survey_star_array);
 }
 

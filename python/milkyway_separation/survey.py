@@ -164,7 +164,9 @@ class Survey(Likelihood):
         description = self._description([field] if field else None)
         own = field is not None
         return with_gaps(
-            *read_table(lambda source: _core.read_survey_stars(source, description, own), table, name)
+            *read_table(
+                lambda source: _core.read_survey_stars(source, description, own), table, name
+            )
         )
 
     def _field_rows(self, number: int) -> Floats:
@@ -177,7 +179,8 @@ class Survey(Likelihood):
         """This is the table that serves all the fields, if one does."""
         first, *others = self.fields
         shared = isinstance(first.stars, str | os.PathLike) and all(
-            isinstance(one.stars, str | os.PathLike) and (one.stars, one.columns) == (first.stars, first.columns)
+            isinstance(one.stars, str | os.PathLike)
+            and (one.stars, one.columns) == (first.stars, first.columns)
             for one in others
         )
         return first.stars if self._table is None and others and shared else self._table

@@ -88,7 +88,9 @@ class Workunit(Likelihood):
         """Stars that have a `source` are new to the user, who is warned if they do not fit."""
         check_threads(options[0])
         self._model = model
-        is_array = isinstance(stars, list | tuple | np.ndarray) and not np.asarray(stars).dtype.names
+        is_array = (
+            isinstance(stars, list | tuple | np.ndarray) and not np.asarray(stars).dtype.names
+        )
         self._stars = star_rows(stars).copy() if is_array else read_stars(stars)
         self._stars.flags.writeable = False
         self._options = options

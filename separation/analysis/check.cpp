@@ -13,9 +13,9 @@ namespace mws {
 namespace {
 
 constexpr double usual_cell = 2.5;
-/// In one cell of the sky, over all its magnitudes.
+/// A default cell of the sky is large enough for this many stars, over all its magnitudes.
 constexpr double wanted_stars = 200;
-/// With fewer, a cell's term does not follow chi-square.
+/// If a cell expects fewer stars, its term does not follow a chi-square distribution.
 constexpr double least_expected = 10;
 constexpr double most_sky_cells = 1e6;
 
@@ -32,8 +32,7 @@ double cell_size_for(const survey::Population& population, std::optional<double>
         root_area * std::sqrt(wanted_stars / static_cast<double>(population.stars.size() + 1))));
 }
 
-/// Takes cells in order, and joins those that expect too little to the next, or the last to the one
-/// before.
+/// Joins each cell that expects too few stars to the next one, or the last to the one before.
 class Joiner {
 public:
     explicit Joiner(std::vector<CheckCell>& cells) : cells_(cells) {}
@@ -46,7 +45,8 @@ public:
         }
     }
 
-    /// After each cell of the sky, whose first entry is at `first`, and with 0 after the last.
+    /// Call this after each cell of the sky, with the index of its first bin, and at the end with
+    /// 0.
     void close(std::size_t first) {
         if (cells_.size() > first + 1 && cells_.back().expected < least_expected) {
             join(cells_[cells_.size() - 2], cells_.back());

@@ -18,7 +18,7 @@ constexpr double poor_fit = 0.01;
 // In degrees.
 /// Of an axis from the stripe's plane.
 constexpr double in_plane = 10;
-/// Of a track's FWHM.
+/// A track whose FWHM exceeds this many degrees is really background.
 constexpr double widest_track = 30;
 
 double far_edge(const survey::Survey& model) {

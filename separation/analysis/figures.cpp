@@ -18,11 +18,11 @@ namespace mws {
 namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-/// Of a difference, in errors. A smaller one would feel the rounding of a workunit's integrals.
+/// The step of a finite difference, in errors. A smaller one would feel the integrals' rounding.
 constexpr double difference_step = 0.05;
 
-/// The derivatives of `figures` by the values from `first` to `end`, by figure and then value.
-/// Figures whose unit is "deg" may pass 360.
+/// The Jacobian of `figures` by the parameters in `rows`, from central differences, indexed
+/// [figure][parameter]. Differences of figures in "deg" are taken modulo 360.
 std::vector<Vector> jacobian_of(const std::function<Vector(const Vector&)>& figures,
                                 const std::vector<std::string>& units, const Vector& vector,
                                 const std::vector<Vector>& covariance, kernels::IndexRange rows) {
@@ -37,7 +37,7 @@ std::vector<Vector> jacobian_of(const std::function<Vector(const Vector&)>& figu
             try {
                 return {by, figures(other)};
             } catch (const InputError&) {
-                // The value is at the end of its range, so the difference has one side.
+                // The parameter is at the end of its range, so the difference is one-sided.
                 return {0, middle};
             }
         };
@@ -54,7 +54,7 @@ std::vector<Vector> jacobian_of(const std::function<Vector(const Vector&)>& figu
     return derivatives;
 }
 
-/// Values that have no error count as known.
+/// one^T covariance other, in which parameters that have no error count as known.
 double product(const Vector& one, const std::vector<Vector>& covariance, const Vector& other) {
     double sum = 0;
     for (std::size_t row = 0; row < one.size(); ++row) {
@@ -66,7 +66,7 @@ double product(const Vector& one, const std::vector<Vector>& covariance, const V
     return sum;
 }
 
-/// NaN for a figure that follows from such values alone.
+/// A figure's variance, or NaN if it depends only on parameters that have no error.
 double variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
     double unknown = 0;
     for (std::size_t row = 0; row < derivatives.size(); ++row) {
@@ -76,7 +76,7 @@ double variance_of(const Vector& derivatives, const std::vector<Vector>& covaria
     return variance < 1e-14 * unknown ? missing : variance;
 }
 
-/// The same, but infinite for a figure that depends on an unconstrained value.
+/// Like variance_of, but infinite for a figure that depends on an unconstrained parameter.
 double strict_variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
     const double variance = variance_of(derivatives, covariance);
     for (std::size_t row = 0; row < derivatives.size(); ++row) {
@@ -111,7 +111,7 @@ void warn_of_other_likelihood(const FitReport& report, double found, const Warn&
     }
 }
 
-/// The columns before the stars'.
+/// The figures at one place along a stream: every column but the two counts of stars.
 Vector section_figures(const survey::Centreline& centreline, double along, double sun_distance) {
     const auto [place, sigma, stars] = centreline.at(along);
     const Vec3 tangent = centreline.tangent(along);
@@ -187,7 +187,7 @@ Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
     const std::vector<Vector> derivatives = jacobian_of(
         [&](const Vector& vector) { return vector_of(as_survey(sized, vector, stars.size())); },
         column(table, &Parameter::unit), report.vector, own, {0, report.vector.size()});
-    // A workunit takes the number of its stars as given, which is a Poisson draw too.
+    // A workunit's fit takes N as given, so its Poisson error, 1 / sqrt(N), is added here.
     const auto scale_noise = [&](std::size_t row) {
         return table[row].name.ends_with("ln_density") ? 1 / std::sqrt(stars.size()) : 0;
     };

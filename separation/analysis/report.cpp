@@ -18,7 +18,7 @@
 namespace mws {
 namespace {
 
-/// In natural log-likelihood. Fits this close to the best count as having found it.
+/// A fit within this much of the best in ln L counts as having found it.
 constexpr double same_fit = 0.5;
 constexpr std::size_t listed_fits = 20;
 
@@ -65,10 +65,10 @@ MergedFit entry_for(const std::string& source, const FitReport& report) {
             report.survey ? std::optional(report.bic) : std::nullopt};
 }
 
-/// Higher is better.
+/// The score by which merged fits are ranked. Higher is better.
 double rank_of(const MergedFit& fit) { return fit.bic ? -*fit.bic / 2 : fit.search_likelihood; }
 
-/// As Rival::behind.
+/// How far a fit is behind the best: in ln L, or for a survey in BIC / 2.
 double shortfall(const FitReport& best, const MergedFit& fit) {
     return (rank_of(entry_for("", best)) - rank_of(fit)) *
            (best.survey ? 1 : static_cast<double>(best.star_count) * std::numbers::ln10);

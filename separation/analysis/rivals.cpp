@@ -13,7 +13,7 @@
 namespace mws {
 namespace {
 
-/// In degrees. Axes this close count as one.
+/// Axes within this many degrees count as the same.
 constexpr double same_axis = 12;
 
 /// A component's values by key, such as "mu". A workunit's background has the name "".
@@ -39,7 +39,7 @@ bool is_stream(const Values& values) {
 }
 bool is_straight(const Values& values) { return values.contains("sigma"); }
 
-/// Judges optima by one report's errors.
+/// Compares other optima with a report's, in units of that report's errors.
 class RivalMatcher {
 public:
     explicit RivalMatcher(const FitReport& report)
@@ -58,7 +58,7 @@ public:
 
     [[nodiscard]] const Components& best() const { return best_; }
 
-    /// With each stream under the name of the fit's most like it. One that has no match gets a '.
+    /// Renames each stream to the fit's most similar one. An unmatched name gets a prime (').
     [[nodiscard]] Components matched(const Components& other) const {
         std::multimap<double, std::pair<std::string, std::string>> pairs;
         for (const auto& [name, own] : best_) {
@@ -83,7 +83,7 @@ public:
         return made;
     }
 
-    /// The keys in which two matched optima lie further apart than those of one peak could.
+    /// The parameters that differ by more than 2 + sqrt(2 |behind|) errors, which one peak allows.
     [[nodiscard]] std::vector<std::string> differing(const std::string& name, const Values& one,
                                                      const Values& other, double behind) const {
         std::vector<std::string> keys;
@@ -113,7 +113,7 @@ public:
 private:
     [[nodiscard]] double errors_apart(const std::string& name, const std::string& key, double value,
                                       const Values& other) const {
-        // A cloud's axes can be labelled in many ways.
+        // Many sets of sigmas and angles describe the same cloud, so they are not compared.
         const bool labelled =
             other.contains("roll") &&
             (key.starts_with("sigma") || key == "theta" || key == "phi" || key == "roll");
@@ -128,7 +128,7 @@ private:
         return sum;
     }
 
-    /// The same component, by the angles that are nearest to `own`'s.
+    /// Rewrites a component with the equivalent angles that are nearest to `own`'s.
     [[nodiscard]] Values turned_near(const Values& own, Values values) const {
         const auto turn = [&](Values& some, const char* key, double period) {
             if (some.contains(key)) {
@@ -157,7 +157,7 @@ private:
     double half_turn_;
 };
 
-/// In the order of the report's names, and then those that it lacks.
+/// Lists the parameters in the report's order, followed by those that the report lacks.
 Rival rival_from(const Components& components, double behind, const FitReport& report) {
     std::multimap<std::ptrdiff_t, std::pair<std::string, double>> ordered;
     for (const auto& [component, values] : components) {

@@ -10,7 +10,7 @@
 
 namespace mws {
 
-/// In ln L.
+/// An optimum is a rival if it is less than this far behind in ln L.
 inline constexpr double rival_reach = 5;
 inline constexpr std::size_t most_rivals = 5;
 
@@ -18,7 +18,7 @@ inline constexpr std::size_t most_rivals = 5;
 /// their streams matched. Given the pole of a stripe's plane, it warns of mirror images.
 void set_rivals(FitReport& report, std::vector<Rival> candidates, std::optional<Vec3> pole);
 
-/// For people: how each rival differs from the fit.
+/// Describes in text how each rival differs from the fit.
 std::string format_rivals(const FitReport& report);
 
 }  // namespace mws

@@ -346,9 +346,10 @@ StarRequest request_for(const Table& table, StarRequest request) {
     };
     // A mock and the output of `members` begin with these titles.
     constexpr std::string_view written[] = {"l", "b", "magnitude", "field"};
-    const bool is_mock = std::ranges::mismatch(written, table.heading().columns, {}, {}, &TableColumn::title).in1 == std::end(written);
-    if (request.inherited && (is_mock ||
-                              std::ranges::any_of(request.columns, is_absent))) {
+    const bool is_mock =
+        std::ranges::mismatch(written, table.heading().columns, {}, {}, &TableColumn::title).in1 ==
+        std::end(written);
+    if (request.inherited && (is_mock || std::ranges::any_of(request.columns, is_absent))) {
         request.columns.clear();
     }
     return request;

@@ -154,14 +154,19 @@ std::filesystem::path pixel_file_beside(const std::filesystem::path& model) {
 }
 
 void require_no_loss(const Starter& starter, const std::filesystem::path& model) {
-    for (const auto& [path, text] : {std::pair{model, starter.model}, {pixel_file_beside(model), starter.pixels}}) {
-        if (std::error_code absent; text.empty() || !std::filesystem::is_regular_file(path, absent)) {
+    for (const auto& [path, text] :
+         {std::pair{model, starter.model}, {pixel_file_beside(model), starter.pixels}}) {
+        if (std::error_code absent;
+            text.empty() || !std::filesystem::is_regular_file(path, absent)) {
             continue;
         }
         std::ifstream file(path, std::ios::binary);
-        if (const std::string held(std::istreambuf_iterator<char>(file), {}); !held.empty() && held != text) {
-            throw InputError(fmt::format(
-                "{} exists, and differs from what would be written; remove it, or choose another name for the model", path.string()));
+        if (const std::string held(std::istreambuf_iterator<char>(file), {});
+            !held.empty() && held != text) {
+            throw InputError(
+                fmt::format("{} exists, and differs from what would be written; remove it, or "
+                            "choose another name for the model",
+                            path.string()));
         }
     }
 }

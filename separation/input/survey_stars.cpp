@@ -38,7 +38,9 @@ StarRequest star_request(std::span<const Field> fields,
                          std::map<std::string, std::string> columns) {
     const bool turnoff =
         std::ranges::any_of(fields, [](auto& field) { return field.tracer.turnoff.has_value(); });
-    const bool inherited = columns.empty() && std::ranges::count(fields, fields[0].columns, &Field::columns) == std::ssize(fields);
+    const bool inherited =
+        columns.empty() &&
+        std::ranges::count(fields, fields[0].columns, &Field::columns) == std::ssize(fields);
     return {turnoff ? StarRequest::Model::turnoff_survey : StarRequest::Model::survey,
             inherited ? fields[0].columns : std::move(columns), inherited};
 }
@@ -78,16 +80,18 @@ std::vector<ObservedStar> stars_in(Table& table, std::span<const Field> fields,
 }
 
 bool share_one_table(std::span<const Field> fields) {
-    return fields.size() > 1 && !fields[0].stars.empty() && std::ranges::all_of(fields, [&](const Field& field) {
-        return field.stars == fields[0].stars && field.columns == fields[0].columns;
-    });
+    return fields.size() > 1 && !fields[0].stars.empty() &&
+           std::ranges::all_of(fields, [&](const Field& field) {
+               return field.stars == fields[0].stars && field.columns == fields[0].columns;
+           });
 }
 
 std::vector<ObservedStar> read_stars(const Survey& survey, const Warn& warn, const Sources& sources,
                                      const Pulse& pulse, OtherColumns* others, const Warn& note) {
     if (share_one_table(survey.fields)) {
         const Field& first = survey.fields[0];
-        return read_one_table(survey, sources.resolve(first.stars), warn, first.columns, pulse, others, note);
+        return read_one_table(survey, sources.resolve(first.stars), warn, first.columns, pulse,
+                              others, note);
     }
     const StarListeners listeners{warn, note, pulse, others};
     std::vector<ObservedStar> stars;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t run_of_cells = 16;
 
-/// By bin and node: a bin's rate is the sum of these times what is seen.
+/// Weights by bin and node, such that the rate's integral over a bin is Σ weight × seen.
 std::vector<Vector> bin_weights(const Field& field, const LuminosityFunction& luminosity_function,
                                 const Panels& nodes, const Vector& edges) {
     const std::vector<WeightedPoint> rule = gauss_legendre(12);

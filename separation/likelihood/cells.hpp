@@ -1,4 +1,4 @@
-// One tracer's sky in cells, and what a model expects in each.
+// Divides one tracer's footprint into cells, and gives the observed and expected counts in each.
 #pragma once
 
 #include <functional>
@@ -15,11 +15,11 @@ public:
         kernels::IndexRange pieces;
         kernels::IndexRange samples;
         Cone cone;
-        /// In steradians.
+        /// The solid angle, in steradians.
         double area = 0;
     };
 
-    /// About `size` degrees across.
+    /// Makes cells about `size` degrees across.
     Cells(const Population& population, double size, kernels::CpuBackend& cpu);
 
     [[nodiscard]] const Population& population() const { return population_; }
@@ -29,11 +29,11 @@ public:
     [[nodiscard]] const Panels& nodes() const {
         return population_.lattice->magnitudes(magnitude_level_);
     }
-    /// Nothing in a sliver that has no sample.
+    /// Returns nothing if the star lies in a sliver of sky that has no quadrature sample.
     [[nodiscard]] std::optional<std::size_t> cell_of(const CountedStar& star) const;
 
-    /// Calls `visit` for each block of each cell's samples, with their areas, in order within a
-    /// cell.
+    /// `look` convolves the model along each block of each cell's samples, and then calls `visit`
+    /// with the samples' solid angles. Cells run in parallel, and a cell's blocks in order.
     using Visit =
         std::function<void(std::size_t cell, const View&, Convolver&, const LineValues& areas)>;
     void look(const RateModel& rate_model, kernels::CpuBackend& cpu, const Visit& visit,
@@ -47,15 +47,15 @@ private:
     std::vector<Cell> cells_;
 };
 
-/// The stars of some cells, in bins of magnitude.
+/// The star counts of the cells, in bins of magnitude.
 class Counts {
 public:
-    /// Each field's magnitudes are cut into bins about that wide.
+    /// Cuts each field's range into bins about `width` magnitudes wide.
     Counts(const Cells& cells, const Survey& survey, double width, kernels::CpuBackend& cpu);
 
-    /// Of a field: their edges.
+    /// The edges of a field's magnitude bins.
     [[nodiscard]] const Vector& edges(std::size_t field) const { return edges_[field]; }
-    // Both are by cell and bin.
+    // The observed and the expected counts are both indexed by cell, then by bin.
     [[nodiscard]] const std::vector<Vector>& stars() const { return stars_; }
     [[nodiscard]] std::vector<Vector> expected(const RateModel& rate_model,
                                                kernels::CpuBackend& cpu) const;
@@ -66,7 +66,7 @@ private:
     std::vector<Vector> stars_;
 };
 
-/// Of equal bins about that wide.
+/// The edges of equal bins about `width` magnitudes wide.
 Vector bin_edges(const Interval& magnitudes, double width);
 
 }  // namespace mws::survey

@@ -1,4 +1,6 @@
-// What a survey sees of its components along one block of lines.
+// Convolves densities with the luminosity function, along one block of lines of sight. The result,
+// called `seen`, is the convolved density: the mean of density r^3 over the true distances r that
+// contribute to an apparent magnitude. The rate is seen × selection.
 #pragma once
 
 #include <memory>
@@ -10,7 +12,7 @@
 
 namespace mws::survey {
 
-/// Rows that are used again and again, and so are neither cleared nor freed.
+/// A scratch buffer that only grows, and is not cleared between uses.
 class Rows {
 public:
     LineValues* at_least(std::size_t count);
@@ -21,11 +23,11 @@ private:
     std::size_t count_ = 0;
 };
 
-/// For one thread.
+/// A Convolver keeps scratch buffers, so each thread needs its own.
 class Convolver {
 public:
-    /// One part of the view: ComponentDensity::with_derivatives at its distances, or the density
-    /// alone.
+    /// One component at its distance nodes: the output of ComponentDensity::with_derivatives, or
+    /// the density alone.
     struct Image {
         Rows channels;
         Rows factors;
@@ -35,32 +37,32 @@ public:
               const kernels::CpuPath& path)
         : rate_model_(rate_model), population_(population), path_(path) {}
 
-    /// Adds what is seen of all the parts, by magnitude node. `view` must outlast what is then
-    /// asked.
+    /// Adds the convolved density of all the view's parts to `seen`, by magnitude node. Later calls
+    /// refer to `view`, so it must outlive them.
     void add_seen(const View& view, const kernels::TileLines& lines, bool derivatives,
                   LineValues* seen);
-    /// The same into `total`.
+    /// Sets `total()` to the convolved density of all the view's parts.
     void look(const View& view, const kernels::TileLines& lines, bool derivatives);
 
     [[nodiscard]] const Image& image(std::size_t part) const { return images_[part]; }
     [[nodiscard]] std::span<const LineValues> total() const { return total_; }
 
-    /// What is seen of some values at those distances of a level. It fills in the nodes that it
-    /// returns, and the others stand for 0.
+    /// Convolves `values`, which are given at those distance nodes of a level. It writes only the
+    /// magnitude nodes that it returns; the result is 0 at the others.
     kernels::IndexRange convolve(std::size_t level, kernels::IndexRange distances,
                                  const LineValues* values, LineValues* seen) const;
-    /// Takes weights by magnitude node back to the points.
+    /// Applies the transposed convolution: weights on magnitude nodes become weights on distances.
     void apply_adjoint(std::span<const LineValues> weights);
-    /// The same for weights that differ between the lines only by their areas.
+    /// Applies it to the weights `weights[node] * areas[line]`.
     void apply_adjoint(const Vector& weights, const LineValues& areas);
-    /// On each line, the sum of those weights times what is seen of a part's channel.
+    /// After apply_adjoint, gives each line's Σ weight × the convolution of one part's channel.
     [[nodiscard]] LineValues weighted_sum(std::size_t part, std::size_t channel = 0) const;
 
 private:
-    /// The parts of one level share their convolutions.
+    /// Parts with the same distance level are summed first, and convolved once.
     struct Layer {
         kernels::IndexRange distances;
-        /// By node of the level: their sum, and after `trace` the weights.
+        /// At each distance node: the parts' summed density, and after apply_adjoint the weight.
         Rows rows;
     };
 
@@ -82,7 +84,7 @@ private:
 
 inline std::size_t size_of(kernels::IndexRange range) { return range.end - range.first; }
 
-/// In an order that any width of register can keep.
+/// Sums the lines in a fixed order that suits every width of register.
 inline double sum_of(const LineValues& values) {
     constexpr std::size_t lanes = 8;
     double sums[lanes];

@@ -8,7 +8,7 @@
 namespace mws::survey {
 namespace {
 
-/// In magnitudes. The spread of turnoff stars widens within about this at 12 kpc.
+/// A panel's width in magnitudes. At 12 kpc the turnoff's luminosity function widens on this scale.
 constexpr double fine_panel = 0.3;
 
 double calibration_of(const Field& field) {

@@ -1,4 +1,5 @@
-// What a field detects at each magnitude, as weights on the lattice's nodes.
+// A field's selection function in magnitude, as quadrature weights on the lattice's nodes. The
+// selection is rate / seen, where `seen` is the convolved density of convolver.hpp.
 #pragma once
 
 #include <array>
@@ -9,14 +10,13 @@
 
 namespace mws::survey {
 
-/// One field at one vector.
+/// The selection of one field, for one vector of parameters.
 struct SelectionWeights {
-    /// By level and node: the rate's integral over magnitude is the sum of these times what is
-    /// seen.
+    /// Indexed by level and node, such that ∫ rate dm = Σ weight × seen.
     std::array<Vector, Depths::magnitude_levels> weights;
-    /// Their derivatives by the faint limit.
+    /// d weight / d faint_limit.
     std::array<Vector, Depths::magnitude_levels> derivatives;
-    /// The sum over its stars of ln(rate / what is seen), and its derivative by the faint limit.
+    /// Σ ln selection over the field's stars, and its derivative by the faint limit.
     double log_sum = 0;
     double log_sum_by_limit = 0;
 };
@@ -26,13 +26,13 @@ public:
     Detection(const Field& field, const LuminosityFunction& luminosity_function,
               const Depths& depths);
 
-    /// Before any exposure.
+    /// All stars must be added before the first call of selection_weights.
     void add_star(const Field& field, double magnitude);
     [[nodiscard]] double star_count() const { return star_count_; }
 
-    /// `field` has the vector's values. Rough weights are never negative.
+    /// `field` holds the current parameters. Rough weights are less exact, but never negative.
     [[nodiscard]] SelectionWeights selection_weights(const Field& field, bool rough) const;
-    /// An exposure's weights if every star were detected.
+    /// The weights that the field would have if it detected every star.
     [[nodiscard]] decltype(SelectionWeights::weights) perfect_weights(const Field& field) const;
 
 private:
@@ -44,10 +44,11 @@ private:
         double magnitude;
         double width;
         double efficiency;
-        /// `width` with the listed completeness.
+        /// The quadrature weight `width`, with the listed completeness folded in.
         double listed_width = 0;
         double stars = 0;
-        /// Exact, then rough.
+        /// The point's interpolation weights on the lattice's nodes: the exact ones, then the
+        /// rough.
         std::array<std::array<Shares, Depths::magnitude_levels>, 2> shares;
     };
 
@@ -58,15 +59,16 @@ private:
     std::vector<FinePoint> points_;
     double star_count_ = 0;
     double listed_log_sum_ = 0;
-    /// Exact, then rough, for vectors that have no faint limit.
+    /// Caches the exact and the rough weights of a field that has no faint_limit parameter.
     std::array<Lazy<SelectionWeights>, 2> usual_;
 };
 
-/// `rule` on each piece between the ascending `edges` and the corners of the listed completeness.
+/// A composite quadrature rule: `rule` on each piece between the ascending `edges` and the corners
+/// of the listed completeness.
 std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges,
                                                 const std::vector<WeightedPoint>& rule);
 
-/// The rate at that magnitude, over what is seen.
+/// The selection at that magnitude: rate / seen.
 double detected_at(const Field& field, const LuminosityFunction& luminosity_function,
                    double magnitude);
 

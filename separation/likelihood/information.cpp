@@ -1,5 +1,5 @@
-// The Fisher matrix. Products are summed over magnitudes for the few channels, and only then spread
-// over the many values.
+// The Fisher matrix. Each derivative is a factor per line times a channel, and many parameters
+// share a channel. So the sums over magnitude are taken once for each pair of channels.
 #include <algorithm>
 #include <cmath>
 
@@ -26,7 +26,7 @@ public:
           convolver_(rate_model, population, path),
           sums_(sums) {}
 
-    /// Each pair is added to only one side of the diagonal.
+    /// Adds one tile. Each pair of parameters goes to the lower triangle only.
     void add(const Branch& visit) {
         const auto& blocks = lattice_.lines(*visit.tile);
         for (std::size_t block = 0; block < blocks.size(); ++block) {
@@ -52,7 +52,7 @@ private:
         const LineValues* factor;
     };
 
-    /// Of each node's exposure over what is seen there.
+    /// Sets roots_ to sqrt(selection weight × area / seen) at each node.
     void find_roots(const Branch& visit, std::size_t block) {
         const std::span<const LineValues> total = convolver_.total();
         const std::vector<Lattice::Coverage>& coverage = lattice_.coverage(*visit.tile);
@@ -103,7 +103,7 @@ private:
         }
     }
 
-    /// A field's values act on its own sky alone, so their products with one another are apart.
+    /// A field's parameters act on its own sky alone, so their mutual products are summed here.
     void add_field_channels(const Branch& visit, std::size_t block) {
         const std::span<const LineValues> total = convolver_.total();
         for (const Lattice::Coverage& coverage : lattice_.coverage(*visit.tile)) {

@@ -13,7 +13,7 @@
 namespace mws::survey {
 namespace {
 
-/// Branches are dealt out to so many tasks, whatever the threads, so that sums keep their order.
+/// The number of tasks is fixed, so that the order of the sums does not depend on the threads.
 constexpr std::size_t sum_tasks = 16;
 constexpr std::size_t blocks = 2;
 
@@ -31,7 +31,8 @@ public:
           sums_(sums),
           gradient_(!sums.derivatives.empty()) {}
 
-    /// Leaves the derivatives of its sums by what is seen in that depth's storey.
+    /// Adds the branch's terms to the sums, and leaves their derivatives by the convolved density
+    /// in levels_[depth], from where the parent gathers them.
     void add(const Branch& branch, const Lattice::Tile* parent = nullptr, std::size_t depth = 0) {
         cpu_.pulse();
         const Lattice& lattice = *population_.lattice;
@@ -74,12 +75,13 @@ public:
     }
 
 private:
-    /// One depth of the tree. The lists are by block and magnitude node.
+    /// The buffers of one depth of the tree, indexed by block and magnitude node.
     struct LevelBuffers {
         std::array<Convolver, blocks> convolvers;
         Rows rows;
         std::span<LineValues> seen;
-        /// For a gradient, the first is less the second.
+        /// by_stars = d Σ ln rate / d seen = the stars' weight / seen, and by_integral = d ∫ rate /
+        /// d seen. For a gradient, by_stars holds d ln L / d seen, which is their difference.
         std::span<LineValues> by_stars;
         std::span<LineValues> by_integral;
     };

@@ -10,31 +10,31 @@ namespace mws::survey {
 
 struct Sums {
     double log_likelihood = 0;
-    /// By component: the stars that it expects, and the sum of the stars' probabilities.
+    /// For each component: its expected number of stars, and the sum of the stars' memberships.
     Vector expected;
     Vector members;
-    /// By value.
+    /// d ln L / d parameter, in the vector's order.
     Vector derivatives;
-    /// As QuadraturePlan::unresolved.
+    /// A component that is too narrow for the finest nodes, if there is one.
     std::optional<std::size_t> unresolved;
 
     void add(const Sums& more);
 };
 
-/// Where a field's values stand in a vector.
+/// The indices of a field's parameters in the vector.
 struct FieldRows {
     std::optional<std::size_t> calibration;
     std::optional<std::size_t> faint_limit;
 };
 std::vector<FieldRows> field_rows(const RateModel& rate_model);
 
-/// By field.
+/// Each field's selection weights.
 std::vector<SelectionWeights> selection_weights_of(const RateModel& rate_model, bool rough = false);
 
-/// With the derivatives, or else with the components' stars.
+/// Computes ln L, and with it either `derivatives` or else `expected` and `members`.
 Sums lattice_sums(const RateModel& rate_model, bool gradient, kernels::CpuBackend& cpu);
 
-/// The integral over the survey of the products of the rate's derivatives, over the rate. By rows.
+/// The Fisher matrix F_ij = ∫ (d rate / d θ_i) (d rate / d θ_j) / rate, over sky and magnitude.
 std::vector<Vector> lattice_information(const RateModel& rate_model, bool rough,
                                         kernels::CpuBackend& cpu);
 

@@ -7,36 +7,36 @@
 namespace mws::survey {
 namespace {
 
-/// The error to aim for in ln L. Those of single stars have either sign, and add up as a root.
+/// The error to aim for in ln L. The stars' errors have either sign, so they grow as sqrt(N).
 constexpr double allowed_nats = 0.3;
-/// For one star: however few there are, in a close view, and for a step.
+/// The error allowed in one star's ln rate: at most, in close_view, and for Purpose::step.
 constexpr double most_allowed = 5e-4;
 constexpr double close_allowed = 1e-6;
 constexpr double step_allowed = 5;
-// What reaches the stars of an interpolation's worst error: on the sky, in distance, in magnitude,
-// and at the spread's cut-off. bench/survey_cost measures how they come out.
+// The fraction of an interpolation's worst error that reaches the stars: on the sky, in distance,
+// in magnitude, and at the luminosity function's cut-off. bench/survey_cost measures the outcome.
 constexpr double sky_share = 0.01;
 constexpr double distance_share = 0.05;
 constexpr double magnitude_share = 0.005;
 constexpr double cut_off_share = 5e-6;
-/// Of the allowed error, what a component that is left out may take.
+/// The fraction of the allowed error that a neglected component may take, and a cap on that.
 constexpr double left_out_share = 0.2;
 constexpr double most_left_out = 3e-3;
-/// The background of a tile's faint end, over its mean.
+/// The background density at a tile's faint end, as a fraction of its mean.
 constexpr double faint_share = 0.3;
-/// In radians. Each tile of this size is a task.
+/// The largest tile, in radians. Tiles of this size are dealt out to the tasks.
 constexpr double widest_tile = 0.35;
 
 struct Demand {
-    /// Of one star's logarithm.
+    /// The error allowed in one star's ln rate.
     double allowed;
-    /// ln(density r^3) of what a component stands on. Without it, each counts in full.
+    /// ln(density r^3) of the background. Without it, errors are relative to the component itself.
     std::optional<double> log_background;
 };
 
 struct Need {
     View::Part part;
-    /// Of a tile in radians, and of a panel of magnitudes.
+    /// The widest tile, in radians, and the widest panel, in magnitudes, that resolve it.
     double widest_tile;
     double widest_magnitudes;
     bool unresolved;
@@ -47,7 +47,7 @@ double widest_panel_for(double sigma, double share, double allowed) {
     return sigma * std::sqrt(std::sqrt(std::sqrt(allowed / (share * error_of_eight(1, 1)))));
 }
 
-/// The first whose panels are no wider, or the last.
+/// The first level whose panels are no wider than `widest`, or else the finest.
 std::size_t level_for(double widest, const Panels& coarsest, std::size_t levels) {
     std::size_t level = 0;
     while (level + 1 < levels && coarsest.width() > widest * static_cast<double>(1U << level)) {
@@ -56,7 +56,7 @@ std::size_t level_for(double widest, const Panels& coarsest, std::size_t levels)
     return level;
 }
 
-/// Nothing, if the component is negligible there.
+/// The resolution that a component needs in the cone, or nothing if it is negligible there.
 std::optional<Need> need_of(const RateModel& rate_model, std::size_t component,
                             const Population& population, const Cone& cone, const Demand& demand) {
     const Lattice& lattice = *population.lattice;
@@ -80,9 +80,9 @@ std::optional<Need> need_of(const RateModel& rate_model, std::size_t component,
     if (feature_scale->log_peak && demand.log_background) {
         const double log_peak =
             *feature_scale->log_peak + std::log(depth / blurred) - *demand.log_background;
-        // A Gaussian's derivatives fall with the gap as its root does.
+        // At g sigmas from its peak, a Gaussian's derivatives are bounded by about exp(-g^2 / 4).
         contrast = std::exp(std::min(0.0, log_peak - feature_scale->gap * feature_scale->gap / 4));
-        // The logarithm of a strong one turns at its edges, which are narrower.
+        // ln(background + a strong component) bends at its edges, more sharply than the component.
         sharpness = std::sqrt(1 + std::clamp(log_peak, 0.0, 12.0));
     }
     const auto widest_for = [&](double sigma, double share) {
@@ -152,7 +152,7 @@ private:
         // A stream's own stars must not pass for the background that it stands on.
         const double background = faint_share * std::min(level_in(tile), level_in(root_));
         Branch branch{&tile, {}, 1e-6 * background};
-        // The spread of turnoff stars changes quickly at one magnitude.
+        // The turnoff's luminosity function widens quickly at 12 kpc, which needs finer panels.
         double widest_magnitudes =
             population_.sky.tracer().turnoff && purpose_ != Purpose::step ? 1.2 : 2.2;
         std::vector<std::size_t> waiting;
@@ -177,7 +177,7 @@ private:
         if (!waiting.empty()) {
             add_halves(waiting, branch.halves);
         }
-        // Halves that add nothing are only a cost.
+        // Halves in which no component is evaluated would only cost time.
         if (std::ranges::all_of(branch.halves, [](const Branch& half) {
                 return half.view.parts.empty() && half.halves.empty();
             })) {
@@ -186,7 +186,7 @@ private:
         branches.push_back(std::move(branch));
     }
 
-    /// The density r^3 that its stars suggest.
+    /// Estimates density r^3 from the tile's star count.
     [[nodiscard]] double level_in(const Lattice::Tile& tile) const {
         return static_cast<double>(tile.count() + 1) / (tile.area * selection_);
     }
@@ -203,7 +203,7 @@ private:
     const Lattice::Tile& root_;
     Purpose purpose_;
     double allowed_;
-    /// The mean over the sky of the integral of what is detected.
+    /// The mean over the sky of ∫ selection dm.
     double selection_ = 0;
     std::size_t finest_level_ = 0;
     QuadraturePlan plan_;

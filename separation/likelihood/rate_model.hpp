@@ -1,4 +1,4 @@
-// A survey at one vector, and how finely its components have to be looked at.
+// A survey's densities for one vector of parameters, and the quadrature that resolves them.
 #pragma once
 
 #include <memory>
@@ -14,14 +14,14 @@ namespace mws::survey {
 std::vector<std::unique_ptr<ComponentDensity>> component_densities(const Survey& survey);
 
 struct RateModel {
-    /// `model` has the census's fields, and values that can be scored.
+    /// `own_model` must have the catalogue's fields, and valid parameters.
     RateModel(const Catalogue& own_catalogue, const Survey& own_model);
 
     const Catalogue& catalogue;
     const Survey& model;
-    /// By component.
+    /// Each component's density.
     std::vector<std::unique_ptr<ComponentDensity>> densities;
-    /// Where each component's values begin in a vector, and last where the fields' do.
+    /// The index in the vector of each component's first parameter, and last that of the fields'.
     std::vector<std::size_t> first_values{0};
 
     [[nodiscard]] std::size_t value_count(std::size_t component) const {
@@ -29,12 +29,12 @@ struct RateModel {
     }
 };
 
-/// How one part of the sky is looked at.
+/// The components that matter in one patch of sky, and the nodes at which each is evaluated.
 struct View {
     struct Part {
         std::size_t component;
         std::size_t level;
-        /// The nodes of that level where it is not negligible.
+        /// The distance nodes of that level at which the component is not negligible.
         kernels::IndexRange distances;
     };
 
@@ -42,18 +42,18 @@ struct View {
     std::vector<Part> parts;
 };
 
-/// The ln(density r^3) that is left out where no star count sets the scale: a millionth of a star
-/// on the whole sky.
+/// A component is negligible below this ln(density r^3), where no star count sets the scale. It
+/// amounts to a millionth of a star on the whole sky.
 inline constexpr double log_nothing = -16;
 
-/// To about a millionth of each component. The caller sets the level of magnitudes.
+/// Resolves each component in the cone to about a millionth. The caller sets `magnitude_level`.
 View close_view(const RateModel& rate_model, const Population& population, const Cone& cone);
 
-/// A tile, the components that are looked at on its own lines, and its halves.
+/// A node of the plan's tree: a tile, and the components that are evaluated on its own lines.
 struct Branch {
     const Lattice::Tile* tile;
     View view;
-    /// What is seen counts as no less, since an interpolated density may be negative.
+    /// The convolved density is clamped to this from below, since interpolation may undershoot 0.
     double floor = 0;
     std::vector<Branch> halves;
 };
@@ -65,21 +65,21 @@ struct QuadraturePlan {
 };
 
 enum class Purpose {
-    /// ln L to some tenths. A component is looked at in the largest tile that resolves it, and
-    /// interpolated from there to the halves. All views have one level of magnitudes.
+    /// Gives ln L to a few tenths. Each component is evaluated in the largest tile that resolves
+    /// it, and interpolated from there to the halves. All views share one magnitude level.
     likelihood,
-    /// A Fisher matrix to a few percent. No branch has halves.
+    /// Gives a Fisher matrix to a few percent. No branch has halves.
     errors,
-    /// Likewise, but it only has to point the way.
+    /// Gives a coarser Fisher matrix, which only has to set the direction of a step.
     step,
 };
 
-/// `exposures` are by field.
+/// Chooses the tiles and nodes for one tracer. `selections` has an entry for each field.
 QuadraturePlan plan_of(const RateModel& rate_model, const Population& population,
                        const std::vector<SelectionWeights>& selections,
                        Purpose purpose = Purpose::likelihood);
 
-/// About those directions.
+/// A cone about the mean of the directions that contains them all.
 template <class Range, class Direction>
 Cone cone_about(const Range& range, Direction direction) {
     Vec3 sum{1e-9, 0, 0};

@@ -1,4 +1,4 @@
-// From a tile's lines to those of one of its halves, and back.
+// Interpolates from a tile's lines of sight to those of one of its halves, and the adjoint of that.
 #pragma once
 
 #include <span>
@@ -8,16 +8,16 @@
 
 namespace mws::survey {
 
-/// Lists are by block and then magnitude node, for tiles of 8 x 8 lines.
+/// Tiles have 8 x 8 lines. Arrays are indexed by block, then by magnitude node.
 class Refinement {
 public:
     explicit Refinement(const kernels::CpuPath& path);
 
-    /// Sets the polynomial's values on the half's lines.
+    /// Evaluates the polynomial through the tile's `values` on the half's lines.
     void interpolate(const Lattice::Tile& tile, const Lattice::Tile& half,
                      std::span<const kernels::LineValues> values,
                      std::span<kernels::LineValues> on_half) const;
-    /// The transpose, which adds weights on the half's lines to those on the tile's.
+    /// The adjoint of `interpolate`: adds the weights on the half's lines to those on the tile's.
     void gather(const Lattice::Tile& tile, const Lattice::Tile& half,
                 std::span<const kernels::LineValues> on_half,
                 std::span<kernels::LineValues> weights) const;
@@ -30,7 +30,7 @@ private:
                std::span<const kernels::LineValues> in, std::span<kernels::LineValues> out) const;
 
     const kernels::CpuPath& path_;
-    /// By half: a row for each of its nodes, and the transpose.
+    /// The interpolation matrix of each half, with a row for each of its nodes, and its transpose.
     std::array<Square, 2> matrices_{};
     std::array<Square, 2> transposes_{};
 };

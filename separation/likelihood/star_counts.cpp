@@ -8,14 +8,14 @@
 namespace mws::survey {
 namespace {
 
-/// In degrees. It only decides how the work is cut up.
+/// The size of a cell in degrees. It only decides how the work is divided.
 constexpr double work_cell = 4;
 
 /// One cell's integral under one set of weights.
 struct CellSums {
-    /// By component.
+    /// Each component's expected stars.
     Vector stars;
-    /// By value, of the component that has it.
+    /// For each parameter, the derivative of its own component's stars.
     Vector derivatives;
 };
 

@@ -9,17 +9,17 @@ namespace mws::survey {
 
 struct Tally {
     double stars = 0;
-    /// By each value of the vector.
+    /// d stars / d parameter, in the vector's order.
     Vector derivatives;
 };
 
 struct Tallies {
     Tally seen;
-    /// If every star within the fields' magnitudes were detected.
+    /// The count if every star within the fields' magnitudes were detected.
     Tally corrected;
 };
 
-/// By component.
+/// Each component's expected counts.
 std::vector<Tallies> tally(const RateModel& rate_model, kernels::CpuBackend& cpu);
 
 }  // namespace mws::survey

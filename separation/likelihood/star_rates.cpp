@@ -10,7 +10,7 @@
 namespace mws::survey {
 namespace {
 
-/// The points of one block of stars, by node of the spread.
+/// The true distances and weights of one block of stars, at each node of the luminosity function.
 struct SpreadPoints {
     explicit SpreadPoints(const LuminosityFunction& own)
         : luminosity_function(own), r(own.nodes().size()), ln_r(r.size()), weights(r.size()) {}
@@ -62,7 +62,7 @@ struct SpreadPoints {
     Interval distances;
     std::vector<LineValues> r;
     std::vector<LineValues> ln_r;
-    /// Before they are divided by `total`.
+    /// The node's weight times r^3, not yet divided by `total`.
     std::vector<LineValues> weights;
     LineValues total{};
 };

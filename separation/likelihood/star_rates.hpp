@@ -1,4 +1,4 @@
-// What is seen at single stars, from every point of their spread and with no lattice.
+// The convolved density at single stars, summed over every node of the luminosity function.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace mws::survey {
 
-/// At [star * components + component]. It is quickest where neighbours follow one another.
+/// The result is indexed [star * components + component]. Stars sorted by position run fastest.
 std::vector<double> seen_at(const RateModel& rate_model, const Population& population,
                             std::span<const CountedStar> stars, const kernels::CpuPath& path);
 

@@ -1,4 +1,4 @@
-// What makes a survey unusable.
+// Checks a survey's values, and says what makes it unusable.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr Interval possible_latitudes{-90, 90};
 constexpr Interval possible_longitudes{-limits::mu, limits::mu};
-/// The fitted efficiency of turnoff stars turns negative just beyond.
+/// The fitted efficiency of turnoff stars turns negative just beyond this magnitude.
 constexpr double faintest_turnoff = 23.8;
 
 Fault circle_fault(GalacticAngles pole, GalacticAngles origin) {

@@ -85,7 +85,8 @@ struct Task {
     }
 
     void use_device(int calls, bool with_checkpoints = true) const {
-        job->use_device({.backend = std::make_shared<FailingDevice>(calls), .name = "a card"}, with_checkpoints);
+        job->use_device({.backend = std::make_shared<FailingDevice>(calls), .name = "a card"},
+                        with_checkpoints);
     }
 
     std::vector<double> run() {

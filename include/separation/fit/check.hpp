@@ -14,27 +14,27 @@
 namespace mws {
 
 struct CheckSettings {
-    /// In degrees. By default 2.5, or more where the stars are few.
+    /// A cell's width in degrees. By default 2.5, or more where the stars are few.
     std::optional<double> cell_size;
-    /// In magnitudes.
+    /// A bin's width in magnitudes.
     double bin_width = 0.5;
     /// How many values were fitted to these stars.
     std::size_t fitted = 0;
 };
 
-/// Neighbours are joined until they expect 10 stars.
+/// One cell of sky and magnitude. Neighbours are joined until they expect 10 stars.
 struct CheckCell {
     std::string field;
-    /// Of its middle.
+    /// The direction of the cell's middle.
     GalacticAngles place{};
     Interval magnitudes;
     double stars = 0;
     double expected = 0;
 
-    /// In standard deviations.
+    /// (stars - expected) / sqrt(expected).
     [[nodiscard]] double residual() const;
 
-    /// Of the columns of a table, after the field.
+    /// The titles of a table of cells, after its column `field`.
     static constexpr std::array titles{"l",     "b",        "magnitude_min", "magnitude_max",
                                        "stars", "expected", "residual"};
     [[nodiscard]] std::array<double, titles.size()> numbers() const {
@@ -47,26 +47,27 @@ struct Check {
     std::vector<CheckCell> cells;
 };
 
-/// Of the evaluator's own values. Throws InputError if the settings are unusable.
+/// Checks the evaluator's own model. Throws InputError if the settings are unusable.
 Check check(const survey::Evaluator& evaluator, const CheckSettings& settings = {});
 
-/// A workunit at that vector as a survey of one field, which expects as many stars as count. That
-/// is one more fitted value. `stars` are the evaluator's. Throws InputError if the vector fails, or
-/// the background has a quadratic term.
+/// Converts a workunit at that vector to a survey of one field, scaled to expect the observed
+/// number of stars. That scale is one more fitted value. `stars` are the evaluator's. Throws
+/// InputError if the vector fails, or the background has a quadratic term.
 survey::Evaluator as_survey(const Evaluator& evaluator, std::span<const Star> stars,
                             std::span<const double> vector);
-/// Its model alone, for so many stars. The halo and the disk are two components.
+/// Converts the model alone, scaled to `star_count` stars. The halo and the disk are two
+/// components.
 survey::Survey as_survey(const Evaluator& evaluator, std::span<const double> vector,
                          std::size_t star_count);
 
-/// The chance of so large a chi-square or a larger one.
+/// The p-value: the probability of a chi-square at least this large.
 double chi_square_tail(double chi_square, double degrees_of_freedom);
 
-/// For pictures. Each list is by slice and then direction, and is of the cell in that direction.
+/// Counts for maps, at [slice * directions + direction]: those of the cell in that direction.
 struct SkySlices {
     Vector stars;
     Vector expected;
-    /// For each square degree. NaN outside the survey.
+    /// The counts per square degree, which are NaN outside the survey.
     Vector star_density;
     Vector expected_density;
 };

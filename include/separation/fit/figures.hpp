@@ -14,22 +14,22 @@
 namespace mws {
 
 namespace limits {
-/// Along one stream.
+/// The most places along one stream.
 inline constexpr std::size_t places = 1000;
 }  // namespace limits
 
-/// A fit in a survey's terms.
+/// A fit of either kind, expressed as a survey.
 struct Estimate {
-    /// With the fit's components and values.
+    /// Holds the fit's components and values.
     survey::Evaluator evaluator;
-    /// As a report's, but an unconstrained value's variance is infinite.
+    /// The report's covariance, but with an infinite variance for an unconstrained parameter.
     std::vector<Vector> covariance;
     /// How many values were fitted to the stars.
     std::size_t fitted = 0;
 };
 
-// Each evaluator has the model that the fit started from. They warn if the report's likelihood is
-// not that of these stars, and throw InputError if it is of another kind of model.
+// Each evaluator has the model that the fit started from. These warn if the report's likelihood is
+// not that of these stars, and throw InputError if the report is of another kind of model.
 Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
                      const FitReport& report, const Warn& warn);
 Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report, const Warn& warn);
@@ -56,18 +56,18 @@ inline constexpr std::array<FigureColumn, 15> figure_columns{{{"l", "deg"},
                                                               {"stars_seen", ""},
                                                               {"stars_corrected", ""}}};
 
-/// A component, or one place along a stream. NaN stands for what it lacks.
+/// A component, or one place along a stream. Figures that do not apply are NaN.
 struct FigureRow {
     std::string component;
     std::string kind;
     /// In degrees: a track's longitude, or the offset from another stream's middle.
     double along = 0;
-    /// By figure_columns. Only a component's first row has its stars.
+    /// In the order of figure_columns. Only a component's first row has the counts of stars.
     Vector values;
     Vector errors;
 };
 
-/// A stream has a row for its middle or for each knot, unless `places` asks for so many along it.
+/// A stream gets a row for its middle or for each knot, or `places` rows if that is 2 or more.
 std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places = 0);
 
 }  // namespace mws

@@ -12,12 +12,12 @@ namespace mws {
 struct ComponentOutline {
     std::string name;
     std::string kind;
-    // As in survey::StreamFrame.
+    // These four are the fields of survey::StreamFrame.
     std::array<double, 2> pole{};
     std::array<double, 2> origin{};
     Vector knots;
     double smoothness = 1;
-    /// By value, if the search added it. Otherwise the survey's file has them.
+    /// Each parameter's bounds, if the search added the component. Otherwise the file has them.
     std::vector<Interval> bounds;
     bool operator==(const ComponentOutline&) const = default;
 };
@@ -25,7 +25,7 @@ struct ComponentOutline {
 struct SurveyOutline {
     double sun_distance = 0;
     std::vector<ComponentOutline> components;
-    /// By value.
+    /// Each parameter's unit.
     std::vector<std::string> units;
     bool operator==(const SurveyOutline&) const = default;
 };

@@ -18,7 +18,7 @@ struct MergedFit {
     std::string source;
     std::uint64_t seed = 0;
     double search_likelihood = failed_likelihood;
-    /// For a survey, whose fits differ in size and are ranked by this.
+    /// Set for a survey, whose fits differ in their number of parameters and are ranked by it.
     std::optional<double> bic;
 };
 
@@ -27,15 +27,16 @@ struct Goodness {
     double chi_square = 0;
     std::size_t cells = 0;
     std::size_t degrees_of_freedom = 0;
-    /// NaN if there are none.
+    /// NaN if there are no degrees of freedom.
     double p_value = 1;
 };
 
 /// Another optimum, about as good as a report's.
 struct Rival {
-    /// In ln L; in half the BIC between a survey's fits.
+    /// How far it is behind the report's optimum: in ln L, or between a survey's fits in BIC / 2.
     double behind = 0;
-    /// Each stream has the name of the report's that is most like it, or else its own with a '.
+    /// Each stream is named after the report's most similar one. An unmatched name gets a prime
+    /// (').
     std::vector<std::string> names;
     Vector vector;
 };
@@ -60,16 +61,16 @@ struct FitReport {
     /// free values * ln(stars) - 2 log_likelihood. Lower is better.
     double bic = 0;
 
-    // By value of the vector. Streams with the same bounds are ordered by mu, and an axis that is
-    // free to point anywhere has theta and phi from 0 to pi.
+    // These have an entry for each parameter. Streams with the same bounds are ordered by mu, and
+    // an axis that is free to point anywhere has theta and phi from 0 to pi.
     std::vector<std::string> names;
     Vector vector;
     Vector errors;
     std::vector<ParameterStatus> status;
-    /// The inverse of the Hessian of -log_likelihood, by rows. 0 and NaN stand as in `errors`.
+    /// The inverse of the Hessian of -log_likelihood. It is 0 or NaN where `errors` is.
     std::vector<Vector> covariance;
 
-    /// By component, the background first: the sum of the stars' probabilities.
+    /// Each component's sum of the stars' membership probabilities, the background first.
     std::vector<double> star_counts;
     std::vector<std::string> warnings;
 
@@ -87,9 +88,9 @@ struct FitReport {
     std::optional<int> wedge;
     std::optional<ModelFlags> flags;
 
-    /// Only for a survey. Its likelihoods leave out the priors.
+    /// Set only for a survey, whose likelihoods here leave out the priors.
     std::optional<SurveyOutline> survey;
-    /// Likewise: the lattice's ln L less that of the stars one by one. NaN if there was no time.
+    /// For a survey: the lattice's ln L minus the direct sum's. NaN if there was no time.
     double lattice_error = 0;
 
     /// Missing if there was no time, or the model has no expected counts.
@@ -100,13 +101,13 @@ struct FitReport {
     std::vector<ComparedFit> comparison;
 };
 
-/// A survey's clouds, tubes and tracks count.
+/// The number of streams in the fit. In a survey, clouds, tubes and tracks count as streams.
 std::size_t streams_in(const FitReport& report);
 
-/// For people.
+/// These two give text for people to read.
 std::string format_goodness(const Goodness& goodness);
 std::string format_report_table(const FitReport& report);
-/// With a format version. NaN becomes null.
+/// Writes the report as JSON with a format version. NaN becomes null.
 std::string format_report_json(const FitReport& report);
 /// Throws InputError, which names `source`.
 FitReport parse_report_json(std::string_view text, const std::string& source);
@@ -116,7 +117,7 @@ struct NamedReport {
     FitReport report;
 };
 
-/// The best report, with the list of all, repeats apart. Merged reports may be merged again.
+/// Returns the best report, with a list of all distinct fits. Merged reports may be merged again.
 /// Throws InputError if there is none, or they are of different workunits.
 FitReport merge_reports(const std::vector<NamedReport>& reports);
 

@@ -1,4 +1,4 @@
-// A search between two rounds.
+// The state of a search between two rounds, which a checkpoint stores.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ struct Candidate {
     bool operator==(const Candidate&) const = default;
 };
 
-/// When the best search_likelihood rose.
+/// A moment at which the best search_likelihood rose.
 struct Milestone {
     double seconds = 0;
     std::uint64_t evaluations = 0;

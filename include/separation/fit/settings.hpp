@@ -1,4 +1,4 @@
-// What a caller says to a search, and the words in which it answers.
+// The settings of a fit, its callbacks, and the statuses that it reports.
 #pragma once
 
 #include <cstdint>
@@ -31,17 +31,17 @@ struct StreamCounts {
 struct FitSettings {
     Strategy strategy = Strategy::reseed;
     std::uint64_t seed = 1;
-    /// In place of the values of the evaluator's model.
+    /// If set, the fit starts here and not at the model's values.
     std::optional<Vector> start;
-    /// In seconds, those before a resumption included. It covers the errors too.
+    /// In seconds, for the whole fit with its errors, including the time before a resumption.
     std::optional<double> time_limit;
-    /// Of values and gradients, apart from those that the errors take.
+    /// Counts values and gradients, apart from those that the errors take.
     std::optional<std::uint64_t> max_evaluations;
     /// The search ends after this many rounds in a row without a gain.
     unsigned patience = 8;
     /// Whether a global search tries the start among its first, random vectors.
     bool try_start = true;
-    /// A survey grows to no more free values.
+    /// A survey's model grows to at most this many free parameters.
     std::size_t max_free = 200;
     /// Fits each of these numbers of streams, and reports the one with the lowest BIC. Its vector
     /// may then be of another length than the model's.
@@ -57,7 +57,8 @@ struct FitProgress {
     double fraction = 0;
 };
 
-/// Each may be empty. They are called on the thread that called fit, and what they throw leaves it.
+/// Each callback may be empty. They run on the thread that called fit, and their exceptions
+/// propagate.
 struct FitObserver {
     /// Called many times a second; no evaluation starts while it runs. Returning false ends the fit
     /// with a report on the best vector so far.

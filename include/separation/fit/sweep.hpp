@@ -20,12 +20,12 @@ struct SweepAxis {
     std::string name;
     double min = 0;
     double max = 0;
-    /// At least 2: both ends are among them.
+    /// The number of points, including both ends. It must be at least 2.
     std::size_t points = 0;
 };
 
 struct Sweep {
-    /// For each axis.
+    /// The values along each axis.
     std::vector<std::vector<double>> values;
     /// The last axis varies fastest. Unusable vectors have failed_likelihood.
     std::vector<double> search_likelihoods;

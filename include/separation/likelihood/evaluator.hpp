@@ -75,7 +75,7 @@ private:
     struct PreparedWorkunit;
 
     [[nodiscard]] kernels::Backend& backend() const;
-    /// As `memberships`, before they are divided by their sum.
+    /// Like `memberships`, but not yet divided by each star's sum.
     [[nodiscard]] std::vector<double> shares(std::span<const double> vector,
                                              const Result& result) const;
 

@@ -15,7 +15,7 @@ constexpr double degrees(double angle) { return angle * (180 / std::numbers::pi)
 
 inline constexpr double magnitudes_per_e_fold = 5 / std::numbers::ln10;
 
-/// Where a turnoff star of that apparent magnitude lies, in kpc, and the reverse.
+/// A turnoff star's distance in kpc, 10^((magnitude - 14.2) / 5), and the inverse.
 double distance_at(double magnitude);
 double magnitude_at(double distance);
 
@@ -31,12 +31,13 @@ struct StripeAngles {
 
 struct Cone {
     Vec3 middle;
-    /// In radians.
+    /// The angular radius, in radians.
     double radius = 0;
 };
 
 Vec3 galactic_direction(double l, double b);
-/// The same for a catalogue, to 5e-16 and several times as fast. l is finite, and b within 90.
+/// galactic_directions converts this many at once, to 5e-16 and several times as fast as
+/// galactic_direction. l must be finite, and b from -90 to 90.
 inline constexpr std::size_t angles_at_once = 32;
 std::array<Vec3, angles_at_once> galactic_directions(
     std::array<GalacticAngles, angles_at_once> angles);
@@ -46,7 +47,7 @@ GalacticAngles galactic_angles(Vec3 direction);
 Vec3 equatorial_direction(double right_ascension, double declination);
 
 kernels::StripeFrame stripe_frame(int wedge);
-/// Right-handed, with the longitude 0 as near to `origin` as the equator comes.
+/// A right-handed frame with that pole, whose longitude 0 is the meridian through `origin`.
 kernels::StripeFrame frame_about(Vec3 pole, Vec3 origin);
 Vec3 stripe_direction(const kernels::StripeFrame& frame, double mu, double nu);
 /// mu is within 180 degrees of `near_mu`.

@@ -106,7 +106,7 @@ inline constexpr std::size_t radial_nodes = 16'000'000;
 inline constexpr int wedge = 1000;
 inline constexpr double magnitude = 50;
 inline constexpr double mu = 3600;
-/// Of a star, in kpc.
+/// A star's greatest distance, in kpc.
 inline constexpr double distance = 1e6;
 }  // namespace limits
 
@@ -130,9 +130,9 @@ Fault nu_range_fault(const Range& range);
 Fault background_fault(const Background& background, Generation generation);
 Fault stream_fault(const Stream& stream);
 Fault star_fault(const Star& star);
-/// Of the background and the streams, which a vector sets.
+/// Checks the background and the streams, which a vector sets.
 Fault values_fault(const Model& model);
-/// Of everything else.
+/// Checks everything that a vector does not set.
 Fault structure_fault(const Model& model);
 
 }  // namespace mws

@@ -33,11 +33,11 @@ struct Warp {
 
     [[nodiscard]] double coordinate(double value) const;
     [[nodiscard]] double value(double coordinate) const;
-    /// Of the value by the coordinate. Positive wherever the warp is defined.
+    /// d value / d coordinate, which is positive wherever the warp is defined.
     [[nodiscard]] double slope(double value) const;
 };
 
-/// A Gaussian, within the bounds.
+/// A Gaussian prior, truncated at the bounds.
 struct Prior {
     double mean = 0;
     double sigma = 1;
@@ -61,20 +61,20 @@ struct Parameter {
     std::string component;
     std::string unit;
     double value = 0;
-    /// Where a search looks.
+    /// The range that a search explores.
     Interval bound;
     bool free = true;
-    /// Where the value means anything.
+    /// The range in which the model is defined.
     Interval limit;
     /// Values that differ by this describe the same model. 0 for none.
     double period = 0;
-    /// The bounds hold every direction of an axis, and so are no edges.
+    /// If set, the bounds include every direction of an axis, so a search may cross them.
     bool wraps = false;
     Role role = Role::plain;
     Warp warp;
-    /// Roughly its error at that vector, if all else were known. Empty for 1% of its bounds.
+    /// Its rough error at that vector, with all others fixed. If empty, 1% of its bounds' width.
     std::function<double(const Vector& vector)> scale;
-    /// The likelihood jumps with it, so that only wide steps show the trend.
+    /// If set, the likelihood is discontinuous in it, so only wide differences show the trend.
     bool jumps = false;
     std::optional<Prior> prior;
     /// The longest step of a polish, in the warped coordinate. 0 leaves it to the role and bounds.
@@ -106,7 +106,7 @@ struct ComponentRows {
 
     [[nodiscard]] std::size_t end() const { return first + roles.size(); }
     [[nodiscard]] std::optional<std::size_t> find(Role role) const;
-    /// Its part of a table or a vector.
+    /// The component's part of a table or a vector.
     template <class List>
     [[nodiscard]] auto of(List& list) const {
         return std::span(list).subspan(first, roles.size());

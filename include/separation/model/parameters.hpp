@@ -15,18 +15,18 @@ namespace mws {
 /// Stands for an angle of an axis that was given no bounds, since the text format must have some.
 inline constexpr Interval any_angle{-2 * std::numbers::pi, 2 * std::numbers::pi};
 
-/// With the bounds and freedoms of `space`, which may be empty. Where that has none, a bound is the
-/// kind's usual one, widened to hold the values of all streams, so that they stay interchangeable.
-/// The scales are for a catalogue of `star_count`.
+/// Takes the bounds and free flags from `space`, which may be empty. A missing bound is the
+/// default, widened to hold the values of all streams, so that they stay interchangeable. The
+/// scales are for a catalogue of `star_count` stars.
 ParameterTable parameter_table(const Model& model, const SearchSpace& space = {},
                                std::size_t star_count = 1);
 
-/// With so many streams: its own first ones, and then faint ones that cross the stripe.
+/// The model with `count` streams: its own first, and then faint new ones that cross the stripe.
 Model with_streams(Model model, std::size_t count);
 
 /// "background", "stream1" and so on.
 std::string component_name(std::size_t component);
-/// Of one of any model's parameter_names; empty if it has none.
+/// The unit of a parameter, given its name. It is empty if the parameter has none.
 std::string_view unit_of(std::string_view name);
 
 /// Throws InputError unless the name is one of parameter_names.

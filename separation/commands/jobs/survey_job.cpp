@@ -66,10 +66,12 @@ public:
         const WorkunitOptions usual;
         survey::Survey packed = with_vector(model_, only_vector());
         if (options_.names_stars) {
-            files[usual.star_file] = plain_table(invocation_.input(options_.star_file), packed.fields,
-                                                 survey::keyed_columns(options_.star_columns));
+            files[usual.star_file] =
+                plain_table(invocation_.input(options_.star_file), packed.fields,
+                            survey::keyed_columns(options_.star_columns));
         } else if (share_one_table(packed.fields)) {
-            files["stars-1.txt"] = plain_table(invocation_.input(packed.fields[0].stars), packed.fields, packed.fields[0].columns);
+            files["stars-1.txt"] = plain_table(invocation_.input(packed.fields[0].stars),
+                                               packed.fields, packed.fields[0].columns);
         }
         const bool one_table = !files.empty();
         for (std::size_t number = 1; survey::Field & field : packed.fields) {
@@ -199,7 +201,8 @@ public:
 
 private:
     /// The table of those fields as text that every build reads. It sets their `columns` to suit.
-    [[nodiscard]] std::string plain_table(const std::filesystem::path& path, std::span<survey::Field> fields,
+    [[nodiscard]] std::string plain_table(const std::filesystem::path& path,
+                                          std::span<survey::Field> fields,
                                           const std::map<std::string, std::string>& columns) const {
         StarRequest request = star_request(fields, columns);
         const auto table = open_star_table(path, request);
@@ -211,9 +214,10 @@ private:
             text.assign(std::istreambuf_iterator<char>(file), {});
         } else {
             text = "l,b,magnitude,field\n";
-            for (const auto& [l, b, magnitude, field] :
-                 survey::stars_in(*table, fields, request, {invocation_.warner(), invocation_.sayer()})) {
-                text += fmt::format("{},{},{},{}\n", l, b, magnitude, field < fields.size() ? fields[field].name : "");
+            for (const auto& [l, b, magnitude, field] : survey::stars_in(
+                     *table, fields, request, {invocation_.warner(), invocation_.sayer()})) {
+                text += fmt::format("{},{},{},{}\n", l, b, magnitude,
+                                    field < fields.size() ? fields[field].name : "");
             }
             request.columns.clear();
         }
@@ -234,10 +238,11 @@ private:
             const survey::Sources sources{
                 .resolve = [&](const std::string& name) { return invocation_.input(name); }};
             stars_ = survey::read_stars(model_, invocation_.warner(), sources, pulse, others,
- invocation_.sayer());
+                                        invocation_.sayer());
             return;
         }
-        StarRequest request = star_request(model_.fields, survey::keyed_columns(options_.star_columns));
+        StarRequest request =
+            star_request(model_.fields, survey::keyed_columns(options_.star_columns));
         const auto table = open_star_table(invocation_.input(options_.star_file), request);
         request = request_for(*table, request);
         stars_ = survey::stars_in(*table, model_.fields, request,

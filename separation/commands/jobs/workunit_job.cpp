@@ -116,9 +116,9 @@ public:
             throw Answered{};
         }
         const Pulse pulse = progress_pulse(invocation_);
-        stars_ = read_star_table(invocation_.input(options_.star_file), invocation_.warner(),
-                                 options_.star_columns, pulse,
-                                 options_.keep_other_columns ? &others_ : nullptr, invocation_.sayer());
+        stars_ = read_star_table(
+            invocation_.input(options_.star_file), invocation_.warner(), options_.star_columns,
+            pulse, options_.keep_other_columns ? &others_ : nullptr, invocation_.sayer());
         warn_if_outside_area(options_.star_file, stars_, file_.model, invocation_.warner());
         evaluator_ = Evaluator(file_.model, stars_, {.cpu = cpu->watched(pulse)})
                          .with_settings({compute.quadrature, cpu});
@@ -246,7 +246,8 @@ private:
     void open(const GpuOptions& options) {
         try {
             use_device(open_device(invocation_, options, likelihood()),
-                       !options.disable_checkpointing && !invocation_.assignment().preferences.no_gpu_checkpoint);
+                       !options.disable_checkpointing &&
+                           !invocation_.assignment().preferences.no_gpu_checkpoint);
         } catch (const kernels::BackendError& error) {
             fall_back_to_cpu(error);
         }

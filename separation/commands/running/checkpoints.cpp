@@ -75,7 +75,8 @@ bool Checkpoints::resume() {
     // Describing the inputs takes a pass over the stars, so it waits until there is a checkpoint.
     std::error_code error;
     if (std::ranges::none_of(std::filesystem::directory_iterator(".", error), [](const auto& file) {
-            return file.path().filename().native().starts_with(std::filesystem::path(checkpoint_name).native());
+            return file.path().filename().native().starts_with(
+                std::filesystem::path(checkpoint_name).native());
         })) {
         return false;
     }
@@ -84,8 +85,9 @@ bool Checkpoints::resume() {
     } else if (!std::filesystem::exists(name_, error)) {
         return false;
     } else if (usual_name_is_taken()) {
-        invocation_.say(fmt::format("{} is left as it is, because {}. This work starts from the beginning.",
-                                    name_, foreign(read_checkpoint(name_)).value()));
+        invocation_.say(
+            fmt::format("{} is left as it is, because {}. This work starts from the beginning.",
+                        name_, foreign(read_checkpoint(name_)).value()));
         return false;
     }
     try {
@@ -121,7 +123,8 @@ bool Checkpoints::save() {
     try {
         ByteWriter state;
         work_.save(state);
-        if (std::error_code absent; !on_disk_ && (usual_name_is_taken() || std::filesystem::exists(own_name(), absent))) {
+        if (std::error_code absent;
+            !on_disk_ && (usual_name_is_taken() || std::filesystem::exists(own_name(), absent))) {
             name_ = own_name();
         }
         OutputFile{name_, name_ + ".partial"}.write(

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "separation/commands/validation/result_comparison.hpp"
 #include "separation/commands/devices/gpu.hpp"
+#include "separation/commands/validation/result_comparison.hpp"
 
 namespace mws {
 

@@ -9,7 +9,7 @@
 namespace mws {
 namespace {
 
-/// In magnitudes, at level 0.
+/// The widest panel, in magnitudes, at level 0.
 constexpr double widest_panel = 2.2;
 
 std::vector<Panels> panel_levels(Interval interval, std::size_t levels) {
@@ -22,7 +22,7 @@ std::vector<Panels> panel_levels(Interval interval, std::size_t levels) {
     return panels;
 }
 
-/// `entry(row, column)` may be asked for any.
+/// Calls `entry(row, column)` for every element, and finds each pair of rows' non-zero band.
 template <class Entry>
 kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Entry& entry) {
     kernels::BandMatrix matrix{columns, std::vector<double>(rows * columns),
@@ -37,7 +37,7 @@ kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Ent
             }
         }
     }
-    // Both ends must rise with the rows, also where no magnitude sees a distance.
+    // The bands' ends must not fall from row to row, even where a row is all zeros.
     for (std::size_t pair = 1; pair < matrix.bands.size(); ++pair) {
         matrix.bands[pair].end = std::max(matrix.bands[pair].end, matrix.bands[pair - 1].end);
         kernels::IndexRange* const mirrored = &matrix.bands[matrix.bands.size() - pair];

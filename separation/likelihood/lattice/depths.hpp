@@ -1,4 +1,5 @@
-// The lattice along a line of sight: nodes in magnitude and in distance, and the matrix between.
+// The lattice along a line of sight: nodes in apparent magnitude, nodes in true distance, and the
+// convolution matrix that takes the second to the first.
 #pragma once
 
 #include <array>
@@ -13,26 +14,26 @@
 
 namespace mws {
 
-/// How a survey sees a density along any line of sight.
+/// The convolution from true distance to apparent magnitude, which is the same on every line.
 struct MagnitudeKernel {
-    /// At one magnitude it sees the sum of these weights times the density at these distances.
+    /// The convolved density at a magnitude is Σ weight × density(position) over these points.
     std::function<std::vector<WeightedPoint>(double magnitude)> points;
     Interval magnitudes;
-    /// In magnitudes: the least width of the spread, and the spacing of its points.
+    /// In magnitudes: the luminosity function's least width, and the spacing of its points.
     double spread = 0;
     double spacing = 0;
-    /// The spread is cut off where the true distance is so many magnitudes nearer, at this share of
-    /// its peak.
+    /// The luminosity function is truncated `reach` magnitudes to the faint side, where it has
+    /// fallen to the fraction `cut_off` of its peak.
     double reach = 0;
     double cut_off = 0;
-    /// The density times this power of the distance is what polynomials stand for.
+    /// The polynomials interpolate density × r^power.
     int power = 0;
 };
 
 /// Threads may use it at once.
 class Depths {
 public:
-    /// Nodes in a panel of either depth.
+    /// The number of nodes in a panel of magnitude or of distance.
     static constexpr std::size_t order = 8;
     /// Each level halves the panels of the one before.
     static constexpr std::size_t magnitude_levels = 4;
@@ -42,11 +43,11 @@ public:
 
     [[nodiscard]] const MagnitudeKernel& kernel() const { return kernel_; }
     [[nodiscard]] const Panels& magnitudes(std::size_t level) const { return magnitudes_[level]; }
-    /// Positions are the magnitudes that a turnoff star would have there without the spread.
+    /// Distance is measured as magnitude_at(r), the magnitude of a mean turnoff star there.
     [[nodiscard]] const Panels& distances(std::size_t level) const { return distances_[level]; }
-    /// What the survey sees of a density of 1 per cubic distance, at a middling magnitude.
+    /// The convolution of density (d / r)^3 at the middle magnitude, whose apparent distance is d.
     [[nodiscard]] double response() const { return response_; }
-    /// The true distances that it reaches.
+    /// The true distances that contribute to some magnitude, in kpc.
     [[nodiscard]] Interval reach() const { return reach_; }
 
     [[nodiscard]] const kernels::Convolution& convolution(std::size_t magnitude_level,

@@ -14,16 +14,16 @@ namespace {
 constexpr std::size_t block_rows = kernels::LineValues::size / Lattice::along;
 /// Fewer stars than this cost less one by one than a tile does.
 constexpr std::size_t leaf_sources = 192;
-/// Many stars may share one position.
+/// Limits the halving, which would never end if many stars share one position.
 constexpr int deepest = 40;
-/// Eight nodes resolve over such a length what four do over one.
+/// Eight nodes resolve a length this many times that which four nodes resolve.
 constexpr double stripe_aspect = 3.2;
 
 double place_in(const Interval& side, double position) {
     return (position - side.min) / side.width();
 }
 
-/// Adds the product of two axes' weights to a tile's lines, whose blocks are `stride` apart.
+/// Adds the outer product scale × x × y to a tile's lines, whose blocks are `stride` apart.
 void add_to_lines(double scale, const std::array<double, Lattice::along>& x,
                   std::span<const double> y, kernels::LineValues* blocks, std::size_t stride) {
     for (std::size_t side = 0; side < y.size(); ++side) {
@@ -63,7 +63,7 @@ const Lattice::Tile* Lattice::add_tile(std::array<Interval, 2> box, kernels::Ind
     Tile& tile = tiles_.emplace_back();
     const Interval longitude = tile.longitude = box[0];
     const Interval latitude = tile.latitude = box[1];
-    // Near a pole, polynomials must still follow the longitude's own sine.
+    // Near a pole the tile is short, but polynomials must still follow the longitude's sine.
     const double length =
         longitude.width() *
         std::max(0.25, std::cos(radians(std::clamp(0.0, latitude.min, latitude.max))));

@@ -24,7 +24,7 @@ struct Source {
     double magnitude = 0;
 };
 
-/// A point of a quadrature over one of several footprints.
+/// A node of a quadrature over one of several footprints. `area` is its weight, in steradians.
 struct SkySample {
     double longitude = 0;
     double latitude = 0;
@@ -33,7 +33,7 @@ struct SkySample {
 };
 
 struct Tiling {
-    /// A tile's nodes along the latitude: 4, which suits a stripe, or 8.
+    /// The number of a tile's nodes in latitude: 4, which suits a stripe, or 8.
     std::size_t across = 4;
     std::vector<SkySample> samples;
     /// Tiles that have samples can be halved down to this many degrees.
@@ -44,17 +44,17 @@ struct Tiling {
 /// Threads may use it at once.
 class Lattice : public Depths {
 public:
-    /// A tile's nodes along the longitude. Each four rows of them are a block of lines.
+    /// The number of a tile's nodes in longitude. Four such rows make a block of 32 lines.
     static constexpr std::size_t along = 8;
 
     using NodeValues = std::vector<kernels::LineValues>;
 
-    /// One footprint in a tile, by block.
+    /// One footprint's quadrature weights on a tile's lines, by block.
     struct Coverage {
         std::size_t footprint;
-        /// A polynomial's sum over the samples is its sum over these.
+        /// For a polynomial f, Σ area × f over the samples = Σ weight × f over the lines.
         NodeValues weights;
-        /// Rougher, but never negative.
+        /// Weights from linear interpolation, which are less exact but never negative.
         NodeValues shares;
     };
 
@@ -63,16 +63,16 @@ public:
         Interval longitude;
         Interval latitude;
         Cone cone;
-        /// Its longer side, in radians.
+        /// The tile's longer side, in radians.
         double size = 0;
-        /// Among the sources, the samples and the leaves.
+        /// The tile's ranges in the lattice's lists of sources, samples and leaves.
         kernels::IndexRange sources;
         kernels::IndexRange samples;
         kernels::IndexRange leaves;
         std::array<const Tile*, 2> halves{};
-        /// Sources for each steradian and e-fold of distance, over all the lattice's sources.
+        /// The fraction of all sources that it holds, per steradian and e-fold of distance.
         double density = 0;
-        /// Of its samples.
+        /// The solid angle of the tile's samples, in steradians.
         double area = 0;
 
         Lazy<std::vector<kernels::TileLines>> lines;
@@ -83,20 +83,21 @@ public:
         [[nodiscard]] std::size_t count() const { return sources.end - sources.first; }
     };
 
-    /// The sources and samples lie within the box and the vision's magnitudes.
+    /// The sources and samples must lie within the box and the kernel's magnitudes.
     Lattice(const kernels::StripeFrame& frame, Interval longitude, Interval latitude,
             MagnitudeKernel kernel, std::span<const Source> sources, Tiling tiling = {});
 
     [[nodiscard]] const Tile& root() const { return tiles_.front(); }
     [[nodiscard]] const std::vector<const Tile*>& leaves() const { return leaves_; }
-    /// For each of the tiles' sources, its place among those that were given.
+    /// For each source in the tiles' order, its index in the list that was given.
     [[nodiscard]] const std::vector<std::uint32_t>& origins() const { return origins_; }
 
-    /// By block.
+    /// The directions of the tile's lines of sight, by block.
     [[nodiscard]] const std::vector<kernels::TileLines>& lines(const Tile& tile) const;
-    /// By block, then magnitude node. A polynomial's sum over the sources is its sum over these.
+    /// Indexed by block, then magnitude node. For a polynomial f, Σ f over the tile's sources =
+    /// Σ weight × f over the nodes.
     [[nodiscard]] const NodeValues& weights(const Tile& tile, std::size_t level) const;
-    /// At level 0, with each source on its nearest node: rougher, but never negative.
+    /// Weights at level 0 with each source on its nearest node: less exact, but never negative.
     [[nodiscard]] const NodeValues& counts(const Tile& tile) const;
     [[nodiscard]] const std::vector<Coverage>& coverage(const Tile& tile) const;
 
@@ -108,7 +109,7 @@ private:
 
     kernels::StripeFrame frame_;
     Tiling tiling_;
-    /// Over a tile, from 0 to 1.
+    /// A tile's nodes in longitude and in latitude, on the interval from 0 to 1.
     Panels along_{{0, 1}, 1, along};
     Panels across_;
     std::vector<std::uint32_t> origins_;

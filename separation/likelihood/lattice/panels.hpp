@@ -21,20 +21,19 @@ public:
 
     /// Fills in that panel's Lagrange polynomials at `position`, and returns its first node.
     std::size_t interpolate(double position, std::span<double> polynomials) const;
-    /// The same with shares that fall straight from one node to the next: rougher, but never
-    /// negative.
+    /// Like `interpolate`, but linear between neighbouring nodes, so that no weight is negative.
     std::size_t share(double position, std::span<double> shares) const;
 
 private:
     double start_;
     double width_;
     std::size_t count_;
-    /// From 0 to 1.
+    /// One panel's nodes, on the interval from 0 to 1.
     std::vector<double> nodes_;
     std::vector<double> normalisers_;
 };
 
-/// Of a polynomial through eight, or four, nodes over that width, for a Gaussian of height 1.
+/// The error of interpolating a Gaussian of height 1 through eight, or four, nodes over `width`.
 inline double error_of_eight(double width, double sigma) {
     const double ratio = width * width / (16 * sigma * sigma);
     return 0.01 * (ratio * ratio) * (ratio * ratio);

@@ -11,7 +11,7 @@
 
 namespace mws::survey {
 
-/// From the Galaxy's centre.
+/// A Galactocentric position, in kpc.
 struct Point {
     dual::Constant x;
     dual::Constant y;
@@ -48,7 +48,7 @@ private:
             const auto& [x, y, z] = points.directions;
             const std::size_t rows = points.r.size();
             for (std::size_t row = 0; row < rows; ++row) {
-                // Apart from the inputs, or the compiler would fear an overlap.
+                // A local array cannot alias the inputs, so the compiler can vectorise the loop.
                 LineValues made[derivatives ? 1 + sizeof...(index) : 1];
                 for (std::size_t line = 0; line < LineValues::size; ++line) {
                     const double r = points.r[row].at[line];
@@ -76,8 +76,8 @@ private:
 };
 
 /// `Formula::log_shape(sun_distance, values...)` returns a function from a Point to the logarithm
-/// of the shape. `Formula::grain(sun_distance, ln_density, values...)` takes plain numbers, and
-/// returns one from a SkyCone to a FeatureScale.
+/// of the shape. `Formula::feature_scale(sun_distance, ln_density, values...)` takes plain numbers,
+/// and returns a function from a SkyCone to a FeatureScale.
 template <class Formula, std::size_t... index>
 std::unique_ptr<ComponentDensity> formula_density(std::span<const double> values, double sun,
                                                   std::index_sequence<index...> /*all*/) {
@@ -108,9 +108,9 @@ inline Quantity angle(std::string name, std::optional<double> usual, double stri
     return {std::move(name), "deg", usual, {}, Quantity::Scale::angle, 0, stride};
 }
 
-/// Of a density whose slope jumps that far from the cone's middle, in radians.
+/// The scale of a density with a cusp or kink `angle` radians from the cone's middle.
 inline FeatureScale scale_beside_cusp(const SkyCone& sky_cone, double angle, double squeeze = 1) {
-    // Polynomials follow a singularity at some distance as they do a Gaussian of this share of it.
+    // A singularity at a distance d is as hard to interpolate as a Gaussian with sigma = d / 2.
     constexpr double like_gaussian = 0.5;
     const double width = like_gaussian * squeeze * (angle - sky_cone.cone.radius);
     return {std::max(width, radians(1)), std::max(width, 0.06), sky_cone.reach};

@@ -9,7 +9,7 @@
 namespace mws::survey {
 namespace {
 
-/// What a second derivative of 1 at an interval's far end adds, at that share of its width.
+/// The cubic term of a unit second derivative at an interval's far end, at `share` of its width.
 double bulge(double share, double width) {
     return (share * share - 1) * share * (width * width / 6);
 }
@@ -65,7 +65,7 @@ void Splines::weigh(const kernels::CpuPath& path, const kernels::LineValues& pos
         for (std::size_t knot = 0; knot < knots_.size(); ++knot) {
             weights[knot] = kernels::on_each_line([&](auto) { return knot == first ? 1.0 : 0.0; });
         }
-        // Each interval adds its own rise as far as a position has come, so no line has a branch.
+        // Each interval adds its rise up to the clamped position, so the loop needs no branch.
         for (std::size_t at = first; at <= last; ++at) {
             const double width = knots_[at + 1] - knots_[at];
             const auto shares = kernels::on_each_line([&](auto line) {

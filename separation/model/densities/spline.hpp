@@ -10,10 +10,10 @@
 
 namespace mws::survey {
 
-/// The natural cubic splines through some knots, which hold their values past the ends.
+/// Natural cubic splines on fixed knots. They are constant beyond the end knots.
 class Splines {
 public:
-    /// At least two, ascending.
+    /// There must be at least two knots, in ascending order.
     explicit Splines(Vector knots);
 
     [[nodiscard]] const Vector& knots() const { return knots_; }
@@ -21,7 +21,7 @@ public:
     [[nodiscard]] Vector bends(std::span<const double> values) const;
     [[nodiscard]] double at(double position, std::span<const double> values,
                             std::span<const double> bends) const;
-    /// By knot, its value's weight in the spline at each of the positions.
+    /// Fills in weights such that spline(position) = Σ weights[knot] × value[knot].
     void weigh(const kernels::CpuPath& path, const kernels::LineValues& positions,
                kernels::LineValues* weights) const;
 
@@ -29,7 +29,7 @@ private:
     [[nodiscard]] std::size_t interval_of(double position) const;
 
     Vector knots_;
-    /// By knot, the bends of the spline that is 1 there and 0 at the others.
+    /// For each knot, the second derivatives of the spline that is 1 there and 0 at the others.
     std::vector<Vector> unit_bends_;
 };
 

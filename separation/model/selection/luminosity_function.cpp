@@ -8,7 +8,7 @@
 namespace mws::survey {
 namespace {
 
-/// Even steps sum a Gaussian to rounding. These are in magnitudes, and resolve a thin stream.
+/// Equal steps integrate a Gaussian to rounding. This step, in magnitudes, resolves a thin stream.
 constexpr double longest_step = 0.05;
 constexpr double reach_in_sigmas = 5.5;
 
@@ -54,7 +54,7 @@ double LuminosityFunction::total_weight(double magnitude) const {
 }
 
 double LuminosityFunction::efficiency(double magnitude) const {
-    // Each field has a faint limit of its own in place of SDSS's.
+    // SDSS's faint limit is divided out, because fading_at applies each field's own.
     const double detected =
         turnoff_ ? turnoff_->at(distance_at(magnitude)).norm * total_weight(magnitude) /
                        logistic(magnitude, sdss_faint_limit, sdss_faint_steepness).share

@@ -1,4 +1,4 @@
-// How a tracer's stars spread in brightness, and how many of them a field detects.
+// A tracer's luminosity function, and the fraction of its stars that a field detects.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,11 @@
 
 namespace mws::survey {
 
-/// rate = calibration × completeness × efficiency × the mean over the spread of (density r^3).
+/// rate = calibration × completeness × efficiency × seen, where the convolved density `seen` is the
+/// mean of density r^3 over the luminosity function.
 class LuminosityFunction {
 public:
-    /// Its weight is times exp(-falloff(magnitude) t_squared), and over the sum of all such.
+    /// A node's share of that mean is weight × exp(-falloff(magnitude) t_squared), normalised to 1.
     struct Node {
         /// True distance over apparent distance.
         double ratio;
@@ -23,17 +24,17 @@ public:
 
     explicit LuminosityFunction(const Tracer& tracer);
 
-    /// By ascending ratio.
+    /// The nodes, in ascending order of ratio.
     [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
     [[nodiscard]] double falloff(double magnitude) const;
     [[nodiscard]] double efficiency(double magnitude) const;
     /// That times the node's share of the spread. It costs far less than the sum over the nodes.
     [[nodiscard]] double efficiency(const Node& node, double magnitude) const;
-    /// In magnitudes, of a Gaussian that is as smooth.
+    /// The sigma, in magnitudes, of a Gaussian that is as smooth.
     [[nodiscard]] double width() const;
 
     [[nodiscard]] double distance_at(double magnitude) const;
-    /// The distances and the weights of a density in that mean.
+    /// True distances and weights, such that seen = Σ weight × density(position).
     [[nodiscard]] std::vector<WeightedPoint> points(double magnitude) const;
 
 private:
@@ -46,16 +47,16 @@ private:
     double gaussian_weight_ = 0;
 };
 
-/// Of a star at that apparent distance.
+/// The magnitude of a star of the tracer's mean luminosity, at that distance in kpc.
 double apparent_magnitude(const Tracer& tracer, double distance);
 
-/// A field's table of completeness, at that magnitude.
+/// Interpolates the field's table of completeness at that magnitude.
 double listed_completeness(const Field& field, double magnitude);
 
-/// The fall at a field's faint limit.
+/// The fall of completeness at a field's faint limit: share = 1 / (1 + exp((m - limit) / width)).
 struct Fading {
     double share = 1;
-    /// Of its logarithm by the limit.
+    /// d ln share / d limit.
     double slope = 0;
 };
 Fading fading_at(const Field& field, double magnitude);

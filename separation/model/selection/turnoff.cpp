@@ -19,7 +19,7 @@ double modfit_faint_width(double distance) { return 0.52 / (1 + std::exp(12 - di
 
 double falloff_of(double width) { return 1 / (2 * width * width); }
 
-/// Fitted below 80 kpc; see modfit_reach.
+/// This polynomial was fitted below 80 kpc, and is negative beyond modfit_reach.
 double modfit_efficiency(double distance) {
     constexpr std::array first{561.945007,     -16.7343282, 0.109325822, 1.34993610e-3,
                                -1.42044161e-5, 0.0,         0.0,         0.0};

@@ -1,4 +1,4 @@
-// How the survey sees a density: turnoff stars spread in brightness, and faint ones are missed.
+// The luminosity function of SDSS's turnoff stars, and their detection efficiency.
 #pragma once
 
 #include <span>
@@ -8,17 +8,18 @@
 
 namespace mws {
 
-/// In kpc. Beyond it, --modfit's efficiency is negative.
+/// Beyond this distance in kpc, --modfit's efficiency is negative.
 inline constexpr double modfit_reach = 86.43;
 
-/// The share of stars that SDSS detects falls to half at that magnitude, with that steepness.
+/// SDSS's completeness falls as 1 / (1 + exp(steepness (g - limit))).
 inline constexpr double sdss_faint_limit = 23.5877;
 inline constexpr double sdss_faint_steepness = 1.6171;
 
-/// seen(u, d) is the sum over nodes of weight(node, at(d)) * density(sun + node.ratio * d * u).
+/// The observed density in the direction u, at the apparent distance d, is the sum over the nodes
+/// of weight(node, at(d)) * density(sun + node.ratio * d * u).
 class TurnoffSelection {
 public:
-    /// One point of the convolution: a star that appears `t` magnitudes fainter than it should.
+    /// One point of the convolution: a star that is `t` magnitudes fainter than the nominal one.
     struct Node {
         double t;
         /// True distance over apparent distance.
@@ -36,15 +37,15 @@ public:
 
     explicit TurnoffSelection(const Model& model);
 
-    /// By ascending ratio.
+    /// The nodes, in ascending order of ratio.
     [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
     [[nodiscard]] AtDistance at(double distance) const;
     [[nodiscard]] static double weight(const Node& node, const AtDistance& at);
 
-    /// In magnitudes, of the narrower side of the spread.
+    /// The sigma, in magnitudes, of the luminosity function's narrower side.
     [[nodiscard]] double least_width() const;
 
-    /// What the coefficients a, b and c add to the background's `seen`, before the factor h.
+    /// What a, b and c add to the background's observed density, before the factor h.
     [[nodiscard]] double quadratic_term(double distance) const;
 
     [[nodiscard]] static double ratio_at(double t);

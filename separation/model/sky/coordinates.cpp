@@ -38,9 +38,9 @@ struct SineCosine {
     double cos;
 };
 
-/// For up to 1e6 degrees. Unlike the C library's it has no branch, so a loop over it is vectorised.
+/// Valid to 1e6 degrees. Unlike the C library's it has no branch, so a loop over it is vectorised.
 [[gnu::always_inline]] inline SineCosine sine_and_cosine(double angle) {
-    // The first part of pi / 2 is short, so that its multiples are exact.
+    // pi / 2 in two parts. The first has few bits, so that its multiples are exact.
     constexpr std::array quarter_turn{1.57079632673412561417, 6.07710050650619224932e-11};
     const auto quarters = static_cast<int>(angle * (1.0 / 90) + std::copysign(0.5, angle));
     const double x = (radians(angle) - quarters * quarter_turn[0]) - quarters * quarter_turn[1];

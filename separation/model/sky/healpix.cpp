@@ -1,5 +1,5 @@
-// All goes through the paper's projection, in units of 45 degrees. There each face is a square that
-// stands on a corner, and reaches 1 to each side of its middle.
+// Conversions go through the HEALPix projection, in units of 45 degrees. There each face is a
+// square that stands on a corner, and reaches 1 to each side of its middle.
 #include "separation/model/sky/healpix.hpp"
 
 #include <algorithm>

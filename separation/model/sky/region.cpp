@@ -10,9 +10,9 @@
 namespace mws::survey {
 namespace {
 
-/// The edges belong to a box, however they round.
+/// A box is widened by this much, so that points on its edge count as inside despite rounding.
 constexpr double rounding = 1e-11;
-/// In degrees, the root of a HEALPix face's area.
+/// The square root of a HEALPix face's area, in degrees.
 constexpr double face_size = 58.63;
 
 Interval part_of(const Interval& whole, std::size_t part, std::size_t parts) {
@@ -37,7 +37,7 @@ Interval sines_of(const Interval& latitude) {
     return {std::sin(radians(latitude.min)), std::sin(radians(latitude.max))};
 }
 
-/// Of a box, along its longest parallel.
+/// A box's length in degrees, along its longest parallel.
 double length_of(const Interval& longitude, const Interval& latitude) {
     return longitude.width() * std::cos(radians(std::clamp(0.0, latitude.min, latitude.max)));
 }
@@ -51,7 +51,7 @@ std::uint32_t nside_for(double size) {
                std::clamp(std::round(std::log2(face_size / size)), 0.0, 13.0));
 }
 
-/// Leaves what lies outside that rectangle.
+/// Removes the rectangle s × t from the pieces.
 void cut_out(std::vector<Piece>& pieces, Interval s, Interval t) {
     for (std::size_t at = pieces.size(); at-- > 0;) {
         const Piece whole = pieces[at];
@@ -236,7 +236,7 @@ std::vector<Piece> Region::pixel_pieces(double size, double cell_size) const {
     };
     for (std::size_t at = 0; at < pixels_.size();) {
         const std::uint32_t pixel = pixels_[at];
-        // Where a whole larger pixel is in the mask, it stands for its parts.
+        // Where all the pixels of a coarser pixel are in the mask, that one replaces them.
         std::uint32_t side = 1;
         for (std::uint32_t count = 4;
              nside_ / side > coarsest && pixel % count == 0 && at + count <= pixels_.size() &&

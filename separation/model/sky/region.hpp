@@ -14,9 +14,9 @@ struct Piece {
     Interval s;
     Interval t;
     unsigned face = 0;
-    /// In steradians.
+    /// The solid angle, in steradians.
     double area = 0;
-    /// In degrees, roughly, along s and t.
+    /// The rough extent along s and along t, in degrees.
     double length = 0;
     double height = 0;
     std::uint64_t cell = 0;
@@ -26,27 +26,28 @@ class Region {
 public:
     explicit Region(const Footprint& footprint);
 
-    /// Nothing outside it. Inside, the degrees of latitude from a box's middle, or 0 in a mask.
+    /// Nothing outside the footprint. Inside, |latitude - its box's middle| in degrees; 0 in a
+    /// mask.
     [[nodiscard]] std::optional<double> offset(Vec3 direction) const;
-    /// In steradians. Cuts and overlaps are not taken off.
+    /// The solid angle in steradians, without subtracting cuts or overlaps.
     [[nodiscard]] double rough_area() const;
 
-    /// They cover it once. None is much over `size` degrees, or lies in two cells of `cell_size`.
+    /// Tiles the footprint with pieces of about `size` degrees at most, each within one cell.
     [[nodiscard]] std::vector<Piece> pieces(double size, double cell_size) const;
-    /// Of a direction inside it.
+    /// The cell of a direction, which must lie inside the footprint.
     [[nodiscard]] std::uint64_t cell_of(Vec3 direction, double cell_size) const;
-    /// `s` and `t` are from 0 to 1.
+    /// The direction at the fractions `s` and `t` of the piece's sides.
     [[nodiscard]] Vec3 direction_in(const Piece& piece, double s, double t) const;
 
 private:
-    /// As a piece's map has it.
+    /// A box in longitude and the sine of latitude.
     struct Flat {
         Interval s;
         Interval t;
     };
 
     [[nodiscard]] Vec3 own_axes(Vec3 direction) const;
-    /// The first that holds the direction, or their number.
+    /// The index of the first box that holds the direction, or boxes.size() if none does.
     [[nodiscard]] static std::size_t first_holding(const std::vector<Flat>& boxes, Vec3 own);
     void add_box_pieces(std::size_t box, double size, double cell_size,
                         std::vector<Piece>& all) const;
@@ -57,7 +58,7 @@ private:
     std::vector<Flat> flat_boxes_;
     std::vector<Flat> flat_cuts_;
     std::uint32_t nside_;
-    /// Nested, and ascending.
+    /// The mask's pixels in nested numbering, sorted.
     std::vector<std::uint32_t> pixels_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double wanted_samples = 60'000;
 constexpr Interval spacings{0.1, 0.3};
-/// A piece has about so many samples along each side.
+/// A piece has about this many samples along each side.
 constexpr std::size_t piece_order = 3;
 
 /// Samples the part of a piece that its field owns. Where a neighbour's border crosses it, each
@@ -28,7 +28,7 @@ public:
         }
     }
 
-    /// `owns` may be empty, for all of it. The steps are the spacings that its sides hold.
+    /// An empty `owns` means the whole piece. The steps are its sides, in sample spacings.
     void sample(double s_steps, double t_steps, const Owns& owns, const Take& take) const {
         int owned = 0;
         for (int probe = 0; owns && probe < 9; ++probe) {
@@ -44,9 +44,9 @@ public:
     }
 
 private:
-    /// The outer ones are just inside, so that a border along an edge counts as none.
+    /// The outer probes lie just inside, so that a border along the piece's edge is ignored.
     static constexpr std::array probes{1e-7, 0.25, 0.5, 0.75, 1 - 1e-7};
-    /// Of the piece's area.
+    /// The error allowed in the owned area, as a fraction of the piece's.
     static constexpr double negligible = 1e-3;
 
     void over(Interval range, double steps,

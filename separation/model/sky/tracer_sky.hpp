@@ -21,28 +21,28 @@ struct Sampling {
         std::size_t piece;
     };
 
-    /// Those that have samples, by field and then by cell.
+    /// The pieces that have samples, sorted by field and then by cell.
     std::vector<FieldPiece> pieces;
     std::vector<Sample> samples;
 };
 
-/// A field is named by its place in the survey.
+/// Fields are identified by their index in the survey.
 class TracerSky {
 public:
-    /// One for each tracer, in the order of their first fields.
+    /// Makes one for each tracer, in the order in which the fields first use them.
     static std::vector<TracerSky> of(const Survey& survey);
 
     [[nodiscard]] const Tracer& tracer() const { return tracer_; }
     [[nodiscard]] const std::vector<std::size_t>& fields() const { return fields_; }
     [[nodiscard]] const Region& region(std::size_t field) const;
-    /// Of all its fields.
+    /// The range of magnitudes that its fields span together.
     [[nodiscard]] Interval magnitudes() const { return magnitudes_; }
-    /// In steradians, with overlaps counted again.
+    /// The fields' solid angle in steradians, with overlaps counted twice.
     [[nodiscard]] double rough_area() const;
-    /// In degrees, of the samples. No narrower feature is integrated well.
+    /// The spacing of the samples, in degrees. No narrower feature is integrated well.
     [[nodiscard]] double spacing() const;
 
-    /// Of the fields that cover it, the one whose middle is nearest, or else the first.
+    /// Of the fields that cover the direction, the one with the least Region::offset, or the first.
     [[nodiscard]] std::optional<std::size_t> owner(Vec3 direction) const;
     [[nodiscard]] Sampling sampling(double cell_size, const Pulse& pulse) const;
 

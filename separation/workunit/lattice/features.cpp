@@ -6,7 +6,7 @@
 namespace mws {
 namespace {
 
-/// A line of sight, in the plane across a stream's axis.
+/// A cone of sight lines, projected onto the plane perpendicular to a stream's axis.
 class Approach {
 public:
     Approach(const kernels::Stream& stream, const FeatureQuery& query)
@@ -21,7 +21,7 @@ public:
         c_ = sun_x * sun_x + sun_y * sun_y;
     }
 
-    /// How fast any line of the cone can cross the stream.
+    /// An upper bound on |d (distance from the axis) / dr| along the cone's lines.
     [[nodiscard]] double steepness() const { return std::min(1.0, std::sqrt(a_) + radius_); }
 
     /// The cone's least distance from the axis.
@@ -35,7 +35,7 @@ public:
         return std::max(0.0, std::sqrt(std::max(0.0, (a_ * r + 2 * b_) * r + c_)) - radius_ * r);
     }
 
-    /// Where the cone comes within `distance` of the axis, which must exceed the gap.
+    /// The range of r in which the cone comes within `distance` of the axis. It must exceed gap().
     [[nodiscard]] Interval within(double distance) const {
         const double a = a_ - radius_ * radius_;
         if (!(a > 0)) {
@@ -65,7 +65,7 @@ std::optional<Feature> feature_of(const kernels::Background& background,
         case kernels::Profile::general_hernquist:
             break;
         case kernels::Profile::broken_power_law:
-            // No polynomial follows its jump.
+            // No polynomial follows the jump, so the feature has no width.
             return Feature{.distances = query.reach};
     }
     const auto [middle, radius] = query.cone;
@@ -74,7 +74,7 @@ std::optional<Feature> feature_of(const kernels::Background& background,
     const double q = std::abs(background.q);
     const double from_cusp =
         std::max(from_plane, from_centre * std::min(q, 1.0)) / std::max(q, 1.0);
-    // Polynomials follow a singularity at some distance as they do a Gaussian of this share of it.
+    // A singularity at a distance d is as hard to interpolate as a Gaussian with sigma = 0.56 d.
     constexpr double like_gaussian = 0.56;
     const double steepness = std::max(1.0, std::sqrt(kernels::steepest_power(background) / 4));
     const double width = like_gaussian * from_cusp / steepness;
@@ -91,7 +91,7 @@ std::optional<Feature> feature_of(const kernels::Stream& stream, const FeatureQu
     const Interval core = approach.within((gap + 1) * stream.sigma);
     const double r = std::max(core.min, std::min(core.max, query.far));
     const double depth = magnitudes_per_e_fold * stream.sigma / (approach.steepness() * r);
-    // A stream that is shallower than the spread in brightness is diluted by it.
+    // The luminosity function dilutes a stream that is shallower than its own width.
     const double log_peak =
         query.log_gain + std::log(0.25 * r * r * r * std::min(1.0, 1.5 * depth));
     const double headroom = log_peak - query.log_negligible;
@@ -99,7 +99,7 @@ std::optional<Feature> feature_of(const kernels::Stream& stream, const FeatureQu
         return {};
     }
     const double sharpness = std::sqrt(1 + std::max(0.0, log_peak) / 4);
-    // A Gaussian's derivatives fall with the gap as its root does.
+    // At g sigmas from its peak, a Gaussian's derivatives are bounded by about exp(-g^2 / 4).
     const double log_contrast = log_peak - gap * gap / 4;
     // Only the steep tail of a stream that lies outside the survey can be so bright.
     constexpr double brightest = 8;

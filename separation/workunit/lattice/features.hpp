@@ -9,20 +9,20 @@
 
 namespace mws {
 
-/// A component in a cone, taken for a Gaussian.
+/// A component within a cone, approximated by a Gaussian.
 struct Feature {
     /// Its sigma on the sky in radians, and along a line of sight in magnitudes.
     double angle = 0;
     double depth = 0;
-    /// Roughly the most that it adds to the stars that are seen, as a share of them.
+    /// Roughly the largest fraction of the observed density that it contributes.
     double contrast = 1;
-    /// The same for errors in distance, which spill from its peak onto the background beside it.
+    /// The contrast for errors in distance, which spill from its peak onto the background nearby.
     double glare = 1;
-    /// The logarithm of a strong one turns at its edges, which are narrower by this factor.
+    /// ln(background + a strong component) has edges that are narrower than it by this factor.
     double sharpness = 1;
-    /// Beyond these it is negligible.
+    /// It is negligible outside these distances, in kpc.
     Interval distances;
-    /// Those of its core.
+    /// The distances at which it is within one sigma of its closest approach.
     Interval core;
 };
 
@@ -31,13 +31,13 @@ struct FeatureQuery {
     /// The true distances that the survey reaches, and the farthest that it sees well.
     Interval reach;
     double far = 0;
-    /// A density d at distance r, were it deep, would have the contrast exp(log_gain) d r^3.
+    /// A deep feature of density d at the distance r has the contrast exp(log_gain) d r^3.
     double log_gain = 0;
     /// The logarithm of a contrast that can be left out.
     double log_negligible = 0;
 };
 
-// Nothing, if the component is negligible there.
+// These return nothing if the component is negligible in the cone.
 std::optional<Feature> feature_of(const kernels::Background& background, const FeatureQuery& query);
 std::optional<Feature> feature_of(const kernels::Stream& stream, const FeatureQuery& query);
 

@@ -19,22 +19,22 @@ constexpr double across_share = 0.033;
 constexpr double distance_share = 0.04;
 constexpr double magnitude_share = 0.057;
 constexpr double cut_off_share = 0.15;
-/// Where a panel is no wider than its nodes' share of the spread's points, these act as a comb.
+/// The luminosity function's discrete points sample a narrow panel like a comb, which adds error.
 constexpr double comb_share = 1.2;
-/// Of a source's even share of the allowed error, what a component that is left out may take.
+/// The fraction of one source's part of the allowed error that a neglected component may take.
 constexpr double negligible_share = 0.1;
-/// In the logarithm of the selection itself, at magnitude level 1.
+/// The error of interpolating ln selection at magnitude level 1. Each level divides it by 100.
 constexpr double selection_error = 1e-4;
 constexpr double gain_of_a_level = 100;
-/// A tile at magnitude level 0 costs about as much as so many stars.
+/// A tile at magnitude level 0 costs about as much as this many stars.
 constexpr std::size_t tile_cost = 70;
-/// Beyond this a tile's box is too curved to stand for its cone.
+/// Beyond this radius, in radians, a tile's box is too curved to be treated as a cone.
 constexpr double widest_cone = 0.5;
 
 class Resolver {
 public:
-    /// `allowed` is the error of one source's logarithm. Such errors have either sign, and add up
-    /// as a root; what is left out has one sign.
+    /// `allowed` is the error in one source's ln density. Interpolation errors have either sign and
+    /// grow as sqrt(N), but those of neglected components have one sign and grow as N.
     Resolver(const Lattice& lattice, const kernels::Mixture& mixture, double background_share,
              double allowed, bool rough)
         : lattice_(lattice),
@@ -78,7 +78,7 @@ private:
         }
     }
 
-    /// Nothing if the tile does not resolve some component, unless it must serve `anyhow`.
+    /// Returns nothing if the tile does not resolve some component, unless `anyhow` is set.
     std::optional<TilePlan::Visit> visit_to(const Lattice::Tile& tile, bool anyhow) {
         if (tile.cone.radius > widest_cone && !anyhow) {
             return {};
@@ -124,10 +124,10 @@ private:
         return feature.contrast * error <= allowed_;
     }
 
-    /// Lattice::magnitude_levels if none will do.
+    /// The coarsest level that resolves the feature, or Lattice::magnitude_levels if none does.
     [[nodiscard]] std::size_t magnitude_level(const Feature& feature) const {
         const MagnitudeKernel& kernel = lattice_.kernel();
-        // Between the spread's own points a thinner feature ripples, as no polynomial does.
+        // A feature thinner than the convolution's spacing ripples, which no polynomial follows.
         const double ripple = 2 * std::exp(-19.7 * std::pow(feature.depth / kernel.spacing, 2));
         const bool cut_off_shows =
             magnitude_at(feature.core.min) + kernel.reach - feature.depth < kernel.magnitudes.max;
@@ -137,7 +137,7 @@ private:
         std::size_t level = 1;
         for (; level < Lattice::magnitude_levels; ++level, of_selection /= gain_of_a_level) {
             const double width = lattice_.magnitudes(level).width();
-            // However sharp a step is, it is missed by no more than a part of its height.
+            // However sharp a step is, interpolation misses it by at most 15% of its height.
             const double of_step =
                 kernel.cut_off * std::min(0.15, error_of_eight(width, feature.depth));
             const double error =
@@ -177,7 +177,7 @@ private:
 
     const Lattice& lattice_;
     const kernels::Mixture& mixture_;
-    /// Of the sources' density, what the mixture can be trusted to have.
+    /// The fraction of the sources' density that the mixture can be assumed to reach.
     double floor_share_;
     double allowed_;
     bool rough_;

@@ -1,4 +1,4 @@
-// For one mixture: which tiles serve, at which levels, and where the stars themselves are needed.
+// Chooses the tiles and levels that resolve a mixture, and where the stars must be scored directly.
 #pragma once
 
 #include <cstddef>
@@ -22,16 +22,16 @@ struct TilePlan {
     };
 
     std::vector<Visit> visits;
-    /// Runs of leaves that no tile resolves, or whose stars cost less.
+    /// Runs of leaves whose stars are scored one by one: no tile resolves them, or it costs more.
     std::vector<kernels::IndexRange> direct;
 };
 
-/// For a sum of the logarithm over the sources that is right to about `nats`. The smooth
-/// background has that share of the mixture's weight.
+/// Plans Σ ln density over the sources, with an absolute error of about `nats`. `background_share`
+/// is the smooth background's fraction of the mixture's weight.
 TilePlan plan_for_sum(const Lattice& lattice, const kernels::Mixture& mixture,
                       double background_share, double nats);
 
-/// Coarse, at magnitude level 0, and of tiles alone: enough for a Fisher matrix.
+/// A coarse plan at magnitude level 0, with no direct stars, which is enough for a Fisher matrix.
 TilePlan plan_for_information(const Lattice& lattice, const kernels::Mixture& mixture);
 
 }  // namespace mws

@@ -19,9 +19,9 @@ namespace {
 using kernels::StarBlock;
 
 constexpr std::size_t fewest_stars = 2000;
-/// In one star's natural logarithm. The finest tiles do no better.
+/// The least error in one star's ln density that the finest tiles reach.
 constexpr double least_error = 3e-5;
-/// Blocks between two pulses.
+/// The number of blocks that are scored between two pulses.
 constexpr std::size_t run_of_blocks = 64;
 
 MagnitudeKernel kernel_of(const Model& model) {
@@ -50,7 +50,7 @@ Interval longitudes_of(const Model& model) {
     return {mu.min, std::min(mu.max, mu.min + 360)};
 }
 
-/// In blocks of their own.
+/// Appends the stars to `to`, starting a new block.
 void append_stars(const kernels::StarField& from, std::span<const std::uint32_t> stars,
                   kernels::StarField& to) {
     for (std::size_t first = 0; first < stars.size(); first += StarBlock::size) {
@@ -72,7 +72,7 @@ void append_stars(const kernels::StarField& from, std::span<const std::uint32_t>
 
 struct StarLattice::Sorted {
     std::vector<Source> sources;
-    /// Places in the field: of each source, and of the stars outside the area.
+    /// Indices in the StarField: of each source, and of the stars outside the area.
     std::vector<std::uint32_t> inside;
     std::vector<std::uint32_t> outside;
 };
@@ -81,12 +81,12 @@ bool StarLattice::suits(const Model& model, std::size_t star_count) {
     const Background& background = model.background;
     const Range& magnitudes = model.areas.front().magnitude;
     constexpr double deepest_area = 12;
-    // With fewer, the spread's points show as ripples in a thin stream.
+    // With fewer convolution points, a thin stream's observed density has ripples.
     constexpr int fewest_points = 100;
     return star_count >= fewest_stars && !model.newbg && background.a == 0 && background.b == 0 &&
            background.c == 0 && model.convolve >= fewest_points &&
            magnitudes.max - magnitudes.min <= deepest_area &&
-           // Towards its zero the efficiency's logarithm is too steep.
+           // Near the efficiency's zero, its logarithm is too steep to interpolate.
            !(model.modfit && distance_at(magnitudes.max) > 0.88 * modfit_reach);
 }
 
@@ -145,7 +145,7 @@ kernels::CpuBackend::StarMoments StarLattice::sum(const kernels::Mixture& mixtur
                                                   double background_share, double tolerance,
                                                   bool gradient,
                                                   const kernels::CpuBackend& cpu) const {
-    // The cover's errors are estimates, which a narrow stream has been seen to exceed twofold.
+    // The plan's errors are estimates, which a narrow stream has been seen to exceed twofold.
     constexpr double margin = 2.5;
     const double nats = tolerance * std::numbers::ln10 * static_cast<double>(stars_.star_count);
     TilePlan plan = plan_for_sum(lattice_, mixture, background_share, nats / margin);
@@ -169,7 +169,8 @@ std::vector<Vector> StarLattice::information(const Model& model, const kernels::
                                              const kernels::CpuBackend& cpu) const {
     const std::size_t components = mixture.scales.size();
     const Vector values = vector_of(model);
-    // By row: its component, and the field of its variation, unless it is a weight.
+    // One for each parameter: its component, and its variation's index in `products` (none for a
+    // weight).
     struct Row {
         std::size_t component;
         std::optional<std::size_t> field;
@@ -191,7 +192,7 @@ std::vector<Vector> StarLattice::information(const Model& model, const kernels::
     const std::vector<Vector> products = products_over_tiles(
         lattice_, plan_for_information(lattice_, mixture), mixture, variations, cpu);
 
-    // The components' shares of a star add up to 1, so these are the fields' plain sums.
+    // The components' shares of a star add up to 1, so summing over them gives Σ field / mixture.
     const auto sum_of = [&](std::size_t field) {
         return std::accumulate(products[field].begin(),
                                products[field].begin() + std::ssize(mixture.scales), 0.0);
@@ -200,8 +201,8 @@ std::vector<Vector> StarLattice::information(const Model& model, const kernels::
     for (std::size_t component = 0; component < components; ++component) {
         stars += sum_of(component);
     }
-    // A row's score is a sum of fields. The normalisation takes away its mean, which the stars
-    // give as well as the integrals would.
+    // A parameter's score, d ln p / d θ, is a linear combination of the fields. The normalisation
+    // subtracts its mean, which the stars estimate as well as the integrals would.
     std::vector<std::vector<std::pair<std::size_t, double>>> scores;
     for (const auto& [component, field, step] : rows) {
         auto& terms = scores.emplace_back();

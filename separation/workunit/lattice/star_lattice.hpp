@@ -15,18 +15,18 @@ class StarLattice {
 public:
     /// Whether the model is smooth enough, and the stars are many enough, for a lattice to gain.
     static bool suits(const Model& model, std::size_t star_count);
-    /// Whether it can keep to that error in search_likelihood.
+    /// Whether a lattice can keep the error in search_likelihood under `tolerance`.
     static bool reaches(double tolerance, std::size_t star_count);
 
     StarLattice(const Model& model, const kernels::StarField& stars);
 
-    /// Without a gradient there are no moments. Where a component may be negative it is wrong.
+    /// Sums over the stars, with moments only for a gradient. No component may be negative.
     [[nodiscard]] kernels::CpuBackend::StarMoments sum(const kernels::Mixture& mixture,
                                                        double background_share, double tolerance,
                                                        bool gradient,
                                                        const kernels::CpuBackend& cpu) const;
 
-    /// As Evaluator::information. `model` has the mixture's values.
+    /// The Fisher matrix, as Evaluator::information gives it. `model` has the mixture's values.
     [[nodiscard]] std::vector<Vector> information(const Model& model,
                                                   const kernels::Mixture& mixture,
                                                   const kernels::CpuBackend& cpu) const;
@@ -37,7 +37,7 @@ private:
     StarLattice(const Model& model, const kernels::StarField& stars, const Sorted& sorted);
 
     Lattice lattice_;
-    /// By leaf, each in blocks of its own, and then those outside the area.
+    /// The stars of each leaf, starting a new block, and last the stars outside the area.
     kernels::StarField stars_;
     std::vector<std::size_t> first_blocks_;
 };

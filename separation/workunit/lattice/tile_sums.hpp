@@ -1,4 +1,4 @@
-// Sums over the tiles of a cover, on the caller's thread.
+// Sums over the tiles of a plan, on the caller's thread.
 #pragma once
 
 #include <span>
@@ -9,8 +9,8 @@
 
 namespace mws {
 
-/// As StarSums::total. Unless `moments` is empty, adds to it as to StarOutput::moments.
-/// It is not finite if an interpolated density is not positive.
+/// Returns Σ log10 mixture over the tiles' stars, which is not finite if an interpolated density is
+/// not positive. Unless `moments` is empty, adds to it as to StarOutput::moments.
 double sum_over_tiles(const Lattice& lattice, const TilePlan& plan, const kernels::Mixture& mixture,
                       const kernels::CpuBackend& cpu, std::span<kernels::Moments> moments);
 
@@ -20,8 +20,8 @@ struct Variation {
     kernels::Density density;
 };
 
-/// The sums over the sources of the products of some fields, each divided by the mixture: first
-/// each component, then what each variation adds to its component. By rows.
+/// The matrix Σ f_i f_j / mixture^2 over the sources. The fields f are first each component's
+/// observed density, and then the change that each variation makes to its component's.
 std::vector<Vector> products_over_tiles(const Lattice& lattice, const TilePlan& plan,
                                         const kernels::Mixture& mixture,
                                         std::span<const Variation> variations,

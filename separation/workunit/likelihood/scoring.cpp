@@ -146,7 +146,7 @@ Vector Scoring::derivatives(std::span<const Moments> of_integrals,
     const auto stars = static_cast<double>(star_count);
     Model slopes{.generation = model_.generation};
     for (std::size_t component = 0; component < of_stars.size(); ++component) {
-        // A parameter moves what the stars see, and the integral by which that is divided.
+        // p = weight × observed / integral, so d ln p = d ln observed - d ln integral.
         const double members = of_stars[component].sums[Moments::value];
         Moments net = of_stars[component];
         net.add(-members / result_.integrals[component], of_integrals[component]);

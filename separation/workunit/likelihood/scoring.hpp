@@ -13,16 +13,16 @@
 
 namespace mws {
 
-/// A stream whose integral is at most this share of its first area's sum is what rounding left
-/// after the cuts.
+/// If the cuts leave at most this fraction of a stream's integral, the remainder is rounding error.
 inline constexpr double degenerate_share = 1e-9;
 
 class Scoring {
 public:
-    /// `model` has the vector's values. `suspect` is added to the reason, should its sums fail.
+    /// `model` has the vector's values. If a sum fails, the warning names `suspect` as a likely
+    /// cause.
     explicit Scoring(Model model, std::string_view suspect = {});
 
-    /// Whether the values can be computed with at all.
+    /// Whether the parameters are valid, so that sums can be taken.
     [[nodiscard]] bool usable() const { return usable_; }
     [[nodiscard]] const kernels::Densities& densities() const { return mixture_.densities; }
     /// Whether the component's integral is 0 by definition.
@@ -42,7 +42,8 @@ public:
     /// Fails the vector if one of the components' sums is not finite.
     void check_components(const kernels::StarSums& sums);
 
-    /// From each component's moments over the areas and over the stars, once the rest is set.
+    /// The gradient of search_likelihood, from each component's moments over the areas and over the
+    /// stars. The integrals must be set first.
     [[nodiscard]] Vector derivatives(std::span<const kernels::Moments> of_integrals,
                                      std::span<const kernels::Moments> of_stars,
                                      std::size_t star_count) const;
@@ -55,7 +56,7 @@ private:
     Model model_;
     std::string_view suspect_;
     bool usable_ = false;
-    /// By component, its weight over the sum of all weights.
+    /// Each component's weight, divided by the sum of all weights.
     std::vector<double> fractions_;
     std::vector<bool> normalised_;
     kernels::Mixture mixture_;

@@ -27,7 +27,8 @@ void for_each_in_runs(kernels::CpuBackend& cpu, std::size_t count, Body body) {
     });
 }
 
-/// `shared` holds the part of the weights that every star has; a star's tilt makes up the rest.
+/// One side of the luminosity function. `shared` gives the weights that all stars have in common,
+/// and each star's tilt multiplies them.
 SpreadSide spread_side(const TurnoffSelection& selection,
                        const TurnoffSelection::AtDistance& shared, bool faint, bool tilted) {
     SpreadSide side{.tilted = tilted};
@@ -53,7 +54,7 @@ SpreadSide spread_side(const TurnoffSelection& selection,
     return side;
 }
 
-/// Stable, so that the order is the same everywhere. Keys are below `key_count`.
+/// A stable counting sort, so the order is the same on every platform. Keys are below `key_count`.
 std::vector<std::uint32_t> order_by(std::span<const std::uint32_t> keys, std::size_t key_count) {
     std::vector<std::uint32_t> starts(key_count + 1);
     for (const std::uint32_t key : keys) {
@@ -128,7 +129,7 @@ ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
     const std::vector<Position> positions = positions_of(stars, cpu);
     std::vector<std::uint32_t> origins = spatial_order(positions, model);
 
-    // The spread is widest far away. Tilting from there only ever makes a weight smaller.
+    // The luminosity function is widest far away, so a tilt from there only makes weights smaller.
     const TurnoffSelection::AtDistance shared{1, selection.at(limits::distance).falloff};
     auto field = std::make_shared<kernels::StarField>();
     field->star_count = stars.size();
@@ -137,7 +138,7 @@ ArrangedStars arrange_stars(std::span<const Star> stars, const Model& model,
     field->blocks.resize((stars.size() + StarBlock::size - 1) / StarBlock::size);
     for_each_in_runs(cpu, field->blocks.size(), [&](std::size_t index) {
         StarBlock& block = field->blocks[index];
-        // In a loop of their own, these scattered reads overlap.
+        // In a loop of their own, these scattered reads wait for memory at the same time.
         for (std::size_t lane = 0; lane < StarBlock::size; ++lane) {
             const std::size_t at = index * StarBlock::size + lane;
             const Position& position = positions[origins[std::min(at, stars.size() - 1)]];

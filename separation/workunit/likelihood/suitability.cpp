@@ -16,12 +16,12 @@ namespace {
 
 /// Rounded positions put a few stars of any catalogue just outside.
 constexpr double tolerated_share = 0.001;
-/// In degrees and magnitudes. Ranges that meet, or that end together, are written with rounding.
+/// An overlap shorter than this, in degrees or magnitudes, is only the rounding of a range's end.
 constexpr double negligible_length = 1e-6;
 
 double length_of(const Range& range) { return range.max - range.min; }
 
-/// How much of `one` lies in `other`. Along mu, every turn counts.
+/// The length of the overlap of two areas along one side. mu is compared modulo 360 degrees.
 double shared_length(const Area& one, const Area& other, const AreaSide& side) {
     const Range& a = one.*side.member;
     const Range& b = other.*side.member;
@@ -98,7 +98,7 @@ void warn_of_model(const Model& model, const Warn& warn) {
 void warn_of_uncovered_stars(const Model& model, const kernels::StarField& stars,
                              const Warn& warn) {
     const StripeArea footprint(model);
-    // By area: the stars outside the first, and those inside each other.
+    // counts[0] is the number of stars outside the area, and counts[n] the number inside cut n.
     std::vector<std::size_t> counts(model.areas.size());
     for (std::size_t star = 0; star < stars.star_count; ++star) {
         const kernels::StarBlock& block = stars.blocks[star / kernels::StarBlock::size];
@@ -137,8 +137,8 @@ void warn_of_uncovered_stars(const Model& model, const kernels::StarField& stars
 
 void warn_of_empty_sky(const Model& model, std::span<const Star> stars, const Warn& warn) {
     constexpr std::size_t bins = 200;
-    // LuminosityFunction evenly, a gap would hold so many. No model's density falls to a tenth of
-    // its mean.
+    // A gap is reported if evenly spread stars would put this many there. No model's density falls
+    // to a tenth of its mean.
     constexpr double telling_stars = 100;
     const Area& area = model.areas.front();
     const kernels::StripeFrame frame = stripe_frame(model.wedge);

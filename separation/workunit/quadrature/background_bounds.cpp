@@ -16,7 +16,7 @@ constexpr Vec3 x_axis{1, 0, 0};
 constexpr Vec3 y_axis{0, 1, 0};
 constexpr Vec3 z_axis{0, 0, 1};
 
-/// The share of the way to a singularity that an ellipse goes.
+/// The ellipse of analyticity reaches this fraction of the way to a singularity.
 constexpr double approach = 0.75;
 
 Interval flattened_radii(const kernels::Background& background, const Box& box) {
@@ -25,7 +25,7 @@ Interval flattened_radii(const kernels::Background& background, const Box& box) 
 
 Interval axial_radii(const Box& box) { return box.lengths(std::array{x_axis, y_axis}); }
 
-/// Of log(base^-power), for a base in the interval.
+/// Bounds ln(base^-power), for a base in the interval.
 Interval log_power(Interval base, double power) {
     if (power == 0) {
         return {0, 0};
@@ -47,7 +47,7 @@ bool crosses_jump(const kernels::Background& background, Interval s) {
     __builtin_unreachable();
 }
 
-/// Of |s + r0|. It starts at 0 if the pole is within the kernels' rounding of s.
+/// Bounds |s + r0|. The lower bound is 0 if the pole is within the kernels' rounding of s.
 Interval core_radii(const kernels::Background& background, Interval s) {
     const double least = s.min * (1 - 1e-12) + background.r0;
     const double most = s.max * (1 + 1e-12) + background.r0;
@@ -108,29 +108,29 @@ Interval log_disk(const kernels::Background& background, const Box& box, Interva
     return {at(axial.max, height.max), at(axial.min, height.min)};
 }
 
-/// The nodes for one axis, if the density stays analytic while a point moves `reach` kpc into the
-/// complex, and `nats` include its growth on the way.
+/// The number of nodes that an axis needs for an error of exp(-nats), if the density is analytic
+/// within `reach` kpc in the complex plane. `nats` must include its growth over that reach.
 double order_within(const Box& box, std::size_t axis, double reach, double nats) {
     const double half = box.half_sides()[axis];
     if (half == 0) {
         return 1;
     }
-    // An angle y moves a point by at most r (exp |y| - 1).
+    // A complex angle y moves a point by at most r (exp |y| - 1).
     const double far = box.distances().max;
     const double along_side = axis == 0 ? reach : far * std::log1p(reach / far);
     return nats / (2 * std::asinh(along_side / half));
 }
 
-/// How fast s can change with distance along a line of sight in the box.
+/// An upper bound on |ds / dr| along the box's lines of sight.
 double radial_stretch(const kernels::Background& background, const Box& box) {
     const auto [low, high] = box.directions_along(z_axis);
     const double steepest = std::min(1.0, std::max(low * low, high * high));
     return std::sqrt(1 + steepest * std::max(0.0, 1 / (background.q * background.q) - 1));
 }
 
-/// What is known of the halo or the disk in a box.
+/// Bounds on the halo or the disk in a box.
 struct Part {
-    /// Of s for the halo, and of R for the disk.
+    /// The range of s for the halo, and of R for the disk.
     Interval radii;
     Interval log_density;
 };

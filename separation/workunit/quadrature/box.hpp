@@ -69,17 +69,17 @@ public:
         return kernels::sun + radial_->middle().distance * direction_;
     }
 
-    /// Encloses dot(vector, u) for every direction u in the box.
+    /// Bounds dot(vector, u) for every direction u in the box.
     [[nodiscard]] Interval directions_along(Vec3 vector) const {
         const double angle = mu_->half_length() + nu_->half_length();
-        // The second term bounds the curvature, and the frame's slight want of orthogonality.
+        // The last term bounds the curvature, and the frame's slight departure from orthogonality.
         const double spread = std::abs(dot(vector, by_mu_)) + std::abs(dot(vector, by_nu_)) +
                               length(vector) * (angle * angle / 2 + 1e-11);
         const double middle = dot(vector, direction_);
         return {middle - spread, middle + spread};
     }
 
-    /// Encloses dot(vector, point) for every point in the box.
+    /// Bounds dot(vector, point) for every point in the box.
     [[nodiscard]] Interval points_along(Vec3 vector) const {
         const auto [low, high] = directions_along(vector);
         const auto [near, far] = distances();
@@ -88,8 +88,7 @@ public:
                 at_sun + std::max(high * near, high * far)};
     }
 
-    /// Encloses, over the box, the length of the vector with these coordinates about `origin`. The
-    /// rows are orthogonal to each other.
+    /// Bounds sqrt(Σ dot(row, point - origin)^2) over the box. The rows must be orthogonal.
     template <std::size_t size>
     [[nodiscard]] Interval lengths(const std::array<Vec3, size>& rows, Vec3 origin = {}) const {
         const Vec3 offset = centre() - origin;

@@ -1,5 +1,5 @@
-// What the planner must know of a density in a box. All of it follows from the geometry: comparing
-// a coarse rule with a finer one could miss a narrow stream with both.
+// Bounds on a density in a box, for the planner. They follow from the geometry, because comparing a
+// coarse rule with a finer one could miss a narrow stream with both.
 #pragma once
 
 #include <optional>

@@ -12,7 +12,7 @@ namespace mws {
 
 std::uint64_t count_strips(const std::deque<Grid>& grids);
 
-/// The share of the points that is summed.
+/// The fraction of the grid's points that has been summed.
 double fraction_summed(const std::deque<Grid>& grids, const GridProgress& progress);
 
 /// Adds up to `strips` more, one by one and in order, so that no total depends on where the steps

@@ -33,14 +33,15 @@ std::vector<MagnitudeCell> magnitude_cells(const Range& range, const TurnoffSele
     return cells;
 }
 
-/// Where a node of the convolution moves a cell to, in cells: `whole` of them, and `part` of one.
+/// A convolution node shifts a cell in ln r by `whole` + `part` cells, where 0 <= part < 1.
 struct NodeShift {
     std::size_t whole;
     double part;
     const TurnoffSelection::Node* node;
 };
 
-/// By ascending `part`. A gap between nodes that is wider than all the cells is narrowed to that.
+/// Sorted by `part`. A gap between nodes that is wider than all the cells is narrowed to that
+/// width.
 std::vector<NodeShift> node_shifts(std::span<const MagnitudeCell> cells,
                                    std::span<const TurnoffSelection::Node> nodes) {
     const auto count = static_cast<double>(cells.size());
@@ -58,8 +59,8 @@ std::vector<NodeShift> node_shifts(std::span<const MagnitudeCell> cells,
     return shifts;
 }
 
-/// By ascending distance. The cells are evenly spaced in its logarithm, so a bucket sort with a
-/// bucket for each step fills every bucket in order.
+/// Every pair of a cell and a node, sorted by true distance. The cells are evenly spaced in ln r,
+/// so a bucket sort with a bucket for each step fills every bucket in order.
 std::vector<WeightedPoint> radial_points(std::span<const MagnitudeCell> cells,
                                          std::span<const TurnoffSelection::Node> nodes) {
     const std::size_t count = cells.size() * nodes.size();
@@ -81,7 +82,7 @@ std::vector<WeightedPoint> radial_points(std::span<const MagnitudeCell> cells,
                 cell.volume * TurnoffSelection::weight(*shift.node, cell.selection)};
         }
     }
-    // Mends what rounding has swapped.
+    // An insertion sort mends what rounding has swapped.
     for (std::size_t at = 1; at < count; ++at) {
         for (std::size_t to = at; to > 0 && points[to].position < points[to - 1].position; --to) {
             std::swap(points[to], points[to - 1]);
@@ -130,7 +131,7 @@ AngleAxis::AngleAxis(const Range& range, Kind kind) {
     std::vector<WeightedPoint> points;
     for (int cell = 0; cell < range.steps; ++cell) {
         const double position = (cell + 0.5 - range.steps / 2.0) * step;
-        // For nu, the difference of the edges' sines.
+        // A cell's weight is its width in mu, or for nu the difference of its edges' sines.
         points.push_back({position, kind == Kind::mu
                                         ? step
                                         : 2 * std::sin(step / 2) * std::cos(middle + position)});

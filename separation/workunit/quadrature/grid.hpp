@@ -20,7 +20,7 @@ public:
     RadialAxis(const Range& magnitudes, const TurnoffSelection& selection);
 
     [[nodiscard]] std::span<const kernels::RadialNode> nodes() const { return nodes_; }
-    /// One for each sign of weight, because a Gauss rule needs one sign.
+    /// The positive and the negative weights have separate trees, as a Gauss rule needs one sign.
     [[nodiscard]] const std::deque<RadialTree>& trees() const { return trees_; }
     /// The weighted sum of TurnoffSelection::quadratic_term over the cells.
     [[nodiscard]] double quadratic_term() const { return quadratic_term_; }
@@ -57,7 +57,7 @@ struct Grid {
     AngleAxis nu;
 };
 
-/// One for each area. Areas with the same magnitudes share that axis.
+/// Makes a grid for each area. Areas with the same magnitudes share their radial axis.
 std::deque<Grid> grids_of(const Model& model, const TurnoffSelection& selection);
 
 }  // namespace mws

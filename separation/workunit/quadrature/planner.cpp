@@ -16,7 +16,7 @@ namespace {
 /// Visiting this many points costs about as much as planning their two halves.
 constexpr double points_worth_halving = 1024;
 
-/// Below this logarithm every sum is 0.
+/// exp() of anything smaller underflows to 0.
 constexpr double log_underflow = -745;
 
 /// The longest axis among those that `eligible` accepts and that can be halved.
@@ -49,7 +49,7 @@ public:
         for (const Box& root : roots) {
             open.push(weigh(root));
         }
-        // Searching on could raise the floor by this much at most, and orders hardly feel that.
+        // The search stops when it could raise ln floor by at most this, which saves few nodes.
         constexpr double close_enough = 9;
         constexpr unsigned max_steps = 1U << 16;
         for (unsigned step = 1; step < max_steps && !open.empty(); ++step) {
@@ -121,7 +121,7 @@ void plan_box(const Component& density, const Box& box, double log_error,
         }
         points *= static_cast<double>(orders[axis]);
     }
-    // What no rule can vouch for is halved until it is cheap enough to sum point by point.
+    // A box that no rule resolves is halved until it is cheap enough to sum point by point.
     const auto axis = longest_axis(box, std::not_fn(resolved));
     if (!axis || points <= points_worth_halving) {
         sink(box.patch(orders));

@@ -35,13 +35,13 @@ public:
         [[nodiscard]] std::size_t count() const { return count_; }
         /// Half the distance from the first point to the last.
         [[nodiscard]] double half_length() const { return half_length_; }
-        /// Halfway between them, with the magnitude of the run's whole weight.
+        /// A node halfway between the run's ends, with the absolute value of its total weight.
         [[nodiscard]] const Node& middle() const { return middle_; }
 
         /// The run below (0) or above (1) the middle. It needs two points or more.
         [[nodiscard]] const Run& half(std::size_t side) const;
-        /// At least `order` nodes that stand for the run, or its own points if those are no more
-        /// or the order exceeds max_rule_order.
+        /// A Gauss rule of at least `order` nodes. The run's own points are returned instead if
+        /// they are no more than that, or if the order exceeds max_rule_order.
         [[nodiscard]] std::span<const Node> nodes(std::size_t order) const;
 
     private:

@@ -14,7 +14,8 @@ Interval sigmas_from_axis(const kernels::Stream& stream, const Box& box) {
     return {low / stream.sigma, high / stream.sigma};
 }
 
-/// For a side of 2 * `half` sigmas that bends through 2 * `half_angle`.
+/// The number of nodes for a side that is 2 * `half` sigmas long and bends through 2 *
+/// `half_angle`.
 double side_order(double half, double half_angle, double gap, double nats) {
     double order = unresolvable;
     for (const kernels::Ellipse& ellipse : kernels::ellipses) {

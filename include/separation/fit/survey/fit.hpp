@@ -21,11 +21,11 @@ FitReport fit(const Evaluator& evaluator, const FitSettings& settings = usual_se
 /// InputError if the report is of another.
 Survey fitted_survey(const Survey& start, const FitReport& report);
 
-/// As ReportRescorer::rescore, for a fit of the evaluator's survey.
+/// Checks a report of a fit of the evaluator's survey, as ReportRescorer::rescore does.
 FitReport rescore(const Evaluator& evaluator, const FitReport& claimed, std::size_t max_free,
                   const std::function<void()>& poll = {});
 
-/// Of its stars, its fields and its table, as FitReport::workunit.
+/// A digest of the survey's stars, fields and parameters, for FitReport::workunit.
 std::string digest_of(const Evaluator& evaluator);
 
 }  // namespace mws::survey

@@ -12,9 +12,9 @@
 namespace mws::survey {
 
 struct Mock {
-    /// In random order, each in the field that owns its sky.
+    /// The stars are in random order, each in the field that owns its sky.
     std::vector<ObservedStar> stars;
-    /// For each star, its component's place in the survey.
+    /// For each star, the index of its component in the survey.
     std::vector<std::size_t> components;
 };
 

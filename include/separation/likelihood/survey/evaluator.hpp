@@ -28,7 +28,7 @@ public:
     [[nodiscard]] std::vector<std::string> component_names() const override;
     /// The places of the stars that count, among those that were given.
     [[nodiscard]] const std::vector<std::uint32_t>& kept() const;
-    /// For each of those, the field that has it.
+    /// The field of each kept star.
     [[nodiscard]] std::vector<std::uint32_t> kept_fields() const;
     [[nodiscard]] std::size_t star_count() const override { return kept().size(); }
     /// One sentence on how many stars do not count, and why. It is empty if all count.
@@ -36,7 +36,7 @@ public:
     /// Internal.
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
 
-    /// Other components and values for the same fields, which are not set up again.
+    /// A copy with other components and values, which shares the prepared fields.
     [[nodiscard]] Evaluator with_model(Survey survey) const;
     [[nodiscard]] Evaluator with_settings(EvaluatorSettings settings) const;
     [[nodiscard]] Evaluator with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const {

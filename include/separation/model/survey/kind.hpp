@@ -24,20 +24,20 @@ struct Quantity {
 
     std::string name;
     std::string unit;
-    /// Where a file leaves it out. Nothing if it must be given.
+    /// The default value. If there is none, a file must give the value.
     std::optional<double> usual;
-    /// The usual ones. An angle has none, and turns freely.
+    /// The default bounds. An angle has none, and turns freely.
     Interval bounds;
     /// A logarithmic quantity is positive.
     Scale scale = Scale::linear;
-    /// If set, the usual bounds are also within this of the start: a factor, if it is logarithmic.
+    /// If set, the default bounds also stay within this of the start: a factor, if logarithmic.
     double leeway = 0;
-    /// As Parameter::stride.
+    /// The longest step of a polish; see Parameter::stride.
     double stride = 0.4;
-    /// It has so many values, unless it is a spline.
+    /// The number of its values, unless it is a spline.
     std::size_t count = 1;
-    /// A spline has a value at each knot. Between knots 20 degrees apart, its prior expects one to
-    /// lie so far from the line through its neighbours.
+    /// Set for a spline, which has a value at each knot. It is the prior's sigma for a knot's
+    /// offset from the line through its neighbours, when the knots are 20 degrees apart.
     std::optional<double> roughness;
     Role role = Role::plain;
     /// The values that mean anything. By default they are all that cannot overflow.
@@ -63,23 +63,23 @@ struct SkyCone {
     Interval reach;
     /// Below this, ln(density r^3) can be left out.
     double log_negligible = 0;
-    /// In ln r, the sigma by which the tracer's spread blurs a line of sight.
+    /// The luminosity function's sigma in ln r, by which it blurs a line of sight.
     double blur = 0;
 };
 
-/// How finely a component varies there, taken for a Gaussian.
+/// How finely a component varies within a SkyCone, as if it were a Gaussian.
 struct FeatureScale {
     /// Its sigma on the sky in radians, and along a line of sight in ln r.
     double angle = std::numeric_limits<double>::infinity();
     double depth = std::numeric_limits<double>::infinity();
-    /// Beyond these it is negligible.
+    /// The component is negligible outside these distances, in kpc.
     Interval distances;
-    /// For one that stands on the others: ln(density r^3) at its middle, and the sigmas from there.
+    /// For a localised component: ln(density r^3) at its peak, and the cone's gap to it in sigmas.
     std::optional<double> log_peak;
     double gap = 0;
 };
 
-/// Points along some lines of sight, in rows.
+/// Points along a block of lines of sight. Each row has a distance on every line.
 struct Sightlines {
     const kernels::CpuPath& path;
     const kernels::TileLines& directions;
@@ -92,30 +92,30 @@ class ComponentDensity {
 public:
     virtual ~ComponentDensity() = default;
 
-    /// Nothing, if it is negligible there.
+    /// Returns nothing if the component is negligible in the cone.
     [[nodiscard]] virtual std::optional<FeatureScale> feature_scale(
         const SkyCone& sky_cone) const = 0;
-    /// Fills a channel: a row for each of the points' rows.
+    /// Writes the density at the points to `channel`, a row for each of their rows.
     virtual void at_points(const Sightlines& points, LineValues* channel) const = 0;
 
-    /// Fills the density's channel, and after it the others. The derivative by a value is its
-    /// channel times its factor on that line. The factors come filled with 1.
+    /// Writes the density to channel 0, and further channels after it, such that
+    /// d density / d value = channels[channel_of(value)] × factors[value]. The factors start at 1.
     virtual void with_derivatives(const Sightlines& points, LineValues* channels,
                                   LineValues* factors) const = 0;
-    /// The last value has the last channel.
+    /// The last value must use the last channel.
     [[nodiscard]] virtual std::size_t channel_of(std::size_t value) const { return value; }
 };
 
 inline constexpr double fwhm_in_sigmas = 2.3548200450309493;
 
-/// The middle line of a stream. A place along it is in degrees, as seen from its distance.
+/// The middle line of a stream. `along` is an angle in degrees, as seen from the Sun.
 struct Centreline {
     struct Section {
-        /// From the Sun.
+        /// The position relative to the Sun, in kpc.
         Vec3 place;
-        /// In kpc, across it.
+        /// The stream's Gaussian width, in kpc.
         double sigma = 0;
-        /// For each degree along it.
+        /// The number of stars per degree along the stream.
         double stars = 0;
     };
 
@@ -124,7 +124,7 @@ struct Centreline {
     /// The places that a table of results lists.
     Vector marks{0.0};
 
-    /// In kpc a degree.
+    /// d place / d along, in kpc per degree.
     [[nodiscard]] Vec3 tangent(double along) const;
 };
 
@@ -143,16 +143,16 @@ struct Kind {
 
 using Kinds = std::vector<std::shared_ptr<const Kind>>;
 
-/// Those that a survey file may name.
+/// The kinds that a survey file may name.
 const Kinds& known_kinds();
-/// Throws InputError, which lists them, unless one has that name.
+/// Throws InputError, which lists the kinds, unless one has that name.
 std::shared_ptr<const Kind> kind_named(std::string_view name, const Kinds& kinds = known_kinds());
 
 /// Any function of Galactocentric points, with its derivatives from differences. It gets the
 /// values after ln_density, and rows of x, y and z, and fills in a density for each.
 using DensityFunction = std::function<void(std::span<const double> values,
                                            std::span<const Vec3> points, std::span<double> out)>;
-/// `finest` is the sigma of its narrowest feature, over its distance.
+/// `finest` is the sigma of the function's narrowest feature, divided by its distance.
 std::shared_ptr<const Kind> function_kind(std::string name, const std::vector<std::string>& names,
                                           DensityFunction function, double finest);
 

@@ -19,19 +19,19 @@ namespace mws::limits {
 inline constexpr std::size_t fields = 256;
 inline constexpr std::size_t components = 64;
 inline constexpr std::size_t knots = 64;
-/// Of a survey's vector.
+/// The length of a survey's vector.
 inline constexpr std::size_t survey_values = 1500;
-/// Of one field: its boxes, its cuts, and the points of its completeness.
+/// The number of one field's boxes, of its cuts, and of its points of completeness.
 inline constexpr std::size_t boxes = 1000;
 inline constexpr int nside = 8192;
 inline constexpr std::size_t pixels = 16'000'000;
-/// Of all the fields of one tracer.
+/// The range of magnitudes that all the fields of one tracer span.
 inline constexpr double magnitude_span = 20;
 }  // namespace mws::limits
 
 namespace mws::survey {
 
-/// A number that can be fitted. Without bounds of its own it has the usual ones.
+/// A number that can be fitted. Without bounds of its own it has its quantity's default ones.
 struct Value {
     double value = 0;
     std::optional<double> min;
@@ -90,12 +90,12 @@ struct Box {
     Interval latitude;
 };
 
-/// Boxes less cuts, or else HEALPix pixels.
+/// Boxes with cuts taken out of them, or else HEALPix pixels.
 struct Footprint {
     Frame frame;
     std::vector<Box> boxes;
     std::vector<Box> cuts;
-    /// 0 for boxes.
+    /// It is 0 if the footprint is made of boxes.
     int nside = 0;
     bool nested = false;
     /// Shared, since a survey is copied for each vector.
@@ -113,17 +113,17 @@ struct Field {
     std::string name;
     /// Its table, as a path from the working folder. It may be empty.
     std::string stars;
-    /// By "l", "magnitude" and so on: the title or number of that column, where titles do not say.
+    /// Maps "l", "magnitude" and so on to a column's title or number, where the titles do not say.
     std::map<std::string, std::string> columns;
     Tracer tracer;
     Interval magnitudes;
     Footprint footprint;
-    /// Joined by straight lines, and level past the ends. None stands for 1.
+    /// Interpolated linearly, and constant past the ends. An empty list means a completeness of 1.
     std::vector<CompletenessPoint> completeness;
     /// Each is in the vector only if it is set.
     std::optional<Value> calibration;
     std::optional<Value> faint_limit;
-    /// In magnitudes, of the fall at the faint limit. Unless it is set, that of SDSS.
+    /// The width in magnitudes of the fall at the faint limit. The default is SDSS's.
     std::optional<double> faint_width;
 };
 
@@ -134,7 +134,7 @@ struct Survey {
 };
 
 struct ObservedStar {
-    /// For a star that belongs to whichever field has its piece of sky.
+    /// Marks a star that belongs to whichever field owns its piece of sky.
     static constexpr std::uint32_t any_field = ~0U;
 
     double l = 0;
@@ -143,7 +143,8 @@ struct ObservedStar {
     std::uint32_t field = any_field;
 };
 
-/// A workunit's stripe, magnitudes and tracer. A cut takes all the magnitudes of its sky.
+/// The field of a workunit's stripe, magnitudes and tracer. A cut removes its sky at all
+/// magnitudes.
 Field field_of(const Model& model);
 
 /// A vector has the components' values, then the fields'. Each is named like "halo.q".
@@ -151,14 +152,14 @@ ParameterTable parameter_table(const Survey& survey);
 Vector vector_of(const Survey& survey);
 /// Throws InputError if the vector has the wrong length.
 Survey with_vector(Survey survey, std::span<const double> vector);
-/// With the bounds written out, so that they no longer follow the values.
+/// The survey with its default bounds made explicit, so that they no longer follow the values.
 Survey with_pinned_bounds(Survey survey);
-/// Leaves out the bounds that are the usual ones.
+/// The survey without the bounds that equal the defaults.
 Survey without_usual_bounds(Survey survey);
 
 /// Clouds, tubes and tracks count as streams.
 std::size_t stream_count(const Survey& survey);
-/// Without those after the first so many.
+/// The survey without its streams after the first `count`.
 Survey with_first_streams(Survey survey, std::size_t count);
 
 /// Frees or fixes a value, such as "halo.q"; a spline, as "arm.width"; a component's or a field's
@@ -171,7 +172,7 @@ Fault columns_fault(const std::map<std::string, std::string>& columns);
 Fault box_fault(const Box& box);
 Fault field_fault(const Field& field);
 Fault component_fault(const Component& component);
-/// Of all its parts, and of how they go together.
+/// Checks all the survey's parts, and how they go together.
 Fault survey_fault(const Survey& survey);
 
 }  // namespace mws::survey

@@ -15,7 +15,7 @@ struct Disk {
         return [](const SkyCone& sky_cone) {
             FeatureScale feature_scale = scale_beside_cusp(
                 sky_cone, std::asin(std::min(1.0, std::abs(sky_cone.cone.middle.z))));
-            // An exponential fall, seen in ln r.
+            // In ln r, an exponential decline is about as sharp as a Gaussian of this width.
             feature_scale.depth = std::clamp(feature_scale.depth, 0.15, 0.3);
             return feature_scale;
         };

@@ -1,4 +1,4 @@
-// What the halo's profiles share.
+// The ellipsoidal radius s, which the halo's profiles share.
 #pragma once
 
 #include "separation/model/densities/formula.hpp"
@@ -23,7 +23,7 @@ inline std::vector<Quantity> with_ellipsoid(std::vector<Quantity> profile) {
     return profile;
 }
 
-/// `bend` is the sigma of the profile's own turn, in ln s.
+/// The scale of a halo whose profile changes slope over a width `bend` in ln s.
 inline auto ellipsoid_scale(double bend, double q, double p) {
     return [bend, squeeze = std::sqrt(std::min({q, p, 1.0}) / std::max({q, p, 1.0}))](
                const SkyCone& sky_cone) {

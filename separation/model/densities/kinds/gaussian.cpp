@@ -22,7 +22,7 @@ GaussianScale::GaussianScale(double sun, double ln_density,
 }
 
 std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) const {
-    // Along the cone's middle the sum is a r^2 + 2 b r + constant.
+    // Along the cone's middle, the sum of squares is a r^2 + 2 b r + constant.
     const Vec3 u = sky_cone.cone.middle;
     const Vec3 pull{dot(quadratic_[0], u), dot(quadratic_[1], u), dot(quadratic_[2], u)};
     const double a = std::max(dot(pull, u), 1e-12);
@@ -41,7 +41,7 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
         step = {step.max, step.max * ratio};
         log_peak += 3 * log_step;
         const double r = std::clamp(-b / a, step.min, step.max);
-        // The root of the sum is convex, so nowhere in the cone is it below its tangent plane.
+        // The distance in sigmas is convex, so its tangent plane bounds it from below in the cone.
         const double sigmas = std::sqrt(std::max(1e-12, (a * r + 2 * b) * r + constant_));
         const double sideways = length(r * (pull - a * u) + (linear_ - b * u)) / sigmas;
         const double turn = sky_cone.cone.radius;
@@ -61,7 +61,8 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
     if (!feature_scale.log_peak) {
         return {};
     }
-    // A sheet that slants across the line of sight only shifts along it, and the spread blurs that.
+    // Across the sky, a slanting sheet only shifts in distance, which the luminosity function
+    // blurs.
     const double blurred =
         (dot(pull, pull) - a * a) / (a + 1 / (std::pow(sky_cone.blur * middle, 2) + 1e-12));
     feature_scale.angle = 1 / (middle * std::sqrt(std::max(across - blurred, 1e-12)));

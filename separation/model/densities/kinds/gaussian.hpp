@@ -1,5 +1,4 @@
-// What a cloud and a tube share: a Gaussian along some axes, about a place that is seen from the
-// Sun.
+// What a cloud and a tube share: a Gaussian along some axes, centred on an l, b and distance.
 #pragma once
 
 #include "separation/model/densities/formula.hpp"
@@ -22,7 +21,7 @@ auto polar_direction(auto theta, auto phi) {
     return Triple{across * cos_degrees(phi), across * sin_degrees(phi), cos_degrees(theta)};
 }
 
-/// Square to polar_direction, and turned about it by `roll` from where theta grows.
+/// A unit vector perpendicular to polar_direction, turned about it by `roll` from increasing theta.
 auto square_direction(auto theta, auto phi, auto roll) {
     const auto down = polar_direction(theta + 90, phi);
     const auto cos = cos_degrees(roll);
@@ -36,7 +35,7 @@ auto place_at(double sun, auto l, auto b, auto distance) {
     return Triple{distance * toward.x - sun, distance * toward.y, distance * toward.z};
 }
 
-/// A function from a Point to its sigmas from `centre` along `axis`.
+/// A function from a Point to dot(point - centre, axis) / sigma.
 auto sigmas_along(const auto& axis, auto sigma, const auto& centre) {
     const Triple scaled{axis.x / sigma, axis.y / sigma, axis.z / sigma};
     return [scaled, offset = triple_dot(scaled, centre)](const Point& at) {
@@ -52,14 +51,14 @@ inline std::vector<Quantity> with_place(std::vector<Quantity> shape) {
     return shape;
 }
 
-/// `values` begin with ln_density and the place. `sigmas` are along the axis, and then across it.
+/// `values` begin with ln_density, l, b and distance. sigmas[0] is along the axis, the rest across.
 Centreline straight_centreline(std::span<const double> values,
                                const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
                                const std::array<double, 3>& sigmas);
 
 class GaussianScale {
 public:
-    /// `log_shape` is minus half a sum of squares.
+    /// `log_shape` must be -1/2 times a sum of squares of linear functions.
     GaussianScale(double sun, double ln_density,
                   const std::function<dual::Constant(const Point&)>& log_shape);
 
@@ -67,7 +66,7 @@ public:
 
 private:
     double ln_density_;
-    /// At v from the Sun, the sum is v . quadratic v + 2 linear . v + constant.
+    /// At v from the Sun, the sum of squares is v . quadratic v + 2 linear . v + constant.
     std::array<Vec3, 3> quadratic_;
     Vec3 linear_;
     double constant_;

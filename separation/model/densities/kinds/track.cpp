@@ -1,4 +1,5 @@
-// A curved stream. It is no formula of a point, since most of its work is done once for each line.
+// A curved stream. It does not use formula.hpp, because its splines are evaluated once for each
+// line of sight, not for each point.
 #include "separation/model/densities/formula.hpp"
 #include "separation/model/densities/spline.hpp"
 
@@ -62,11 +63,11 @@ private:
     Splines splines_;
     Interval ends_;
     double depth_;
-    /// Its longitude 0 is the knots' middle.
+    /// The stream's frame, with longitude 0 midway between the end knots.
     kernels::StripeFrame frame_;
     std::array<Vector, spline_count> heights_;
     std::array<Vector, spline_count> bends_;
-    /// Of each height by its value.
+    /// d height / d parameter: 1, or 1 / value for a spline of logarithms.
     Vector rates_;
 };
 
@@ -102,7 +103,7 @@ void Track::fill(const Sightlines& points, LineValues* channels, LineValues* fac
                 });
             }
         }
-        // The derivatives of the logarithm by each spline, where they hold along a whole line.
+        // d ln density / d spline. For ln_distance, the factor that varies with r is in channel 1.
         LineValues by[spline_count];
         LineValues sky;
         for (std::size_t line = 0; line < LineValues::size; ++line) {
@@ -144,7 +145,7 @@ void Track::fill(const Sightlines& points, LineValues* channels, LineValues* fac
     });
 }
 
-/// From the splines at a few longitudes of the cone.
+/// Estimates the scale from the splines at a few longitudes within the cone.
 std::optional<FeatureScale> Track::feature_scale(const SkyCone& sky_cone) const {
     const auto [from_middle, latitude] = stripe_angles(frame_, sky_cone.cone.middle, 0);
     const double radius = degrees(sky_cone.cone.radius);
@@ -173,12 +174,12 @@ std::optional<FeatureScale> Track::feature_scale(const SkyCone& sky_cone) const 
         const double log_peak = here[ln_density] + 3 * here[ln_distance];
         if (const double headroom = log_peak - gap * gap / 2 - sky_cone.log_negligible;
             headroom > 0) {
-            // A change of distance is blurred by the tracer's spread, so it counts for less.
+            // The luminosity function blurs a gradient in distance, so that counts for less.
             const double bend =
                 (1 + slope(across) * slope(across)) / (width * width) +
                 std::pow(slope(ln_distance) / std::hypot(depth_, sky_cone.blur), 2) +
                 std::pow(slope(ln_density) / 3, 2) + std::pow(slope(ln_width), 2);
-            // Past an end knot the splines stop turning, which leaves a kink.
+            // The splines are constant past an end knot, which leaves a kink there.
             const bool at_end =
                 (step == 1 && range.min == ends_.min) || (step == steps && range.max == ends_.max);
             const double kink =
