@@ -93,6 +93,8 @@ nb::tuple read_survey(const std::filesystem::path& path) {
         const auto& pixels = field.footprint.pixels;
         masks.append(pixels ? array_of(*pixels, {pixels->size()}) : nb::none());
     }
+    // A model may be saved over its own file.
+    std::erase(files, absolute(path));
     return nb::make_tuple(plain_tables(model), masks, files);
 }
 

@@ -113,7 +113,7 @@ def _whole(table: Any, given: dict[str, str]) -> Any:
     from astropy.table import MaskedColumn, Table
 
     if not isinstance(table, str | os.PathLike):
-        return Table.from_pandas(table) if hasattr(table, "iloc") else Table(table)
+        return Table.from_pandas(table) if hasattr(table, "isna") else Table(table)
     try:
         columns = _core.read_cells(table, given)
     except ForeignFormat as foreign:

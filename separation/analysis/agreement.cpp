@@ -133,7 +133,8 @@ void for_each_owned_row(const Evaluator& evaluator, Visit visit) {
         rows[star.field] += owner == index && holds(direction) ? 1 : 0;
     });
     const std::size_t lister = std::ranges::max_element(rows) - rows.begin();
-    Fault cause = misplacement(evaluator.survey(), index, evaluator.catalogue().sampled_rows());
+    Fault cause = misplacement(evaluator.survey(), index, sky_of(evaluator, index).region(index),
+                               evaluator.catalogue().sampled_rows());
     if (!cause && lister != index && rows[lister] >= 10) {
         cause = unlisted_overlap(fields[index], fields[lister]);
     }

@@ -75,8 +75,8 @@ double StarRows::value_in_text(std::size_t index) {
     if (gap && !original_) {
         return no_value;
     }
-    const auto angle = index < 2 ? sexagesimal_in(text) : std::nullopt;
-    if (!angle) {
+    const std::optional<Sexagesimal> angle = sexagesimal_in(text);
+    if (index == 2 || !angle) {
         table_.refuse(no_number_in(text, source.column, noun_of(columns_, index)));
     }
     // A right ascension in sixtieths is in hours, unless it says otherwise.

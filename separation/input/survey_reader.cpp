@@ -123,9 +123,9 @@ std::vector<Box> boxes_from(const NamedValue& list) {
         box.allow_only({"lon_min", "lon_max", "lat_min", "lat_max"}, 4);
         boxes.push_back({{box.at("lon_min", 0).number(), box.at("lon_max", 1).number()},
                          {box.at("lat_min", 2).number(), box.at("lat_max", 3).number()}});
-        // From 330 to 30, a box runs through 0.
+        // From 330 to 30, a box runs through 0. One that would span over half a turn may be a slip.
         if (Interval& longitude = boxes.back().longitude;
-            longitude.max < longitude.min && longitude.max >= 0 && longitude.min < 360) {
+            longitude.width() <= -180 && longitude.max >= 0 && longitude.min < 360) {
             longitude.min -= 360;
         }
         box.check(box_fault(boxes.back()));

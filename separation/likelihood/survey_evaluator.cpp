@@ -28,6 +28,27 @@ std::shared_ptr<const Survey> checked(Survey survey) {
     return std::make_shared<const Survey>(std::move(survey));
 }
 
+/// Most stars may be left out, as when a region is cut from a table of the whole sky; but not
+/// because the footprint was meant in another frame or order.
+void require_placed_stars(const Survey& survey, const Catalogue& catalogue, std::size_t given) {
+    const std::size_t counted = catalogue.kept().size();
+    Fault cause;
+    for (const Population& population : catalogue.populations()) {
+        for (const std::size_t field : population.sky.fields()) {
+            if (!cause && 2 * counted <= given) {
+                cause = misplacement(survey, field, population.sky.region(field),
+                                     catalogue.sampled_rows());
+            }
+        }
+    }
+    if (counted == 0 || cause) {
+        throw InputError(
+            fmt::format("{} of the {} stars lie within their field's footprint and magnitudes. {}",
+                        counted == 0 ? "none" : fmt::format("only {}", counted), given,
+                        cause.value_or(catalogue.left_out())));
+    }
+}
+
 /// Calls `take(run, star, total, probabilities)` for each star, in order within a run.
 template <class Take>
 void for_each_star(const RateModel& rate_model, const Population& population,
@@ -109,15 +130,7 @@ Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
     : Likelihood({.cpu = std::move(cpu)}),
       survey_(checked(std::move(survey))),
       catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu)) {
-    if (star_count() == 0) {
-        Fault cause;
-        for (std::size_t field = 0; !cause && field < survey_->fields.size(); ++field) {
-            cause = misplacement(*survey_, field, catalogue_->sampled_rows());
-        }
-        throw InputError(
-            fmt::format("none of the {} stars lies within its field's footprint and magnitudes. {}",
-                        stars.size(), cause.value_or(catalogue_->left_out())));
-    }
+    require_placed_stars(*survey_, *catalogue_, stars.size());
 }
 
 const std::string& Evaluator::left_out() const { return catalogue_->left_out(); }

@@ -39,6 +39,13 @@ class Resuming(ProgramTest):
         self.assertEqual((self.folder / f"{CHECKPOINT}.rejected").read_bytes(), kept)
         return stderr
 
+    def assert_left_alone(self, *words):
+        kept = (self.folder / CHECKPOINT).read_bytes()
+        stderr = self.execute(*words, "--checkpoint-interval", 0).stderr
+        self.assertRegex(stderr, "left as it is, because .*other inputs")
+        self.assertEqual((self.folder / CHECKPOINT).read_bytes(), kept)
+        self.assertEqual([name for name in self.files() if CHECKPOINT in name], [CHECKPOINT])
+
     def test_stored_grid_checkpoint(self):
         self.restore("grid-1")
         stderr = self.execute(*GRID).stderr
@@ -75,9 +82,9 @@ class Resuming(ProgramTest):
         (self.folder / "other").write_text(vector_lines(SAMPLE_VECTORS).replace("0.56", "0.57"))
         for words in (["-s", "stars"], ["-a", "model"], ["--vectors", "other"], ["-y"]):
             self.restore("batch-1")
-            self.assert_set_aside("other inputs", *BATCH, *words)
+            self.assert_left_alone(*BATCH, *words)
         self.restore("grid-1")
-        self.assert_set_aside("other inputs", *BUNDLE)
+        self.assert_left_alone(*BUNDLE)
 
     def test_damaged_and_foreign_checkpoints_start_the_work_again(self):
         whole = (SAMPLES / "grid-1" / CHECKPOINT).read_bytes()
@@ -169,6 +176,16 @@ class Kills(ProgramTest):
         self.assertGreaterEqual(self.kills, 200)
         self.assertGreater(self.kills_in_a_write, 0)
         self.assertGreater(self.resumptions, 0)
+
+    def test_two_stopped_runs_share_a_folder(self):
+        runs = GRID, [*GRID, "-y"]
+        for words in runs:
+            env = interfering(signal=signal.SIGINT)
+            self.execute(*words, "--nthreads", 1, env=env, status=128 + signal.SIGINT)
+        self.assertEqual(len(self.files()), 2)
+        for words in runs:
+            self.assertIn("Resuming", self.execute(*words).stderr)
+        self.assertEqual(self.files(), [])
 
     def test_signals_save_the_work(self):
         wanted = self.outcome(self.execute(*GRID).stderr)

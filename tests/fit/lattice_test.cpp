@@ -9,7 +9,7 @@
 #include "separation/fit/mock.hpp"
 #include "separation/likelihood/evaluator.hpp"
 #include "separation/model/parameters.hpp"
-#include "separation/workunit/fit/residuals.hpp"
+#include "separation/workunit/fit/workunit_objective.hpp"
 
 namespace mws {
 namespace {
@@ -154,12 +154,13 @@ TEST_F(OnTheLattice, TheInformationIsRoughlyThatOfTheStarsScores) {
 }
 
 TEST_F(OnTheLattice, ResidualsShowAStreamThatTheModelLacks) {
-    const Residuals residuals(evaluator_of(model, stars), stars);
+    const WorkunitObjective objective(evaluator_of(model, stars), stars, parameter_table(model));
     model.streams[0].epsilon = -20;
     Random random(4);
-    const Stream found = residuals.excess(vector_of(model), random, {}).value_or(Stream{});
-    EXPECT_NEAR(found.mu, 190, 6);
-    EXPECT_NEAR(found.r, 20, 8);
+    const Vector stream = objective.suggestion(vector_of(model), random, {});
+    ASSERT_EQ(stream.size(), 6);
+    EXPECT_NEAR(stream[1], 190, 6);
+    EXPECT_NEAR(stream[2], 20, 8);
 }
 
 TEST_F(OnTheLattice, AFitReportsWhatTheStarsGive) {

@@ -30,6 +30,7 @@ class JudgingCommands(ProgramTest):
         super().setUp()
         shutil.copy(SAMPLES / "model.lua", self.folder)
         self.run_program("mock -a model.lua -f --count 4000 -o stars.txt")
+        self.model = self.folder / "model.lua"
 
     def json_of(self, line):
         return json.loads(self.run_program(f"{line} --json").stdout)
@@ -44,6 +45,7 @@ class JudgingCommands(ProgramTest):
     def test_init_finds_a_southern_stripe_and_its_hole(self):
         (self.folder / "south.lua").write_text(SOUTH)
         self.run_program("mock -a south.lua -f --count 20000 -o stars.txt")
+        self.model.unlink()
         self.assertEqual(
             self.run_program("init -s stars.txt -o model.lua").stdout.splitlines()[:3],
             [
@@ -56,12 +58,14 @@ class JudgingCommands(ProgramTest):
 
     def test_init_finds_a_box_and_otherwise_a_mask(self):
         line = "init -s candles.csv --tracer 0.6,0.1 -o model.lua"
+        self.model.unlink()
         self.write_candles(lambda ra, dec: True)
         self.assertIn(
             "RA 20 to 80, Dec 0 to 30\nmagnitudes 14 to 19", self.run_program(line).stdout
         )
         self.assertEqual(self.json_of("-a model.lua")["stars"], 20_000)
         self.write_candles(lambda ra, dec: math.hypot(ra - 50, dec - 15) < 14)
+        self.model.unlink()
         self.assertIn("HEALPix", self.run_program(line).stdout)
         self.assertGreater(self.json_of("-a model.lua")["stars"], 4000)
 
@@ -70,6 +74,7 @@ class JudgingCommands(ProgramTest):
         table = self.folder / "candles.csv"
         table.write_text(table.read_text().replace("magnitude", "dered_g"))
         for columns in ("", "--columns ra,dec,dered_g"):
+            self.model.unlink()
             found = self.run_program(f"init -s candles.csv -o model.lua {columns}").stdout
             self.assertIn("RA 20 to 80, Dec 0 to 30\nmagnitudes 14 to 19", found)
 
@@ -79,7 +84,17 @@ class JudgingCommands(ProgramTest):
         self.assert_refused("stars.txt: it has 50 stars", "init", "-s", "stars.txt", "-o", "new")
         self.assertNotIn("new", self.files())
 
+    def test_init_keeps_a_model_that_it_did_not_write(self):
+        words = "init", "-s", "stars.txt", "-o", "new.lua"
+        self.execute(*words)
+        self.execute(*words)
+        edited = (self.folder / "new.lua").read_text() + "-- A note.\n"
+        (self.folder / "new.lua").write_text(edited)
+        self.assert_refused("new.lua exists", *words)
+        self.assertEqual((self.folder / "new.lua").read_text(), edited)
+
     def test_the_bic_finds_the_number_of_streams(self):
+        self.model.unlink()
         self.run_program("init -s stars.txt -o model.lua")
         fit = self.json_of(f"fit {FILES} -f --streams 0-2 --patience 1 --write-parameters best")
         self.assertEqual([row["streams"] for row in fit["comparison"]], [0, 1, 2])

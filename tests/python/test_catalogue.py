@@ -64,7 +64,7 @@ def test_a_table_gives_the_stars_in_the_area(tmp_path, workunit, survey, name):
         ("# SELECT ra, dec FROM Star\nra,dec,dered_g", "{},{},{}"),
         ("Stripe 15\n\nra;dec;dered_g", "{};{};{}"),
         ("\tra\tnote\tdec\tdered_g\tz", "0\t{}\t\t{}\t{}\t"),
-        ("name,ra,dec,dered_g,DERED_G", '"a, ""b""",{},{},{},0'),
+        ("name,ra,dec,dered_g,g", '"a, ""b""",{},{},{},0'),
     ],
 )
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -84,19 +84,14 @@ def test_a_data_frame_with_a_gap(workunit, survey):
         assert_allclose(mws.read_sdss(frame, workunit.model), expected[:1], atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    "rows, message",
-    [
-        ("#N/A,12,20,a\n180,#DIV/0!,20,b", "2 of 3 rows lack a value"),
-        ('1,2,20,"a\n1,2,20,b\n1,2,20,c"', "2 of 4 lines lie inside quotes"),
-    ],
-)
-def test_no_row_is_lost_in_silence(tmp_path, workunit, survey, rows, message):
+def test_no_row_is_lost_in_silence(tmp_path, workunit, survey):
     table, expected = survey
-    last = f"{table['RA'][0]},{table['Dec'][0]},17,z"
-    (tmp_path / "t").write_text(f"ra,dec,dered_g,note\n{rows}\n{last}\n")
-    with pytest.warns(mws.InputWarning, match=message):
-        assert_allclose(mws.read_sdss(tmp_path / "t", workunit.model), expected[:1], atol=1e-4)
+    rows = f"#N/A,12,20,a\n180,#DIV/0!,20,b\n{table['RA'][0]},{table['Dec'][0]},17,7.5"
+    (tmp_path / "t").write_text(f"ra,dec,dered_g,note\n{rows}\n")
+    with pytest.warns(mws.InputWarning, match="left out 2 of 3 rows"):
+        stars, kept = mws.read_sdss(tmp_path / "t", workunit.model, keep_columns=True)
+    assert_allclose(stars, expected[:1], atol=1e-4)
+    assert (kept["note"][0], kept["dered_g"][0]) == ("7.5", 17)
 
 
 def test_the_columns_of_a_star_file_can_be_given(tmp_path, workunit):
@@ -119,16 +114,16 @@ def test_quantities_are_converted_from_their_units(workunit, survey):
     ra, dec = (table["RA"] * units.deg).to("hourangle"), (table["Dec"] * units.deg).to("rad")
     assert_allclose(mws.select_stars(workunit.model, ra, dec, table["dered_g"]), expected, 1e-6)
     assert mws.magnitude_at(1000 * units.pc) == pytest.approx(14.2)
-    with pytest.raises(mws.InputError, match="column RA is in h,"):
-        mws.read_sdss(Table(table, units={"RA": "h"}), workunit.model)
+    with pytest.raises(mws.InputError, match="'RA' is in 'kg'"):
+        mws.read_sdss(Table(table, units={"RA": "kg"}), workunit.model)
     spelt = Table(table, units={"RA": units.Unit("degrees", parse_strict="silent")})
     assert_allclose(mws.read_sdss(spelt, workunit.model), expected, 1e-6)
 
 
-def test_a_plain_g_gets_a_warning_unless_it_is_named(workunit, survey):
+def test_a_plain_g_is_refused_unless_it_is_named(workunit, survey):
     table, expected = survey
     plain = Table({"ra": table["RA"], "dec": table["Dec"], "G": table["dered_g"]})
-    with pytest.warns(mws.InputWarning, match="not corrected for extinction"):
+    with pytest.raises(mws.InputError, match="dered_g"):
         mws.read_sdss(plain, workunit.model)
     assert_allclose(mws.read_sdss(plain, workunit.model, g="g"), expected, 1e-6)
 
@@ -153,18 +148,18 @@ def test_a_skyserver_file_with_gaps(tmp_path, workunit, survey):
 @pytest.mark.parametrize(
     "name, text, message",
     [
-        ("t.csv", "ra,dec,r\n180,12,20\n", "no column dered_g or g0 or g; it has ra, dec, r"),
-        ("t.csv", "ra,dec,g\n180,12,20\n180,x,20\n", "row 2: dec is 'x'"),
-        ("t.csv", "ra,dec,g\n12,180,20\n", "row 1: dec is 180"),
-        ("t.csv", "ra,dec,g\n0,-60,20\n", "none of its 1 rows"),
-        ("t.csv", "ra,dec,g\n1,2,3,4\n", "columns"),
-        ("t.csv", "ra,dec,g,r\n1,2,3,4\n1,2,4\n", "columns"),
-        ("t.csv", 'ra,dec,g,note\n1,2,3,a\n1,2,3,"b\n1,2,3,c\n', "quote is not closed"),
-        ("t.csv", "", "no rows"),
-        ("t.ecsv", "# %ECSV 1.0\nra dec g\n1 2 3\n", ""),
+        ("t.csv", "ra,dec,r\n180,12,20\n", "'r' may be a band's magnitude"),
+        ("t.csv", "ra,dec,g0\n180,12,20\n180,x,20\n", "3: .*'x'"),
+        ("t.csv", "ra,dec,g0\n12,180,20\n", "2: the declination is 180"),
+        ("t.csv", "ra,dec,g0\n0,-60,20\n", "none of its 1 rows"),
+        ("t.csv", "ra,dec,g0\n1,2,3,4\n", "4 cells"),
+        ("t.csv", "ra,dec,g0,z\n1,2,3,4\n1,2,4\n", "3: "),
+        ("t.csv", 'ra,dec,g0,note\n1,2,3,a\n1,2,3,"b\n1,2,3,c\n', "quote"),
+        ("t.csv", "", "no stars"),
+        ("t.ecsv", "# %ECSV 1.0\nra dec g0\n1 2 3\n", "ECSV header"),
     ],
 )
 def test_a_wrong_table_is_refused_by_name(tmp_path, workunit, name, text, message):
     (tmp_path / name).write_text(text)
-    with pytest.raises(mws.InputError, match=f"{name}: .*{message}"):
+    with pytest.raises(mws.InputError, match=f"{name}:.*{message}"):
         mws.read_sdss(tmp_path / name, workunit.model)

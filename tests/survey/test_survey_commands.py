@@ -44,6 +44,51 @@ class SurveyCommands(ProgramTest):
         likely = [row["component"] for row in rows if float(row["arm"]) > 0.6]
         self.assertGreater(likely.count("arm"), 0.6 * len(likely))
 
+    def test_a_model_that_was_fitted_to_another_table_names_that_one(self):
+        self.run_program("mock -a in/truth.lua -n 4000 -o mock.csv")
+        fit = self.json_of(
+            "fit -a in/truth.lua -s mock.csv --local --max-evaluations 3 --write-parameters in/best.lua"
+        )
+        self.assertAlmostEqual(self.score("-a in/best.lua"), fit["search_likelihood"], 9)
+        self.run_program("pack -a in/best.lua -o packed")
+        self.assertAlmostEqual(
+            self.score("-a packed/astronomy_parameters.txt"), fit["search_likelihood"], 9
+        )
+
+    def write_two_bands(self, name, heading=""):
+        rows = "".join(f"{star} 50 {15 + star / 100} 16\n" for star in range(60, 140))
+        (self.folder / name).write_text(f"{heading}l b V0 mag\n{rows}")
+        (self.folder / "bands.lua").write_text(
+            f"fields = {{ {{ stars = '{name}', tracer = {{ 0.6, 0.1 }}, magnitudes = {{ 14, 20 }},"
+            "columns = { l = 'l', b = 'b', magnitude = 'V0' },"
+            "footprint = { boxes = { { 50, 150, 40, 60 } } } } }\n"
+            "components = { { kind = 'einasto' } }"
+        )
+
+    def test_another_table_is_read_by_the_fields_columns_unless_it_is_a_mock(self):
+        self.write_two_bands("bands.txt")
+        shutil.copy(self.folder / "bands.txt", self.folder / "copy.txt")
+        self.assertEqual(self.score("-a bands.lua -s copy.txt"), self.score("-a bands.lua"))
+        self.run_program("mock -a bands.lua -n 70 -o mock.csv")
+        self.assertEqual(self.json_of("-a bands.lua -s mock.csv")["stars"], 70)
+
+    def test_no_output_replaces_a_table_that_is_not_read(self):
+        self.write_two_bands("bands.txt")
+        shutil.copy(self.folder / "bands.txt", self.folder / "copy.txt")
+        words = "members", "-a", "bands.lua", "-s", "copy.txt", "-o", "bands.txt"
+        self.assert_refused("is an input", *words)
+
+    def test_pack_writes_an_ecsv_table_as_plain_text(self):
+        types = "".join(
+            f"# - {{name: {name}, datatype: float64}}\n" for name in ("l", "b", "V0", "mag")
+        )
+        self.write_two_bands("bands.ecsv", f"# %ECSV 1.0\n# ---\n# datatype:\n{types}")
+        self.run_program("pack -a bands.lua -o packed")
+        self.assertRegex((self.folder / "packed/stars-1.txt").read_text(), "^l,b,magnitude")
+        self.assertEqual(
+            self.score("-a packed/astronomy_parameters.txt"), self.score("-a bands.lua")
+        )
+
     def test_a_sweep_and_a_batch_agree_with_single_vectors(self):
         swept = self.csv_of("sweep -a small.lua --vary halo.q,0.5,0.9,3")
         vector = self.json_of("-a small.lua")["results"][0]["vector"]

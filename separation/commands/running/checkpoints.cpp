@@ -43,7 +43,7 @@ std::string Checkpoints::own_name() {
     return fmt::format("{}-{:08x}", checkpoint_name, checksum(inputs(), checksum(work_.kind)));
 }
 
-Fault Checkpoints::foreign(const Checkpoint& checkpoint) {
+std::optional<std::string> Checkpoints::foreign(const Checkpoint& checkpoint) {
     if (checkpoint.kind != work_.kind) {
         return fmt::format("it belongs to the command '{}'", checkpoint.kind);
     }
@@ -107,7 +107,7 @@ bool Checkpoints::resume() {
 
 void Checkpoints::restore() {
     const Checkpoint checkpoint = read_checkpoint(name_);
-    if (const Fault reason = foreign(checkpoint)) {
+    if (const auto reason = foreign(checkpoint)) {
         throw FormatError(*reason);
     }
     ByteReader state(checkpoint.state);

@@ -57,7 +57,7 @@ private:
     /// Where the checkpoint goes while another run's has the usual name.
     std::string own_name();
     /// Why a checkpoint is another run's, if it is.
-    Fault foreign(const Checkpoint& checkpoint);
+    std::optional<std::string> foreign(const Checkpoint& checkpoint);
     bool usual_name_is_taken();
     void restore();
     [[nodiscard]] bool can_save() const;

@@ -6,14 +6,16 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "separation/model/sky/region.hpp"
-
 namespace mws::survey {
 namespace {
 
 /// Fewer stars than this fill any footprint.
 constexpr std::size_t telling_stars = 30;
 constexpr double stars_in_a_cell = 12;
+/// More stars than this tell no more.
+constexpr std::size_t ample_stars = 4000;
+/// A footprint with less than this share of empty sky is read as it was meant.
+constexpr double usual_emptiness = 0.1;
 
 struct Filling {
     std::size_t stars = 0;
@@ -21,8 +23,7 @@ struct Filling {
     double empty = 1;
 };
 
-Filling filling_of(const Footprint& footprint, std::vector<Vec3> stars) {
-    const Region region(footprint);
+Filling filling_of(const Region& region, std::vector<Vec3> stars) {
     std::erase_if(stars, [&](Vec3 star) { return !region.offset(star); });
     if (stars.size() < telling_stars) {
         return {stars.size()};
@@ -81,20 +82,28 @@ std::vector<OtherReading> readings_of(const Footprint& given) {
 
 }  // namespace
 
-Fault misplacement(const Survey& survey, std::size_t field, std::span<const ObservedStar> stars) {
+Fault misplacement(const Survey& survey, std::size_t field, const Region& region,
+                   std::span<const ObservedStar> stars) {
+    const auto is_own = [&](const ObservedStar& star) {
+        return star.field == field || star.field == ObservedStar::any_field;
+    };
+    const std::size_t stride = std::ranges::count_if(stars, is_own) / ample_stars + 1;
     std::vector<Vec3> own;
-    for (const ObservedStar& star : stars) {
-        if (star.field == field || star.field == ObservedStar::any_field) {
+    for (std::size_t seen = 0; const ObservedStar& star : stars) {
+        if (is_own(star) && seen++ % stride == 0) {
             own.push_back(galactic_direction(star.l, star.b));
         }
     }
+    const Filling given = filling_of(region, own);
+    if (given.empty < usual_emptiness) {
+        return {};
+    }
     const std::vector<OtherReading> readings = readings_of(survey.fields[field].footprint);
-    const Filling given = filling_of(readings[0].footprint, own);
     // Any small footprint is filled by a table of the whole sky, so it must hold many of the stars.
     std::size_t most = std::max(given.stars, own.size() / (4 * survey.fields.size()));
     Fault found;
     for (const auto& [footprint, keys] : std::span(readings).subspan(1)) {
-        if (const Filling other = filling_of(footprint, own);
+        if (const Filling other = filling_of(Region(footprint), own);
             other.stars > most && other.empty < given.empty / 4) {
             most = other.stars;
             found = fmt::format("The stars would fill the footprint of {} if it had {}.",

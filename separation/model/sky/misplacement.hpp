@@ -3,12 +3,13 @@
 
 #include <span>
 
-#include "separation/model/survey/survey.hpp"
+#include "separation/model/sky/region.hpp"
 
 namespace mws::survey {
 
 /// If the field's stars fill its footprint when that is read in another way, a sentence that says
-/// how. `stars` may hold those of other fields too.
-Fault misplacement(const Survey& survey, std::size_t field, std::span<const ObservedStar> stars);
+/// how. `region` is the field's. `stars` may hold those of other fields too.
+Fault misplacement(const Survey& survey, std::size_t field, const Region& region,
+                   std::span<const ObservedStar> stars);
 
 }  // namespace mws::survey
