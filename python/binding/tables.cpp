@@ -26,6 +26,8 @@ public:
             heading_.titled |= !title.empty();
             heading_.columns.push_back({title, unit});
         }
+        heading_.system = nb::cast<std::string>(columns.attr("system"));
+        heading_.equinox = nb::cast<std::string>(columns.attr("equinox"));
         cells_.resize(heading_.columns.size());
     }
 
@@ -86,14 +88,18 @@ nb::tuple stars_and_gaps(nb::handle source, const StarRequest& request, auto rea
     return nb::make_tuple(to_array(stars), array_of(std::move(left_out), {gaps}));
 }
 
-nb::tuple read_stars(nb::handle source, const std::vector<std::string>& columns) {
-    const StarRequest request{.columns = survey::keyed_columns(columns), .option = "`columns`"};
+nb::tuple workunit_stars(nb::handle source, const StarRequest& request) {
     return stars_and_gaps(
         source, request,
         [&](Table& table, const StarListeners& listeners) {
             return stars_in(table, request, listeners);
         },
         star_array);
+}
+
+nb::tuple read_stars(nb::handle source, const std::vector<std::string>& columns) {
+    return workunit_stars(source,
+                          {.columns = survey::keyed_columns(columns), .option = "`columns`"});
 }
 
 StarRequest turnoff_request(const std::map<std::string, std::string>& columns) {
@@ -104,13 +110,7 @@ StarRequest turnoff_request(const std::map<std::string, std::string>& columns) {
 }
 
 nb::tuple read_turnoff_stars(nb::handle source, const std::map<std::string, std::string>& columns) {
-    const StarRequest request = turnoff_request(columns);
-    return stars_and_gaps(
-        source, request,
-        [&](Table& table, const StarListeners& listeners) {
-            return stars_in(table, request, listeners);
-        },
-        star_array);
+    return workunit_stars(source, turnoff_request(columns));
 }
 
 /// Returns each column's title, unit and cells, for the table that read_turnoff_stars reads.

@@ -29,6 +29,11 @@ def read_csv(path: FilePath, width: int | None = None) -> tuple[list[str], Float
     return names[:width], floats(rows)
 
 
+def files_among(*sources: object) -> tuple[Path, ...]:
+    """Returns the paths among them, as they hold also after a change of folder."""
+    return tuple(Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike))
+
+
 def check_not_input(path: FilePath, inputs: Iterable[FilePath]) -> None:
     """Raises InputError if writing there would replace one of the inputs, under any name."""
     for one in inputs:

@@ -13,10 +13,14 @@ _Read = TypeVar("_Read")
 
 
 class Columns:
-    """A table in memory: astropy's, pandas', a mapping, FITS records, a SkyCoord or bare rows."""
+    """A table in memory: a data frame, a mapping, records, a FITS HDU, a SkyCoord or rows."""
 
     def __init__(self, table: Any, name: str) -> None:
         self.name = name
+        table = _plain(table)
+        header = table.meta if hasattr(table, "colnames") else {}
+        self.system = str(header.get("RADESYS") or header.get("RADECSYS") or "")
+        self.equinox = str(header.get("EQUINOX") or "")
         found = list(_columns_of(table, name))
         self.heading = [(title, str(unit or "")) for title, unit, _ in found]
         self._values = [values for _, _, values in found]
@@ -50,15 +54,14 @@ Source: TypeAlias = FilePath | Columns
 def _columns_of(table: Any, name: str, prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
     """Yields the title, the unit and the values of each column."""
     if hasattr(table, "transform_to"):
-        galactic = table.transform_to("galactic").reshape(-1).spherical
+        from astropy.coordinates import SkyCoord
+
+        galactic = SkyCoord(table).galactic.reshape(-1).spherical
         for title, values in (("l", galactic.lon), ("b", galactic.lat)):
             yield prefix + title, values.unit, values
         if galactic.distance.unit.is_equivalent("kpc"):
             yield prefix + "distance", "kpc", galactic.distance.to("kpc")
-    elif hasattr(table, "formats"):
-        for column in table.columns:
-            yield column.name, column.unit, table[column.name]
-    elif titles := list(table.keys()) if hasattr(table, "keys") else _record_titles(table):
+    elif titles := _titles_of(table):
         for title in titles:
             if hasattr(table[title], "transform_to"):
                 yield from _columns_of(table[title], name, f"{title}.")
@@ -70,8 +73,25 @@ def _columns_of(table: Any, name: str, prefix: str = "") -> Iterator[tuple[str, 
         raise InputError(f"{name} must be a table, or rows of three values")
 
 
-def _record_titles(table: Any) -> list[str]:
-    return list(getattr(getattr(table, "dtype", None), "names", None) or ())
+def _titles_of(table: Any) -> list[Any]:
+    """Arrow's and Polars' tables would pass for bare rows, and so lose their titles."""
+    if hasattr(table, "keys"):
+        return list(table.keys())
+    records = getattr(getattr(table, "dtype", None), "names", None)
+    return list(records or getattr(table, "column_names", None) or getattr(table, "columns", ()))
+
+
+def _plain(table: Any) -> Any:
+    """Returns FITS data as an astropy table, and a pandas frame with its named index as columns."""
+    if type(table).__module__.startswith("astropy.io.fits"):
+        from astropy.io import fits
+        from astropy.table import Table
+
+        hdu = fits.BinTableHDU(table) if isinstance(table, np.ndarray) else table
+        return Table.read(hdu, unit_parse_strict="silent")
+    if hasattr(table, "reset_index") and all(table.index.names):
+        return table.reset_index(drop=any(name in table for name in table.index.names))
+    return table
 
 
 def astropy_table(path: FilePath, foreign: ForeignFormat) -> Any:
@@ -80,7 +100,9 @@ def astropy_table(path: FilePath, foreign: ForeignFormat) -> Any:
         from astropy.table import Table
     except ImportError:
         raise InputError(f"{path}: this table needs astropy: pip install astropy") from None
-    form = foreign.args[1] or None
+    # Astropy unpacks bzip2 and xz, but then does not know CSV by its name.
+    packed_csv = os.fspath(path).endswith((".csv.bz2", ".csv.xz"))
+    form = foreign.args[1] or ("ascii.csv" if packed_csv else None)
     options = {"use_names_over_ids": True} if form == "votable" else {}
     try:
         # An absolute path, because astropy would take some names for an address.
@@ -108,7 +130,8 @@ def with_other_columns(
     columns: dict[str, Any], table: Any, length: int, rows: Any
 ) -> dict[str, Any]:
     """Adds those rows of a table's columns. A title that other values have taken gets a _."""
-    for title in () if table is None else table.keys():
+    table = _plain(table)
+    for title in _titles_of(table):
         if len(table[title]) != length:
             raise InputError(
                 f"the table has {len(table[title])} rows, but there are {length} stars"

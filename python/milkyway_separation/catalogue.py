@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, overload
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import FilePath, Floats, floats, star_rows
+from ._arguments import FilePath, Floats, star_rows
 from ._tables import astropy_table, read_table
 from .coordinates import distance_at, equatorial_to_galactic
 from .errors import ForeignFormat, InputError
@@ -121,7 +122,10 @@ def _whole(table: Any, given: dict[str, str]) -> Any:
     whole = Table()
     for title, unit, cells in columns:
         values = np.array([(cell or b"0").decode(errors="replace") for cell in cells])
-        for kind in (np.int64, np.float64):
+        # An id such as 007 stays text, and so does one with more digits than a float holds.
+        padded = any(re.match(r"\s*0\d+\s*$", value) for value in values)
+        whole_numbers = all(value.strip().lstrip("+-").isdigit() for value in values)
+        for kind in () if padded else (np.int64, np.uint64) if whole_numbers else (np.float64,):
             with contextlib.suppress(ValueError, OverflowError):
                 values = values.astype(kind)
                 break

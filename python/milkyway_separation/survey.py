@@ -24,7 +24,7 @@ from ._arguments import (
     floats,
     freedoms,
 )
-from ._files import check_not_input, write_beside
+from ._files import check_not_input, files_among, write_beside
 from ._tables import read_table, with_gaps
 from .coordinates import distance_at
 from .errors import InputError
@@ -76,10 +76,8 @@ class Survey(Likelihood):
         self._table = stars
         self._options = (threads, cpu_path)
         self._shared: dict[str, Any] = {}
-        named = [stars, *(part for one in self.fields for part in (one.stars, one.footprint))]
-        self._inputs = tuple(
-            Path(part).absolute() for part in named if isinstance(part, str | os.PathLike)
-        )
+        named = (part for one in self.fields for part in (one.stars, one.footprint))
+        self._inputs = files_among(stars, *named)
 
     @staticmethod
     def load(
@@ -99,7 +97,7 @@ class Survey(Likelihood):
             threads=threads,
             cpu_path=cpu_path,
         )
-        survey._inputs += tuple(map(Path, footprint_files))
+        survey._inputs += files_among(*footprint_files)
         return survey
 
     def save(self, path: FilePath) -> None:

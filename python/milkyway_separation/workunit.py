@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from ._arguments import (
     floats,
     star_rows,
 )
+from ._files import files_among
 from .catalogue import Columns, read_stars
 from .errors import InputWarning
 from .likelihood import Likelihood, Table
@@ -75,7 +75,7 @@ class Workunit(Likelihood):
         )
         workunit = Workunit.__new__(Workunit)
         workunit._set_up(model, read_stars(stars, columns=columns), (threads, cpu_path), str(stars))
-        workunit._inputs = (Path(stars).absolute(),)
+        workunit._inputs = files_among(parameters, stars)
         return workunit
 
     def _set_up(
@@ -88,6 +88,7 @@ class Workunit(Likelihood):
         """Stars that have a `source` are new to the user, who is warned if they do not fit."""
         check_threads(options[0])
         self._model = model
+        self._inputs = files_among(stars)
         is_array = (
             isinstance(stars, list | tuple | np.ndarray) and not np.asarray(stars).dtype.names
         )
@@ -129,7 +130,7 @@ class Workunit(Likelihood):
         """Returns the workunit with other stars, given as the constructor takes them."""
         other = Workunit.__new__(Workunit)
         other._set_up(self._model, stars, self._options, "the catalogue")
-        other._inputs = self._inputs
+        other._inputs += self._inputs
         return other
 
     def _with(self, vector: list[float], bounds: Bounds, fix: Names, free: Names) -> Workunit:

@@ -91,6 +91,16 @@ private:
 
     /// The unit that the header and the title state, if either does.
     [[nodiscard]] std::optional<Unit> stated_unit(const Candidate& one) const {
+        const auto has_bare_unit = [](const TableColumn& column) {
+            return unit_named(column.unit) && column.unit.find_first_of("[(") != 0;
+        };
+        if (const std::string& unit = columns_[one.column].unit;
+            unit.starts_with('[') && std::ranges::any_of(columns_, has_bare_unit)) {
+            table_.refuse_heading(
+                fmt::format("{} is in {}, and beside bare units such brackets are VizieR's sign "
+                            "for a logarithm; convert the column, and remove the brackets",
+                            excerpt(title(one.column)), excerpt(unit)));
+        }
         std::optional<Unit> stated;
         for (const std::string& name : {columns_[one.column].unit, one.unit}) {
             if (states_nothing(name)) {
@@ -99,8 +109,8 @@ private:
             const std::optional<Unit> unit = unit_named(name);
             if (!unit || (stated && stated != unit)) {
                 table_.refuse_heading(fmt::format(
-                    "{} is in {}, {}; if it holds the {}, give it to {} with its unit, as in "
-                    "\"{} [{}]\"",
+                    "{} is in {}, {}; convert it, or, if it holds the {} in a known unit, give it "
+                    "to {} with that, as in \"{} [{}]\"",
                     excerpt(title(one.column)), excerpt(unit ? columns_[one.column].unit : name),
                     unit ? "but its title has another unit" : "which is no unit known here",
                     key_of(one.value), request_.option, one.column + 1,
@@ -113,7 +123,29 @@ private:
         return stated;
     }
 
+    /// A title that names its equinox is believed before the header.
+    void require_j2000(std::size_t column) const {
+        const std::string key = title_key(title(column));
+        const auto names = [&](std::string_view text) { return key.find(text) < key.size(); };
+        const TableHeading& heading = table_.heading();
+        const std::string system = title_key(heading.system);
+        const bool old_header =
+            system.starts_with("fk4") ||
+            (!system.starts_with("icrs") &&
+             heading.equinox.find_first_of("123456789") < heading.equinox.size() &&
+             heading.equinox.find("2000") == std::string::npos);
+        if (names("1950") || names("1900") || (old_header && !names("2000") && !names("icrs"))) {
+            table_.refuse_heading(
+                fmt::format("by its title or the header's RADESYS or EQUINOX, {} is not for J2000; "
+                            "convert the positions to ICRS, as a SkyCoord's .icrs does",
+                            excerpt(title(column))));
+        }
+    }
+
     void take(const Candidate& one, std::optional<Unit> unit = {}) {
+        if (one.value == StarValue::ra) {
+            require_j2000(one.column);
+        }
         unit = unit ? unit : stated_unit(one);
         if (unit && !suits(*unit, one.value)) {
             refuse(fmt::format("{} has a unit that no {} has", excerpt(title(one.column)),

@@ -88,6 +88,7 @@ double StarRows::value_in_text(std::size_t index) {
                         "[deg] after its title",
                         noun_of(columns_, index), excerpt(text)));
     }
+    sexagesimal_ = true;
     return factor * angle->value;
 }
 
@@ -120,6 +121,8 @@ bool StarRows::read_row() {
             return false;
         }
     }
+    angles_ = {{{std::min(angles_[0].min, star_.l), std::max(angles_[0].max, star_.l)},
+                {std::min(angles_[1].min, star_.b), std::max(angles_[1].max, star_.b)}}};
     like_magnitudes_ += usual_magnitudes.holds(star_.r) ? 1 : 0;
     like_parsecs_ += star_.r > farthest_usual_distance ? 1 : 0;
     if (columns_.depth == StarColumns::Depth::modulus) {
@@ -184,13 +187,30 @@ bool StarRows::next() {
     return false;
 }
 
-void StarRows::check_depths() const {
-    const std::size_t stars = rows_ - without_depth_ - without_angle_;
-    // The original takes any distances, and warn_if_outside_area speaks of them.
-    if (stars < fewest_telling_stars ||
-        (original_ && request_.model == StarRequest::Model::workunit)) {
+void StarRows::check_angles() const {
+    const auto& [longitudes, latitudes] = angles_;
+    // A table of one place shows nothing.
+    if (columns_.values[0].factor || sexagesimal_ || longitudes.width() == 0) {
         return;
     }
+    const bool like_radians = !columns_.values[1].factor && longitudes.min > -3.15 &&
+                              longitudes.max < 6.29 && latitudes.min > -1.58 &&
+                              latitudes.max < 1.58;
+    // Hours that are read as degrees squeeze a field into a tall strip beside RA = 0.
+    const bool like_hours = columns_.equatorial && longitudes.min >= 0 && longitudes.max <= 24 &&
+                            latitudes.width() > 2 * longitudes.width();
+    if (like_radians || like_hours) {
+        table_.refuse_heading(fmt::format(
+            "{0} goes only from {1:.3g} to {2:.3g}, as {3} would; state the angles' units in their "
+            "titles, or give them to {4}, as in \"{5} [{6}]\" or \"{5} [deg]\"",
+            noun_of(columns_, 0), longitudes.min, longitudes.max,
+            like_radians ? "radians" : "hours", request_.option, columns_.values[0].column + 1,
+            like_radians ? "rad" : "h"));
+    }
+}
+
+void StarRows::check_depths() const {
+    const std::size_t stars = rows_ - without_depth_ - without_angle_;
     const StarColumn& source = columns_.values[2];
     const std::size_t number = source.column + 1;
     if (columns_.depth == StarColumns::Depth::distance && !source.factor &&
@@ -232,7 +252,12 @@ void StarRows::finish() const {
     if (left_out == rows_) {
         throw InputError(account);
     }
-    check_depths();
+    // The original takes any values, and warn_if_outside_area speaks of them.
+    if (rows_ - left_out >= fewest_telling_stars &&
+        !(original_ && request_.model == StarRequest::Model::workunit)) {
+        check_angles();
+        check_depths();
+    }
     if (const Warn& note = listeners_.note ? listeners_.note : listeners_.warn;
         note && left_out > 0) {
         note(account);

@@ -48,6 +48,7 @@ private:
     [[nodiscard]] double value_in_text(std::size_t index);
     bool read_row();
     void keep_other_cells();
+    void check_angles() const;
     void check_depths() const;
     void finish() const;
 
@@ -66,6 +67,9 @@ private:
     std::size_t without_angle_ = 0;
     std::size_t like_magnitudes_ = 0;
     std::size_t like_parsecs_ = 0;
+    /// These span the table's own two angles.
+    std::array<Interval, 2> angles_{{{360, -360}, {90, -90}}};
+    bool sexagesimal_ = false;
 };
 
 std::unique_ptr<Table> open_star_table(const std::filesystem::path& path,

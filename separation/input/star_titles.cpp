@@ -13,7 +13,7 @@ constexpr std::string_view title_keys[] = {
     "ra _raj2000 raj2000 raicrs _raicrs _ra ra2000 alphaj2000 ramean rightascension",
     "dec de _dej2000 dej2000 decj2000 deicrs decicrs _deicrs _de de2000 dec2000 deltaj2000 decl "
     "decmean declination",
-    "distance dist dhelio rhelio dsun rsun heliodist r d",
+    "distance dist dhelio rhelio dsun rsun heliodist disthelio r d",
     "magnitude mag mag0 g0 g0mag gmag0 deredg gdered gmag magg photgmeanmag",
     "dm distmod dmod distancemodulus modulus mm0 mu0"};
 

@@ -82,6 +82,7 @@ TEST_F(StarColumns, TitlesOrTheUserDecide) {
              {"#Table\tx:\n\nName|GLON|GLAT|Dist\n |deg|deg|pc\n--|--|--|--\na|10|20|3000\n"
               "b, c| 40| 50|6000\n"},
              {"|  l |  b | r |\n| 10 | 20 | 3 |\n| 40 | 50 | 6 |\n"},
+             {"l\tb\tdist_helio\nN\tN\tN\n10\t20\t3\n40\t50\t6\n"},
              {"sky.l,sky.b,sky.distance\n10,20,3\n40,50,6\n"},
          }) {
         std::vector<Star> found;
@@ -143,7 +144,12 @@ TEST_F(StarColumns, ADoubtIsRefusedWithItsCause) {
              {"l,b,g,r\n10,20,9,3\n", "'r' may be a band's magnitude"},
              {"l,b,r,i,z\n10,20,9,3,9\n", "'r' may be a band's magnitude"},
              {"ra,dec,r\n10,20,3\n", "'r' may be a band's magnitude"},
-             {"RA (B1950),Dec (B1950),dist\n10,20,3\n", "is in 'b1950', which is no unit"},
+             {"RA (B1950),Dec (B1950),dist\n10,20,3\n", "'RA (B1950)' is not for J2000"},
+             {"RAB1950,DEB1950,dist\n10,20,3\n",
+              "is not for J2000",
+              {"ra=1", "dec=2", "distance=3"}},
+             {"l,b,dist (log kpc)\n10,20,3\n", "is in 'logkpc', which is no unit"},
+             {"l,b,Dist\ndeg,deg,[kpc]\n10,20,1.2\n", "VizieR's sign for a logarithm"},
              {"l,b,dist_pc\ndeg,deg,kpc\n10,20,3\n", "but its title has another unit"},
              {"id l b dist\ndeg deg pc\nA 10.5 20.5 3.5\n", ":2: these units do not fit"},
              {"# name l b r\n10 20 3\n", "do not fit this row's 3 cells"},
@@ -204,6 +210,20 @@ TEST_F(StarColumns, MagnitudesAndParsecsAreNotTakenForKpc) {
     EXPECT_EQ(read({spread("l,b,dist_kpc\n", 3e3, 4e4)}).back().r, 4e4);
 }
 
+TEST_F(StarColumns, RadiansAndHoursAreNotTakenForDegrees) {
+    const auto sky = [](std::string text, double longitude, double latitude) {
+        for (int row = 1; row <= 40; ++row) {
+            text += fmt::format("{},{},9.5\n", longitude * row / 40, latitude * row / 40);
+        }
+        return Case{text};
+    };
+    EXPECT_THAT(refusal([&] { read(sky("l,b,dist\n", 6, 1.5)); }), HasSubstr("as radians would"));
+    EXPECT_THAT(refusal([&] { read(sky("ra,dec,dist\n", 16, 60)); }), HasSubstr("as hours would"));
+    EXPECT_EQ(read(sky("l (deg),b,dist\n", 6, 1.5)).back().l, 6);
+    EXPECT_EQ(read(sky("l,b,dist\n", 16, 60)).back().l, 16);
+    EXPECT_EQ(read(sky("ra,dec,dist\n", 20, 20)).size(), 40U);
+}
+
 TEST_F(StarColumns, RowsThatLackAValueAreLeftOutAndCounted) {
     for (const std::string gap : {"", "\"\"", "null", "NULL", "NA", "nan", "--", "#N/A", "<NA>",
                                   "#DIV/0!", "-9999", "9999"}) {
@@ -253,6 +273,7 @@ TEST_F(StarColumns, OtherFormatsAreNamedWithTheLineThatConvertsThem) {
              {"\\fixlen = T\n|  l|  b|  r|\n 1.5 2.5 3.5\n", "format='ascii.ipac'"},
              {"|  l|  b|  r|\n|deg|deg| pc|\n 1.5 2.5 3.5\n", "format='ascii.ipac'"},
              {"Title: Stars\n===\nByte-by-byte Description of file: a\n", "format='ascii.cds'"},
+             {"<HEADER>\n", "format='ascii.tdat'"},
              {"PAR1\x15\0"s, "format='parquet'"},
          }) {
         EXPECT_THAT(refusal([&] { read(given); }), HasSubstr(given.message)) << given.text;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "separation/input/tables/formats.hpp"
 #include "separation/input/tables/text_heading.hpp"
 
 namespace mws {
@@ -27,22 +28,33 @@ std::string yaml_text(const YAML::Node& mapping, const char* key) {
 }
 
 /// A SkyCoord of any frame is written as NAME.ra and NAME.dec.
-void check_frames(const YAML::Node& header, const std::string& file) {
+void check_frames(const YAML::Node& header, const std::string& file, const char* format) {
     const YAML::Node objects = yaml_entry(yaml_entry(header, "meta"), "__serialized_columns__");
     for (const auto& entry : objects.IsMap() ? objects : YAML::Node()) {
         const std::string frame = yaml_text(entry.second, "frame");
         const std::string equinox = yaml_text(yaml_entry(entry.second, "equinox"), "jd1");
         if (!frame.empty() && frame != "icrs" && frame != "galactic" &&
             !(frame == "fk5" && (equinox.empty() || equinox == "2451545.0"))) {
-            refuse_input(file, 0,
-                         fmt::format("{} is in the frame {}, and not ICRS, J2000 or Galactic; "
-                                     "save its .icrs",
-                                     excerpt(entry.first.Scalar()), excerpt(frame)));
+            throw ForeignFormat(
+                fmt::format(
+                    "{}: {} is in the frame {}, and not ICRS, J2000 or Galactic; save its .icrs",
+                    file, excerpt(entry.first.Scalar()), excerpt(frame)),
+                format);
         }
     }
 }
 
 }  // namespace
+
+void check_fits_frames(const std::string& yaml, const std::string& file) {
+    try {
+        check_frames(YAML::Load(yaml), file, "fits");
+    } catch (const YAML::Exception& error) {
+        refuse_input(file, 0,
+                     fmt::format("astropy's comments in the header are no YAML: {}",
+                                 excerpt(error.msg, 200)));
+    }
+}
 
 TextHeading read_ecsv_heading(RowReader& lines) {
     TextHeading heading;
@@ -66,7 +78,9 @@ TextHeading read_ecsv_heading(RowReader& lines) {
                 {yaml_text(columns[at], "name"), yaml_text(columns[at], "unit")});
         }
         heading.layout.separator = (yaml_text(header, "delimiter") + ' ').front();
-        check_frames(header, lines.name());
+        check_frames(header, lines.name(), "ascii.ecsv");
+        heading.table.system = yaml_text(yaml_entry(header, "meta"), "RADESYS");
+        heading.table.equinox = yaml_text(yaml_entry(header, "meta"), "EQUINOX");
     } catch (const YAML::Exception& error) {
         refuse_input(lines.name(), error.mark.line + 1,
                      fmt::format("the ECSV header is no YAML: {}", excerpt(error.msg, 200)));

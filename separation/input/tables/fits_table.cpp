@@ -11,7 +11,7 @@
 
 #include "common/platform/platform.hpp"
 #include "separation/input/tables/formats.hpp"
-#include "separation/input/tables/row_reader.hpp"
+#include "separation/input/tables/text_heading.hpp"
 
 namespace mws {
 namespace {
@@ -31,6 +31,7 @@ struct Cfitsio {
     decltype(ffgerr)* get_errstatus = find<decltype(ffgerr)>("ffgerr");
     decltype(ffmahd)* movabs_hdu = find<decltype(ffmahd)>("ffmahd");
     decltype(ffgky)* read_key = find<decltype(ffgky)>("ffgky");
+    decltype(ffgrec)* read_record = find<decltype(ffgrec)>("ffgrec");
     decltype(ffgnrwll)* get_num_rows = find<decltype(ffgnrwll)>("ffgnrwll");
     decltype(ffgncl)* get_num_cols = find<decltype(ffgncl)>("ffgncl");
     decltype(ffeqtyll)* get_eqcoltype = find<decltype(ffeqtyll)>("ffeqtyll");
@@ -63,6 +64,9 @@ public:
             Storage& column = columns_.emplace_back();
             call(fits_.get_eqcoltype, opened, number, &column.type, &column.repeat, &column.width);
         }
+        heading_.system = keyword("RADESYS") + keyword("RADECSYS");
+        heading_.equinox = keyword("EQUINOX");
+        check_fits_frames(astropy_comments(), name());
     }
 
     bool next_row() override { return std::cmp_less_equal(++place_, rows_); }
@@ -95,7 +99,7 @@ public:
         }
     }
 
-    std::string keyword(const char* key) override {
+    std::string keyword(const char* key) final {
         std::string value = own_keyword(key);
         if (int type = 0; value.empty()) {
             call(fits_.movabs_hdu, file_.get(), 1, &type);
@@ -110,7 +114,16 @@ public:
     }
 
     void read_values(std::size_t column, std::uint64_t first, std::span<double> values) override {
-        read_across_rows(column, TDOUBLE, first, values, std::numeric_limits<double>::quiet_NaN());
+        if (columns_[column].type != TLOGICAL) {
+            read_across_rows(column, TDOUBLE, first, values,
+                             std::numeric_limits<double>::quiet_NaN());
+            return;
+        }
+        // CFITSIO makes no numbers of the booleans that healpy writes for a mask.
+        std::vector<char> flags(values.size());
+        read_across_rows(column, TLOGICAL, first, std::span(flags), char{2});
+        std::ranges::transform(flags, values.begin(),
+                               [](char flag) { return flag == 1 ? 1.0 : 0.0; });
     }
 
     void read_values(std::size_t column, std::uint64_t first,
@@ -143,6 +156,27 @@ private:
         int status = 0;
         fits_.read_key(file_.get(), TSTRING, key, value.data(), nullptr, &status);
         return std::string(trimmed(value.data()));
+    }
+
+    /// Returns the YAML in which astropy describes its SkyCoords. A backslash continues a line.
+    std::string astropy_comments() {
+        std::string yaml;
+        std::array<char, FLEN_CARD> card{};
+        bool begun = false;
+        for (int number = 1, status = 0;
+             fits_.read_record(file_.get(), number, card.data(), &status) == 0; ++number) {
+            const std::string_view text = card.data();
+            if (text == "COMMENT --END-ASTROPY-SERIALIZED-COLUMNS--") {
+                return yaml;
+            }
+            if (begun && text.starts_with("COMMENT ")) {
+                constexpr std::size_t line_width = 70;
+                yaml += text.substr(8, line_width);
+                yaml += text.size() > 8 + line_width ? "" : "\n";
+            }
+            begun |= text == "COMMENT --BEGIN-ASTROPY-SERIALIZED-COLUMNS--";
+        }
+        return "";
     }
 
     /// Rows and elements count from 0. Returns whether a value was null.

@@ -46,6 +46,9 @@ std::optional<NamedFormat> foreign_format(std::string_view start) {
     if (start.starts_with("\\begin{")) {
         return {{"a LaTeX table", has("{deluxetable") ? "ascii.aastex" : "ascii.latex"}};
     }
+    if (start.starts_with("<HEADER>")) {
+        return {{"a HEASARC table (TDAT)", "ascii.tdat"}};
+    }
     if (is_ipac(start)) {
         return {{"an IPAC table", "ascii.ipac"}};
     }
@@ -56,6 +59,16 @@ std::optional<NamedFormat> foreign_format(std::string_view start) {
         return {{"an HDF5 file", "hdf5"}};
     }
     return {};
+}
+
+/// Spells a name for Python's single quotes within the shell's double ones.
+std::string escaped(const std::filesystem::path& name) {
+    std::string text;
+    for (const char c : name.generic_string()) {
+        const bool special = std::string_view("'\"\\$`!\n").find(c) != std::string_view::npos;
+        text += special ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+    }
+    return text;
 }
 
 }  // namespace
@@ -78,11 +91,11 @@ std::unique_ptr<Table> open_table(const std::filesystem::path& path, TableReques
         const auto [name, astropy_format] = *foreign_format(start);
         throw ForeignFormat(
             fmt::format("{0}: this is {1}, which only the Python package reads. Convert it with\n"
-                        "  python3 -c \"from astropy.table import Table; Table.read('{0}', "
+                        "  python3 -c \"from astropy.table import Table; Table.read('{5}', "
                         "format='{2}'{3}).write('{4}.ecsv')\"",
                         lines.name(), name, astropy_format,
                         astropy_format == "votable" ? ", use_names_over_ids=True" : "",
-                        std::filesystem::path(path).replace_extension().string()),
+                        escaped(std::filesystem::path(path).replace_extension()), escaped(path)),
             astropy_format);
     }
     if (start.starts_with("BZh") || start.starts_with("\xFD\x37zXZ") ||

@@ -34,6 +34,9 @@ struct TableHeading {
     /// On a line of its own, and in a comment.
     std::optional<RowCount> count;
     std::optional<RowCount> remarked_count;
+    /// These are the header's RADESYS and EQUINOX, if it has them.
+    std::string system;
+    std::string equinox;
 };
 
 /// What a reader tells a text table, so that it can find its titles among the remarks.

@@ -103,8 +103,10 @@ std::size_t count_known(const Words& words, const TableRequest& request) {
     return static_cast<std::size_t>(std::ranges::count_if(words, request.knows));
 }
 
+/// An RDB table has the columns' types, N and S, in a ruler's place.
 bool is_ruler(std::string_view text) {
-    return text.find_first_not_of("-=+:|;, \t") == std::string_view::npos;
+    return text.find_first_not_of("-=+:|;, \t") == std::string_view::npos ||
+           text.find_first_not_of("NS\t") == std::string_view::npos;
 }
 
 /// "h" and "mag" are titles too, so they alone make a row of units only below the titles.

@@ -43,6 +43,9 @@ struct TextHeading {
 TextHeading read_text_heading(RowReader& lines, const TableRequest& request);
 /// Reads the YAML header and the line of titles.
 TextHeading read_ecsv_heading(RowReader& lines);
+/// Astropy puts the same YAML into a FITS header. Throws ForeignFormat if it describes a SkyCoord
+/// in a frame that only astropy converts.
+void check_fits_frames(const std::string& yaml, const std::string& file);
 
 /// The current line, and the further ones that a quoted cell runs through.
 std::string whole_row(RowReader& lines, std::string_view separators);
