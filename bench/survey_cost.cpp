@@ -1,4 +1,4 @@
-// Times a survey's evaluations on one thread, and compares the lattice with the stars.
+// Times a survey's evaluations on one thread, and compares them with the direct sums.
 
 #include <fmt/format.h>
 
@@ -9,40 +9,65 @@
 #include "bench/timing.hpp"
 #include "common/random.hpp"
 #include "separation/input/survey/survey_file.hpp"
-#include "separation/likelihood/lattice_sums.hpp"
+#include "separation/likelihood/plan/plan.hpp"
 #include "separation/likelihood/survey/evaluator.hpp"
+#include "separation/model/parameters/values.hpp"
 
 namespace {
 
 using mws::report_time;
 
-void measure(const char* path, int vectors) {
+void describe(const mws::survey::TracerPlan& plan) {
+    constexpr std::size_t block = mws::kernels::LineValues::size;
+    const std::size_t lines = block * plan.population->lattice->blocks();
+    std::size_t leaves = 0;
+    std::size_t nodes = 0;
+    for (std::size_t at = 0; at < plan.branches.size(); ++at) {
+        if (plan.branches[at].end == at + 1) {
+            ++leaves;
+            nodes += lines *
+                     plan.population->depths.magnitudes(plan.branches[at].magnitude_level).size();
+        }
+    }
+    std::uint64_t rows = 0;
+    for (const auto& part : plan.lattice_parts) {
+        rows += part.run.count;
+    }
+    std::uint64_t integral_rows = 0;
+    for (const auto& part : plan.integrals) {
+        integral_rows += rows_in(plan.runs_of(part));
+    }
+    fmt::print("Lattice: {} branches, {} lines, {} nodes, {} parts, {} points\n",
+               plan.branches.size(), leaves * lines, nodes, plan.lattice_parts.size(),
+               lines * rows);
+    fmt::print(
+        "Beside it: {} lines and {} points of integrals, {} blocks of stars with {} rules; {} "
+        "tasks\n",
+        block * plan.integrals.size(), block * integral_rows, plan.star_blocks.size(),
+        plan.star_rules.size(), plan.tasks.size());
+}
+
+void measure(const char* path, int vectors, std::span<const std::string> cpu_path) {
     const mws::Warn ignore = [](const std::string& /*message*/) {};
     const mws::survey::Survey model = read_survey_file(path, ignore, mws::survey::Sources{});
     const mws::survey::Evaluator on_all(model, read_stars(model, ignore));
     const auto evaluator = on_all.with_cpu(
-        std::make_shared<mws::kernels::CpuBackend>(mws::kernels::choose_cpu_path(), 1));
+        std::make_shared<mws::kernels::CpuBackend>(mws::kernels::choose_cpu_path(cpu_path), 1));
     const mws::Vector vector = vector_of(model);
-    std::size_t tiles = 0;
-    const std::function<void(const mws::survey::Branch&)> count_tiles = [&](const auto& branch) {
-        tiles += branch.halves.empty() ? 1 : 0;
-        std::ranges::for_each(branch.halves, count_tiles);
-    };
-    const mws::survey::RateModel rate_model(evaluator.catalogue(), model);
-    for (const auto& population : evaluator.catalogue().populations()) {
-        std::ranges::for_each(
-            plan_of(rate_model, population, selection_weights_of(rate_model)).branches,
-            count_tiles);
+    fmt::print("{} stars, {} values, {} path\n", evaluator.star_count(), vector.size(),
+               evaluator.cpu().path().title);
+    const mws::Gradient first = on_all.gradient(vector);
+    if (first.result.failed()) {
+        throw mws::InputError(first.result.warning);
     }
-    fmt::print("{} stars, {} values, {} lines, {} path\n", evaluator.star_count(), vector.size(),
-               64 * tiles, evaluator.cpu().path().title);
+    std::ranges::for_each(first.plan->tracers, describe);
     const auto information = on_all.information(vector);
-    static_cast<void>(on_all.evaluate(vector));
-    report_time("choosing the tiles", [&] { return evaluator.unresolved(vector); });
+    report_time("a plan", [&] {
+        return mws::survey::Plan(evaluator.rate_model(), {}, evaluator.cpu()).finest;
+    });
     report_time("ln L", [&] { return evaluator.evaluate(vector); });
     report_time("ln L and gradient", [&] { return evaluator.gradient(vector); });
-    report_time("the Fisher matrix", [&] { return evaluator.information(vector); });
-    report_time("a rough one", [&] { return evaluator.information(vector, true); });
+    report_time("a rough Fisher matrix", [&] { return evaluator.information(vector, true); });
 
     // Each free value moves by about its error, were all the others known.
     const mws::ParameterTable table = parameter_table(model);
@@ -56,10 +81,18 @@ void measure(const char* path, int vectors) {
                     ? random.normal() * std::min(0.1 * stride, 1 / std::sqrt(information[row][row]))
                     : 0;
         }
-        const double direct = on_all.evaluate(moved, mws::Quadrature::full).search_likelihood;
-        fmt::print("ln L of the stars {:.3f}; the lattice's error {:.4f}\n",
-                   direct * on_all.log_scale(),
-                   (on_all.evaluate(moved).search_likelihood - direct) * on_all.log_scale());
+        const auto ln_l = [&](const mws::survey::Evaluator& own, mws::Quadrature quadrature) {
+            return own.evaluate(moved, quadrature).search_likelihood * own.log_scale();
+        };
+        const double direct = ln_l(on_all, mws::Quadrature::full);
+        // Bounds do not concern a likelihood, but a survey's own values must lie within them.
+        mws::survey::Survey there = with_vector(model, moved);
+        for_each_value(there, [](auto&, auto&, auto, mws::survey::Value& value) {
+            value.min = value.max = std::nullopt;
+        });
+        fmt::print("direct ln L {:.3f}; error {:.4f}, and {:.4f} with a plan of its own\n", direct,
+                   ln_l(on_all, mws::Quadrature::fast) - direct,
+                   ln_l(on_all.with_model(there), mws::Quadrature::fast) - direct);
     }
 }
 
@@ -67,10 +100,10 @@ void measure(const char* path, int vectors) {
 
 int main(int argc, char** argv) {
     try {
-        if (argc != 3) {
-            throw mws::InputError("usage: survey_cost SURVEY VECTORS");
+        if (argc != 3 && argc != 4) {
+            throw mws::InputError("usage: survey_cost SURVEY VECTORS [CPU_PATH]");
         }
-        measure(argv[1], std::stoi(argv[2]));
+        measure(argv[1], std::stoi(argv[2]), std::vector<std::string>(argv + 3, argv + argc));
     } catch (const std::exception& error) {
         fmt::print(stderr, "{}\n", error.what());
         return 1;

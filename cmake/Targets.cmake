@@ -78,4 +78,13 @@ endfunction()
 function(mws_vectorise target)
     # A comparison could otherwise not become a selection.
     target_compile_options(${target} PRIVATE -fno-trapping-math)
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+        # Only the loops' wide copies have fused instructions, so no other code changes.
+        target_compile_options(${target} PRIVATE -ffp-contract=fast)
+        if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+            # Rows are copied in whole registers, and the chains of a formula are interleaved.
+            target_compile_options(${target} PRIVATE -mmove-max=512 -mstore-max=512
+                                   -fno-tree-loop-distribute-patterns -fschedule-insns -fsched-pressure)
+        endif()
+    endif()
 endfunction()

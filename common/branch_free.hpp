@@ -2,32 +2,29 @@
 #pragma once
 
 #include <bit>
+#include <cfloat>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <numbers>
 
 namespace mws::branch_free {
 
-/// x^exponent, where the exponent is a power of 2.
-template <unsigned exponent>
-inline double power(double x) {
-    if constexpr (exponent == 1) {
-        return x;
+/// The sum of coefficients[first + 2 n] square^n.
+template <std::size_t first, std::size_t count>
+inline double alternate_terms(double square, const double (&coefficients)[count]) {
+    if constexpr (first + 2 >= count) {
+        return coefficients[first];
     } else {
-        return power<exponent / 2>(x * x);
+        return alternate_terms<first + 2>(square, coefficients) * square + coefficients[first];
     }
 }
 
-/// The sum of term(n) x^(n - first) over `count` terms, by Estrin's scheme, whose steps overlap.
-template <unsigned count, unsigned first = 0, class Term>
-inline double series(double x, Term term) {
-    if constexpr (count == 1) {
-        return term(first);
-    } else {
-        constexpr unsigned half = std::bit_floor(count - 1);
-        return series<half, first>(x, term) +
-               power<half>(x) * series<count - half, first + half>(x, term);
-    }
+/// The sum of coefficients[n] x^n. The even and the odd terms are summed apart, so that their steps
+/// overlap.
+template <std::size_t count>
+inline double polynomial(double x, const double (&coefficients)[count]) {
+    return alternate_terms<0>(x * x, coefficients) + x * alternate_terms<1>(x * x, coefficients);
 }
 
 inline double clamp(double x, double min, double max) {
@@ -35,34 +32,78 @@ inline double clamp(double x, double min, double max) {
     return raised < max ? raised : max;
 }
 
+// Each polynomial is its function's Taylor series, shortened by Chebyshev's economisation.
+
 /// x is clamped to ±300, so that a product of two results stays far from the slow subnormals.
 inline double exp(double x) {
-    static constexpr double factorials[] = {1, 1, 2, 6, 24, 120, 720, 5040, 40320, 362880};
-    const double bounded = clamp(x, -300, 300);
-    const auto biased = static_cast<std::uint32_t>(
-        static_cast<std::int32_t>(bounded * std::numbers::log2e + 1023.5));
-    const double rest = bounded - (static_cast<std::int32_t>(biased) - 1023) * std::numbers::ln2;
-    return series<10>(rest, [](unsigned n) { return 1 / factorials[n]; }) *
-           std::bit_cast<double>(std::uint64_t{biased} << 52U);
+    static constexpr double series[] = {1,
+                                        0.9999999999955079,
+                                        0.499999999997979,
+                                        0.16666666786326959,
+                                        0.041666666890980815,
+                                        0.008333283534629301,
+                                        0.0013888821673665066,
+                                        0.0001990757157501941,
+                                        2.487616590912401e-05};
+    // With a constant for the clamped value, the compiler would work out each case apart.
+    const double size = std::abs(x);
+    const double bounded = std::copysign(size < 300 ? size : 300, x);
+    // Adding this leaves the rounded exponent, with its bias, in a double's lowest bits.
+    constexpr double shift = 0x1.8p52 + 1023;
+    double scaled = bounded * std::numbers::log2e;
+    if constexpr (FLT_EVAL_METHOD != 0) {
+        scaled = std::nearbyint(scaled);
+    }
+    const double shifted = scaled + shift;
+    const double rest = bounded - (shifted - shift) * std::numbers::ln2;
+    return polynomial(rest, series) *
+           std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52U);
 }
 
-/// x must be finite and not negative. The result for 0 is -709.
-inline double log(double x) {
+struct LogAndInverse {
+    double log;
+    double inverse;
+};
+
+/// x must be finite and not negative. With `inverse`, one division gives 1 / x too, but then x must
+/// not be 0; otherwise the logarithm of 0 is -709.
+template <bool inverse>
+inline LogAndInverse log_of(double x) {
+    static constexpr double series[] = {2.0000000000084124, 0.6666666524169288, 0.4000038565828249,
+                                        0.28534997390189865, 0.23617271057059513};
     constexpr auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
     const std::uint64_t biased = (bits(x) + (bits(1) - bits(std::numbers::sqrt2 / 2))) >> 52U;
     const auto near_one = std::bit_cast<double>(bits(x) - (biased << 52U) + bits(1));
     const double exponent = std::bit_cast<double>(biased | bits(0x1p52)) - (0x1p52 + 1023);
-    const double z = (near_one - 1) / (near_one + 1);
-    return exponent * std::numbers::ln2 +
-           z * series<7>(z * z, [](unsigned n) { return 2.0 / (2 * n + 1); });
+    const double shared = 1 / ((near_one + 1) * x);
+    const double z = inverse ? (near_one - 1) * x * shared : (near_one - 1) / (near_one + 1);
+    return {exponent * std::numbers::ln2 + z * polynomial(z * z, series), (near_one + 1) * shared};
 }
+
+inline double log(double x) { return log_of<false>(x).log; }
+
+/// The arc tangent of a t of at most tan(pi / 8).
+inline double small_atan(double t) {
+    static constexpr double series[] = {
+        0.9999999999992706, -0.3333333327838411,  0.19999993188868193, -0.14285391259146238,
+        0.1110353491632082, -0.08993217314773398, 0.06977005505987686, -0.03770174435096844};
+    return t * polynomial(t * t, series);
+}
+
+inline double asin(double x) {
+    // With the half angle's cosine c, tan(angle / 4) = x / (2 c (1 + c)).
+    const double square = 1 - x * x;
+    const double c = std::sqrt((1 + std::sqrt(square > 0 ? square : 0)) / 2);
+    return 4 * small_atan(x / (2 * c * (1 + c)));
+}
+
+inline double asinh(double x) { return std::copysign(log(std::abs(x) + std::sqrt(x * x + 1)), x); }
 
 inline double atan2(double y, double x) {
     // Two halvings of the angle leave a tangent of at most tan(pi / 8).
     const double half = std::sqrt(x * x + y * y) + std::abs(x) + 1e-100;
     const double t = y / (std::sqrt(half * half + y * y) + half);
-    const double angle =
-        t * series<13>(t * t, [](unsigned n) { return (n % 2 == 0 ? 4.0 : -4.0) / (2 * n + 1); });
+    const double angle = 4 * small_atan(t);
     const double behind = std::copysign(std::numbers::pi, y) - angle;
     return x < 0 ? behind : angle;
 }

@@ -16,7 +16,11 @@ namespace mws::dual {
 template <unsigned variables>
 struct Dual {
     double value;
-    std::array<double, std::popcount(variables)> slopes;
+    // An array of no numbers would still take room, and keep loops that copy it from being
+    // vectorised.
+    struct None {};
+    [[no_unique_address]] std::conditional_t<variables == 0, None,
+                                             std::array<double, std::popcount(variables)>> slopes;
 
     template <unsigned variable>
     [[nodiscard]] double by() const {
@@ -29,6 +33,16 @@ struct Dual {
 };
 
 using Constant = Dual<0>;
+
+/// The one variable of that bit, or a constant if there is no bit.
+template <unsigned bit>
+Dual<bit> variable(double value) {
+    if constexpr (bit == 0) {
+        return {value};
+    } else {
+        return {value, {1}};
+    }
+}
 
 template <unsigned variables>
 const Dual<variables>& lifted(const Dual<variables>& number) {
@@ -103,7 +117,8 @@ auto exp(const Dual<variables>& x) {
 }
 template <unsigned variables>
 auto log(const Dual<variables>& x) {
-    return chain(branch_free::log(x.value), 1 / x.value, x);
+    const auto [value, inverse] = branch_free::log_of < variables != 0 > (x.value);
+    return chain(value, inverse, x);
 }
 
 // These two take degrees. They call the C library, so they belong outside a loop.

@@ -6,8 +6,12 @@
 #include <numbers>
 #include <numeric>
 
+#include <array>
+#include <numbers>
 #include "common/compensated_sum.hpp"
 #include "common/widest_registers.hpp"
+
+#include "common/lazy.hpp"
 
 namespace mws {
 namespace {
@@ -258,6 +262,25 @@ std::vector<WeightedPoint> Recurrence::gauss_rule(std::size_t order) const {
     }
     std::ranges::sort(rule, {}, &WeightedPoint::position);
     return rule;
+}
+
+std::span<const WeightedPoint> legendre_rule(std::size_t order) {
+    static const std::array<Lazy<std::vector<WeightedPoint>>, most_kept_nodes + 1> rules;
+    return rules.at(order).get([&] { return gauss_legendre(order); });
+}
+
+std::span<const WeightedPoint> hermite_rule(std::size_t order) {
+    static const std::array<Lazy<std::vector<WeightedPoint>>, most_hermite_nodes + 1> rules;
+    return rules.at(order).get([&] {
+        // Equal steps give every moment of a Gaussian to rounding.
+        constexpr double step = 0.25;
+        std::vector<WeightedPoint> normal;
+        for (int at = -50; at <= 50; ++at) {
+            const double x = at * step;
+            normal.push_back({x, step * std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi)});
+        }
+        return Recurrence(normal, order).gauss_rule(order);
+    });
 }
 
 }  // namespace mws

@@ -15,6 +15,14 @@ struct WeightedPoint {
 /// The Gauss-Legendre rule on [-1, 1], ascending and exactly symmetric.
 std::vector<WeightedPoint> gauss_legendre(std::size_t order);
 
+inline constexpr std::size_t most_kept_nodes = 32;
+/// The same, made once, for an order from 1 to most_kept_nodes.
+std::span<const WeightedPoint> legendre_rule(std::size_t order);
+
+inline constexpr std::size_t most_hermite_nodes = 12;
+/// The Gauss-Hermite rule of the standard normal distribution, for an order from 1 to that.
+std::span<const WeightedPoint> hermite_rule(std::size_t order);
+
 /// The three-term recurrence of a discrete measure's orthogonal polynomials, from which its Gauss
 /// rule of any order up to the recurrence's follows.
 class Recurrence {

@@ -31,17 +31,6 @@ struct StarOutput {
     double* shares = nullptr;
 };
 
-/// The kernels for one kind of component in a tile of the lattice. Arrays are by magnitude node.
-template <class Component>
-struct TileKernels {
-    /// Adds the component's observed density to `seen`.
-    void (*see)(const Component& density, const TileLines& tile, const Sight& sight,
-                LineValues* seen);
-    /// The adjoint of `see`: Σ influence × the moments of the observed density.
-    Moments (*trace)(const Component& density, const TileLines& tile, const Sight& sight,
-                     const LineValues* influence);
-};
-
 struct CpuKernels {
     Moments (*sum_background)(const Background& background, const Rays& rays, bool gradient);
     Moments (*sum_stream)(const Stream& stream, const Rays& rays, bool gradient);
@@ -51,22 +40,10 @@ struct CpuKernels {
     void (*exp2)(double* values, std::size_t count);
     void (*log2)(double* values, std::size_t count);
 
-    TileKernels<Background> background_in_tile;
-    TileKernels<Stream> stream_in_tile;
-    /// Returns Σ weight × log10(seen). With `influence`, it also replaces seen by weight / seen.
-    double (*weigh_tile)(LineValues* seen, const LineValues* weights, std::size_t magnitudes,
-                         bool influence);
-    /// Adds Σ counts × f_i f_j / total^2 to the lower triangle of `sums`, for the `count` fields f.
-    /// It overwrites the fields.
-    void (*add_tile_products)(LineValues* fields, std::size_t count, std::size_t magnitudes,
-                              const LineValues* total, const LineValues* counts, double* sums);
-
-    /// out = matrix × in, for `rows`, whose ends are even. in[0] belongs to the first of `columns`.
+    /// Sets out = matrix × in, or with `add` adds it, for `rows`, whose ends are even. in[0]
+    /// belongs to the first of `columns`.
     void (*multiply_band)(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
-                          const LineValues* in, LineValues* out);
-    /// Sets sums = Σ one[row] × other[row], on each line.
-    void (*sum_products)(const LineValues* one, const LineValues* other, std::size_t rows,
-                         LineValues& sums);
+                          const LineValues* in, LineValues* out, bool add);
 };
 
 }  // namespace mws::kernels

@@ -132,90 +132,15 @@ void score_stars(const StarField& stars, std::size_t first_block, std::size_t bl
     }
 }
 
-/// Calls `visit(magnitude, line, weight, moments)` for each entry of the convolution.
-template <class Component, class Visit>
-void for_each_entry(const Component& density, const TileLines& tile, const Sight& sight,
-                    Visit visit) {
-    const auto& [distances, forward, backward] = *sight.convolution;
-    for (std::size_t line = 0; line < LineValues::size; ++line) {
-        const Vec3 u{tile.x.at[line], tile.y.at[line], tile.z.at[line]};
-        for (std::size_t at = sight.distances.first; at < sight.distances.end; ++at) {
-            const Moments moments = moments_at(density, sun + distances[at] * u);
-            for (std::size_t row = backward.bands[at / 2].first; row < backward.bands[at / 2].end;
-                 ++row) {
-                visit(row, line, sight.scale * forward.entries[row * forward.columns + at],
-                      moments);
-            }
-        }
-    }
-}
-
-template <class Component>
-void see(const Component& density, const TileLines& tile, const Sight& sight, LineValues* seen) {
-    for_each_entry(density, tile, sight,
-                   [&](auto row, auto line, double weight, const Moments& moments) {
-                       seen[row].at[line] += weight * moments.sums[Moments::value];
-                   });
-}
-
-template <class Component>
-Moments trace(const Component& density, const TileLines& tile, const Sight& sight,
-              const LineValues* influence) {
-    Moments total;
-    for_each_entry(density, tile, sight,
-                   [&](auto row, auto line, double weight, const Moments& moments) {
-                       total.add(weight * influence[row].at[line], moments);
-                   });
-    return total;
-}
-
-double weigh(LineValues* seen, const LineValues* weights, std::size_t magnitudes, bool influence) {
-    double sum = 0;
-    for (std::size_t row = 0; row < magnitudes; ++row) {
-        for (std::size_t line = 0; line < LineValues::size; ++line) {
-            double& total = seen[row].at[line];
-            sum += weights[row].at[line] * std::log10(total);
-            total = influence ? weights[row].at[line] / total : total;
-        }
-    }
-    return sum;
-}
-
-void add_products(LineValues* fields, std::size_t count, std::size_t magnitudes,
-                  const LineValues* total, const LineValues* counts, double* sums) {
-    for (std::size_t row = 0; row < magnitudes; ++row) {
-        for (std::size_t line = 0; line < LineValues::size; ++line) {
-            const auto share = [&](std::size_t field) {
-                return fields[field * magnitudes + row].at[line] / total[row].at[line];
-            };
-            for (std::size_t one = 0; one < count && total[row].at[line] > 0; ++one) {
-                for (std::size_t other = 0; other <= one; ++other) {
-                    sums[one * count + other] += counts[row].at[line] * share(one) * share(other);
-                }
-            }
-        }
-    }
-}
-
 void multiply_band(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
-                   const LineValues* in, LineValues* out) {
+                   const LineValues* in, LineValues* out, bool add) {
     for (std::size_t row = rows.first; row < rows.end; ++row) {
-        out[row] = {};
+        out[row] = add ? out[row] : LineValues{};
         for (std::size_t at = columns.first; at < columns.end; ++at) {
             for (std::size_t line = 0; line < LineValues::size; ++line) {
                 out[row].at[line] +=
                     matrix.entries[row * matrix.columns + at] * in[at - columns.first].at[line];
             }
-        }
-    }
-}
-
-void sum_products(const LineValues* one, const LineValues* other, std::size_t rows,
-                  LineValues& sums) {
-    sums = {};
-    for (std::size_t row = 0; row < rows; ++row) {
-        for (std::size_t line = 0; line < LineValues::size; ++line) {
-            sums.at[line] += one[row].at[line] * other[row].at[line];
         }
     }
 }
@@ -229,17 +154,8 @@ void apply(double* values, std::size_t count) {
 
 }  // namespace
 
-extern const CpuKernels entry_points{sum_rays<Background>,
-                                     sum_rays<Stream>,
-                                     score_stars,
-                                     apply<::exp2>,
-                                     apply<::log2>,
-                                     {see<Background>, trace<Background>},
-                                     {see<Stream>, trace<Stream>},
-                                     weigh,
-                                     add_products,
-                                     multiply_band,
-                                     sum_products};
+extern const CpuKernels entry_points{sum_rays<Background>, sum_rays<Stream>, score_stars,
+                                     apply<::exp2>,        apply<::log2>,    multiply_band};
 
 }  // namespace mws::kernels::reference
 

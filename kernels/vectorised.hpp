@@ -1,4 +1,4 @@
-// Plain loops, vectorised by the compiler for a path's registers. Every copy gives the same bits.
+// Plain loops, vectorised by the compiler for a path's registers.
 #pragma once
 
 #include "kernels/cpu_paths.hpp"
@@ -13,12 +13,12 @@ template <class Work>
 
 #if defined(__x86_64__)
 template <class Work>
-[[gnu::flatten, gnu::target("avx2")]] void on_avx2_registers(const Work& work) {
+[[gnu::flatten, gnu::target("avx2,fma")]] void on_avx2_registers(const Work& work) {
     work();
 }
 
 template <class Work>
-[[gnu::flatten, gnu::target("avx512f")]] void on_avx512_registers(const Work& work) {
+[[gnu::flatten, gnu::target("avx512f,fma")]] void on_avx512_registers(const Work& work) {
     work();
 }
 #endif

@@ -1,4 +1,4 @@
-// The lattice as the kernels take it. docs/lattice.md has the method.
+// Blocks of lines of sight, as the kernels take them. docs/engine.md has the method.
 #pragma once
 
 #include <cstddef>
@@ -14,15 +14,48 @@ struct alignas(64) LineValues {
     double at[size];
 };
 
-/// `value(line)` on each line. Nothing is stored until all are known, so the loop is vectorised
-/// whatever it reads.
+/// Calls `step(line)` for each line. No step may read what another writes, so the loop is
+/// vectorised whatever it touches.
+template <std::size_t count = LineValues::size, class Step>
+void for_each_line(const Step& step) {
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC ivdep
+#endif
+    for (std::size_t line = 0; line < count; ++line) {
+        step(line);
+    }
+}
+
+/// `value(line)` on each line.
 template <class Value>
 LineValues on_each_line(const Value& value) {
     LineValues values;
-    for (std::size_t line = 0; line < LineValues::size; ++line) {
-        values.at[line] = value(line);
-    }
+    for_each_line([&](std::size_t line) { values.at[line] = value(line); });
     return values;
+}
+
+inline LineValues on_all_lines(double value) {
+    return on_each_line([&](auto) { return value; });
+}
+
+inline LineValues operator*(const LineValues& a, const LineValues& b) {
+    return on_each_line([&](auto line) { return a.at[line] * b.at[line]; });
+}
+
+inline void add_scaled(LineValues& sum, double scale, const LineValues& values) {
+    for_each_line([&](auto line) { sum.at[line] += scale * values.at[line]; });
+}
+
+/// Sums the lines in a fixed order that suits every width of register.
+inline double sum_of(const LineValues& values) {
+    constexpr std::size_t lanes = 8;
+    double sums[lanes];
+    for (std::size_t at = 0; at < lanes; ++at) {
+        sums[at] = (values.at[at] + values.at[at + lanes]) +
+                   (values.at[at + 2 * lanes] + values.at[at + 3 * lanes]);
+    }
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
+           ((sums[1] + sums[5]) + (sums[3] + sums[7]));
 }
 
 /// The unit vectors of a block of lines of sight.
@@ -44,6 +77,8 @@ struct TileLines {
 struct IndexRange {
     std::size_t first = 0;
     std::size_t end = 0;
+
+    [[nodiscard]] std::size_t size() const { return end - first; }
 };
 
 /// A matrix with an even number of rows, each pair of which is 0 outside its band of columns.
@@ -51,24 +86,6 @@ struct BandMatrix {
     std::size_t columns = 0;
     std::vector<double> entries;
     std::vector<IndexRange> bands;
-};
-
-/// Takes a density at true distances along a line to the observed density at apparent magnitudes.
-struct Convolution {
-    std::vector<double> distances;
-    /// The matrix, with a row for each magnitude and a column for each distance.
-    BandMatrix forward;
-    /// Its transpose.
-    BandMatrix backward;
-};
-
-/// The nodes at which one component is evaluated in one tile.
-struct Sight {
-    static constexpr std::size_t most_distances = 256;
-    const Convolution* convolution = nullptr;
-    /// The distance nodes at which it is not negligible. Both ends are even.
-    IndexRange distances;
-    double scale = 1;
 };
 
 }  // namespace mws::kernels

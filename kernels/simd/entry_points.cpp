@@ -1,7 +1,7 @@
 // Compiled once for each instruction set.
 
 #include "kernels/cpu_kernels.hpp"
-#include "kernels/simd/lattice_pass.hpp"
+#include "kernels/simd/band_product.hpp"
 #include "kernels/simd/ray_sums.hpp"
 #include "kernels/simd/star_pass.hpp"
 
@@ -31,16 +31,7 @@ void apply(double* values, std::size_t count) {
 
 }  // namespace
 
-extern const CpuKernels entry_points{sum<BackgroundLines>,
-                                     sum<StreamLines>,
-                                     score_stars,
-                                     apply<exp2>,
-                                     apply<log2>,
-                                     {see<BackgroundLines>, trace<BackgroundLines>},
-                                     {see<StreamLines>, trace<StreamLines>},
-                                     weigh,
-                                     add_products,
-                                     multiply_band,
-                                     sum_products};
+extern const CpuKernels entry_points{sum<BackgroundLines>, sum<StreamLines>, score_stars,
+                                     apply<exp2>,          apply<log2>,      multiply_band};
 
 }  // namespace mws::kernels::MWS_ISA

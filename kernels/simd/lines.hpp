@@ -191,11 +191,6 @@ private:
                     quick_sqrt(axial), -disk_radial_decay * std::numbers::log2e, disk_slope_ * r);
                 disk_sum = mul_add(weight, exp2_unguarded(exponent), disk_sum);
             }
-            if constexpr (requires { nodes.densities; }) {
-                const double fraction = background_.halo_fraction;
-                nodes.densities[at] = mul_add(halo_sum, fraction, disk_sum * (1 - fraction));
-                halo_sum = disk_sum = 0.0;
-            }
         }
         halo_ = halo_ + halo_sum;
         disk_ = disk_ + disk_sum;
@@ -252,9 +247,6 @@ public:
                 exponent = mul_add(*nodes.tilt, node.t_squared, exponent);
             }
             const Pack density = exp2_unguarded(mul_add(-u, u, exponent));
-            if constexpr (requires { nodes.densities; }) {
-                nodes.densities[at] = density;
-            }
             sum = mul_add(density, node.weight, sum);
             if constexpr (gradient) {
                 times_r_ = mul_add(density, node.weight * r, times_r_);

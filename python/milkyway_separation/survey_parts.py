@@ -114,7 +114,8 @@ class Component:
             that exp(ln_density) multiplies. The arrays x, y and z are in Galactocentric kpc, with
             the Sun at negative x, y towards l = 90° and z towards the north Galactic pole.
         values: Each key has a number or a `Value`, or for a spline a list of those.
-        finest: It is the sigma of a function's narrowest feature, over that feature's distance.
+        finest: The search for a function's narrowest feature starts at this sigma, over that
+            feature's distance. Lower it only for a feature that no star and no node would meet.
     """
 
     def __init__(
@@ -126,8 +127,8 @@ class Component:
         finest: float = 0.15,
         **values: Any,
     ) -> None:
-        if not 0.015 <= finest < math.inf:
-            raise InputError(f"finest is {finest}; it must be at least 0.015")
+        if not 0 < finest < math.inf:
+            raise InputError(f"finest is {finest}; it must be positive")
         self.name = name
         self.kind = kind
         self.finest = finest

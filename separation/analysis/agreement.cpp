@@ -17,6 +17,8 @@ namespace {
 /// A reference has so many points for each star, up to so many for each field.
 constexpr std::size_t points_for_a_star = 3;
 constexpr std::size_t most_points = 4000;
+/// A larger catalogue is thinned evenly, since the search for voids copies it.
+constexpr std::size_t most_stars = 1'200'000;
 /// A void must lack so many stars. The two ends of the magnitudes are so few places to look that
 /// the second number is no chance either.
 constexpr double many_stars = 30;
@@ -41,10 +43,12 @@ const TracerSky& sky_of(const Evaluator& evaluator, std::size_t field) {
 
 /// With no reference yet.
 std::vector<StarsAndReference> stars_by_field(const Evaluator& evaluator) {
-    std::vector<StarsAndReference> fields(evaluator.survey().fields.size());
+    const std::size_t stride = evaluator.star_count() / most_stars + 1;
+    std::vector<StarsAndReference> fields(evaluator.survey().fields.size(),
+                                          {.thinning = static_cast<double>(stride)});
     for (const Population& population : evaluator.catalogue().populations()) {
-        for (const CountedStar& star : population.stars) {
-            fields[star.field].stars.push_back(star);
+        for (std::size_t at = 0; at < population.stars.size(); at += stride) {
+            fields[population.stars[at].field].stars.push_back(population.stars[at]);
         }
     }
     return fields;
@@ -66,7 +70,8 @@ std::vector<StarsAndReference> beside_the_model(const Evaluator& evaluator) {
         fields[field].points.push_back({galactic_direction(l, b), magnitude, field});
     }
     for (StarsAndReference& field : fields) {
-        field.weight = static_cast<double>(evaluator.star_count()) / static_cast<double>(count);
+        field.weight = static_cast<double>(evaluator.star_count()) / static_cast<double>(count) /
+                       field.thinning;
     }
     return fields;
 }
@@ -143,10 +148,13 @@ void for_each_owned_row(const Evaluator& evaluator, Visit visit) {
         cause.value_or("If the catalogue does not cover that sky, take it out of the footprint.")));
 }
 
-std::string lack_of(double stars, const std::string& where, double expected) {
-    return fmt::format("has {} {}, where about {:.0f} are expected",
-                       stars == 0 ? "no stars" : fmt::format("only {} stars", stars), where,
-                       expected);
+std::string lack_of(const StarsAndReference& own, double stars, const std::string& where,
+                    double expected) {
+    const std::string found = own.thinning > 1 ? "next to no"
+                              : stars == 0     ? "no"
+                                               : fmt::format("only {}", stars);
+    return fmt::format("has {} stars {}, where about {:.0f} are expected", found, where,
+                       expected * own.thinning);
 }
 
 void require_stars_in_bands(const Evaluator& evaluator, std::size_t index,
@@ -178,7 +186,7 @@ void require_stars_in_bands(const Evaluator& evaluator, std::size_t index,
             const Interval range = found->range;
             refuse_sky(
                 evaluator, index,
-                lack_of(found->stars,
+                lack_of(own, found->stars,
                         fmt::format("with {} from {:.2f} to {:.2f}", name, range.min, range.max),
                         found->expected),
                 [&](Vec3 direction) { return range.holds(angle(direction)); });
@@ -206,7 +214,7 @@ void require_stars_on_sky(const Evaluator& evaluator, std::size_t index,
         refuse_sky(
             evaluator, index,
             lack_of(
-                0,
+                own, 0,
                 fmt::format("in parts of its sky, the largest near l = {:.1f}, b = {:.1f}", l, b),
                 found.expected),
             [&](Vec3 direction) {
@@ -240,7 +248,7 @@ void require_stars_in_magnitudes(const Field& field, const StarsAndReference& ow
     }
     throw InputError(fmt::format(
         "{} {}. {}", field.name,
-        lack_of(found->stars, fmt::format("from magnitude {:.2f} to {:.2f}", first, last),
+        lack_of(own, found->stars, fmt::format("from magnitude {:.2f} to {:.2f}", first, last),
                 found->expected),
         mend));
 }
@@ -251,7 +259,7 @@ void require_some_stars(const Evaluator& evaluator, std::size_t index, const Sta
     if (own.stars.empty() && expected >= many && own.points.size() >= 10) {
         const Field& field = evaluator.survey().fields[index];
         refuse_sky(evaluator, index,
-                   lack_of(0,
+                   lack_of(own, 0,
                            fmt::format("in its footprint from magnitude {} to {}",
                                        field.magnitudes.min, field.magnitudes.max),
                            expected),
@@ -295,6 +303,7 @@ void require_listed_overlaps(const Evaluator& evaluator) {
 
 /// Rounded coordinates put other stars at one place too. Their magnitudes differ as any do, so the
 /// pairs that differ by up to seven times `same_brightness` tell how many agree by chance.
+/// A cluster or a cusp has close pairs of one magnitude, but then it has them further apart too.
 void require_single_listing(const Evaluator& evaluator) {
     constexpr std::ptrdiff_t most_compared = 32;
     const std::vector<Field>& fields = evaluator.survey().fields;
@@ -314,6 +323,7 @@ void require_single_listing(const Evaluator& evaluator) {
     evaluator.cpu().pulse();
     double twins = 0;
     double by_chance = 0;
+    double neighbours = 0;
     std::pair<const CountedStar*, const CountedStar*> example;
     for (auto one = keyed.begin(); one != keyed.end(); ++one) {
         for (auto next = one + 1; next != keyed.end() && next - one <= most_compared &&
@@ -321,7 +331,8 @@ void require_single_listing(const Evaluator& evaluator) {
              ++next) {
             const CountedStar& a = *one->second;
             const CountedStar& b = *next->second;
-            if (length(a.direction - b.direction) > same_place) {
+            const double angle = length(a.direction - b.direction);
+            if (angle > 3 * same_place) {
                 continue;
             }
             // Two tracers give one distance two magnitudes.
@@ -329,7 +340,9 @@ void require_single_listing(const Evaluator& evaluator) {
                                   fields[b.field].tracer.absolute_magnitude;
             const double apart = std::min(std::abs(a.magnitude - b.magnitude),
                                           std::abs(a.magnitude - b.magnitude - offset));
-            if (apart <= same_brightness) {
+            if (angle > same_place) {
+                neighbours += apart <= same_brightness ? 1 : 0;
+            } else if (apart <= same_brightness) {
                 ++twins;
                 example = {&a, &b};
             } else if (apart <= 7 * same_brightness) {
@@ -337,7 +350,8 @@ void require_single_listing(const Evaluator& evaluator) {
             }
         }
     }
-    if (twins - 3 * by_chance < std::max(10.0, 1e-3 * static_cast<double>(keyed.size()))) {
+    if (twins - 3 * (by_chance + neighbours) <
+        std::max(10.0, 1e-3 * static_cast<double>(keyed.size()))) {
         return;
     }
     const auto [one, other] = example;

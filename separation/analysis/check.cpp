@@ -98,12 +98,13 @@ Check check(const survey::Evaluator& evaluator, const CheckSettings& settings) {
                                      settings.bin_width));
     }
     const survey::Survey& model = evaluator.survey();
-    const survey::RateModel rate_model(evaluator.catalogue(), model);
+    const survey::RateModel rate_model = evaluator.rate_model();
     Check made;
     Joiner joiner(made.cells);
     for (const survey::Population& population : evaluator.catalogue().populations()) {
-        const survey::Cells cells(
-            population, cell_size_for(population, settings.cell_size, usual_cell), evaluator.cpu());
+        const survey::Cells cells(population,
+                                  cell_size_for(population, settings.cell_size, usual_cell), false,
+                                  evaluator.cpu());
         const survey::Counts counts(cells, model, settings.bin_width, evaluator.cpu());
         const std::vector<Vector> expected = counts.expected(rate_model, evaluator.cpu());
         for (std::size_t at = 0; const survey::Cells::Cell& cell : cells.all()) {
@@ -140,9 +141,9 @@ SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const Galacti
     const Vector none((edges.size() - 1) * directions.size());
     const Vector outside(none.size(), std::numeric_limits<double>::quiet_NaN());
     SkySlices made{none, none, outside, outside};
-    const survey::RateModel rate_model(evaluator.catalogue(), evaluator.survey());
+    const survey::RateModel rate_model = evaluator.rate_model();
     for (const survey::Population& population : evaluator.catalogue().populations()) {
-        const survey::Cells cells(population, cell_size_for(population, cell_size, 0.8),
+        const survey::Cells cells(population, cell_size_for(population, cell_size, 0.8), false,
                                   evaluator.cpu());
         const survey::Counts counts(cells, evaluator.survey(), 0.1, evaluator.cpu());
         const std::vector<Vector> expected = counts.expected(rate_model, evaluator.cpu());

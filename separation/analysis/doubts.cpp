@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "separation/fit/check.hpp"
+#include "separation/likelihood/catalogue.hpp"
 #include "separation/model/selection/luminosity_function.hpp"
 #include "separation/model/sky/region.hpp"
 #include "separation/model/survey/kind.hpp"
@@ -51,9 +52,9 @@ void warn_of_shape(const std::string& name, const survey::Centreline& centreline
     }
 }
 
-bool is_observed(Vec3 place, const survey::Survey& model) {
-    return std::ranges::any_of(model.fields, [&](const survey::Field& field) {
-        return survey::Region(field.footprint).offset(normalised(place)).has_value();
+bool is_observed(Vec3 place, const survey::Catalogue& catalogue) {
+    return std::ranges::any_of(catalogue.populations(), [&](const survey::Population& own) {
+        return own.sky.owner(normalised(place)).has_value();
     });
 }
 
@@ -64,13 +65,11 @@ void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t 
     const double edge = far_edge(model);
     for (const survey::Component& component : model.components) {
         if (component.kind->centreline) {
-            Vector values(component.values.size());
-            std::ranges::transform(component.values, values.begin(), &survey::Value::value);
             const survey::Centreline centreline =
-                component.kind->centreline(values, component.stream_frame);
+                component.kind->centreline(values_of(component), component.stream_frame);
             warn_of_shape(component.name, centreline, edge, stripe_pole(model), report.warnings);
             if (report.survey && centreline.marks.size() == 1 &&
-                !is_observed(centreline.at(0).place, model)) {
+                !is_observed(centreline.at(0).place, fitted.catalogue())) {
                 report.warnings.push_back(
                     fmt::format("{} is centred outside the footprint, so its place is not where "
                                 "its stars were seen",

@@ -103,7 +103,7 @@ std::size_t fitted_in(const FitReport& report) {
 }
 
 void warn_of_other_likelihood(const FitReport& report, double found, const Warn& warn) {
-    if (!(std::abs(found - report.search_likelihood) <= likelihood_leeway)) {
+    if (!(std::abs(found - report.search_likelihood) <= leeway_of(report))) {
         warn(
             fmt::format("the fit reports {:.9f}, but its values score {:.9f} here; are the model, "
                         "the stars and the flags those of the fit?",
@@ -216,15 +216,13 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
     if (estimate.covariance.size() != vector_of(model).size()) {
         throw InputError("results need a fit, for its covariance");
     }
-    const survey::RateModel rate_model(estimate.evaluator.catalogue(), model);
+    const survey::RateModel rate_model = estimate.evaluator.rate_model();
     const std::vector<survey::Tallies> tallies = tally(rate_model, estimate.evaluator.cpu());
     std::vector<FigureRow> all;
     for (std::size_t at = 0; const survey::Component& component : model.components) {
         std::vector<FigureRow> rows{{component.name, component.kind->name, missing}};
         if (component.kind->centreline) {
-            rows =
-                stream_rows(estimate, component,
-                            {rate_model.first_values[at], rate_model.first_values[at + 1]}, places);
+            rows = stream_rows(estimate, component, rate_model.values_of(at), places);
         }
         for (FigureRow& row : rows) {
             row.values.resize(figure_columns.size(), missing);

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "separation/likelihood/cells.hpp"
+#include "separation/model/sky/cone.hpp"
 
 namespace mws::survey {
 namespace {
@@ -53,7 +54,7 @@ struct Shell {
 
     /// A star at that node appears brighter than its depth by this many magnitudes.
     [[nodiscard]] static double shift(const LuminosityFunction::Node& node) {
-        return magnitudes_per_e_fold * std::log(node.ratio);
+        return magnitudes_per_e_fold * node.offset;
     }
 
     /// The rate at that node and magnitude, over density r^3.
@@ -115,7 +116,7 @@ struct MockCell {
     }
 };
 
-/// Densities at the points of one cell or of its neighbours, which share their lines of sight.
+/// Density r^3 at the points of one cell or of its neighbours, which share their lines of sight.
 struct Probe {
     kernels::TileLines lines{};
     std::array<LineValues, probes> r{};
@@ -136,7 +137,9 @@ struct Probe {
                 set_distance(row, line, r[row].at[0], ln_r[row].at[0]);
             }
         }
-        density.at_points({path, lines, {r.data(), rows}, {ln_r.data(), rows}}, densities.data());
+        const std::unique_ptr<Sightlines> sightlines = density.sightlines(path, 0);
+        sightlines->aim(lines);
+        sightlines->at_points({{r.data(), rows}, {ln_r.data(), rows}}, densities.data());
     }
 
     [[nodiscard]] double volume_at(std::size_t row, std::size_t line) const {
@@ -169,7 +172,7 @@ void add_bounded(MockCell cell, const kernels::CpuPath& path, std::vector<MockCe
         steps[0] = std::max(steps[0], line < probes ? 0 : length(here - directions[line - probes]));
         steps[1] = std::max(steps[1], line % probes == 0 ? 0 : length(here - directions[line - 1]));
     }
-    const Cone cone = cone_about(directions, std::identity{});
+    const Cone cone = cone_about(directions);
     const Interval reach{cell.shell->spread.distance_at(depths.min),
                          cell.shell->spread.distance_at(depths.max)};
     std::optional<FeatureScale> scale = cell.density->feature_scale({cone, reach, log_underflow});
@@ -197,8 +200,7 @@ void add_bounded(MockCell cell, const kernels::CpuPath& path, std::vector<MockCe
         double peak = 0;
         double mean = 0;
         for (std::size_t at = 0; at < probes * directions.size(); ++at) {
-            const double value = std::max(probe.densities[at % probes].at[at / probes], 0.0) *
-                                 probe.volume_at(at % probes, 0);
+            const double value = std::max(probe.densities[at % probes].at[at / probes], 0.0);
             peak = std::max(peak, value);
             mean += value / static_cast<double>(probes * directions.size());
         }
@@ -496,7 +498,7 @@ private:
             const Shell& shell = *layer->cell->shell;
             const double height = random.uniform(layer->heights.min, layer->heights.max);
             const double density = probe.densities[0].at[line];
-            if (!(height < density * probe.volume_at(0, line))) {
+            if (!(height < density)) {
                 continue;
             }
             const double* const first = &shell.bounds[layer->cell->nodes.first];
@@ -505,13 +507,14 @@ private:
                 std::upper_bound(first + 1, last, random.uniform(*first, *last));
             const auto& node = shell.spread.nodes()[above - shell.bounds.data() - 1];
             const double magnitude = place[2] - Shell::shift(node);
-            if (density * probe.volume_at(0, line) > layer->heights.max) {
-                run.excesses.emplace_back(block[line], density * probe.volume_at(0, line));
+            if (density > layer->heights.max) {
+                run.excesses.emplace_back(block[line], density);
             }
             if (shell.field.magnitudes.holds(magnitude) &&
                 height * (above[0] - above[-1]) <
-                    (density - (request_.deduction ? request_.deduction(magnitude) : 0)) *
-                        probe.volume_at(0, line) * shell.selection(node, magnitude) &&
+                    (density - (request_.deduction ? request_.deduction(magnitude) : 0) *
+                                   probe.volume_at(0, line)) *
+                        shell.selection(node, magnitude) &&
                 shell.sky.owner(probe.lines[line]) == shell.field_index) {
                 const auto [l, b] = galactic_angles(probe.lines[line]);
                 run.mock.stars.push_back(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "separation/analysis/doubts.hpp"
@@ -13,10 +14,21 @@
 namespace mws {
 namespace {
 
-void add_parameter_warnings(const ParameterTable& table, FitReport& report) {
+void add_parameter_warnings(const Problem& problem, FitReport& report) {
+    const ParameterTable& table = problem.table();
+    const bool any_bound = std::ranges::count(report.status, ParameterStatus::on_bound) > 0;
+    const Vector scales = any_bound ? problem.scales(report.vector) : Vector();
     for (std::size_t index = 0; index < table.size(); ++index) {
         const Parameter& row = table[index];
-        if (report.status[index] == ParameterStatus::on_bound) {
+        const double room =
+            std::min(report.vector[index] - row.bound.min, row.bound.max - report.vector[index]);
+        if (report.status[index] == ParameterStatus::on_bound &&
+            (row.wraps || room > bound_closeness * scales[index])) {
+            report.warnings.push_back(
+                fmt::format("{} was stopped at {:.6g}, beyond which the model is refused; it is "
+                            "not fitted, and has no error",
+                            row.name, report.vector[index]));
+        } else if (report.status[index] == ParameterStatus::on_bound) {
             report.warnings.push_back(fmt::format("{} is on its bound, {:.6g}, and has no error",
                                                   row.name, report.vector[index]));
         } else if (report.status[index] == ParameterStatus::unconstrained) {
@@ -73,6 +85,17 @@ double tolerable_lattice_error(std::size_t stars) {
     return 2 + 0.003 * std::sqrt(static_cast<double>(stars));
 }
 
+bool of_earlier_engine(const FitReport& report) {
+    return report.survey && report.engine < survey_engine;
+}
+
+double leeway_of(const FitReport& report) {
+    return of_earlier_engine(report)
+               ? tolerable_lattice_error(report.star_count) /
+                     (std::numbers::ln10 * static_cast<double>(report.star_count))
+               : likelihood_leeway;
+}
+
 FitReport report_on(const FitModel& model, Optimum optimum, Ending ending, const Pulse& pulse,
                     const Pulse& deadline) {
     const Problem problem =
@@ -89,7 +112,7 @@ FitReport report_on(const FitModel& model, Optimum optimum, Ending ending, const
         report.errors.push_back(std::sqrt(report.covariance[index][index]));
     }
     model.warn_of_input([&](const std::string& warning) { report.warnings.push_back(warning); });
-    add_parameter_warnings(problem.table(), report);
+    add_parameter_warnings(problem, report);
     if (!optimum.settled) {
         report.warnings.emplace_back(unsettled_warning);
     }

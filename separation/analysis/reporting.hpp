@@ -14,6 +14,12 @@ inline constexpr std::string_view unsettled_warning =
 
 /// What hosts may differ by in search_likelihood, as in the comparison of two results.
 inline constexpr double likelihood_leeway = 1e-7;
+/// FitReport::engine. It rises when the plans change, or the way in which errors are taken.
+inline constexpr int survey_engine = 2;
+/// Whether a survey's report has the figures of an earlier engine, which this one cannot repeat.
+bool of_earlier_engine(const FitReport& report);
+/// The leeway for that report's search_likelihood.
+double leeway_of(const FitReport& report);
 
 /// The lattice_error that leaves a fit in no doubt. Most of it is the same for nearby vectors.
 double tolerable_lattice_error(std::size_t stars);

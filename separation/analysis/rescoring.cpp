@@ -56,8 +56,10 @@ void check_figures(const FitReport& claimed, const FitReport& found, double log_
     }
     for (std::size_t row = 0; row < found.names.size(); ++row) {
         const std::string& name = found.names[row];
-        if (claimed.status[row] == ParameterStatus::unmeasured && std::isnan(claimed.errors[row]) &&
-            claimed.ending == Ending::time_limit) {
+        // Short of time, a workunit's fit gives no errors, and a survey's gives rougher ones.
+        if (claimed.ending == Ending::time_limit &&
+            (claimed.survey || (claimed.status[row] == ParameterStatus::unmeasured &&
+                                std::isnan(claimed.errors[row])))) {
             continue;
         }
         if (claimed.status[row] != found.status[row]) {
@@ -120,7 +122,7 @@ FitReport rescore(const FitModel& model, const FitReport& claimed, std::size_t m
         model.problem_at(claimed.vector, claimed.survey, Accuracy::exact, pulse);
     const Score score = problem.values({&claimed.vector, 1}, Accuracy::exact, pulse).front();
     expect_near("search_likelihood", claimed.search_likelihood, score.search_likelihood(),
-                likelihood_leeway);
+                leeway_of(claimed));
     check_history(claimed);
     if (!problem.objection(claimed.vector, score, Admission::claim, pulse).empty()) {
         throw InputError("its vector is one that a search refuses");
@@ -137,7 +139,15 @@ FitReport rescore(const FitModel& model, const FitReport& claimed, std::size_t m
     found.evaluations = claimed.evaluations;
     found.seconds = claimed.seconds;
     found.history = claimed.history;
-    check_figures(claimed, found, problem.log_scale());
+    if (of_earlier_engine(claimed)) {
+        // Its figures are replaced by those found here.
+        for (Milestone& milestone : found.history) {
+            milestone.search_likelihood =
+                std::min(milestone.search_likelihood, found.search_likelihood);
+        }
+    } else {
+        check_figures(claimed, found, problem.log_scale());
+    }
     if (std::abs(found.lattice_error) > 10 * tolerable_lattice_error(found.star_count)) {
         throw InputError("its likelihood is not that of the stars themselves");
     }

@@ -244,6 +244,7 @@ FitReport report_from(const Json& json) {
     report.survey = survey_in(json);
     if (report.survey) {
         report.lattice_error = number_from(json.at("lattice_error"));
+        report.engine = json.value("engine", 1);
     }
     read_judgement(json, report);
     check_lengths(report);
@@ -334,6 +335,9 @@ std::string format_report_json(const FitReport& report) {
     if (report.survey) {
         json["survey"] = json_outline(*report.survey);
         json["lattice_error"] = report.lattice_error;
+        if (report.engine > 1) {
+            json["engine"] = report.engine;
+        }
     }
     add_judgement(report, json);
     // A source is a file's name, which need not be UTF-8.

@@ -5,7 +5,7 @@
 #include "separation/analysis/digest.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/likelihood/catalogue.hpp"
-#include "separation/model/survey/kind.hpp"
+#include "separation/model/parameters/values.hpp"
 
 namespace mws::survey {
 namespace {
@@ -30,6 +30,25 @@ void add_field(Digest& add, const Field& field) {
     }
 }
 
+/// The parameters as version 1 of the digest has them. Its default bounds on a stream's size were
+/// higher, and stored reports and checkpoints must go on matching their surveys.
+ParameterTable digested_table(const Survey& survey) {
+    ParameterTable table = parameter_table(survey);
+    auto row = table.begin();
+    for (const Component& component : survey.components) {
+        for_each_own_value(
+            component, [&](const Quantity& quantity, std::size_t, const Value& value) {
+                const bool is_size = quantity.name == "sigma" || quantity.name == "width" ||
+                                     quantity.name == "depth";
+                if (component.kind->centreline && is_size && !value.min) {
+                    row->bound.min = std::min(quantity.name == "depth" ? 0.05 : 0.5, value.value);
+                }
+                ++row;
+            });
+    }
+    return table;
+}
+
 }  // namespace
 
 std::string digest_of(const Evaluator& evaluator) {
@@ -45,7 +64,7 @@ std::string digest_of(const Evaluator& evaluator) {
         std::ranges::for_each(knots, std::ref(add));
         std::ranges::for_each(component.kind->name, std::ref(add));
     }
-    for (const Parameter& row : parameter_table(survey)) {
+    for (const Parameter& row : digested_table(survey)) {
         const Prior prior = row.prior.value_or(Prior{0, 0});
         add(row.free ? 0 : row.value, row.wraps ? 0 : row.bound.min, row.wraps ? 0 : row.bound.max,
             row.free, prior.mean, prior.sigma);

@@ -71,7 +71,7 @@ public:
     [[nodiscard]] FitSettings usual_settings() const override { return survey::usual_settings(); }
     [[nodiscard]] std::string digest() const override { return digest_of(evaluator_); }
     [[nodiscard]] ClimbGoal final_climb() const override { return climb_goal(optimum_gain); }
-    [[nodiscard]] Curvature curvature() const override { return Curvature::information; }
+    [[nodiscard]] Curvature curvature() const override { return Curvature::forward; }
 
     void warn_of_input(const Warn& warn) const override {
         evaluator_.warn_of_misfit(warn);
@@ -139,6 +139,7 @@ public:
             report.star_counts.push_back(share * static_cast<double>(report.star_count));
         }
         report.survey = outline_of(fitted.survey(), pinned_.components.size());
+        report.engine = survey_engine;
         report.lattice_error = std::numeric_limits<double>::quiet_NaN();
     }
 
@@ -172,10 +173,6 @@ public:
                 throw InputError(
                     fmt::format("{} is given as {}, but is {}", row.name, value, row.value));
             }
-        }
-        if (const Fault fault = fitted.unresolved(claimed.vector);
-            fault && !evaluator_.unresolved(vector_of(pinned_))) {
-            throw InputError(*fault);
         }
     }
 

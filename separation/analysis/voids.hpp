@@ -18,6 +18,8 @@ struct StarsAndReference {
     /// A reference that knows nothing of the Galaxy shows only voids at whose edge the stars stop
     /// abruptly. Where they thin out, a model may well describe it.
     bool needs_sharp_edge = false;
+    /// `stars` has one in so many of the catalogue's, and all counts are of those.
+    double thinning = 1;
 };
 
 /// A range of one coordinate.

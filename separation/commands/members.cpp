@@ -13,8 +13,6 @@ namespace mws {
 namespace {
 
 void write_members(const Job& job, const std::optional<OutputFile>& file, const Pulse& pulse) {
-    const std::vector<double> probabilities =
-        job.likelihood().interruptible(pulse)->memberships(job.only_vector());
     const std::vector<std::string> components = job.likelihood().component_names();
     const OtherColumns& others = job.other_columns();
     ListedStars stars = job.listed_stars();
@@ -27,16 +25,18 @@ void write_members(const Job& job, const std::optional<OutputFile>& file, const 
     }
     TextOutput output(file);
     output.append(fmt::format("{}", fmt::join(stars.titles, ",")));
-    for (std::size_t at = 0; at < stars.rows.size(); ++at) {
-        pulse();
-        output.append(fmt::format(
-            "\n{},{:.10g}", stars.position(at),
-            fmt::join(std::span(probabilities).subspan(at * components.size(), components.size()),
-                      ",")));
-        for (std::size_t column = 0; column < others.titles().size(); ++column) {
-            output.append(',' + csv_cell(others.cell(stars.rows[at], column)));
-        }
-    }
+    std::size_t at = 0;
+    job.likelihood().interruptible(pulse)->stream_memberships(
+        job.only_vector(), [&](std::span<const double> rows) {
+            for (; !rows.empty(); rows = rows.subspan(components.size()), ++at) {
+                pulse();
+                output.append(fmt::format("\n{},{:.10g}", stars.position(at),
+                                          fmt::join(rows.first(components.size()), ",")));
+                for (std::size_t column = 0; column < others.titles().size(); ++column) {
+                    output.append(',' + csv_cell(others.cell(stars.rows[at], column)));
+                }
+            }
+        });
     output.append("\n");
     output.commit();
 }

@@ -1,6 +1,10 @@
 mws_library(likelihood
-    SOURCES catalogue.cpp cells.cpp convolver.cpp detection.cpp information.cpp lattice_sums.cpp
-            likelihood.cpp rate_model.cpp refinement.cpp star_counts.cpp star_rates.cpp survey_evaluator.cpp
-            lattice/depths.cpp lattice/lattice.cpp lattice/panels.cpp
+    SOURCES catalogue.cpp cells.cpp detection.cpp distance_weights.cpp likelihood.cpp opaque_kinds.cpp
+            rate_model.cpp star_counts.cpp survey_evaluator.cpp
+            lattice/depths.cpp lattice/distance_grids.cpp lattice/lattice.cpp lattice/panels.cpp lattice/refinement.cpp
+            plan/integral_planner.cpp plan/neighbourhood.cpp plan/own_lines.cpp plan/plan.cpp
+            plan/resolution.cpp plan/tasks.cpp
+            sums/information.cpp sums/integral_pass.cpp sums/lattice_pass.cpp sums/star_pass.cpp
+            sums/sums.cpp sums/workspace.cpp
     PUBLIC mws_model)
 mws_vectorise(mws_likelihood)

@@ -12,6 +12,11 @@ constexpr std::size_t run_of_stars = 8192;
 constexpr std::size_t most_sampled_rows = 100'000;
 /// In degrees. It only decides how the footprints are cut up.
 constexpr double catalogue_cell = 10;
+/// A footprint has one sample for so many stars, within that range, and no further apart than so
+/// many degrees. Whatever is thinner than their spacing gets samples of its own.
+constexpr double stars_for_a_sample = 20;
+constexpr Interval sample_counts{10'000, 300'000};
+constexpr double widest_spacing = 1.2;
 
 struct Verdict {
     enum Reason : std::uint8_t {
@@ -79,42 +84,6 @@ void check_stars(const Survey& survey, std::span<const ObservedStar> stars, bool
     }
 }
 
-/// Its equator follows the samples, whose middle is at the longitude 0.
-kernels::StripeFrame frame_along(const std::vector<Sampling::Sample>& samples) {
-    std::array<Vec3, 3> moments{};
-    Vec3 mean;
-    for (const auto& [u, area, piece] : samples) {
-        moments = {moments[0] + area * u.x * u, moments[1] + area * u.y * u,
-                   moments[2] + area * u.z * u};
-        mean = mean + area * u;
-    }
-    // The adjugate's strongest direction is the moments' weakest.
-    const std::array adjugate{cross(moments[1], moments[2]), cross(moments[2], moments[0]),
-                              cross(moments[0], moments[1])};
-    Vec3 pole = normalised({0.3, 0.5, 0.8});
-    for (int step = 0; step < 50; ++step) {
-        pole = normalised(1e-30 * pole + Vec3{dot(adjugate[0], pole), dot(adjugate[1], pole),
-                                              dot(adjugate[2], pole)});
-    }
-    const bool lopsided = length(cross(pole, mean)) > 1e-3 * length(mean) + 1e-9;
-    return frame_about(pole, lopsided ? mean : Vec3{pole.y + 0.1, pole.z - 0.2, -pole.x});
-}
-
-MagnitudeKernel kernel_of(const Population& population) {
-    const LuminosityFunction& luminosity_function = population.luminosity_function;
-    const Interval magnitudes = population.sky.magnitudes();
-    const LuminosityFunction::Node& nearest = luminosity_function.nodes().front();
-    return {
-        .points = [&luminosity_function](
-                      double magnitude) { return luminosity_function.points(magnitude); },
-        .magnitudes = magnitudes,
-        .spread = luminosity_function.width(),
-        .cut_off = nearest.t_squared > 0
-                       ? std::exp(-luminosity_function.falloff(magnitudes.max) * nearest.t_squared)
-                       : 0,
-        .power = 3};
-}
-
 }  // namespace
 
 Catalogue::Catalogue(const Survey& survey, std::span<const ObservedStar> stars,
@@ -128,16 +97,7 @@ Catalogue::Catalogue(const Survey& survey, std::span<const ObservedStar> stars,
     for (Population& population : populations_) {
         lay_lattice(population, survey, cpu);
     }
-    for (const Field& field : survey.fields) {
-        const Population& own = *std::ranges::find(populations_, field.tracer,
-                                                   [](auto& one) { return one.sky.tracer(); });
-        detections_.emplace_back(field, own.luminosity_function, *own.lattice);
-    }
-    for (const Population& population : populations_) {
-        for (const CountedStar& star : population.stars) {
-            detections_[star.field].add_star(survey.fields[star.field], star.magnitude);
-        }
-    }
+    add_detections(survey);
     for (std::size_t field = 0; !stars.empty() && field < detections_.size(); ++field) {
         if (detections_[field].star_count() == 0) {
             warnings_.push_back(fmt::format("{} has no stars, which counts as an empty sky",
@@ -157,19 +117,32 @@ void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> 
     const auto population_of = [&](const ObservedStar& star) {
         return by_field[star.field == ObservedStar::any_field ? 0 : star.field];
     };
-    std::vector<Verdict> verdicts(stars.size());
-    cpu.for_each((stars.size() + run_of_stars - 1) / run_of_stars, [&](std::size_t run) {
-        for (std::size_t at = run * run_of_stars;
-             at < std::min(stars.size(), (run + 1) * run_of_stars); ++at) {
-            verdicts[at] = verdict_on(stars[at], survey, population_of(stars[at])->sky);
-        }
-    });
+    // The verdicts are made a batch at a time, since those of all stars would take much memory.
+    constexpr std::size_t batch = 64 * run_of_stars;
+    std::vector<Verdict> verdicts;
+    const auto judge_from = [&](std::size_t first) {
+        verdicts.resize(std::min(batch, stars.size() - first));
+        cpu.for_each((verdicts.size() + run_of_stars - 1) / run_of_stars, [&](std::size_t run) {
+            for (std::size_t at = run * run_of_stars;
+                 at < std::min(verdicts.size(), (run + 1) * run_of_stars); ++at) {
+                verdicts[at] =
+                    verdict_on(stars[first + at], survey, population_of(stars[first + at])->sky);
+            }
+        });
+    };
+    // What is reserved takes no memory until it is used, and growing would take it twice.
+    for (Population& population : populations_) {
+        population.stars.reserve(std::ranges::count(stars, &population, population_of));
+    }
 
     std::array<std::size_t, 5> tallies{};
     std::vector<std::size_t> lost(survey.fields.size());
     const std::size_t stride = stars.size() / most_sampled_rows + 1;
     for (std::uint32_t at = 0; at < stars.size(); ++at) {
-        const auto& [reason, field, direction] = verdicts[at];
+        if (at % batch == 0) {
+            judge_from(at);
+        }
+        const auto& [reason, field, direction] = verdicts[at % batch];
         ++tallies[reason];
         if (at % stride == 0) {
             sampled_rows_.push_back(stars[at]);
@@ -200,23 +173,15 @@ void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> 
 
 void Catalogue::lay_lattice(Population& population, const Survey& survey,
                             const kernels::CpuBackend& cpu) {
-    Tiling tiling{.across = Lattice::along, .finest = 4 * population.sky.spacing(), .pulse = [&] {
-                      cpu.pulse();
-                  }};
-    const Sampling sampling = population.sky.sampling(catalogue_cell, tiling.pulse);
-    const kernels::StripeFrame frame = frame_along(sampling.samples);
-    Interval longitude{180, -180};
-    Interval latitude{90, -90};
-    const auto placed = [&](Vec3 direction) {
-        const StripeAngles at = stripe_angles(frame, direction, 0);
-        longitude = {std::min(longitude.min, at.mu - 1e-3), std::max(longitude.max, at.mu + 1e-3)};
-        latitude = {std::min(latitude.min, at.nu - 1e-3), std::max(latitude.max, at.nu + 1e-3)};
-        return at;
-    };
-    for (const auto& [direction, area, piece] : sampling.samples) {
-        const auto [mu, nu] = placed(direction);
-        tiling.samples.push_back({mu, nu, area, sampling.pieces[piece].field});
-        areas_[sampling.pieces[piece].field] += area;
+    const Pulse pulse = [&] { cpu.pulse(); };
+    const double samples =
+        std::clamp(static_cast<double>(population.stars.size()) / stars_for_a_sample,
+                   sample_counts.min, sample_counts.max);
+    const double spacing = degrees(std::sqrt(population.sky.rough_area() / samples));
+    population.sampling =
+        population.sky.sampling(std::min(spacing, widest_spacing), catalogue_cell, pulse);
+    for (const auto& [direction, area, piece] : population.sampling.samples) {
+        areas_[population.sampling.pieces[piece].field] += area;
     }
     for (const std::size_t field : population.sky.fields()) {
         if (!(areas_[field] > 0)) {
@@ -225,30 +190,24 @@ void Catalogue::lay_lattice(Population& population, const Survey& survey,
                 survey.fields[field].name));
         }
     }
-    std::vector<Source> sources;
-    sources.reserve(population.stars.size());
-    for (const CountedStar& star : population.stars) {
-        if (sources.size() % run_of_stars == 0) {
-            cpu.pulse();
-        }
-        const auto [mu, nu] = placed(star.direction);
-        sources.push_back({mu, nu, star.magnitude});
-    }
-    const Lattice& lattice = population.lattice.emplace(
-        frame, longitude, latitude, kernel_of(population), sources, std::move(tiling));
+    population.lattice.emplace(population.depths, population.sampling, population.stars, pulse);
+}
 
-    std::vector<CountedStar> ordered;
-    ordered.reserve(sources.size());
-    for (const std::uint32_t origin : lattice.origins()) {
-        ordered.push_back(population.stars[origin]);
+void Catalogue::add_detections(const Survey& survey) {
+    for (const Field& field : survey.fields) {
+        const Population& own = *std::ranges::find(populations_, field.tracer,
+                                                   [](auto& one) { return one.sky.tracer(); });
+        const auto alike = std::ranges::find_if(
+            detections_, [&](const Detection& one) { return one.selection()->serves(field); });
+        detections_.emplace_back(
+            alike != detections_.end()
+                ? alike->selection()
+                : std::make_shared<const MagnitudeSelection>(field, field.magnitudes,
+                                                             own.luminosity_function, own.depths));
     }
-    population.stars = std::move(ordered);
-    for (std::size_t level = 0; level < Depths::distance_levels; ++level) {
-        for (std::size_t node = 0; node < lattice.distances(level).size(); ++node) {
-            const double r = distance_at(lattice.distances(level).node(node));
-            population.r[level].push_back(kernels::on_each_line([&](auto) { return r; }));
-            population.ln_r[level].push_back(
-                kernels::on_each_line([ln_r = std::log(r)](auto) { return ln_r; }));
+    for (const Population& population : populations_) {
+        for (const CountedStar& star : population.stars) {
+            detections_[star.field].add_star(survey.fields[star.field], star.magnitude);
         }
     }
 }

@@ -17,27 +17,20 @@
 
 namespace mws::survey {
 
-/// A star that counts, with the field that has it.
-struct CountedStar {
-    Vec3 direction;
-    double magnitude;
-    std::uint32_t field;
-    /// Its place in Catalogue::kept.
-    std::uint32_t place;
-};
-
 /// All that belongs to one tracer.
 struct Population {
-    explicit Population(TracerSky own) : sky(std::move(own)), luminosity_function(sky.tracer()) {}
+    explicit Population(TracerSky own)
+        : sky(std::move(own)),
+          luminosity_function(sky.tracer()),
+          depths(luminosity_function, sky.magnitudes()) {}
 
     TracerSky sky;
     LuminosityFunction luminosity_function;
+    Depths depths;
     /// Neighbours on the sky follow one another.
     std::vector<CountedStar> stars;
+    Sampling sampling;
     std::optional<Lattice> lattice;
-    /// By level and node, the same on every line.
-    std::array<std::vector<kernels::LineValues>, Depths::distance_levels> r;
-    std::array<std::vector<kernels::LineValues>, Depths::distance_levels> ln_r;
 };
 
 class Catalogue {
@@ -65,6 +58,7 @@ private:
     void count_stars(const Survey& survey, std::span<const ObservedStar> stars,
                      kernels::CpuBackend& cpu);
     void lay_lattice(Population& population, const Survey& survey, const kernels::CpuBackend& cpu);
+    void add_detections(const Survey& survey);
 
     std::deque<Population> populations_;
     std::deque<Detection> detections_;

@@ -4,37 +4,129 @@
 #include <cmath>
 #include <numeric>
 
+#include "separation/likelihood/plan/own_lines.hpp"
+#include "separation/likelihood/sums/workspace.hpp"
+#include "separation/model/sky/cone.hpp"
+
 namespace mws::survey {
 namespace {
 
-constexpr std::size_t run_of_cells = 16;
+constexpr std::size_t run_of_cells = 64;
+/// The samples' spacing is this share of a cell, or of a rough one, and at most so many degrees.
+constexpr double cell_spacing = 1.0 / 3;
+constexpr double rough_cell_spacing = 0.55;
+constexpr double widest_cell_spacing = 2;
+/// The relative error of the counts.
+constexpr double count_error = 1e-4;
+constexpr double rough_count_error = 1e-2;
 
-/// Weights by bin and node, such that the rate's integral over a bin is Σ weight × seen.
-std::vector<Vector> bin_weights(const Field& field, const LuminosityFunction& luminosity_function,
-                                const Panels& nodes, const Vector& edges) {
-    const std::vector<WeightedPoint> rule = gauss_legendre(12);
-    std::vector<Vector> weights(edges.size() - 1, Vector(nodes.size()));
-    std::array<double, Depths::order> polynomials{};
-    for (std::size_t bin = 0; bin < weights.size(); ++bin) {
-        for (const auto [magnitude, weight] :
-             rule_between_corners(field, {edges[bin], edges[bin + 1]}, rule)) {
-            const double detected = weight * detected_at(field, luminosity_function, magnitude);
-            const std::size_t first = nodes.interpolate(magnitude, polynomials);
-            for (std::size_t at = 0; at < polynomials.size(); ++at) {
-                weights[bin][first + at] += detected * polynomials[at];
+/// Adds one component to the expected counts of a run of cells.
+class CountSummer {
+public:
+    /// `bins` are by field.
+    CountSummer(const Cells& cells, const Resolution& resolution,
+                const std::vector<Selections>& bins, const kernels::CpuPath& path,
+                std::vector<Vector>& expected)
+        : cells_(cells),
+          resolution_(resolution),
+          bins_(bins),
+          workspace_(resolution.rate_model(), path),
+          expected_(expected) {}
+
+    void add(std::size_t component, kernels::IndexRange run) {
+        OwnLines lines(resolution_, component, false);
+        for (auto at = static_cast<std::uint32_t>(run.first); at < run.end; ++at) {
+            const Cells::Cell& cell = cells_.all()[at];
+            // The cone holds the samples, and the cell reaches a little further.
+            const auto integrand = resolution_.integrand(
+                component, {cell.cone.middle, cell.cone.radius + cells_.sampling().spacing}, false);
+            if (integrand && Resolution::samples_resolve(cells_.sampling(), *integrand)) {
+                lines.add_samples(cells_.sampling(), cell.samples, *integrand, 1, at);
+                continue;
+            }
+            for (std::size_t piece = cell.pieces.first; integrand && piece < cell.pieces.end;
+                 ++piece) {
+                lines.add_piece(cells_.sampling().pieces[piece], at);
+            }
+        }
+        if (lines.needs_rings()) {
+            lines.add_rings([&](Vec3 direction, std::uint32_t field) {
+                const std::optional<std::size_t> cell = cells_.cell_of({direction, 0, field});
+                return cell >= run.first && cell < run.end ? std::optional<std::uint32_t>(*cell)
+                                                           : std::nullopt;
+            });
+        }
+        lines.for_each_block([&](const kernels::TileLines& block,
+                                 std::span<const OwnLines::Line> own,
+                                 std::span<const DistanceRun> runs) {
+            Sightlines& sightlines = workspace_.sightlines(component, runs.front().grid);
+            sightlines.aim(block);
+            workspace_.for_each_piece(
+                cells_.population().depths.distances(), runs,
+                [&](const Distances& points, const DistanceRun& piece) {
+                    sightlines.at_points(points, workspace_.densities);
+                    for (std::uint64_t row = 0; row < piece.count; row += Depths::order) {
+                        add_rows(own,
+                                 {piece.grid, piece.first + row,
+                                  std::min<std::uint64_t>(Depths::order, piece.count - row)},
+                                 &workspace_.densities[row]);
+                    }
+                });
+        });
+    }
+
+private:
+    /// A cell's lines are summed first, since that leaves less to do for each bin.
+    void add_rows(std::span<const OwnLines::Line> lines, const DistanceRun& run,
+                  const LineValues* densities) {
+        std::optional<std::size_t> weighed_field;
+        for (std::size_t line = 0; line < lines.size();) {
+            const auto [direction, area, field, cell, integrand] = lines[line];
+            std::array<double, Depths::order> sums{};
+            for (; line < lines.size() && lines[line].tag == cell; ++line) {
+                for (std::size_t row = 0; row < run.count; ++row) {
+                    sums[row] += lines[line].area * densities[row].at[line];
+                }
+            }
+            if (weighed_field != field) {
+                weigh(*(weighed_field = field), run);
+            }
+            for (const auto& [bin, weights] : weights_) {
+                expected_[cell][bin] +=
+                    std::inner_product(sums.begin(), sums.end(), weights.begin(), 0.0);
             }
         }
     }
-    return weights;
-}
+
+    /// Lists the bins that the run reaches.
+    void weigh(std::size_t field, const DistanceRun& run) {
+        weights_.clear();
+        std::array<double, Depths::order> weights{};
+        for (std::size_t bin = 0; bin < bins_[field].size(); ++bin) {
+            bins_[field][bin]->weights.write(run, weights.data());
+            if (weights != decltype(weights){}) {
+                weights_.emplace_back(bin, weights);
+            }
+        }
+    }
+
+    const Cells& cells_;
+    const Resolution& resolution_;
+    const std::vector<Selections>& bins_;
+    Workspace workspace_;
+    std::vector<Vector>& expected_;
+    std::vector<std::pair<std::size_t, std::array<double, Depths::order>>> weights_;
+};
 
 }  // namespace
 
-Cells::Cells(const Population& population, double size, kernels::CpuBackend& cpu)
+Cells::Cells(const Population& population, double size, bool rough, kernels::CpuBackend& cpu)
     : population_(population),
       size_(size),
-      magnitude_level_(population.luminosity_function.width() > 0.25 ? 2 : 3),
-      sampling_(population.sky.sampling(size, [&] { cpu.pulse(); })) {
+      rough_(rough),
+      sampling_(population.sky.sampling(
+          std::min(widest_cell_spacing, size * (rough ? rough_cell_spacing : cell_spacing)), size,
+          [&] { cpu.pulse(); })) {
     for (std::size_t at = 0; at < sampling_.samples.size(); ++at) {
         const auto& [direction, area, piece] = sampling_.samples[at];
         const Sampling::FieldPiece& own = sampling_.pieces[piece];
@@ -48,7 +140,7 @@ Cells::Cells(const Population& population, double size, kernels::CpuBackend& cpu
     }
     for (Cell& cell : cells_) {
         cell.cone = cone_about(
-            std::span(sampling_.samples).subspan(cell.samples.first, size_of(cell.samples)),
+            std::span(sampling_.samples).subspan(cell.samples.first, cell.samples.size()),
             &Sampling::Sample::direction);
     }
 }
@@ -63,33 +155,6 @@ std::optional<std::size_t> Cells::cell_of(const CountedStar& star) const {
     return found != cells_.end() && key_of(*found) == key
                ? std::optional<std::size_t>(found - cells_.begin())
                : std::nullopt;
-}
-
-void Cells::look(const RateModel& rate_model, kernels::CpuBackend& cpu, const Visit& visit,
-                 bool derivatives) const {
-    cpu.for_each((cells_.size() + run_of_cells - 1) / run_of_cells, [&](std::size_t run) {
-        Convolver convolver(rate_model, population_, cpu.path());
-        for (std::size_t at = run * run_of_cells;
-             at < std::min(cells_.size(), (run + 1) * run_of_cells); ++at) {
-            const Cell& cell = cells_[at];
-            View view = close_view(rate_model, population_, cell.cone);
-            view.magnitude_level = magnitude_level_;
-            for (std::size_t first = cell.samples.first; first < cell.samples.end;
-                 first += LineValues::size) {
-                cpu.pulse();
-                kernels::TileLines lines{};
-                LineValues areas{};
-                for (std::size_t line = 0; line < LineValues::size; ++line) {
-                    const Sampling::Sample& sample =
-                        sampling_.samples[std::min(first + line, cell.samples.end - 1)];
-                    lines.set(line, sample.direction);
-                    areas.at[line] = first + line < cell.samples.end ? sample.area : 0;
-                }
-                convolver.look(view, lines, derivatives);
-                visit(at, view, convolver, areas);
-            }
-        }
-    });
 }
 
 Vector bin_edges(const Interval& magnitudes, double width) {
@@ -107,6 +172,23 @@ Counts::Counts(const Cells& cells, const Survey& survey, double width, kernels::
     for (const Field& field : survey.fields) {
         edges_.push_back(bin_edges(field.magnitudes, width));
     }
+    const Population& population = cells.population();
+    bins_.resize(survey.fields.size());
+    for (const std::size_t index : population.sky.fields()) {
+        const Field& field = survey.fields[index];
+        const auto alike = std::ranges::find_if(
+            bins_, [&](const auto& bins) { return bins && bins->front().serves(field); });
+        if (alike != bins_.end()) {
+            bins_[index] = *alike;
+            continue;
+        }
+        const auto bins = std::make_shared<std::deque<MagnitudeSelection>>();
+        for (std::size_t bin = 1; bin < edges_[index].size(); ++bin) {
+            bins->emplace_back(field, Interval{edges_[index][bin - 1], edges_[index][bin]},
+                               population.luminosity_function, population.depths);
+        }
+        bins_[index] = bins;
+    }
     for (const Cells::Cell& cell : cells.all()) {
         stars_.emplace_back(edges_[cell.field].size() - 1);
     }
@@ -123,25 +205,33 @@ Counts::Counts(const Cells& cells, const Survey& survey, double width, kernels::
 }
 
 std::vector<Vector> Counts::expected(const RateModel& rate_model, kernels::CpuBackend& cpu) const {
-    std::vector<Vector> seen(stars_.size(), Vector(cells_.nodes().size()));
-    cells_.look(
-        rate_model, cpu,
-        [&](std::size_t cell, const View&, const Convolver& convolver, const LineValues& areas) {
-            for (std::size_t node = 0; node < seen[cell].size(); ++node) {
-                seen[cell][node] += sum_of(areas * convolver.total()[node]);
-            }
-        });
-    std::vector<std::vector<Vector>> weights(edges_.size());
+    const std::vector<Field>& fields = rate_model.model.fields;
+    std::vector<Selections> bins(fields.size());
     for (const std::size_t field : cells_.population().sky.fields()) {
-        weights[field] =
-            bin_weights(rate_model.model.fields[field], cells_.population().luminosity_function,
-                        cells_.nodes(), edges_[field]);
+        for (const MagnitudeSelection& bin : *bins_[field]) {
+            bins[field].push_back(bin.at(fields[field]));
+        }
     }
-    std::vector<Vector> expected(stars_.size());
+    const Demand demand{.stars = false,
+                        .integral_error = cells_.rough() ? rough_count_error : count_error};
+    const Resolution resolution(rate_model, cells_.population(), demand, cpu.path());
+    std::vector<Vector> expected;
+    expected.reserve(stars_.size());
+    for (const Vector& own : stars_) {
+        expected.emplace_back(own.size());
+    }
+    cpu.for_each((expected.size() + run_of_cells - 1) / run_of_cells, [&](std::size_t run) {
+        const auto summer =
+            std::make_unique<CountSummer>(cells_, resolution, bins, cpu.path(), expected);
+        for (std::size_t component = 0; component < rate_model.densities.size(); ++component) {
+            cpu.pulse();
+            summer->add(component,
+                        {run * run_of_cells, std::min(expected.size(), (run + 1) * run_of_cells)});
+        }
+    });
     for (std::size_t cell = 0; cell < expected.size(); ++cell) {
-        for (const Vector& bin : weights[cells_.all()[cell].field]) {
-            expected[cell].push_back(
-                std::max(0.0, std::inner_product(bin.begin(), bin.end(), seen[cell].begin(), 0.0)));
+        for (double& count : expected[cell]) {
+            count = std::max(0.0, count * calibration_of(fields[cells_.all()[cell].field]));
         }
     }
     return expected;

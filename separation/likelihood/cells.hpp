@@ -1,10 +1,12 @@
 // Divides one tracer's footprint into cells, and gives the observed and expected counts in each.
 #pragma once
 
-#include <functional>
+#include <deque>
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include "separation/likelihood/convolver.hpp"
+#include "separation/likelihood/rate_model.hpp"
 
 namespace mws::survey {
 
@@ -19,30 +21,20 @@ public:
         double area = 0;
     };
 
-    /// Makes cells about `size` degrees across.
-    Cells(const Population& population, double size, kernels::CpuBackend& cpu);
+    /// Makes cells about `size` degrees across. Rough ones give counts to a few percent.
+    Cells(const Population& population, double size, bool rough, kernels::CpuBackend& cpu);
 
     [[nodiscard]] const Population& population() const { return population_; }
     [[nodiscard]] const std::vector<Cell>& all() const { return cells_; }
     [[nodiscard]] const Sampling& sampling() const { return sampling_; }
-    [[nodiscard]] std::size_t magnitude_level() const { return magnitude_level_; }
-    [[nodiscard]] const Panels& nodes() const {
-        return population_.lattice->magnitudes(magnitude_level_);
-    }
+    [[nodiscard]] bool rough() const { return rough_; }
     /// Returns nothing if the star lies in a sliver of sky that has no quadrature sample.
     [[nodiscard]] std::optional<std::size_t> cell_of(const CountedStar& star) const;
-
-    /// `look` convolves the model along each block of each cell's samples, and then calls `visit`
-    /// with the samples' solid angles. Cells run in parallel, and a cell's blocks in order.
-    using Visit =
-        std::function<void(std::size_t cell, const View&, Convolver&, const LineValues& areas)>;
-    void look(const RateModel& rate_model, kernels::CpuBackend& cpu, const Visit& visit,
-              bool derivatives = false) const;
 
 private:
     const Population& population_;
     double size_;
-    std::size_t magnitude_level_;
+    bool rough_;
     Sampling sampling_;
     std::vector<Cell> cells_;
 };
@@ -64,6 +56,8 @@ private:
     const Cells& cells_;
     std::vector<Vector> edges_;
     std::vector<Vector> stars_;
+    /// By field, the selection in each bin. Fields of other tracers have none.
+    std::vector<std::shared_ptr<const std::deque<MagnitudeSelection>>> bins_;
 };
 
 /// The edges of equal bins about `width` magnitudes wide.

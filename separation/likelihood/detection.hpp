@@ -1,74 +1,85 @@
-// A field's selection function in magnitude, as quadrature weights on the lattice's nodes. The
-// selection is rate / seen, where `seen` is the convolved density of convolver.hpp.
+// A field's selection function in magnitude. It is rate / seen, where `seen` is the mean of
+// density r^3 over the luminosity function.
 #pragma once
 
-#include <array>
-#include <vector>
+#include <memory>
+#include <optional>
 
-#include "separation/likelihood/lattice/depths.hpp"
-#include "separation/model/selection/luminosity_function.hpp"
+#include "separation/likelihood/distance_weights.hpp"
 
 namespace mws::survey {
 
-/// The selection of one field, for one vector of parameters.
-struct SelectionWeights {
-    /// Indexed by level and node, such that ∫ rate dm = Σ weight × seen.
-    std::array<Vector, Depths::magnitude_levels> weights;
-    /// d weight / d faint_limit.
-    std::array<Vector, Depths::magnitude_levels> derivatives;
-    /// Σ ln selection over the field's stars, and its derivative by the faint limit.
-    double log_sum = 0;
-    double log_sum_by_limit = 0;
+/// A selection without its calibration, for one value of the faint limit.
+struct Selection {
+    DistanceWeights weights;
+    /// d weights / d faint_limit, if the field has that value.
+    std::optional<DistanceWeights> by_limit;
 };
 
-class Detection {
+/// The selection within a range of magnitudes. Fields that differ only in their sky and their
+/// values share one. Threads may use it at once.
+class MagnitudeSelection {
 public:
-    Detection(const Field& field, const LuminosityFunction& luminosity_function,
-              const Depths& depths);
+    /// The last two must outlive it.
+    MagnitudeSelection(const Field& field, Interval magnitudes,
+                       const LuminosityFunction& luminosity_function, const Depths& depths);
 
-    /// All stars must be added before the first call of selection_weights.
-    void add_star(const Field& field, double magnitude);
-    [[nodiscard]] double star_count() const { return star_count_; }
+    [[nodiscard]] bool serves(const Field& field) const;
+    /// `field` holds the current values.
+    [[nodiscard]] std::shared_ptr<const Selection> at(const Field& field) const;
+    /// The selection of a field that detects every star within its magnitudes.
+    [[nodiscard]] std::shared_ptr<const Selection> perfect() const;
 
-    /// `field` holds the current parameters. Rough weights are less exact, but never negative.
-    [[nodiscard]] SelectionWeights selection_weights(const Field& field, bool rough) const;
-    /// The weights that the field would have if it detected every star.
-    [[nodiscard]] decltype(SelectionWeights::weights) perfect_weights(const Field& field) const;
+    /// The smooth part of the selection is a polynomial between these.
+    [[nodiscard]] const Panels& nodes() const { return nodes_; }
+    [[nodiscard]] double efficiency(std::size_t node) const { return efficiencies_[node]; }
+    /// About ∫ selection dm.
+    [[nodiscard]] double depth() const { return depth_; }
 
 private:
-    struct Shares {
-        std::size_t first = 0;
-        std::array<double, Depths::order> of_node{};
-    };
-    struct FinePoint {
-        double magnitude;
-        double width;
-        double efficiency;
-        /// The quadrature weight `width`, with the listed completeness folded in.
-        double listed_width = 0;
-        double stars = 0;
-        /// The point's interpolation weights on the lattice's nodes: the exact ones, then the
-        /// rough.
-        std::array<std::array<Shares, Depths::magnitude_levels>, 2> shares;
-    };
-
-    [[nodiscard]] SelectionWeights uncalibrated(const Field& field, bool rough) const;
-
-    Panels fine_;
-    std::array<std::size_t, Depths::magnitude_levels> node_counts_{};
-    std::vector<FinePoint> points_;
-    double star_count_ = 0;
-    double listed_log_sum_ = 0;
-    /// Caches the exact and the rough weights of a field that has no faint_limit parameter.
-    std::array<Lazy<SelectionWeights>, 2> usual_;
+    /// It lacks the footprint.
+    Field field_;
+    Interval magnitudes_;
+    const LuminosityFunction& luminosity_function_;
+    const Depths& depths_;
+    Panels nodes_;
+    Vector efficiencies_;
+    double depth_ = 0;
+    Lazy<SelectionResponse> response_;
+    /// For the faint limit of `field_`.
+    Lazy<std::shared_ptr<const Selection>> usual_;
 };
 
-/// A composite quadrature rule: `rule` on each piece between the ascending `edges` and the corners
-/// of the listed completeness.
-std::vector<WeightedPoint> rule_between_corners(const Field& field, Vector edges,
-                                                const std::vector<WeightedPoint>& rule);
+/// One field's selection, and what its stars add to ln L through it.
+class Detection {
+public:
+    explicit Detection(std::shared_ptr<const MagnitudeSelection> selection);
 
-/// The selection at that magnitude: rate / seen.
+    void add_star(const Field& field, double magnitude);
+    [[nodiscard]] double star_count() const { return star_count_; }
+    [[nodiscard]] const std::shared_ptr<const MagnitudeSelection>& selection() const {
+        return selection_;
+    }
+
+    /// Σ ln selection over the stars, and its derivative by the faint limit.
+    struct StarTerm {
+        double log_sum = 0;
+        double by_limit = 0;
+    };
+    /// `field` holds the current values.
+    [[nodiscard]] StarTerm star_term(const Field& field) const;
+
+private:
+    std::shared_ptr<const MagnitudeSelection> selection_;
+    /// At the selection's nodes.
+    Vector star_weights_;
+    double star_count_ = 0;
+    double listed_log_sum_ = 0;
+};
+
+double calibration_of(const Field& field);
+
+/// The selection at that magnitude.
 double detected_at(const Field& field, const LuminosityFunction& luminosity_function,
                    double magnitude);
 

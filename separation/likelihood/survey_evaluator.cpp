@@ -5,21 +5,21 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 
-#include "separation/likelihood/cells.hpp"
-#include "separation/likelihood/lattice_sums.hpp"
-#include "separation/likelihood/star_rates.hpp"
+#include "separation/likelihood/opaque_kinds.hpp"
+#include "separation/likelihood/sums/sums.hpp"
 #include "separation/model/parameters/values.hpp"
 #include "separation/model/sky/misplacement.hpp"
 
 namespace mws::survey {
 namespace {
 
-constexpr std::size_t direct_run = 2048;
-/// In degrees. It only decides how the work is cut up.
-constexpr double direct_cell = 4;
+/// The stars that a Fisher matrix takes, and that a rough one does.
+constexpr std::size_t scored_stars = 200'000;
+constexpr std::size_t roughly_scored_stars = 4'000;
+/// Memberships are worked out so many at a time.
+constexpr std::size_t memberships_at_once = 1 << 22;
 
 std::shared_ptr<const Survey> checked(Survey survey) {
     if (const Fault fault = survey_fault(survey)) {
@@ -49,61 +49,9 @@ void require_placed_stars(const Survey& survey, const Catalogue& catalogue, std:
     }
 }
 
-/// Calls `take(run, star, total, probabilities)` for each star, in order within a run.
-template <class Take>
-void for_each_star(const RateModel& rate_model, const Population& population,
-                   kernels::CpuBackend& cpu, Take take) {
-    const std::span<const CountedStar> all = population.stars;
-    cpu.for_each((all.size() + direct_run - 1) / direct_run, [&](std::size_t run) {
-        const auto stars =
-            all.subspan(run * direct_run, std::min(direct_run, all.size() - run * direct_run));
-        std::vector<double> seen = seen_at(rate_model, population, stars, cpu.path());
-        for (std::size_t star = 0; star < stars.size(); ++star) {
-            const auto own = std::span(seen).subspan(star * rate_model.densities.size(),
-                                                     rate_model.densities.size());
-            // So that a star where the model has nothing costs much, but not everything.
-            const double total = std::accumulate(own.begin(), own.end(), 1e-30);
-            for (double& share : own) {
-                share /= total;
-            }
-            take(run, stars[star], total, own);
-        }
-    });
-}
-
-Sums direct_sums(const RateModel& rate_model, kernels::CpuBackend& cpu) {
-    const Sums none{0, Vector(rate_model.densities.size()), Vector(rate_model.densities.size())};
-    const std::vector<SelectionWeights> selections = selection_weights_of(rate_model);
-    Sums total = none;
-    for (const SelectionWeights& selection_weights : selections) {
-        total.log_likelihood += selection_weights.log_sum;
-    }
-    for (const Population& population : rate_model.catalogue.populations()) {
-        const Cells cells(population, direct_cell, cpu);
-        std::vector<Sums> parts(
-            std::max(cells.all().size(), population.stars.size() / direct_run + 1), none);
-        for_each_star(rate_model, population, cpu,
-                      [&](std::size_t run, const CountedStar&, double seen, auto shares) {
-                          parts[run].log_likelihood += std::log(seen);
-                          std::ranges::transform(parts[run].members, shares,
-                                                 parts[run].members.begin(), std::plus{});
-                      });
-        cells.look(
-            rate_model, cpu,
-            [&](std::size_t cell, const View& view, Convolver& convolver, const LineValues& areas) {
-                convolver.apply_adjoint(
-                    selections[cells.all()[cell].field].weights[view.magnitude_level], areas);
-                for (std::size_t part = 0; part < view.parts.size(); ++part) {
-                    parts[cell].expected[view.parts[part].component] +=
-                        sum_of(convolver.weighted_sum(part));
-                }
-            });
-        for (const Sums& part : parts) {
-            total.add(part);
-        }
-    }
-    total.log_likelihood -= std::accumulate(total.expected.begin(), total.expected.end(), 0.0);
-    return total;
+KeptPlan new_plan(RateModel& rate_model, const Demand& demand, kernels::CpuBackend& cpu) {
+    resolve_opaque_kinds(rate_model, cpu);
+    return std::make_shared<const Plan>(rate_model, demand, cpu);
 }
 
 Result result_of(const Sums& sums, const Evaluator& evaluator) {
@@ -113,23 +61,38 @@ Result result_of(const Sums& sums, const Evaluator& evaluator) {
     for (double& share : result.shares) {
         share /= static_cast<double>(evaluator.star_count());
     }
-    if (!(result.search_likelihood > failed_likelihood &&
-          std::isfinite(result.search_likelihood))) {
-        result.warning = std::isfinite(result.search_likelihood)
-                             ? "the model expects thousands of times too many stars"
-                             : "the likelihood is not finite";
-        result.search_likelihood = failed_likelihood;
+    if (result.search_likelihood > failed_likelihood && std::isfinite(result.search_likelihood)) {
+        return result;
     }
+    const auto endless = std::ranges::find(sums.expected, std::numeric_limits<double>::infinity());
+    result.warning = endless != sums.expected.end()
+                         ? fmt::format(
+                               "{} has infinitely many stars, as a cusp with a slope of 3 or more "
+                               "has where the fields hold the Galaxy's centre",
+                               evaluator.survey().components[endless - sums.expected.begin()].name)
+                     : std::isfinite(result.search_likelihood)
+                         ? "the model expects thousands of times too many stars"
+                         : "the likelihood is not finite";
+    result.search_likelihood = failed_likelihood;
     return result;
 }
 
 }  // namespace
 
+/// The plan of the survey's own vector, which is made when a vector near that first needs it.
+struct Evaluator::OwnPlan {
+    explicit OwnPlan(const Survey& survey) : neighbourhood(survey) {}
+
+    Neighbourhood neighbourhood;
+    Lazy<KeptPlan> plan;
+};
+
 Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
                      std::shared_ptr<kernels::CpuBackend> cpu)
     : Likelihood({.cpu = std::move(cpu)}),
       survey_(checked(std::move(survey))),
-      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu)) {
+      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu)),
+      own_plan_(std::make_shared<const OwnPlan>(*survey_)) {
     require_placed_stars(*survey_, *catalogue_, stars.size());
 }
 
@@ -159,6 +122,7 @@ Evaluator Evaluator::with_model(Survey survey) const {
     }
     Evaluator other = *this;
     other.survey_ = checked(std::move(survey));
+    other.own_plan_ = std::make_shared<const OwnPlan>(*other.survey_);
     return other;
 }
 
@@ -182,36 +146,61 @@ Survey Evaluator::model_at(std::span<const double> vector) const {
 
 void Evaluator::warn_of_misfit(const Warn& warn) const {
     std::ranges::for_each(catalogue_->warnings(), warn);
-    if (const Fault fault = unresolved(vector_of(*survey_))) {
-        warn(*fault);
-    }
 }
 
-Fault Evaluator::unresolved(std::span<const double> vector) const {
-    const Survey model = model_at(vector);
-    const RateModel rate_model(*catalogue_, model);
-    const std::vector<SelectionWeights> selections = selection_weights_of(rate_model);
-    for (const Population& population : catalogue_->populations()) {
-        if (const auto component = plan_of(rate_model, population, selections).unresolved) {
-            return fmt::format(
-                "{} is too narrow to be integrated well: a sigma must be over {:.2f} degrees on "
-                "the sky, and 1.3% of the distance in depth",
-                model.components[*component].name, 0.6 * population.sky.spacing());
-        }
+RateModel Evaluator::rate_model() const {
+    RateModel made(*catalogue_, *survey_);
+    resolve_opaque_kinds(made, cpu());
+    return made;
+}
+
+KeptPlan Evaluator::plan_for(RateModel& rate_model, const KeptPlan& last) const {
+    KeptPlan plan;
+    if (last && (last->whole || last->neighbourhood.holds(rate_model.model))) {
+        plan = last;
+    } else if (own_plan_->neighbourhood.holds(rate_model.model)) {
+        plan = own_plan_->plan.get([&] {
+            RateModel own(*catalogue_, *survey_);
+            return new_plan(own, {}, cpu());
+        });
+    } else {
+        plan = new_plan(rate_model, {}, cpu());
     }
-    return {};
+    rate_model.finest = plan->finest;
+    return plan;
+}
+
+Gradient Evaluator::scored(std::span<const double> vector, Quadrature quadrature, bool derivatives,
+                           const KeptPlan& last) const {
+    const Survey model = with_vector(*survey_, vector);
+    const auto failure = [&](std::string reason) {
+        const Vector unknown(model.components.size(), std::numeric_limits<double>::quiet_NaN());
+        return Gradient{
+            {.warning = std::move(reason), .expected_stars = unknown, .shares = unknown},
+            Vector(vector.size())};
+    };
+    if (const Fault fault = vector_fault(model, vector)) {
+        return failure(*fault);
+    }
+    RateModel rate_model(*catalogue_, model);
+    KeptPlan plan;
+    try {
+        plan = quadrature == Quadrature::full ? new_plan(rate_model, direct_demand, cpu())
+                                              : plan_for(rate_model, last);
+    } catch (const Unresolved& refusal) {
+        return failure(refusal.what());
+    }
+    Sums sums = sums_of(rate_model, *plan, selections_of(rate_model),
+                        derivatives ? Wanted::gradient : Wanted::members, cpu());
+    Gradient found{result_of(sums, *this), std::move(sums.derivatives), plan};
+    for (double& derivative : found.derivatives) {
+        derivative = found.result.failed() ? 0 : derivative / log_scale();
+    }
+    return found;
 }
 
 Result Evaluator::evaluate(std::span<const double> vector, Quadrature quadrature) const {
-    const Survey model = with_vector(*survey_, vector);
-    if (const Fault fault = vector_fault(model, vector)) {
-        const Vector unknown(model.components.size(), std::numeric_limits<double>::quiet_NaN());
-        return {.warning = *fault, .expected_stars = unknown, .shares = unknown};
-    }
-    const RateModel rate_model(*catalogue_, model);
-    return result_of(quadrature == Quadrature::full ? direct_sums(rate_model, cpu())
-                                                    : lattice_sums(rate_model, false, cpu()),
-                     *this);
+    return scored(vector, quadrature, false, {}).result;
 }
 
 std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
@@ -230,28 +219,17 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
     return evaluate_many(vectors, settings().quadrature);
 }
 
-Gradient Evaluator::gradient(std::span<const double> vector, double /*tolerance*/) const {
-    return gradient(vector, nullptr);
+Gradient Evaluator::gradient(std::span<const double> vector, double /*tolerance*/,
+                             const KeptPlan& last) const {
+    return scored(vector, Quadrature::fast, true, last);
 }
 
-Gradient Evaluator::gradient(std::span<const double> vector, bool* resolved) const {
-    const Survey model = with_vector(*survey_, vector);
-    if (const Fault fault = vector_fault(model, vector)) {
-        return {{.warning = *fault}, Vector(vector.size())};
-    }
-    Sums sums = lattice_sums(RateModel(*catalogue_, model), true, cpu());
-    if (resolved != nullptr) {
-        *resolved = !sums.unresolved;
-    }
-    Gradient found{result_of(sums, *this), std::move(sums.derivatives)};
-    for (double& derivative : found.derivatives) {
-        derivative = found.result.failed() ? 0 : derivative / log_scale();
-    }
-    return found;
-}
-
-std::vector<Vector> Evaluator::information(std::span<const double> vector, bool rough) const {
-    return lattice_information(RateModel(*catalogue_, model_at(vector)), rough, cpu());
+std::vector<Vector> Evaluator::information(std::span<const double> vector, bool rough,
+                                           const KeptPlan& last) const {
+    const Survey model = model_at(vector);
+    RateModel rate_model(*catalogue_, model);
+    const KeptPlan plan = plan_for(rate_model, last);
+    return information_of(rate_model, *plan, rough ? roughly_scored_stars : scored_stars, cpu());
 }
 
 double Evaluator::log_prior(std::span<const double> vector, std::span<double> derivatives) const {
@@ -259,16 +237,39 @@ double Evaluator::log_prior(std::span<const double> vector, std::span<double> de
 }
 
 std::vector<double> Evaluator::memberships(std::span<const double> vector) const {
-    const Survey model = model_at(vector);
-    const RateModel rate_model(*catalogue_, model);
-    std::vector<double> all(star_count() * model.components.size());
-    for (const Population& population : catalogue_->populations()) {
-        for_each_star(rate_model, population, cpu(),
-                      [&](std::size_t, const CountedStar& star, double, auto shares) {
-                          std::ranges::copy(shares, &all[star.place * shares.size()]);
-                      });
-    }
+    std::vector<double> all;
+    all.reserve(star_count() * survey_->components.size());
+    stream_memberships(vector, [&](std::span<const double> rows) {
+        all.insert(all.end(), rows.begin(), rows.end());
+    });
     return all;
+}
+
+void Evaluator::stream_memberships(std::span<const double> vector,
+                                   const TakeMemberships& take) const {
+    const Survey model = model_at(vector);
+    RateModel rate_model(*catalogue_, model);
+    resolve_opaque_kinds(rate_model, cpu());
+    const std::size_t components = model.components.size();
+    const std::size_t run = memberships_at_once / std::max<std::size_t>(components, 8);
+    for (std::size_t first = 0; first < star_count(); first += run) {
+        std::vector<double> rows(std::min(run, star_count() - first) * components);
+        for (const Population& population : catalogue_->populations()) {
+            std::vector<CountedStar> stars;
+            std::ranges::copy_if(population.stars, std::back_inserter(stars),
+                                 [&](const CountedStar& star) {
+                                     return star.place >= first && star.place < first + run;
+                                 });
+            const Vector seen = seen_at(rate_model, population, direct_demand, stars, cpu());
+            for (std::size_t at = 0; at < stars.size(); ++at) {
+                const std::span own = std::span(seen).subspan(at * components, components);
+                const double total = std::accumulate(own.begin(), own.end(), least_seen);
+                std::ranges::transform(own, &rows[(stars[at].place - first) * components],
+                                       [&](double share) { return share / total; });
+            }
+        }
+        take(rows);
+    }
 }
 
 }  // namespace mws::survey

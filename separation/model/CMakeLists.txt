@@ -7,3 +7,5 @@ mws_library(model
             sky/coordinates.cpp sky/healpix.cpp sky/misplacement.cpp sky/region.cpp sky/tracer_sky.cpp
     PUBLIC mws_common mws_kernels)
 mws_vectorise(mws_model)
+# A star's direction must not depend on the processor.
+set_source_files_properties(sky/coordinates.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

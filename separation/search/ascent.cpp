@@ -72,7 +72,8 @@ double Ascent::height_of(double search_likelihood) const {
 
 const std::optional<Ascent::Point>& Ascent::visit(const Eigen::VectorXd& position) {
     if (Vector vector = vector_at(position); vector != last_vector_) {
-        Score score = problem_.gradient(vector, goal_.accuracy, pulse_);
+        Score score = problem_.gradient(vector, goal_.accuracy, pulse_, plan_);
+        plan_ = score.plan ? score.plan : plan_;
         last_.reset();
         if (problem_.objection(vector, score, Admission::step, pulse_).empty()) {
             outcome_.first_value = outcome_.best.usable() ? outcome_.first_value : score.value;

@@ -36,6 +36,8 @@ public:
     [[nodiscard]] bool finished(std::size_t window) const;
     [[nodiscard]] double height_of(double search_likelihood) const;
 
+    void pulse() const { pulse_(); }
+
     /// Objective::information by positions; empty if there is none.
     [[nodiscard]] Eigen::MatrixXd information(const Point& point) const;
     /// The same by the scales alone, which give only its diagonal.
@@ -62,6 +64,7 @@ private:
     Eigen::VectorXd highest_;
     Eigen::VectorXd strides_;
 
+    KeptPlan plan_;
     Vector last_vector_;
     std::optional<Point> last_;
     /// The best search_likelihood after each visit.

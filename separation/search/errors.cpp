@@ -5,14 +5,21 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace mws {
 namespace {
 
 /// Of a value's scale. The likelihood is a parabola there, and the gradient's rounding is far less.
 constexpr double difference_step = 0.01;
-/// Of a value's scale. A value this close to a bound is on it.
-constexpr double bound_closeness = 1e-4;
+/// The same for one-sided differences, whose error is in proportion to it.
+constexpr double forward_step = 1e-4;
+/// In scales. If ln L still rises at this rate, and a step of that length is refused, the fit has
+/// met a wall.
+constexpr double wall_slope = 0.1;
+constexpr double wall_step = 0.5;
+/// With more values, an eigendecomposition for each one that is loose would take minutes.
+constexpr std::size_t most_decomposed = 64;
 
 /// In scales. Wider bounds say no more, and would drown the other values in the Hessian's rounding.
 constexpr double widest_bounds = 1e5;
@@ -26,9 +33,27 @@ ParameterStatus status_by_bounds(const Parameter& row, double value, double scal
                                                          : ParameterStatus::unmeasured;
 }
 
+/// Whether the fit stopped only because the objective refuses a further step in that value.
+bool meets_wall(const Problem& problem, const Vector& optimum, const Score& score,
+                std::size_t index, double scale, const Pulse& pulse) {
+    const double slope =
+        score.failed() ? 0 : score.derivatives[index] * problem.log_scale() * scale;
+    if (std::abs(slope) < wall_slope) {
+        return false;
+    }
+    const Parameter& row = problem.table()[index];
+    Vector beyond = optimum;
+    beyond[index] += std::copysign(wall_step * scale, slope);
+    beyond[index] =
+        row.wraps ? beyond[index] : std::clamp(beyond[index], row.bound.min, row.bound.max);
+    const Score there = problem.gradient(beyond, Accuracy::rough, pulse, score.plan);
+    return !problem.objection(beyond, there, Admission::step, pulse).empty();
+}
+
 /// The derivatives of the gradient of -log-likelihood by one value; 0 if they cannot be computed.
+/// Given the score at the optimum, it takes one side.
 Vector hessian_row(const Problem& problem, const Vector& optimum, std::size_t index, double step,
-                   const Pulse& pulse) {
+                   const Score* at_optimum, const Pulse& pulse) {
     const Interval& bound = problem.table()[index].bound;
     Vector below = optimum;
     Vector above = optimum;
@@ -38,8 +63,17 @@ Vector hessian_row(const Problem& problem, const Vector& optimum, std::size_t in
         below[index] = std::max(below[index], bound.min);
         above[index] = std::min(above[index], bound.max);
     }
-    const Score low = problem.gradient(below, Accuracy::exact, pulse);
-    const Score high = problem.gradient(above, Accuracy::exact, pulse);
+    if (at_optimum != nullptr) {
+        (above[index] - optimum[index] < step / 2 ? above : below) = optimum;
+    }
+    const auto score_at = [&](const Vector& vector) {
+        return at_optimum != nullptr && vector == optimum
+                   ? *at_optimum
+                   : problem.gradient(vector, Accuracy::exact, pulse,
+                                      at_optimum != nullptr ? at_optimum->plan : nullptr);
+    };
+    const Score low = score_at(below);
+    const Score high = score_at(above);
     Vector row(optimum.size(), 0);
     if (!low.failed() && !high.failed()) {
         for (std::size_t column = 0; column < row.size(); ++column) {
@@ -62,11 +96,40 @@ Eigen::MatrixXd scaled_hessian(const std::vector<Vector>& rows,
     });
 }
 
+/// Keeps in `indices` the values that Cholesky's method takes as pivots, the best confined first,
+/// until the error of the next would exceed its bounds. Returns the inverse of their Hessian.
+Eigen::MatrixXd invert_pivots(Eigen::MatrixXd hessian, std::vector<std::size_t>& indices,
+                              const Pulse& pulse) {
+    // Each pivot is swept, as in Gauss and Jordan's method, which leaves minus the inverse in
+    // place.
+    std::vector<Eigen::Index> taken;
+    Eigen::VectorXd open = Eigen::VectorXd::Ones(hessian.rows());
+    for (Eigen::Index pivot = 0; hessian.diagonal().cwiseProduct(open).maxCoeff(&pivot) >= 1;) {
+        pulse();
+        const Eigen::VectorXd column = hessian.col(pivot);
+        const Eigen::VectorXd scaled = column / column[pivot];
+        hessian.noalias() -= scaled * column.transpose();
+        hessian.col(pivot) = scaled;
+        hessian.row(pivot) = scaled;
+        hessian(pivot, pivot) = -1 / column[pivot];
+        open[pivot] = 0;
+        taken.push_back(pivot);
+    }
+    const std::vector<std::size_t> all = std::exchange(indices, {});
+    for (const Eigen::Index pivot : taken) {
+        indices.push_back(all[pivot]);
+    }
+    return -hessian(taken, taken);
+}
+
 /// Takes out of `indices`, one by one, the value that contributes most to a direction in which the
 /// error would exceed the bounds. Returns the inverse of what is left of scaled_hessian.
 Eigen::MatrixXd invert_constrained(const std::vector<Vector>& rows,
                                    std::vector<std::size_t>& indices, const Vector& widths,
                                    const Pulse& pulse) {
+    if (indices.size() > most_decomposed) {
+        return invert_pivots(scaled_hessian(rows, indices, widths), indices, pulse);
+    }
     while (!indices.empty()) {
         pulse();
         const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
@@ -114,22 +177,46 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
     }
 
     std::vector<Vector> rows(optimum.size(), Vector(optimum.size(), 0));
-    const auto measure = [&](std::size_t at) {
-        const std::size_t index = indices[at];
-        const double step = table[index].jumps ? jump_step * std::abs(optimum[index])
-                                               : difference_step * scales[index];
-        rows[index] = hessian_row(problem, optimum, index, step, pulse);
-    };
     Eigen::MatrixXd inverse;
-    if (!unless_halted([&] {
-            if (curvature == Curvature::hessian) {
-                problem.resources().pool.for_each(indices.size(), measure, pulse);
-            } else {
-                rows = problem.objective().information(optimum, {}, pulse);
+    const bool measured = unless_halted([&] {
+        const Score score = problem.gradient(optimum, Accuracy::exact, pulse);
+        for (const std::size_t index : std::vector(indices)) {
+            if (meets_wall(problem, optimum, score, index, scales[index], pulse)) {
+                uncertainty.status[index] = ParameterStatus::on_bound;
+                std::erase(indices, index);
             }
-            inverse = invert_constrained(rows, indices, widths, pulse);
-        })) {
+        }
+        const bool forward = curvature == Curvature::forward;
+        for (const ComponentRows& own : components_of(table)) {
+            std::vector<std::size_t> wanted;
+            std::ranges::copy_if(indices, std::back_inserter(wanted), [&](std::size_t index) {
+                return index >= own.first && index < own.end();
+            });
+            const KeptPlan plan = problem.objective().plan_of_differences(score, own.number);
+            const Score base = plan == score.plan || wanted.empty()
+                                   ? score
+                                   : problem.gradient(optimum, Accuracy::exact, pulse, plan);
+            const auto measure = [&](std::size_t at) {
+                const std::size_t index = wanted[at];
+                const double step =
+                    table[index].jumps ? jump_step * std::abs(optimum[index])
+                                       : (forward ? forward_step : difference_step) * scales[index];
+                rows[index] =
+                    hessian_row(problem, optimum, index, step, forward ? &base : nullptr, pulse);
+            };
+            problem.resources().pool.for_each(wanted.size(), measure, pulse);
+        }
+        std::vector<std::size_t> confined = indices;
+        inverse = invert_constrained(rows, confined, widths, pulse);
+        indices = std::move(confined);
+    });
+    if (!measured && curvature == Curvature::central) {
         return uncertainty;
+    }
+    if (!measured) {
+        // The scales have needed the Fisher matrix already, so it costs next to nothing.
+        inverse = invert_constrained(problem.objective().information(optimum, {}, [] {}), indices,
+                                     widths, [] {});
     }
 
     std::ranges::replace(uncertainty.status, ParameterStatus::unmeasured,

@@ -14,13 +14,17 @@ struct Uncertainty {
     std::vector<Vector> covariance;
 };
 
+/// How the Hessian is taken from gradients.
 enum class Curvature {
-    hessian,      ///< the central difference of the gradient
-    information,  ///< the objective's Fisher matrix
+    central,  ///< by differences to both sides
+    forward,  ///< to one side, of a smooth likelihood; short of time, the Fisher matrix stands in
 };
+
+/// In a value's scales. A value this close to a bound is on it.
+inline constexpr double bound_closeness = 1e-4;
 
 /// If the pulse halts the work, the values are `unmeasured`.
 Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const Pulse& pulse,
-                           Curvature curvature = Curvature::hessian);
+                           Curvature curvature = Curvature::central);
 
 }  // namespace mws

@@ -33,7 +33,7 @@ public:
         if (first.free_rows().empty()) {
             throw InputError("every parameter is fixed, so there is nothing to fit");
         }
-        if (clock_.settings.time_limit && model_.curvature() == Curvature::hessian) {
+        if (clock_.settings.time_limit && model_.curvature() == Curvature::central) {
             reserve_time_for_errors(first, *clock_.settings.time_limit);
         }
         if (clock_.settings.strategy != Strategy::local) {

@@ -8,6 +8,7 @@
 #include "common/pulse.hpp"
 #include "common/random.hpp"
 #include "separation/fit/search_state.hpp"
+#include "separation/likelihood/likelihood.hpp"
 
 namespace mws {
 
@@ -22,6 +23,8 @@ struct Score {
     Vector evidence;
     /// The priors' part of `value`.
     double log_prior = 0;
+    /// As Gradient::plan.
+    KeptPlan plan;
 
     [[nodiscard]] double search_likelihood() const { return value - log_prior; }
     [[nodiscard]] bool failed() const { return !(value > failed_likelihood); }
@@ -40,8 +43,15 @@ public:
     virtual ~Objective() = default;
 
     [[nodiscard]] virtual double log_scale() const = 0;
+    /// `last` is the plan of the climb's last score, or null.
     [[nodiscard]] virtual Score gradient(const Vector& vector, Accuracy accuracy,
-                                         const Pulse& pulse) const = 0;
+                                         const Pulse& pulse, const KeptPlan& last) const = 0;
+    /// A plan that gives the differences from that score's vector, for small changes of the table's
+    /// component with that number. It may leave out all terms that stay the same.
+    [[nodiscard]] virtual KeptPlan plan_of_differences(const Score& score,
+                                                       std::size_t /*component*/) const {
+        return score.plan;
+    }
     /// They need no derivatives.
     [[nodiscard]] virtual std::vector<Score> values(std::span<const Vector> vectors,
                                                     Accuracy accuracy,

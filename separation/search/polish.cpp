@@ -32,13 +32,11 @@ Climbed climb(const ProblemAt& problem_at, Climbed climbed, const ClimbGoal& goa
             if (!outcome.best.usable()) {
                 return;
             }
-            const double before =
-                climbed.score.failed() ? outcome.first_value : climbed.score.value;
-            const double gain = (outcome.score.value - before) * problem.log_scale();
-            if (outcome.score.value > climbed.score.value) {
-                climbed.vector = std::move(outcome.best.vector);
-                climbed.score = std::move(outcome.score);
-            }
+            // Another plan may score the same vector a little otherwise, so a polish is judged
+            // alone.
+            const double gain = (outcome.score.value - outcome.first_value) * problem.log_scale();
+            climbed.vector = std::move(outcome.best.vector);
+            climbed.score = std::move(outcome.score);
             pulse();
             // A polish that the budget cut short does not show what more would gain.
             climbed.settled = climbed.evaluations < budget && gain < goal.settled_gain;

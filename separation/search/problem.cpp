@@ -40,9 +40,10 @@ std::vector<Score> Problem::values(std::span<const Vector> vectors, Accuracy acc
     return objective_->values(vectors, accuracy, pulse);
 }
 
-Score Problem::gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse) const {
+Score Problem::gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse,
+                        const KeptPlan& last) const {
     pulse();
-    Score score = objective_->gradient(vector, accuracy, pulse);
+    Score score = objective_->gradient(vector, accuracy, pulse, last);
     for (const std::size_t index : free_rows_) {
         const double step = jump_step * vector[index];
         if (!table_[index].jumps || score.failed() || step == 0) {

@@ -56,7 +56,8 @@ public:
     /// By row, Parameter::scale.
     [[nodiscard]] Vector scales(const Vector& vector) const;
 
-    [[nodiscard]] Score gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse) const;
+    [[nodiscard]] Score gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse,
+                                 const KeptPlan& last = {}) const;
     [[nodiscard]] std::vector<Score> values(std::span<const Vector> vectors, Accuracy accuracy,
                                             const Pulse& pulse) const;
     /// As Objective::objection, for a failed score too.

@@ -96,7 +96,7 @@ Strip with_best_span(const Peak& peak, Strip strip) {
 
 PeakFinder::Map::Map(const Population& population, const Survey& survey, kernels::CpuBackend& cpu)
     : cell_size(std::max(0.7, degrees(std::sqrt(population.sky.rough_area() / wanted_cells)))),
-      cells(population, cell_size, cpu),
+      cells(population, cell_size, true, cpu),
       counts(cells, survey, bin_width, cpu),
       yields(survey.fields.size()) {
     const LuminosityFunction& luminosity_function = population.luminosity_function;
@@ -118,9 +118,10 @@ PeakFinder::Map::Map(const Population& population, const Survey& survey, kernels
             const std::vector<WeightedPoint> points = luminosity_function.points(range.middle());
             for (std::size_t shell = 0; shell < shells.size(); ++shell) {
                 double seen = 0;
-                for (const auto [r, weight] : points) {
-                    const double off = std::log(r / shells[shell].distance) / shells[shell].depth;
-                    seen += weight / (r * r * r) * std::exp(-off * off / 2);
+                const double middle = std::log(shells[shell].distance);
+                for (const auto [ln_r, share] : points) {
+                    const double off = (ln_r - middle) / shells[shell].depth;
+                    seen += std::abs(off) < 5 ? share * std::exp(-off * off / 2) : 0;
                 }
                 yields[field][shell].push_back(detected * seen);
             }
@@ -154,7 +155,7 @@ PeakFinder::PeakFinder(const Evaluator& evaluator) {
 }
 
 std::vector<Peak> PeakFinder::peaks(const Evaluator& evaluator) const {
-    const RateModel rate_model(evaluator.catalogue(), evaluator.survey());
+    const RateModel rate_model = evaluator.rate_model();
     std::vector<Peak> kept;
     const auto by_gain = [](std::vector<Peak>& peaks) {
         std::ranges::stable_sort(peaks, std::greater{},
@@ -173,8 +174,9 @@ std::vector<Peak> PeakFinder::peaks(const Evaluator& evaluator) const {
                 if (const double half_squared =
                         (1 - dot(middle, cells[cell].cone.middle)) / (width * width);
                     half_squared < 3) {
+                    const double weight = std::exp(-half_squared);
                     for (std::size_t shell = 0; const Match& match : matches->of_cells[cell]) {
-                        sums[shell++].add(std::exp(-half_squared), match);
+                        sums[shell++].add(weight, match);
                     }
                 }
             }
@@ -198,7 +200,7 @@ std::vector<Peak> PeakFinder::peaks(const Evaluator& evaluator) const {
 Component cloud_at(const Peak& peak, Random& random) {
     const auto [l, b] = galactic_angles(peak.direction);
     const double distance = peak.shell.distance;
-    // Even at twice the distance, the lattice resolves the thinnest.
+    // What is far finer than the map was not seen in it, and could close on a single star.
     const auto sigma = [&](double share) {
         return Value{std::max(share, 0.05) * distance, 0.04 * distance, 3 * distance};
     };

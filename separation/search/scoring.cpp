@@ -24,7 +24,7 @@ constexpr Eigen::Index few_values = 40;
 
 /// The step to the top of a parabola, with the values that would leave the box held at its edges.
 VectorXd bounded_step(MatrixXd curvature, VectorXd slopes, const VectorXd& lowest,
-                      const VectorXd& highest) {
+                      const VectorXd& highest, const Ascent& ascent) {
     const auto hold = [&](Eigen::Index at, double step) {
         slopes -= step * curvature.col(at);
         curvature.row(at).setZero();
@@ -38,6 +38,7 @@ VectorXd bounded_step(MatrixXd curvature, VectorXd slopes, const VectorXd& lowes
         }
     }
     for (;;) {
+        ascent.pulse();
         const VectorXd step = curvature.ldlt().solve(slopes);
         VectorXd inside = step.cwiseMax(lowest).cwiseMin(highest);
         Eigen::Index worst = 0;
@@ -85,7 +86,7 @@ bool ascend_by_scoring(Ascent& ascent) {
         damped.diagonal() += damping * stiffness;
         const VectorXd step = bounded_step(
             damped, here.slopes, (ascent.lowest() - here.position).cwiseMax(-ascent.strides()),
-            (ascent.highest() - here.position).cwiseMin(ascent.strides()));
+            (ascent.highest() - here.position).cwiseMin(ascent.strides()), ascent);
         const double promised = step.dot(here.slopes - curvature.lazyProduct(step) / 2);
         const double wanted =
             std::max(goal.least_gain / 3, (ascent.height_of(goal.worthwhile) - here.height) / 30);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/lazy.hpp"
+#include "separation/likelihood/plan/plan.hpp"
 #include "separation/model/parameters/values.hpp"
 #include "separation/model/sky/region.hpp"
 
@@ -23,16 +24,11 @@ public:
 
     [[nodiscard]] double log_scale() const override { return evaluator_.log_scale(); }
 
-    [[nodiscard]] Score gradient(const Vector& vector, Accuracy /*accuracy*/,
-                                 const Pulse& pulse) const override {
-        bool resolved = true;
-        Gradient found = evaluator_.watched(pulse).gradient(vector, &resolved);
+    [[nodiscard]] Score gradient(const Vector& vector, Accuracy /*accuracy*/, const Pulse& pulse,
+                                 const KeptPlan& last) const override {
+        Gradient found = evaluator_.watched(pulse).gradient(vector, exact_tolerance, last);
         if (found.result.failed()) {
             return {.failure = found.result.warning};
-        }
-        // A start that is too narrow has had its warning, and may stay so.
-        if (!resolved && !evaluator_.unresolved(start_)) {
-            return {.failure = "a component is too narrow"};
         }
         Vector by_prior(vector.size());
         const double log_prior = priors_.log_density(vector, by_prior) / log_scale();
@@ -41,30 +37,39 @@ public:
         }
         return {.value = found.result.search_likelihood + log_prior,
                 .derivatives = std::move(found.derivatives),
-                .log_prior = log_prior};
+                .log_prior = log_prior,
+                .plan = std::move(found.plan)};
+    }
+
+    [[nodiscard]] KeptPlan plan_of_differences(const Score& score,
+                                               std::size_t component) const override {
+        // The fields follow the components in the table.
+        return score.plan && component < evaluator_.survey().components.size()
+                   ? std::make_shared<const Plan>(score.plan, component)
+                   : score.plan;
     }
 
     [[nodiscard]] std::vector<Score> values(std::span<const Vector> vectors, Accuracy accuracy,
                                             const Pulse& pulse) const override {
         std::vector<Score> scores(vectors.size());
         std::ranges::transform(vectors, scores.begin(),
-                               [&](auto& vector) { return gradient(vector, accuracy, pulse); });
+                               [&](auto& vector) { return gradient(vector, accuracy, pulse, {}); });
         return scores;
     }
 
-    [[nodiscard]] std::vector<Vector> information(const Vector& vector, const Score& /*score*/,
+    [[nodiscard]] std::vector<Vector> information(const Vector& vector, const Score& score,
                                                   const Pulse& pulse) const override {
         // A warp and its inverse may round the start.
         const auto same = [](double one, double other) {
             return std::abs(one - other) <= 1e-13 * std::abs(one);
         };
         return std::ranges::equal(vector, start_, same) ? start_information(pulse)
-                                                        : information_at(vector, pulse);
+                                                        : information_at(vector, pulse, score.plan);
     }
 
     /// The scales and the first step both want it.
     const std::vector<Vector>& start_information(const Pulse& pulse) const {
-        return start_information_.get([&] { return information_at(start_, pulse); });
+        return start_information_.get([&] { return information_at(start_, pulse, {}); });
     }
 
     /// A tube's mirror image in the plane of a survey that is one stripe.
@@ -92,10 +97,10 @@ public:
     }
 
 private:
-    [[nodiscard]] std::vector<Vector> information_at(const Vector& vector,
-                                                     const Pulse& pulse) const {
+    [[nodiscard]] std::vector<Vector> information_at(const Vector& vector, const Pulse& pulse,
+                                                     const KeptPlan& plan) const {
         std::vector<Vector> rows =
-            evaluator_.watched(pulse).information(vector, accuracy_ == Accuracy::rough);
+            evaluator_.watched(pulse).information(vector, accuracy_ == Accuracy::rough, plan);
         priors_.add_information(vector, rows);
         return rows;
     }
@@ -124,7 +129,7 @@ Problem problem_of(const Evaluator& evaluator, Accuracy accuracy, const Pulse& p
 }
 
 ClimbGoal climb_goal(double least_gain) {
-    // The scales grow stale within 60 steps, and a Fisher matrix costs about five gradients.
+    // The scales grow stale within 60 steps, and a Fisher matrix costs about two gradients.
     return {.polish = {.accuracy = Accuracy::rough,
                        .max_evaluations = 60,
                        .least_gain = least_gain,

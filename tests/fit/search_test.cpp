@@ -35,7 +35,8 @@ class Peaks : public Objective {
 public:
     [[nodiscard]] double log_scale() const override { return channels / noise / noise; }
 
-    [[nodiscard]] Score gradient(const Vector& vector, Accuracy, const Pulse&) const override {
+    [[nodiscard]] Score gradient(const Vector& vector, Accuracy, const Pulse&,
+                                 const KeptPlan& = {}) const override {
         Score score{0, Vector(vector.size())};
         for (int x = 0; x < channels; ++x) {
             Vector slopes{1};
@@ -78,7 +79,7 @@ protected:
     ClimbGoal final_climb() const override {
         return {{.max_evaluations = 2000, .least_gain = 1e-6}, 1e-3, 5};
     }
-    Curvature curvature() const override { return Curvature::hessian; }
+    Curvature curvature() const override { return Curvature::central; }
 
     Search() {
         table.push_back({.name = "level", .component = "floor", .value = 0.5, .bound = {0, 2}});
@@ -128,7 +129,9 @@ TEST_F(Search, MeasuresTheErrorOfTheLevel) {
 TEST_F(Search, StaysWhereTheObjectiveAdmits) {
     free_only_the_level();
     peaks.highest_level = 0.8;
-    EXPECT_THAT(run().vector[0], testing::AllOf(testing::Gt(0.7), testing::Le(0.8)));
+    const Optimum at_wall = run();
+    EXPECT_THAT(at_wall.vector[0], testing::AllOf(testing::Gt(0.7), testing::Le(0.8)));
+    EXPECT_EQ(at_wall.uncertainty.status[0], ParameterStatus::on_bound);
     peaks.highest_level = -1;
     EXPECT_THAT([&] { run(); }, testing::ThrowsMessage<InputError>(testing::HasSubstr("too high")));
 }

@@ -92,6 +92,8 @@ struct FitReport {
     std::optional<SurveyOutline> survey;
     /// For a survey: the lattice's ln L minus the direct sum's. NaN if there was no time.
     double lattice_error = 0;
+    /// For a survey: the engine that gave the figures. A later one may differ by their rounding.
+    int engine = 1;
 
     /// Missing if there was no time, or the model has no expected counts.
     std::optional<Goodness> goodness;

@@ -39,7 +39,8 @@ public:
                                                     const Detail& detail = {}) const override;
     [[nodiscard]] std::size_t batch_size() const override;
     [[nodiscard]] Gradient gradient(std::span<const double> vector,
-                                    double tolerance = exact_tolerance) const override;
+                                    double tolerance = exact_tolerance,
+                                    const KeptPlan& last = {}) const override;
 
     /// Whether a loose tolerance brings in the lattice, which costs the same for any number of
     /// stars.
@@ -47,7 +48,8 @@ public:
     /// A rough Fisher matrix of ln L, by rows, from the lattice; empty without one. `integrals` are
     /// the vector's.
     [[nodiscard]] std::vector<Vector> information(std::span<const double> vector,
-                                                  const Vector& integrals) const;
+                                                  const Vector& integrals,
+                                                  const KeptPlan& last = {}) const;
 
     /// The model's probability density at each star, per cubic kpc of apparent distance, in the
     /// catalogue's order. `result` is the vector's; InputError if it failed.

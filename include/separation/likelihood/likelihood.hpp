@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,11 +14,18 @@
 #include "separation/likelihood/result.hpp"
 #include "separation/model/parameter_table.hpp"
 
+namespace mws::survey {
+class Plan;
+}
+
 namespace mws {
 
+/// Where the engine evaluates a model. Over vectors that share a plan, ln L is smooth.
+using KeptPlan = std::shared_ptr<const survey::Plan>;
+
 enum class Quadrature {
-    fast,  ///< Gauss rules of a workunit's grid, or a survey's lattice
-    full,  ///< every cell of that grid, and every node of every star
+    fast,  ///< Gauss rules of a workunit's grid, or a survey's plan
+    full,  ///< every cell of that grid and every star; for a survey, far finer rules
 };
 
 std::string_view name_of(Quadrature quadrature);
@@ -50,6 +58,8 @@ struct Gradient {
     /// Of search_likelihood, by each value of the vector; all 0 if the result failed.
     /// With `newbg`, those by q and r0 leave out the points that cross the jump.
     Vector derivatives;
+    /// Null if none was used.
+    KeptPlan plan;
 };
 
 /// Threads may call it at once. Results do not depend on the number of threads, nor on how vectors
@@ -80,12 +90,20 @@ public:
     [[nodiscard]] Result evaluate(std::span<const double> vector, const Detail& detail = {}) const;
     [[nodiscard]] virtual std::vector<Result> evaluate_many(std::span<const Vector> vectors,
                                                             const Detail& detail = {}) const = 0;
-    /// It runs on the CPU, also where a device is set.
+    /// It runs on the CPU, also where a device is set. A climb saves time by passing the plan of
+    /// its last gradient from this likelihood, which is used again if it holds for this vector too.
     [[nodiscard]] virtual Gradient gradient(std::span<const double> vector,
-                                            double tolerance = exact_tolerance) const = 0;
+                                            double tolerance = exact_tolerance,
+                                            const KeptPlan& last = {}) const = 0;
     /// Each star's probability of belonging to each component, at [star * components + component],
     /// in the catalogue's order. Throws InputError if the vector cannot be scored.
     [[nodiscard]] virtual std::vector<double> memberships(std::span<const double> vector) const = 0;
+    /// The same, handed to `take` for one run of stars after another, so that it needs less memory.
+    using TakeMemberships = std::function<void(std::span<const double> rows)>;
+    virtual void stream_memberships(std::span<const double> vector,
+                                    const TakeMemberships& take) const {
+        take(memberships(vector));
+    }
     /// The logarithm of the priors, which is 0 at their peak. Its derivatives are added to
     /// `derivatives`, unless that is empty. A workunit has no priors.
     [[nodiscard]] virtual double log_prior(std::span<const double> /*vector*/,

@@ -124,6 +124,9 @@ public:
         invocation_.detail(fmt::format("Survey: {} components; {} of {} stars count",
                                        model_.components.size(), likelihood().star_count(),
                                        stars_.size()));
+        if (!options_.keep_other_columns) {
+            stars_ = std::vector<survey::ObservedStar>();
+        }
     }
 
     [[nodiscard]] const survey::Evaluator& likelihood() const override {
@@ -263,7 +266,7 @@ private:
 
     /// It has the file's own values.
     survey::Survey model_;
-    /// All the rows of its tables, also those that do not count.
+    /// All the rows of its tables, also those that do not count. Only `members` keeps them.
     std::vector<survey::ObservedStar> stars_;
     std::optional<survey::Evaluator> evaluator_;
 };

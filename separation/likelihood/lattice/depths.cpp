@@ -2,25 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "separation/model/coordinates.hpp"
 
-namespace mws {
+namespace mws::survey {
 namespace {
 
 /// The widest panel, in magnitudes, at level 0.
 constexpr double widest_panel = 2.2;
-
-std::vector<Panels> panel_levels(Interval interval, std::size_t levels) {
-    const auto count = static_cast<std::size_t>(std::ceil(interval.width() / widest_panel));
-    std::vector<Panels> panels;
-    panels.reserve(levels);
-    for (std::size_t level = 0; level < levels; ++level) {
-        panels.emplace_back(interval, count << level, Depths::order);
-    }
-    return panels;
-}
 
 /// Calls `entry(row, column)` for every element, and finds each pair of rows' non-zero band.
 template <class Entry>
@@ -46,52 +35,52 @@ kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Ent
     return matrix;
 }
 
+/// `fill(magnitude, row)` adds a row's entries.
+template <class Fill>
+LinearMap map_to(const Panels& rows, std::size_t columns, const Fill& fill) {
+    std::vector<Vector> entries(rows.size(), Vector(columns));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        fill(rows.node(row), std::span(entries[row]));
+    }
+    return {band_matrix(rows.size(), columns, [&](auto row, auto at) { return entries[row][at]; }),
+            band_matrix(columns, rows.size(), [&](auto at, auto row) { return entries[row][at]; })};
+}
+
 }  // namespace
 
-Depths::Depths(MagnitudeKernel kernel)
-    : kernel_(std::move(kernel)),
-      reach_{kernel_.points(kernel_.magnitudes.min).front().position,
-             kernel_.points(kernel_.magnitudes.max).back().position},
-      magnitudes_(panel_levels(kernel_.magnitudes, magnitude_levels)),
+Depths::Depths(const LuminosityFunction& luminosity_function, Interval magnitudes)
+    : luminosity_function_(luminosity_function),
       distances_(
-          panel_levels({magnitude_at(reach_.min), magnitude_at(reach_.max)}, distance_levels)) {
-    const double middle = kernel_.magnitudes.middle();
-    for (const WeightedPoint& point : kernel_.points(middle)) {
-        response_ += point.weight * std::pow(distance_at(middle) / point.position, 3);
+          {luminosity_function.ln_distance_at(magnitudes.min) - luminosity_function.reach(),
+           luminosity_function.ln_distance_at(magnitudes.max) + luminosity_function.reach()}),
+      reach_{std::exp(distances_.ln_reach().min), std::exp(distances_.ln_reach().max)} {
+    const auto count = static_cast<std::size_t>(std::ceil(magnitudes.width() / widest_panel));
+    for (std::size_t level = 0; level < magnitude_levels; ++level) {
+        magnitudes_.emplace_back(magnitudes, count << level, order);
     }
 }
 
-const kernels::Convolution& Depths::convolution(std::size_t magnitude_level,
-                                                std::size_t distance_level) const {
-    return convolutions_[magnitude_level * distance_levels + distance_level].get([&] {
-        const Panels& rows = magnitudes_[magnitude_level];
-        const Panels& columns = distances_[distance_level];
-        std::vector<Vector> entries(rows.size(), Vector(columns.size()));
-        Vector distances;
-        for (std::size_t at = 0; at < columns.size(); ++at) {
-            distances.push_back(distance_at(columns.node(at)));
-        }
-        std::array<double, order> polynomials{};
-        for (std::size_t row = 0; row < rows.size(); ++row) {
-            for (const WeightedPoint& point : kernel_.points(rows.node(row))) {
-                const std::size_t first =
-                    columns.interpolate(magnitude_at(point.position), polynomials);
-                for (std::size_t at = 0; at < order; ++at) {
-                    entries[row][first + at] +=
-                        point.weight * polynomials[at] *
-                        (kernel_.power == 0
-                             ? 1
-                             : std::pow(distances[first + at] / point.position, kernel_.power));
-                }
-            }
-        }
-        return kernels::Convolution{
-            distances,
-            band_matrix(rows.size(), columns.size(),
-                        [&](auto row, auto at) { return entries[row][at]; }),
-            band_matrix(columns.size(), rows.size(),
-                        [&](auto at, auto row) { return entries[row][at]; })};
+const LinearMap& Depths::convolution(std::size_t magnitude_level, DistanceGrid grid) const {
+    return convolutions_[DistanceGrids::table_of(grid).value() * magnitude_levels + magnitude_level]
+        .get([&] {
+            return map_to(
+                magnitudes_[magnitude_level], distances_.size(grid),
+                [&](double magnitude, std::span<double> row) {
+                    for (const WeightedPoint& point : luminosity_function_.points(magnitude)) {
+                        distances_.spread(grid, point, row);
+                    }
+                });
+        });
+}
+
+const LinearMap& Depths::interpolation(std::size_t coarse, std::size_t fine) const {
+    return interpolations_[coarse * magnitude_levels + fine].get([&] {
+        const Panels& columns = magnitudes_[coarse];
+        return map_to(
+            magnitudes_[fine], columns.size(), [&](double magnitude, std::span<double> row) {
+                columns.interpolate(magnitude, row.subspan(columns.panel_start(magnitude), order));
+            });
     });
 }
 
-}  // namespace mws
+}  // namespace mws::survey

@@ -1,65 +1,55 @@
-// The lattice along a line of sight: nodes in apparent magnitude, nodes in true distance, and the
-// convolution matrix that takes the second to the first.
+// Nodes along a line of sight, in apparent magnitude and in ln r, and the maps between them.
 #pragma once
 
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <vector>
 
-#include "common/gauss_rule.hpp"
 #include "common/lazy.hpp"
 #include "kernels/lattice.hpp"
-#include "separation/likelihood/lattice/panels.hpp"
+#include "separation/likelihood/lattice/distance_grids.hpp"
+#include "separation/model/selection/luminosity_function.hpp"
 
-namespace mws {
+namespace mws::survey {
 
-/// The convolution from true distance to apparent magnitude, which is the same on every line.
-struct MagnitudeKernel {
-    /// The convolved density at a magnitude is Σ weight × density(position) over these points.
-    std::function<std::vector<WeightedPoint>(double magnitude)> points;
-    Interval magnitudes;
-    /// In magnitudes: the luminosity function's least width, and the spacing of its points.
-    double spread = 0;
-    double spacing = 0;
-    /// The luminosity function is truncated `reach` magnitudes to the faint side, where it has
-    /// fallen to the fraction `cut_off` of its peak.
-    double reach = 0;
-    double cut_off = 0;
-    /// The polynomials interpolate density × r^power.
-    int power = 0;
+/// A matrix and its transpose.
+struct LinearMap {
+    kernels::BandMatrix forward;
+    kernels::BandMatrix backward;
 };
 
 /// Threads may use it at once.
 class Depths {
 public:
-    /// The number of nodes in a panel of magnitude or of distance.
+    /// The number of nodes in a panel of magnitude.
     static constexpr std::size_t order = 8;
     /// Each level halves the panels of the one before.
     static constexpr std::size_t magnitude_levels = 4;
-    static constexpr std::size_t distance_levels = 5;
 
-    explicit Depths(MagnitudeKernel kernel);
+    /// The luminosity function must outlive it.
+    Depths(const LuminosityFunction& luminosity_function, Interval magnitudes);
 
-    [[nodiscard]] const MagnitudeKernel& kernel() const { return kernel_; }
     [[nodiscard]] const Panels& magnitudes(std::size_t level) const { return magnitudes_[level]; }
-    /// Distance is measured as magnitude_at(r), the magnitude of a mean turnoff star there.
-    [[nodiscard]] const Panels& distances(std::size_t level) const { return distances_[level]; }
-    /// The convolution of density (d / r)^3 at the middle magnitude, whose apparent distance is d.
-    [[nodiscard]] double response() const { return response_; }
     /// The true distances that contribute to some magnitude, in kpc.
     [[nodiscard]] Interval reach() const { return reach_; }
 
-    [[nodiscard]] const kernels::Convolution& convolution(std::size_t magnitude_level,
-                                                          std::size_t distance_level) const;
+    [[nodiscard]] const DistanceGrids& distances() const { return distances_; }
+
+    /// Takes density r^3 at the distance nodes to `seen`, its mean over the luminosity function, at
+    /// the magnitude nodes. The grid must be one that can be tabulated.
+    [[nodiscard]] const LinearMap& convolution(std::size_t magnitude_level,
+                                               DistanceGrid grid) const;
+    /// Interpolates from one level of magnitudes to a finer one.
+    [[nodiscard]] const LinearMap& interpolation(std::size_t coarse, std::size_t fine) const;
 
 private:
-    MagnitudeKernel kernel_;
-    double response_ = 0;
+    const LuminosityFunction& luminosity_function_;
+    DistanceGrids distances_;
     Interval reach_;
     std::vector<Panels> magnitudes_;
-    std::vector<Panels> distances_;
-    std::array<Lazy<kernels::Convolution>, magnitude_levels * distance_levels> convolutions_;
+    std::array<Lazy<LinearMap>, magnitude_levels * 2 * DistanceGrids::tabulated_steps>
+        convolutions_;
+    std::array<Lazy<LinearMap>, magnitude_levels * magnitude_levels> interpolations_;
 };
 
-}  // namespace mws
+}  // namespace mws::survey

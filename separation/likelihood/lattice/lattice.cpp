@@ -2,189 +2,209 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
-#include <numeric>
-#include <utility>
 
-#include "separation/model/coordinates.hpp"
+#include "kernels/vectorised.hpp"
 
-namespace mws {
+namespace mws::survey {
 namespace {
 
-constexpr std::size_t block_rows = kernels::LineValues::size / Lattice::along;
+using kernels::LineValues;
+
 /// Fewer stars than this cost less one by one than a tile does.
-constexpr std::size_t leaf_sources = 192;
-/// Limits the halving, which would never end if many stars share one position.
-constexpr int deepest = 40;
+constexpr std::size_t leaf_stars = 64;
+/// Bounds the memory of the tiles.
+constexpr std::size_t most_leaves = 20'000;
+/// In spacings of the samples. A smaller tile has more lines than samples.
+constexpr double leaf_size = 5;
+/// In radians. The halving would never end if many stars shared one position.
+constexpr double least_size = 1e-5;
+/// In degrees. A wider footprint is no stripe.
+constexpr double widest_stripe = 4;
 /// Eight nodes resolve a length this many times that which four nodes resolve.
-constexpr double stripe_aspect = 3.2;
+constexpr double stripe_aspect = 2.5;
 
 double place_in(const Interval& side, double position) {
     return (position - side.min) / side.width();
 }
 
-/// Adds the outer product scale × x × y to a tile's lines, whose blocks are `stride` apart.
-void add_to_lines(double scale, const std::array<double, Lattice::along>& x,
-                  std::span<const double> y, kernels::LineValues* blocks, std::size_t stride) {
-    for (std::size_t side = 0; side < y.size(); ++side) {
-        const double weight = scale * y[side];
-        double* const line = blocks[side / block_rows * stride].at + side % block_rows * x.size();
-#pragma GCC unroll 8
-        for (std::size_t at = 0; at < Lattice::along; ++at) {
-            line[at] += weight * x[at];
+/// One block's part of the outer product of the polynomials along and across.
+LineValues on_block(const std::array<double, Lattice::along>& x,
+                    const std::array<double, Lattice::along>& y, std::size_t block) {
+    LineValues made;
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < Lattice::block_rows; ++row) {
+        for (std::size_t at = 0; at < x.size(); ++at) {
+            made.at[row * x.size() + at] = y[block * Lattice::block_rows + row] * x[at];
         }
     }
+    return made;
+}
+
+/// Its equator follows the samples, whose middle is at the longitude 0.
+kernels::StripeFrame frame_along(const std::vector<Sampling::Sample>& samples) {
+    std::array<Vec3, 3> moments{};
+    Vec3 mean;
+    for (const auto& [u, area, piece] : samples) {
+        moments = {moments[0] + area * u.x * u, moments[1] + area * u.y * u,
+                   moments[2] + area * u.z * u};
+        mean = mean + area * u;
+    }
+    // The adjugate's strongest direction is the moments' weakest.
+    const std::array adjugate{cross(moments[1], moments[2]), cross(moments[2], moments[0]),
+                              cross(moments[0], moments[1])};
+    Vec3 pole = normalised({0.3, 0.5, 0.8});
+    for (int step = 0; step < 50; ++step) {
+        pole = normalised(1e-30 * pole + Vec3{dot(adjugate[0], pole), dot(adjugate[1], pole),
+                                              dot(adjugate[2], pole)});
+    }
+    const bool lopsided = length(cross(pole, mean)) > 1e-3 * length(mean) + 1e-9;
+    return frame_about(pole, lopsided ? mean : Vec3{pole.y + 0.1, pole.z - 0.2, -pole.x});
 }
 
 }  // namespace
 
-Lattice::Lattice(const kernels::StripeFrame& frame, Interval longitude, Interval latitude,
-                 MagnitudeKernel kernel, std::span<const Source> sources, Tiling tiling)
-    : Depths(std::move(kernel)),
-      frame_(frame),
-      tiling_(std::move(tiling)),
-      across_({0, 1}, 1, tiling_.across),
-      origins_(sources.size()) {
-    std::iota(origins_.begin(), origins_.end(), 0);
-    add_tile({longitude, latitude}, {0, sources.size()}, {0, tiling_.samples.size()}, sources, 0);
-    tiling_.pulse = {};
-    sources_.reserve(sources.size());
-    for (const std::uint32_t origin : origins_) {
-        sources_.push_back(sources[origin]);
+Lattice::Lattice(const Depths& depths, const Sampling& sampling, std::span<CountedStar> stars,
+                 const Pulse& pulse)
+    : depths_(depths),
+      sampling_(sampling),
+      stars_(stars),
+      frame_(frame_along(sampling.samples)),
+      places_(sampling.samples.size()) {
+    Interval longitude{180, -180};
+    Interval latitude{90, -90};
+    const auto placed = [&](Vec3 direction) {
+        const StripeAngles at = stripe_angles(frame_, direction, 0);
+        longitude = {std::min(longitude.min, at.mu - 1e-3), std::max(longitude.max, at.mu + 1e-3)};
+        latitude = {std::min(latitude.min, at.nu - 1e-3), std::max(latitude.max, at.nu + 1e-3)};
+        return at;
+    };
+    for (const Sampling::Sample& sample : sampling.samples) {
+        const auto [mu, nu] = placed(sample.direction);
+        samples_.push_back({mu, nu, samples_.size()});
+    }
+    for (std::size_t at = 0; at < stars.size(); ++at) {
+        if (at % 8192 == 0) {
+            pulse();
+        }
+        const auto [mu, nu] = placed(stars[at].direction);
+        stars[at].longitude = static_cast<float>(mu);
+        stars[at].latitude = static_cast<float>(nu);
+    }
+    if (latitude.width() < widest_stripe && longitude.width() > stripe_aspect * latitude.width()) {
+        across_ = {{0, 1}, 1, block_rows};
+    }
+    add_tile({longitude, latitude}, {0, stars.size()}, {0, samples_.size()}, pulse);
+    for (std::size_t at = 0; at < samples_.size(); ++at) {
+        places_[samples_[at].origin] = at;
     }
 }
 
-const Lattice::Tile* Lattice::add_tile(std::array<Interval, 2> box, kernels::IndexRange sources,
-                                       kernels::IndexRange samples, std::span<const Source> given,
-                                       int depth) {
-    if (tiling_.pulse) {
-        tiling_.pulse();
-    }
+const Lattice::Tile* Lattice::add_tile(std::array<Interval, 2> box, kernels::IndexRange stars,
+                                       kernels::IndexRange samples, const Pulse& pulse) {
+    pulse();
     Tile& tile = tiles_.emplace_back();
     const Interval longitude = tile.longitude = box[0];
     const Interval latitude = tile.latitude = box[1];
     // Near a pole the tile is short, but polynomials must still follow the longitude's sine.
-    const double length =
-        longitude.width() *
-        std::max(0.25, std::cos(radians(std::clamp(0.0, latitude.min, latitude.max))));
+    tile.length = radians(longitude.width()) *
+                  std::max(0.25, std::cos(radians(std::clamp(0.0, latitude.min, latitude.max))));
+    tile.height = radians(latitude.width());
     tile.cone = {stripe_direction(frame_, longitude.middle(), latitude.middle()),
-                 radians(std::hypot(length, latitude.width()) / 2)};
-    tile.size = radians(std::max(length, latitude.width()));
-    tile.sources = sources;
+                 std::hypot(tile.length, tile.height) / 2};
+    tile.stars = stars;
     tile.samples = samples;
-    tile.leaves.first = leaves_.size();
-    const double extent = radians(longitude.width()) *
-                          (std::sin(radians(latitude.max)) - std::sin(radians(latitude.min))) *
-                          kernel().magnitudes.width() * std::numbers::ln10 / 5;
-    tile.density = static_cast<double>(tile.count()) / static_cast<double>(given.size()) / extent;
 
-    const std::span own(origins_.data() + sources.first, tile.count());
-    const std::span own_samples(tiling_.samples.data() + samples.first,
-                                samples.end - samples.first);
-    for (const SkySample& sample : own_samples) {
-        tile.area += sample.area;
+    const std::span own_stars = stars_.subspan(stars.first, stars.size());
+    const std::span own_samples = std::span(samples_).subspan(samples.first, samples.size());
+    const double size = std::max(tile.length, tile.height);
+    if (size < least_size || (stars.size() <= std::max(leaf_stars, stars_.size() / most_leaves) &&
+                              (own_samples.empty() || size <= leaf_size * sampling_.spacing))) {
+        std::ranges::sort(own_stars, {}, [](const CountedStar& star) {
+            return std::pair{star.magnitude, star.place};
+        });
+        for (const Sample& sample : own_samples) {
+            tile.area += sampling_.samples[sample.origin].area;
+        }
+        return &tile;
     }
-    if ((tile.count() <= leaf_sources &&
-         (own_samples.empty() || degrees(tile.size) <= tiling_.finest)) ||
-        depth == deepest) {
-        std::ranges::stable_sort(own, {}, [&](std::uint32_t at) { return given[at].magnitude; });
-        leaves_.push_back(&tile);
-    } else {
-        const double aspect = tiling_.across == along ? 1 : stripe_aspect;
-        const std::size_t axis = length > aspect * latitude.width() ? 0 : 1;
-        const double cut = box[axis].middle();
-        const auto is_lower = [&](const auto& point) {
-            return (axis == 0 ? point.longitude : point.latitude) < cut;
-        };
-        const std::size_t split =
-            sources.end - std::ranges::stable_partition(own, [&](std::uint32_t at) {
-                              return is_lower(given[at]);
-                          }).size();
-        const std::size_t sample_split =
-            samples.end - std::ranges::stable_partition(own_samples, is_lower).size();
-        std::array halves{box, box};
-        halves[0][axis].max = halves[1][axis].min = cut;
-        tile.halves = {add_tile(halves[0], {sources.first, split}, {samples.first, sample_split},
-                                given, depth + 1),
-                       add_tile(halves[1], {split, sources.end}, {sample_split, samples.end}, given,
-                                depth + 1)};
-    }
-    tile.leaves.end = leaves_.size();
+    const std::size_t axis =
+        tile.length > (across() == along ? 1 : stripe_aspect) * tile.height ? 0 : 1;
+    const double cut = box[axis].middle();
+    const auto is_lower = [&](const auto& point) {
+        return (axis == 0 ? point.longitude : point.latitude) < cut;
+    };
+    const std::size_t star_split = stars.end - std::ranges::partition(own_stars, is_lower).size();
+    const std::size_t sample_split =
+        samples.end - std::ranges::partition(own_samples, is_lower).size();
+    std::array halves{box, box};
+    halves[0][axis].max = halves[1][axis].min = cut;
+    tile.halves = {
+        add_tile(halves[0], {stars.first, star_split}, {samples.first, sample_split}, pulse),
+        add_tile(halves[1], {star_split, stars.end}, {sample_split, samples.end}, pulse)};
+    tile.area = tile.halves[0]->area + tile.halves[1]->area;
     return &tile;
 }
 
 const std::vector<kernels::TileLines>& Lattice::lines(const Tile& tile) const {
     return tile.lines.get([&] {
-        std::vector<kernels::TileLines> blocks(tiling_.across / block_rows);
-        for (std::size_t line = 0; line < along * tiling_.across; ++line) {
+        std::vector<kernels::TileLines> made(blocks());
+        for (std::size_t line = 0; line < along * across(); ++line) {
             const Vec3 direction = stripe_direction(
                 frame_, tile.longitude.min + tile.longitude.width() * along_.node(line % along),
                 tile.latitude.min + tile.latitude.width() * across_.node(line / along));
-            blocks[line / kernels::LineValues::size].set(line % kernels::LineValues::size,
-                                                         direction);
+            made[line / LineValues::size].set(line % LineValues::size, direction);
         }
-        return blocks;
+        return made;
     });
 }
 
-/// `share(polynomials)` may change what a source gives each node along one axis.
-template <class Share>
-Lattice::NodeValues Lattice::spread_sources(const Tile& tile, std::size_t level,
-                                            Share share) const {
-    const Panels& rows = magnitudes(level);
-    NodeValues values(tiling_.across / block_rows * rows.size());
-    std::array<double, along> x{};
-    Vector y(tiling_.across);
-    std::array<double, order> z{};
-    for (const Source& source : std::span(sources_).subspan(tile.sources.first, tile.count())) {
-        along_.interpolate(place_in(tile.longitude, source.longitude), x);
-        across_.interpolate(place_in(tile.latitude, source.latitude), y);
-        const std::size_t first = rows.interpolate(source.magnitude, z);
-        share(x);
-        share(y);
-        share(z);
-        for (std::size_t row = 0; row < order; ++row) {
-            add_to_lines(z[row], x, y, &values[first + row], rows.size());
-        }
-    }
-    return values;
-}
-
-const Lattice::NodeValues& Lattice::weights(const Tile& tile, std::size_t level) const {
-    return tile.weights[level].get([&] { return spread_sources(tile, level, [](auto&) {}); });
-}
-
-const Lattice::NodeValues& Lattice::counts(const Tile& tile) const {
-    return tile.counts.get([&] {
-        return spread_sources(tile, 0, [](auto& polynomials) {
-            const auto nearest = std::ranges::max_element(polynomials);
-            std::ranges::fill(polynomials, 0);
-            *nearest = 1;
-        });
-    });
-}
-
-const std::vector<Lattice::Coverage>& Lattice::coverage(const Tile& tile) const {
-    return tile.coverage.get([&] {
-        std::vector<Coverage> all;
-        const NodeValues none(tiling_.across / block_rows);
+const std::vector<LineValues>& Lattice::weights(const Tile& tile, std::size_t level,
+                                                const kernels::CpuPath& path) const {
+    return tile.weights[level].get([&] {
+        const Panels& rows = depths_.magnitudes(level);
+        std::vector<LineValues> made(blocks() * rows.size());
         std::array<double, along> x{};
-        Vector y(tiling_.across);
-        for (std::size_t at = tile.samples.first; at < tile.samples.end; ++at) {
-            const SkySample& sample = tiling_.samples[at];
-            const auto found = std::ranges::find(all, sample.footprint, &Coverage::footprint);
-            Coverage& own = found != all.end()
-                                ? *found
-                                : all.emplace_back(Coverage{sample.footprint, none, none});
-            for (const auto& [spread, blocks] : {std::pair{&Panels::interpolate, &own.weights},
-                                                 std::pair{&Panels::share, &own.shares}}) {
-                (along_.*spread)(place_in(tile.longitude, sample.longitude), x);
-                (across_.*spread)(place_in(tile.latitude, sample.latitude), y);
-                add_to_lines(sample.area, x, y, blocks->data(), 1);
+        std::array<double, along> y{};
+        std::array<double, Depths::order> z{};
+        kernels::vectorised(path, [&] {
+            for (const CountedStar& star : stars_.subspan(tile.stars.first, tile.stars.size())) {
+                along_.interpolate(place_in(tile.longitude, star.longitude), x);
+                across_.interpolate(place_in(tile.latitude, star.latitude), y);
+                const std::size_t first = rows.interpolate(star.magnitude, z);
+                for (std::size_t block = 0; block < blocks(); ++block) {
+                    const LineValues on_sky = on_block(x, y, block);
+                    for (std::size_t row = 0; row < z.size(); ++row) {
+                        add_scaled(made[block * rows.size() + first + row], z[row], on_sky);
+                    }
+                }
+            }
+        });
+        return made;
+    });
+}
+
+const std::vector<std::vector<Coverage>>& Lattice::coverage(const Tile& tile) const {
+    return tile.coverage.get([&] {
+        std::vector<std::vector<Coverage>> made(blocks());
+        std::array<double, along> x{};
+        std::array<double, along> y{};
+        for (const Sample& sample :
+             std::span(samples_).subspan(tile.samples.first, tile.samples.size())) {
+            const auto& [direction, area, piece] = sampling_.samples[sample.origin];
+            const std::size_t field = sampling_.pieces[piece].field;
+            const std::size_t at =
+                std::ranges::find(made[0], field, &Coverage::field) - made[0].begin();
+            along_.interpolate(place_in(tile.longitude, sample.longitude), x);
+            across_.interpolate(place_in(tile.latitude, sample.latitude), y);
+            for (std::size_t block = 0; block < blocks(); ++block) {
+                if (at == made[block].size()) {
+                    made[block].push_back({field, {}});
+                }
+                add_scaled(made[block][at].areas, area, on_block(x, y, block));
             }
         }
-        return all;
+        return made;
     });
 }
 
-}  // namespace mws
+}  // namespace mws::survey

@@ -1,121 +1,112 @@
-// Weighted lines of sight that stand for a catalogue, at every resolution that is asked for.
-// docs/lattice.md has the method.
+// Tiles of the sky, whose weighted lines of sight stand for a tracer's stars and for its footprint,
+// at every resolution that is asked for. docs/engine.md has the method.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <limits>
 #include <span>
 #include <vector>
 
 #include "common/pulse.hpp"
-#include "kernels/patch.hpp"
 #include "separation/likelihood/lattice/depths.hpp"
-#include "separation/model/coordinates.hpp"
+#include "separation/model/sky/tracer_sky.hpp"
 
-namespace mws {
+namespace mws::survey {
 
-/// A star. Angles are in degrees.
-struct Source {
-    double longitude = 0;
-    double latitude = 0;
-    double magnitude = 0;
+/// A star that counts, with the field that has it.
+struct CountedStar {
+    Vec3 direction;
+    double magnitude;
+    std::uint32_t field;
+    /// Its place in Catalogue::kept.
+    std::uint32_t place;
+    /// In degrees, in the frame of its lattice.
+    float longitude;
+    float latitude;
 };
 
-/// A node of a quadrature over one of several footprints. `area` is its weight, in steradians.
-struct SkySample {
-    double longitude = 0;
-    double latitude = 0;
-    double area = 0;
-    std::size_t footprint = 0;
-};
-
-struct Tiling {
-    /// The number of a tile's nodes in latitude: 4, which suits a stripe, or 8.
-    std::size_t across = 4;
-    std::vector<SkySample> samples;
-    /// Tiles that have samples can be halved down to this many degrees.
-    double finest = std::numeric_limits<double>::infinity();
-    Pulse pulse;
+/// One field's solid angle on each line of a block.
+struct Coverage {
+    std::size_t field;
+    kernels::LineValues areas;
 };
 
 /// Threads may use it at once.
-class Lattice : public Depths {
+class Lattice {
 public:
     /// The number of a tile's nodes in longitude. Four such rows make a block of 32 lines.
     static constexpr std::size_t along = 8;
-
-    using NodeValues = std::vector<kernels::LineValues>;
-
-    /// One footprint's quadrature weights on a tile's lines, by block.
-    struct Coverage {
-        std::size_t footprint;
-        /// For a polynomial f, Σ area × f over the samples = Σ weight × f over the lines.
-        NodeValues weights;
-        /// Weights from linear interpolation, which are less exact but never negative.
-        NodeValues shares;
-    };
+    static constexpr std::size_t block_rows = kernels::LineValues::size / along;
 
     /// A box on the sky, which its two halves share between them unless it is a leaf.
     struct Tile {
         Interval longitude;
         Interval latitude;
         Cone cone;
-        /// The tile's longer side, in radians.
-        double size = 0;
-        /// The tile's ranges in the lattice's lists of sources, samples and leaves.
-        kernels::IndexRange sources;
+        /// Its sides along the longitude and the latitude, in radians.
+        double length = 0;
+        double height = 0;
+        /// Its ranges in the stars and in `samples()`.
+        kernels::IndexRange stars;
         kernels::IndexRange samples;
-        kernels::IndexRange leaves;
         std::array<const Tile*, 2> halves{};
-        /// The fraction of all sources that it holds, per steradian and e-fold of distance.
-        double density = 0;
-        /// The solid angle of the tile's samples, in steradians.
+        /// The solid angle of its samples, in steradians.
         double area = 0;
 
         Lazy<std::vector<kernels::TileLines>> lines;
-        std::array<Lazy<NodeValues>, magnitude_levels> weights;
-        Lazy<NodeValues> counts;
-        Lazy<std::vector<Coverage>> coverage;
+        std::array<Lazy<std::vector<kernels::LineValues>>, Depths::magnitude_levels> weights;
+        Lazy<std::vector<std::vector<Coverage>>> coverage;
 
-        [[nodiscard]] std::size_t count() const { return sources.end - sources.first; }
+        [[nodiscard]] bool is_leaf() const { return halves[0] == nullptr; }
     };
 
-    /// The sources and samples must lie within the box and the kernel's magnitudes.
-    Lattice(const kernels::StripeFrame& frame, Interval longitude, Interval latitude,
-            MagnitudeKernel kernel, std::span<const Source> sources, Tiling tiling = {});
+    /// A sample of the footprint, by its index in the Sampling.
+    struct Sample {
+        double longitude;
+        double latitude;
+        std::size_t origin;
+    };
+
+    /// It orders the stars so that neighbours follow one another. Its arguments must outlive it.
+    Lattice(const Depths& depths, const Sampling& sampling, std::span<CountedStar> stars,
+            const Pulse& pulse);
 
     [[nodiscard]] const Tile& root() const { return tiles_.front(); }
-    [[nodiscard]] const std::vector<const Tile*>& leaves() const { return leaves_; }
-    /// For each source in the tiles' order, its index in the list that was given.
-    [[nodiscard]] const std::vector<std::uint32_t>& origins() const { return origins_; }
+    /// The number of a tile's nodes in latitude: 4 in a stripe, and otherwise 8.
+    [[nodiscard]] std::size_t across() const { return across_.size(); }
+    [[nodiscard]] std::size_t blocks() const {
+        return along * across() / kernels::LineValues::size;
+    }
+    [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+    /// Where that sample of the Sampling is in `samples()`.
+    [[nodiscard]] std::size_t place_of_sample(std::size_t origin) const { return places_[origin]; }
 
     /// The directions of the tile's lines of sight, by block.
     [[nodiscard]] const std::vector<kernels::TileLines>& lines(const Tile& tile) const;
-    /// Indexed by block, then magnitude node. For a polynomial f, Σ f over the tile's sources =
+    /// Indexed by block, then magnitude node. For a polynomial f, Σ f over the tile's stars =
     /// Σ weight × f over the nodes.
-    [[nodiscard]] const NodeValues& weights(const Tile& tile, std::size_t level) const;
-    /// Weights at level 0 with each source on its nearest node: less exact, but never negative.
-    [[nodiscard]] const NodeValues& counts(const Tile& tile) const;
-    [[nodiscard]] const std::vector<Coverage>& coverage(const Tile& tile) const;
+    [[nodiscard]] const std::vector<kernels::LineValues>& weights(
+        const Tile& tile, std::size_t level, const kernels::CpuPath& path) const;
+    /// By block. For a polynomial f, ∫ f over a field's part of the tile = Σ area × f over the
+    /// lines.
+    [[nodiscard]] const std::vector<std::vector<Coverage>>& coverage(const Tile& tile) const;
 
 private:
-    const Tile* add_tile(std::array<Interval, 2> box, kernels::IndexRange sources,
-                         kernels::IndexRange samples, std::span<const Source> given, int depth);
-    template <class Share>
-    NodeValues spread_sources(const Tile& tile, std::size_t level, Share share) const;
+    const Tile* add_tile(std::array<Interval, 2> box, kernels::IndexRange stars,
+                         kernels::IndexRange samples, const Pulse& pulse);
 
+    const Depths& depths_;
+    const Sampling& sampling_;
+    std::span<CountedStar> stars_;
     kernels::StripeFrame frame_;
-    Tiling tiling_;
     /// A tile's nodes in longitude and in latitude, on the interval from 0 to 1.
     Panels along_{{0, 1}, 1, along};
-    Panels across_;
-    std::vector<std::uint32_t> origins_;
-    std::vector<Source> sources_;
+    Panels across_ = along_;
+    std::vector<Sample> samples_;
+    std::vector<std::size_t> places_;
     std::deque<Tile> tiles_;
-    std::vector<const Tile*> leaves_;
 };
 
-}  // namespace mws
+}  // namespace mws::survey

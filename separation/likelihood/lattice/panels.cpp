@@ -8,7 +8,7 @@ namespace mws {
 
 Panels::Panels(Interval interval, std::size_t count, std::size_t order)
     : start_(interval.min), width_(interval.width() / static_cast<double>(count)), count_(count) {
-    for (const WeightedPoint& point : gauss_legendre(order)) {
+    for (const WeightedPoint& point : legendre_rule(order)) {
         nodes_.push_back((point.position + 1) / 2);
     }
     for (const double node : nodes_) {
@@ -45,19 +45,6 @@ std::size_t Panels::interpolate(double position, std::span<double> polynomials) 
         polynomials[at] *= product;
         product *= x - nodes_[at];
     }
-    return first;
-}
-
-std::size_t Panels::share(double position, std::span<double> shares) const {
-    const std::size_t first = panel_start(position);
-    std::size_t below = 0;
-    while (below + 2 < nodes_.size() && node(first + below + 1) < position) {
-        ++below;
-    }
-    const Interval gap{node(first + below), node(first + below + 1)};
-    std::ranges::fill(shares, 0);
-    shares[below + 1] = std::clamp((position - gap.min) / gap.width(), 0.0, 1.0);
-    shares[below] = 1 - shares[below + 1];
     return first;
 }
 

@@ -21,8 +21,6 @@ public:
 
     /// Fills in that panel's Lagrange polynomials at `position`, and returns its first node.
     std::size_t interpolate(double position, std::span<double> polynomials) const;
-    /// Like `interpolate`, but linear between neighbouring nodes, so that no weight is negative.
-    std::size_t share(double position, std::span<double> shares) const;
 
 private:
     double start_;
@@ -32,15 +30,5 @@ private:
     std::vector<double> nodes_;
     std::vector<double> normalisers_;
 };
-
-/// The error of interpolating a Gaussian of height 1 through eight, or four, nodes over `width`.
-inline double error_of_eight(double width, double sigma) {
-    const double ratio = width * width / (16 * sigma * sigma);
-    return 0.01 * (ratio * ratio) * (ratio * ratio);
-}
-inline double error_of_four(double width, double sigma) {
-    const double ratio = width * width / (16 * sigma * sigma);
-    return 0.41 * ratio * ratio;
-}
 
 }  // namespace mws

@@ -155,6 +155,12 @@ Vector vector_of(const Survey& survey) {
     return vector;
 }
 
+Vector values_of(const Component& component) {
+    Vector values(component.values.size());
+    std::ranges::transform(component.values, values.begin(), &Value::value);
+    return values;
+}
+
 Survey with_vector(Survey survey, std::span<const double> vector) {
     if (const std::size_t size = vector_of(survey).size(); size != vector.size()) {
         throw InputError(

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "common/branch_free.hpp"
 
 namespace mws::survey {
 namespace {
 
-/// Equal steps integrate a Gaussian to rounding. This step, in magnitudes, resolves a thin stream.
+/// Equal steps integrate a Gaussian to rounding. They are short so that they resolve a thin stream,
+/// and so that a mock of a cluster does not show them.
 constexpr double longest_step = 0.05;
+constexpr double steps_in_a_sigma = 10;
 constexpr double reach_in_sigmas = 5.5;
 
 Fading logistic(double magnitude, double limit, double steepness) {
@@ -29,7 +32,7 @@ LuminosityFunction::LuminosityFunction(const Tracer& tracer) : tracer_(tracer) {
         }
         return;
     }
-    const double step = std::min(longest_step, tracer.spread / 1.5);
+    const double step = std::min(longest_step, tracer.spread / steps_in_a_sigma);
     const int steps =
         step > 0 ? static_cast<int>(std::ceil(reach_in_sigmas * tracer.spread / step)) : 0;
     for (int at = -steps; at <= steps; ++at) {
@@ -41,7 +44,7 @@ LuminosityFunction::LuminosityFunction(const Tracer& tracer) : tracer_(tracer) {
 }
 
 double LuminosityFunction::falloff(double magnitude) const {
-    return turnoff_ ? turnoff_->at(distance_at(magnitude)).falloff : 0;
+    return turnoff_ ? turnoff_->faint_falloff(distance_at(magnitude)) : 0;
 }
 
 double LuminosityFunction::total_weight(double magnitude) const {
@@ -75,7 +78,11 @@ double LuminosityFunction::efficiency(const Node& node, double magnitude) const 
 double LuminosityFunction::width() const { return turnoff_ ? 0.55 : tracer_.spread; }
 
 double LuminosityFunction::distance_at(double magnitude) const {
-    return std::exp((magnitude - tracer_.absolute_magnitude - 10) / magnitudes_per_e_fold);
+    return std::exp(ln_distance_at(magnitude));
+}
+
+double LuminosityFunction::ln_distance_at(double magnitude) const {
+    return (magnitude - tracer_.absolute_magnitude - 10) / magnitudes_per_e_fold;
 }
 
 std::vector<WeightedPoint> LuminosityFunction::points(double magnitude) const {
@@ -83,11 +90,40 @@ std::vector<WeightedPoint> LuminosityFunction::points(double magnitude) const {
     const double total = total_weight(magnitude);
     std::vector<WeightedPoint> all;
     all.reserve(nodes_.size());
-    for (const double distance = distance_at(magnitude); const Node& node : nodes_) {
-        const double r = node.ratio * distance;
-        all.push_back({r, node.weight * std::exp(-fall * node.t_squared) / total * r * r * r});
+    for (const Node& node : nodes_) {
+        all.push_back({ln_distance_at(magnitude) + node.offset,
+                       node.weight * std::exp(-fall * node.t_squared) / total});
     }
     return all;
+}
+
+double LuminosityFunction::Shape::at(double offset) const {
+    return std::exp(-(offset < 0 ? near_falloff : far_falloff) * offset * offset);
+}
+
+double LuminosityFunction::Shape::integral() const {
+    const auto side = [&](double falloff) {
+        return std::sqrt(std::numbers::pi / falloff) / 2 * std::erf(std::sqrt(falloff) * reach);
+    };
+    return side(near_falloff) + side(far_falloff);
+}
+
+LuminosityFunction::Shape LuminosityFunction::shape(double distance) const {
+    constexpr double to_ln_r = magnitudes_per_e_fold * magnitudes_per_e_fold;
+    if (turnoff_) {
+        return {to_ln_r * turnoff_->faint_falloff(distance), to_ln_r * turnoff_->bright_falloff(),
+                reach()};
+    }
+    const double falloff = to_ln_r / (2 * tracer_.spread * tracer_.spread);
+    return {falloff, falloff, reach()};
+}
+
+double LuminosityFunction::reach() const {
+    return (turnoff_ ? spread_reach : reach_in_sigmas * tracer_.spread) / magnitudes_per_e_fold;
+}
+
+std::optional<double> LuminosityFunction::gaussian_sigma() const {
+    return turnoff_ ? std::nullopt : std::optional(tracer_.spread / magnitudes_per_e_fold);
 }
 
 double apparent_magnitude(const Tracer& tracer, double distance) {

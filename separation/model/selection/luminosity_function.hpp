@@ -1,6 +1,7 @@
 // A tracer's luminosity function, and the fraction of its stars that a field detects.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,8 @@ public:
         double ratio;
         double weight;
         double t_squared;
+        /// ln(ratio).
+        double offset = std::log(ratio);
     };
 
     explicit LuminosityFunction(const Tracer& tracer);
@@ -34,8 +37,26 @@ public:
     [[nodiscard]] double width() const;
 
     [[nodiscard]] double distance_at(double magnitude) const;
-    /// True distances and weights, such that seen = Σ weight × density(position).
+    [[nodiscard]] double ln_distance_at(double magnitude) const;
+    /// Places in ln r and their shares, such that seen = Σ share × density r^3.
     [[nodiscard]] std::vector<WeightedPoint> points(double magnitude) const;
+
+    /// The same function without nodes. A star lies an offset in ln r from its apparent distance
+    /// with a probability in proportion to exp(-falloff offset^2), up to `reach` on each side.
+    struct Shape {
+        double near_falloff;
+        double far_falloff;
+        double reach;
+
+        [[nodiscard]] double at(double offset) const;
+        [[nodiscard]] double integral() const;
+    };
+    /// Not for a Gaussian without a spread.
+    [[nodiscard]] Shape shape(double distance) const;
+    /// In ln r.
+    [[nodiscard]] double reach() const;
+    /// The sigma in ln r, if the function is one whole Gaussian.
+    [[nodiscard]] std::optional<double> gaussian_sigma() const;
 
 private:
     [[nodiscard]] double total_weight(double magnitude) const;

@@ -10,8 +10,6 @@
 namespace mws {
 namespace {
 
-/// The convolution reaches this many magnitudes to each side.
-constexpr double spread_reach = 1.8;
 constexpr double plain_width = 0.6;
 constexpr double modfit_bright_width = 0.36;
 
@@ -46,11 +44,10 @@ TurnoffSelection::TurnoffSelection(const Model& model)
                                            model.background.c != 0)),
       background_(model.background) {
     const double factor = classic_ ? spread_reach : 1;
-    const double bright_falloff = falloff_of(least_width());
     for (const WeightedPoint& point : gauss_legendre(model.convolve)) {
         const double t = -spread_reach * point.position;
         const double ratio = ratio_at(t);
-        const double gaussian = t > 0 ? 1 : std::exp(-bright_falloff * t * t);
+        const double gaussian = t > 0 ? 1 : std::exp(-bright_falloff() * t * t);
         nodes_.push_back({t, ratio, factor * point.weight * ratio * ratio * ratio * gaussian});
     }
 }
@@ -63,6 +60,12 @@ TurnoffSelection::AtDistance TurnoffSelection::at(double distance) const {
                 (mean_width * std::sqrt(2 * std::numbers::pi)),
             falloff_of(faint_width)};
 }
+
+double TurnoffSelection::faint_falloff(double distance) const {
+    return falloff_of(modfit_ ? modfit_faint_width(distance) : plain_width);
+}
+
+double TurnoffSelection::bright_falloff() const { return falloff_of(least_width()); }
 
 double TurnoffSelection::weight(const Node& node, const AtDistance& at) {
     return at.norm * node.weight * (node.t > 0 ? std::exp(-at.falloff * node.t * node.t) : 1);

@@ -11,6 +11,9 @@ namespace mws {
 /// Beyond this distance in kpc, --modfit's efficiency is negative.
 inline constexpr double modfit_reach = 86.43;
 
+/// The convolution reaches this many magnitudes to each side.
+inline constexpr double spread_reach = 1.8;
+
 /// SDSS's completeness falls as 1 / (1 + exp(steepness (g - limit))).
 inline constexpr double sdss_faint_limit = 23.5877;
 inline constexpr double sdss_faint_steepness = 1.6171;
@@ -40,6 +43,9 @@ public:
     /// The nodes, in ascending order of ratio.
     [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
     [[nodiscard]] AtDistance at(double distance) const;
+    /// AtDistance::falloff alone, and the same on the bright side.
+    [[nodiscard]] double faint_falloff(double distance) const;
+    [[nodiscard]] double bright_falloff() const;
     [[nodiscard]] static double weight(const Node& node, const AtDistance& at);
 
     /// The sigma, in magnitudes, of the luminosity function's narrower side.

@@ -26,23 +26,29 @@ Vec3 unit_vector_at(double longitude, double z) {
     return {level * std::cos(longitude), level * std::sin(longitude), z};
 }
 
-}  // namespace
-
-Place place_of(Vec3 direction) {
-    Projected at{std::fmod(std::atan2(direction.y, direction.x) / eighth_turn + 8, 8),
-                 1.5 * direction.z};
+/// The longitude is from -8 to 8, in units of 45 degrees.
+Place place_at(double longitude, double z) {
+    const double turned = longitude + 8;
+    Projected at{turned < 8 ? turned : turned - 8, 1.5 * z};
     const auto quarter = static_cast<unsigned>(at.east / 2);
     unsigned face = quarter + (at.north > 0 ? 0 : 8);
     const double meridian = middle_of(face).east;
     if (std::abs(at.north) > 1) {
-        const double squeeze = std::sqrt(3 * std::max(0.0, 1 - std::abs(direction.z)));
+        const double squeeze = std::sqrt(3 * std::max(0.0, 1 - std::abs(z)));
         at = {meridian + (at.east - meridian) * squeeze, std::copysign(2 - squeeze, at.north)};
     } else if (std::abs(at.north) < std::abs(at.east - meridian)) {
         face = 4 + (quarter + (at.east > meridian ? 1 : 0)) % 4;
     }
-    const double east = std::remainder(at.east - middle_of(face).east, 8);
+    const double onward = at.east - middle_of(face).east;
+    const double east = onward > 4 ? onward - 8 : onward;
     const double north = at.north - middle_of(face).north + 1;
     return {face, (north + east) / 2, (north - east) / 2};
+}
+
+}  // namespace
+
+Place place_of(Vec3 direction) {
+    return place_at(std::atan2(direction.y, direction.x) / eighth_turn, direction.z);
 }
 
 Vec3 direction_of(const Place& place) {
@@ -79,18 +85,18 @@ Place southern_corner(std::uint32_t nested, std::uint32_t nside) {
     return place;
 }
 
-Vec3 ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside) {
+Place ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside) {
     const std::uint32_t cap = 2 * nside * (nside - 1);
     const std::uint32_t mirrored = 12 * nside * nside - 1 - pixel;
     if (const std::uint32_t polar = std::min(pixel, mirrored); polar < cap) {
         const double ring = std::floor((1 + std::sqrt(1 + 2.0 * polar)) / 2);
         const double side = polar == pixel ? 1 : -1;
-        return unit_vector_at(side * 2 * eighth_turn * (polar - 2 * ring * (ring - 1) + 0.5) / ring,
-                              side * (1 - ring * ring / (3.0 * nside * nside)));
+        return place_at(side * 2 * (polar - 2 * ring * (ring - 1) + 0.5) / ring,
+                        side * (1 - ring * ring / (3.0 * nside * nside)));
     }
     const std::uint32_t below_cap = (pixel - cap) / (4 * nside);
     const double step = (pixel - cap) % (4 * nside) + (below_cap % 2 == 0 ? 0.5 : 0);
-    return unit_vector_at(2 * eighth_turn * step / nside, (2 - 2.0 * below_cap / nside) / 3);
+    return place_at(2 * step / nside, (2 - 2.0 * below_cap / nside) / 3);
 }
 
 }  // namespace mws::healpix

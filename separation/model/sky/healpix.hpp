@@ -19,6 +19,6 @@ Vec3 direction_of(const Place& place);
 
 std::uint32_t nested_pixel(const Place& place, std::uint32_t nside);
 Place southern_corner(std::uint32_t nested, std::uint32_t nside);
-Vec3 ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside);
+Place ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside);
 
 }  // namespace mws::healpix

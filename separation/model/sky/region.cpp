@@ -129,8 +129,7 @@ Region::Region(const Footprint& footprint)
     }
     if (!footprint.nested) {
         for (std::uint32_t& pixel : pixels_) {
-            pixel = healpix::nested_pixel(
-                healpix::place_of(healpix::ring_pixel_middle(pixel, nside_)), nside_);
+            pixel = healpix::nested_pixel(healpix::ring_pixel_middle(pixel, nside_), nside_);
         }
     }
     std::ranges::sort(pixels_);
@@ -273,6 +272,10 @@ std::uint64_t Region::cell_of(Vec3 direction, double cell_size) const {
     const std::size_t columns =
         parts_for(length_of(longitudes, part_of(latitudes, row, rows)), cell_size);
     return box_cell(box, row, part_at(longitudes, longitude, columns));
+}
+
+int Region::pole_of(const Piece& piece) const {
+    return nside_ != 0 ? 0 : (piece.t.max >= 1 ? 1 : 0) - (piece.t.min <= -1 ? 1 : 0);
 }
 
 Vec3 Region::direction_in(const Piece& piece, double s, double t) const {

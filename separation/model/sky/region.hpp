@@ -38,6 +38,8 @@ public:
     [[nodiscard]] std::uint64_t cell_of(Vec3 direction, double cell_size) const;
     /// The direction at the fractions `s` and `t` of the piece's sides.
     [[nodiscard]] Vec3 direction_in(const Piece& piece, double s, double t) const;
+    /// 1 or -1 if a piece of a box reaches the northern or the southern pole, and otherwise 0.
+    [[nodiscard]] int pole_of(const Piece& piece) const;
 
 private:
     /// A box in longitude and the sine of latitude.

@@ -10,10 +10,8 @@
 namespace mws::survey {
 namespace {
 
-constexpr double wanted_samples = 60'000;
-constexpr Interval spacings{0.1, 0.3};
-/// A piece has about this many samples along each side.
-constexpr std::size_t piece_order = 3;
+/// A side of a piece is about so many spacings long, and then has four samples.
+constexpr double spacings_in_a_piece = 3;
 
 /// Samples the part of a piece that its field owns. Where a neighbour's border crosses it, each
 /// column's ends are found by bisection, and columns are added where their lengths bend.
@@ -22,25 +20,20 @@ public:
     using Owns = std::function<bool(double s, double t)>;
     using Take = std::function<void(double s, double t, double weight)>;
 
-    PieceSampler() {
-        for (std::size_t order = 1; order <= rules_.size(); ++order) {
-            rules_[order - 1] = gauss_legendre(order);
-        }
-    }
-
-    /// An empty `owns` means the whole piece. The steps are its sides, in sample spacings.
-    void sample(double s_steps, double t_steps, const Owns& owns, const Take& take) const {
+    /// An empty `owns` means the whole piece. Returns whether it is whole.
+    static bool sample(double s_nodes, double t_nodes, const Owns& owns, const Take& take) {
         int owned = 0;
         for (int probe = 0; owns && probe < 9; ++probe) {
             owned += owns(probes[probe / 3 * 2], probes[probe % 3 * 2]) ? 1 : 0;
         }
         if (!owns || owned == 9) {
-            over({0, 1}, s_steps, [&](double s, double outer) {
-                over({0, 1}, t_steps, [&](double t, double inner) { take(s, t, outer * inner); });
+            over({0, 1}, s_nodes, [&](double s, double outer) {
+                over({0, 1}, t_nodes, [&](double t, double inner) { take(s, t, outer * inner); });
             });
         } else if (owned > 0) {
-            add_columns({probes.front(), probes.back()}, s_steps, t_steps, owns, take);
+            add_columns({probes.front(), probes.back()}, s_nodes, t_nodes, owns, take);
         }
+        return !owns || owned == 9;
     }
 
 private:
@@ -49,10 +42,10 @@ private:
     /// The error allowed in the owned area, as a fraction of the piece's.
     static constexpr double negligible = 1e-3;
 
-    void over(Interval range, double steps,
-              const std::function<void(double, double)>& visit) const {
-        const double order = std::clamp(std::ceil(steps * range.width() * 1.2 - 0.3), 1.0, 4.0);
-        for (const auto [position, weight] : rules_.at(static_cast<std::size_t>(order) - 1)) {
+    static void over(Interval range, double nodes,
+                     const std::function<void(double, double)>& visit) {
+        const double order = std::clamp(std::ceil(nodes * range.width() - 0.01), 1.0, 8.0);
+        for (const auto [position, weight] : legendre_rule(static_cast<std::size_t>(order))) {
             visit(range.middle() + position * range.width() / 2, weight * range.width() / 2);
         }
     }
@@ -73,8 +66,8 @@ private:
         return runs;
     }
 
-    void add_columns(Interval range, double s_steps, double t_steps, const Owns& owns,
-                     const Take& take) const {
+    static void add_columns(Interval range, double s_nodes, double t_nodes, const Owns& owns,
+                            const Take& take) {
         const auto length_at = [&](double s) {
             double length = 0;
             for (const Interval& run : runs_at(s, owns)) {
@@ -85,18 +78,16 @@ private:
         const double bend =
             length_at(range.min) + length_at(range.max) - 2 * length_at(range.middle());
         if (std::abs(bend) * range.width() > negligible) {
-            add_columns({range.min, range.middle()}, s_steps, t_steps, owns, take);
-            add_columns({range.middle(), range.max}, s_steps, t_steps, owns, take);
+            add_columns({range.min, range.middle()}, s_nodes, t_nodes, owns, take);
+            add_columns({range.middle(), range.max}, s_nodes, t_nodes, owns, take);
             return;
         }
-        over(range, s_steps, [&](double s, double outer) {
+        over(range, s_nodes, [&](double s, double outer) {
             for (const Interval& run : runs_at(s, owns)) {
-                over(run, t_steps, [&](double t, double inner) { take(s, t, outer * inner); });
+                over(run, t_nodes, [&](double t, double inner) { take(s, t, outer * inner); });
             }
         });
     }
-
-    std::array<std::vector<WeightedPoint>, 4> rules_;
 };
 
 }  // namespace
@@ -130,11 +121,6 @@ double TracerSky::rough_area() const {
     return area;
 }
 
-double TracerSky::spacing() const {
-    return std::clamp(degrees(std::sqrt(rough_area() / wanted_samples)), spacings.min,
-                      spacings.max);
-}
-
 std::optional<std::size_t> TracerSky::owner(Vec3 direction) const {
     std::optional<std::size_t> owner;
     double nearest = 180;
@@ -147,28 +133,41 @@ std::optional<std::size_t> TracerSky::owner(Vec3 direction) const {
     return owner;
 }
 
-Sampling TracerSky::sampling(double cell_size, const Pulse& pulse) const {
-    const PieceSampler sampler;
-    const double step = spacing();
-    Sampling made;
+bool TracerSky::sample(const Sampling::FieldPiece& piece, double s_nodes, double t_nodes,
+                       const Take& take) const {
+    const Region& own = region(piece.field);
+    // Next to a box's pole, a direction is smooth only in the root of its distance in t from there.
+    const int pole = own.pole_of(piece);
+    const auto t_at = [&](double v) {
+        return pole == 0 ? v : pole < 0 ? v * v : 1 - (1 - v) * (1 - v);
+    };
+    const auto owns = [&](double s, double v) {
+        return owner(own.direction_in(piece, s, t_at(v))) == piece.field;
+    };
+    return PieceSampler::sample(
+        s_nodes, t_nodes, piece.whole ? PieceSampler::Owns() : owns,
+        [&](double s, double v, double weight) {
+            const double stretch = pole == 0 ? 1 : 2 * (pole < 0 ? v : 1 - v);
+            take(own.direction_in(piece, s, t_at(v)), weight * stretch * piece.area);
+        });
+}
+
+Sampling TracerSky::sampling(double spacing, double cell_size, const Pulse& pulse) const {
+    Sampling made{.spacing = radians(spacing)};
+    const auto nodes_along = [&](double side) { return 1.2 * side / spacing - 0.3; };
     for (const std::size_t field : fields_) {
-        const Region& own = region(field);
-        for (const Piece& piece : own.pieces(piece_order * step, cell_size)) {
+        for (const Piece& piece : region(field).pieces(spacings_in_a_piece * spacing, cell_size)) {
             if (pulse) {
                 pulse();
             }
-            const std::size_t before = made.samples.size();
-            const auto owns = [&](double s, double t) {
-                return owner(own.direction_in(piece, s, t)) == field;
-            };
-            sampler.sample(piece.length / step, piece.height / step,
-                           fields_.size() == 1 ? PieceSampler::Owns() : owns,
-                           [&](double s, double t, double weight) {
-                               made.samples.push_back({own.direction_in(piece, s, t),
-                                                       weight * piece.area, made.pieces.size()});
-                           });
-            if (made.samples.size() > before) {
-                made.pieces.push_back({piece, field});
+            Sampling::FieldPiece own{piece, field, fields_.size() == 1, {made.samples.size()}};
+            own.whole = sample(own, nodes_along(piece.length), nodes_along(piece.height),
+                               [&](Vec3 direction, double area) {
+                                   made.samples.push_back({direction, area, made.pieces.size()});
+                               });
+            own.samples.end = made.samples.size();
+            if (own.samples.size() > 0) {
+                made.pieces.push_back(own);
             }
         }
     }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "common/pulse.hpp"
+#include "kernels/lattice.hpp"
 #include "separation/model/sky/region.hpp"
 
 namespace mws::survey {
@@ -14,6 +16,9 @@ namespace mws::survey {
 struct Sampling {
     struct FieldPiece : Piece {
         std::size_t field;
+        /// Whether no other field owns a part of it.
+        bool whole = true;
+        kernels::IndexRange samples;
     };
     struct Sample {
         Vec3 direction;
@@ -24,6 +29,8 @@ struct Sampling {
     /// The pieces that have samples, sorted by field and then by cell.
     std::vector<FieldPiece> pieces;
     std::vector<Sample> samples;
+    /// Of the samples, in radians.
+    double spacing = 0;
 };
 
 /// Fields are identified by their index in the survey.
@@ -39,12 +46,17 @@ public:
     [[nodiscard]] Interval magnitudes() const { return magnitudes_; }
     /// The fields' solid angle in steradians, with overlaps counted twice.
     [[nodiscard]] double rough_area() const;
-    /// The spacing of the samples, in degrees. No narrower feature is integrated well.
-    [[nodiscard]] double spacing() const;
 
     /// Of the fields that cover the direction, the one with the least Region::offset, or the first.
     [[nodiscard]] std::optional<std::size_t> owner(Vec3 direction) const;
-    [[nodiscard]] Sampling sampling(double cell_size, const Pulse& pulse) const;
+    /// Its pieces lie within cells. Both sizes are in degrees.
+    [[nodiscard]] Sampling sampling(double spacing, double cell_size, const Pulse& pulse) const;
+
+    using Take = std::function<void(Vec3 direction, double area)>;
+    /// Takes a Gauss rule, of so many nodes along each side up to 8, for the part of the piece that
+    /// its field owns. Returns whether that is all of it, which `piece.whole` may say beforehand.
+    bool sample(const Sampling::FieldPiece& piece, double s_nodes, double t_nodes,
+                const Take& take) const;
 
 private:
     Tracer tracer_;

@@ -10,7 +10,7 @@
 #include "common/error.hpp"
 #include "separation/analysis/mock.hpp"
 #include "separation/model/selection/turnoff.hpp"
-#include "separation/workunit/fit/as_survey.hpp"
+#include "separation/workunit/model/as_components.hpp"
 #include "separation/workunit/model/densities.hpp"
 
 namespace mws {

@@ -101,7 +101,7 @@ public:
                 .settled_gain = 1e-3,
                 .max_polishes = 5};
     }
-    [[nodiscard]] Curvature curvature() const override { return Curvature::hessian; }
+    [[nodiscard]] Curvature curvature() const override { return Curvature::central; }
     /// A workunit takes the number of its stars as given.
     [[nodiscard]] std::size_t implicit_values() const override { return 1; }
 

@@ -35,9 +35,8 @@ Vector values_of(const Stream& stream) {
     return values;
 }
 
-Score score_of(Result result, Vector derivatives = {}) {
-    return {result.search_likelihood, std::move(derivatives), std::move(result.warning),
-            std::move(result.integrals)};
+Score score_of(Result result) {
+    return {result.search_likelihood, {}, std::move(result.warning), std::move(result.integrals)};
 }
 
 }  // namespace
@@ -72,7 +71,7 @@ double WorkunitObjective::tolerance_of(Accuracy accuracy) const {
 
 std::vector<Vector> WorkunitObjective::information(const Vector& vector, const Score& score,
                                                    const Pulse& pulse) const {
-    return evaluator_.watched(pulse).information(vector, score.evidence);
+    return evaluator_.watched(pulse).information(vector, score.evidence, score.plan);
 }
 
 std::vector<survey::PeakFinder::Peak> WorkunitObjective::peaks_of(const Vector& vector,
@@ -148,10 +147,13 @@ Vector WorkunitObjective::twin(std::size_t component, std::span<const double> va
     return values_of(stream);
 }
 
-Score WorkunitObjective::gradient(const Vector& vector, Accuracy accuracy,
-                                  const Pulse& pulse) const {
-    Gradient gradient = evaluator_.watched(pulse).gradient(vector, tolerance_of(accuracy));
-    return score_of(std::move(gradient.result), std::move(gradient.derivatives));
+Score WorkunitObjective::gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse,
+                                  const KeptPlan& last) const {
+    Gradient gradient = evaluator_.watched(pulse).gradient(vector, tolerance_of(accuracy), last);
+    Score score = score_of(std::move(gradient.result));
+    score.derivatives = std::move(gradient.derivatives);
+    score.plan = std::move(gradient.plan);
+    return score;
 }
 
 std::vector<Score> WorkunitObjective::values(std::span<const Vector> vectors, Accuracy accuracy,

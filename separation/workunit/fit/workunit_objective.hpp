@@ -34,8 +34,8 @@ public:
                       const ParameterTable& table);
 
     [[nodiscard]] double log_scale() const override;
-    [[nodiscard]] Score gradient(const Vector& vector, Accuracy accuracy,
-                                 const Pulse& pulse) const override;
+    [[nodiscard]] Score gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse,
+                                 const KeptPlan& last) const override;
     [[nodiscard]] std::vector<Score> values(std::span<const Vector> vectors, Accuracy accuracy,
                                             const Pulse& pulse) const override;
     [[nodiscard]] std::string objection(const Vector& vector, const Score& score,

@@ -12,11 +12,12 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "common/lazy.hpp"
 #include "separation/model/coordinates.hpp"
 #include "separation/model/parameters.hpp"
-#include "separation/workunit/lattice/star_lattice.hpp"
 #include "separation/workunit/likelihood/scoring.hpp"
 #include "separation/workunit/likelihood/star_field.hpp"
+#include "separation/workunit/likelihood/stripe_survey.hpp"
 #include "separation/workunit/likelihood/suitability.hpp"
 #include "separation/workunit/quadrature/full_grid.hpp"
 #include "separation/workunit/quadrature/planner.hpp"
@@ -127,39 +128,41 @@ struct Evaluator::PreparedWorkunit {
         }
     }
 
-    [[nodiscard]] const StarLattice& lattice() const {
+    [[nodiscard]] const StripeSurvey& stripe_survey(kernels::CpuBackend& cpu) const {
         // Not Lazy, since each of many threads would build a copy.
-        std::call_once(lattice_built_, [&] { lattice_.emplace(model, *stars.field); });
-        return *lattice_;
+        const std::lock_guard lock(survey_mutex_);
+        return survey_ ? *survey_ : survey_.emplace(model, *stars.field, cpu);
     }
 
+    [[nodiscard]] bool suits_lattice() const {
+        return suits_lattice_.get([&] { return StripeSurvey::suits(model, *stars.field); });
+    }
     [[nodiscard]] bool has_lattice(double tolerance) const {
-        return StarLattice::suits(model, stars.origins.size()) &&
-               StarLattice::reaches(tolerance, stars.origins.size());
+        return StripeSurvey::reaches(tolerance, stars.origins.size()) && suits_lattice();
     }
 
     /// Nothing if the vector needs the stars themselves.
-    [[nodiscard]] std::optional<kernels::CpuBackend::StarMoments> on_lattice(
-        const Scoring& vector, double tolerance, bool gradient,
-        const kernels::CpuBackend& cpu) const {
-        if (!has_lattice(tolerance) || vector.result().failed() || vector.may_be_negative()) {
+    [[nodiscard]] std::optional<StripeSurvey::StarSum> on_lattice(const Scoring& vector,
+                                                                  double tolerance, bool gradient,
+                                                                  const KeptPlan& last,
+                                                                  kernels::CpuBackend& cpu) const {
+        if (!has_lattice(tolerance) || !vector.is_a_survey()) {
             return {};
         }
         // Without a background to stand on, the logarithm shows the streams' farthest tails.
         constexpr double least_background = 0.02;
-        const double background = vector.mixture().scales[0] * vector.result().integrals[0];
-        if (!(background >= least_background)) {
+        if (!(vector.mixture().scales[0] * vector.result().integrals[0] >= least_background)) {
             return {};
         }
-        auto sums = lattice().sum(vector.mixture(), background, tolerance, gradient, cpu);
-        return std::isfinite(sums.total) ? std::optional(std::move(sums)) : std::nullopt;
+        return stripe_survey(cpu).sum(vector.model(), vector.mixture().scales, tolerance, gradient,
+                                      last, cpu);
     }
 
     /// For search_likelihood alone. A vector that has failed needs no more.
     void score_on_lattice(kernels::CpuBackend& cpu, std::span<Scoring* const> vectors,
                           double tolerance) const {
         cpu.for_each(vectors.size(), [&](std::size_t at) {
-            if (const auto sums = on_lattice(*vectors[at], tolerance, false, cpu)) {
+            if (const auto sums = on_lattice(*vectors[at], tolerance, false, {}, cpu)) {
                 vectors[at]->set_star_sums({sums->total, {}}, stars.origins.size());
             } else if (!vectors[at]->result().failed()) {
                 score_stars(cpu, vectors.subspan(at, 1), {tolerance, false});
@@ -218,8 +221,9 @@ struct Evaluator::PreparedWorkunit {
     std::string beyond_efficiency;
 
 private:
-    mutable std::once_flag lattice_built_;
-    mutable std::optional<StarLattice> lattice_;
+    Lazy<bool> suits_lattice_;
+    mutable std::mutex survey_mutex_;
+    mutable std::optional<StripeSurvey> survey_;
 };
 
 Evaluator::Evaluator(Model model, std::span<const Star> stars, EvaluatorSettings settings)
@@ -302,7 +306,8 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
     return results;
 }
 
-Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) const {
+Gradient Evaluator::gradient(std::span<const double> vector, double tolerance,
+                             const KeptPlan& last) const {
     using kernels::Moments;
     const PreparedWorkunit& unit = *workunit_;
     const double allowed = tolerance_for(settings().quadrature, tolerance);
@@ -328,11 +333,21 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
         integrals[component].add(area == 0 ? 1 : -1, moments);
     }
     scoring.set_area_sums(sums, unit.quadratic_terms);
+    if (const auto found = unit.on_lattice(scoring, allowed, true, last, cpu())) {
+        scoring.set_star_sums({found->total, {}}, star_count());
+        // With the members alone for moments, it gives the part that comes through the scales.
+        std::vector<Moments> members(unit.components());
+        for (std::size_t component = 0; component < members.size(); ++component) {
+            members[component].sums[Moments::value] = found->members[component];
+        }
+        std::ranges::transform(
+            scoring.derivatives(integrals, members, star_count()), found->derivatives,
+            derivatives.begin(),
+            [&](double by_scales, double direct) { return by_scales + direct / log_scale(); });
+        return {scoring.result(), derivatives, found->plan};
+    }
     if (!scoring.result().failed()) {
-        auto sums_of_stars = unit.on_lattice(scoring, allowed, true, cpu());
-        const auto stars = sums_of_stars
-                               ? std::move(*sums_of_stars)
-                               : cpu().star_moments(*unit.stars.field, scoring.mixture(), allowed);
+        const auto stars = cpu().star_moments(*unit.stars.field, scoring.mixture(), allowed);
         scoring.set_star_sums({stars.total, {}}, star_count());
         unit.check_signs(cpu(), scoring, allowed);
         if (!scoring.result().failed()) {
@@ -343,21 +358,22 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance) c
 }
 
 bool Evaluator::has_lattice() const {
-    return settings().quadrature == Quadrature::fast && StarLattice::suits(model(), star_count());
+    return settings().quadrature == Quadrature::fast && workunit_->suits_lattice();
 }
 
-std::vector<Vector> Evaluator::information(std::span<const double> vector,
-                                           const Vector& integrals) const {
+std::vector<Vector> Evaluator::information(std::span<const double> vector, const Vector& integrals,
+                                           const KeptPlan& last) const {
     const Model varied = with_vector(model(), vector);
     Scoring scoring(varied);
     if (!has_lattice() || !scoring.usable() || integrals.size() != workunit_->components()) {
         return {};
     }
     scoring.set_integrals(integrals);
-    if (scoring.result().failed() || scoring.may_be_negative()) {
+    if (!scoring.is_a_survey()) {
         return {};
     }
-    return workunit_->lattice().information(varied, scoring.mixture(), cpu());
+    return workunit_->stripe_survey(cpu()).information(varied, scoring.mixture().scales, last,
+                                                       cpu());
 }
 
 std::vector<double> Evaluator::densities(std::span<const double> vector,

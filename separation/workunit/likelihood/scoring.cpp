@@ -133,6 +133,12 @@ bool Scoring::may_be_negative() const {
            std::ranges::any_of(mixture_.scales, [](double scale) { return scale < 0; });
 }
 
+bool Scoring::is_a_survey() const {
+    const kernels::Background& background = densities().background;
+    return !result_.failed() && !may_be_negative() && background.r0 > 0 &&
+           Interval{0, 1}.holds(background.halo_fraction);
+}
+
 void Scoring::check_components(const kernels::StarSums& sums) {
     for (std::size_t component = 0; component < sums.components.size(); ++component) {
         if (!std::isfinite(sums.components[component])) {

@@ -24,6 +24,7 @@ public:
 
     /// Whether the parameters are valid, so that sums can be taken.
     [[nodiscard]] bool usable() const { return usable_; }
+    [[nodiscard]] const Model& model() const { return model_; }
     [[nodiscard]] const kernels::Densities& densities() const { return mixture_.densities; }
     /// Whether the component's integral is 0 by definition.
     [[nodiscard]] bool vanishes(std::size_t component) const;
@@ -39,6 +40,8 @@ public:
     void set_star_sums(const kernels::StarSums& sums, std::size_t star_count);
     /// Whether a component can be negative at a star, which only its own likelihood would show.
     [[nodiscard]] bool may_be_negative() const;
+    /// Whether the vector has not failed, and its components have a form as a survey's.
+    [[nodiscard]] bool is_a_survey() const;
     /// Fails the vector if one of the components' sums is not finite.
     void check_components(const kernels::StarSums& sums);
 

@@ -13,8 +13,10 @@
 namespace mws::survey {
 
 class Catalogue;
+struct RateModel;
 
-/// It runs on the CPU alone, whatever device its settings name.
+/// It runs on the CPU alone, whatever device its settings name. Vectors near the survey's own share
+/// one plan, so for a sampler or a sweep, give the survey the values about which they lie.
 class Evaluator final : public Likelihood {
 public:
     /// Stars outside their field's magnitudes or its own sky are left out. Throws InputError if the
@@ -33,8 +35,9 @@ public:
     [[nodiscard]] std::size_t star_count() const override { return kept().size(); }
     /// One sentence on how many stars do not count, and why. It is empty if all count.
     [[nodiscard]] const std::string& left_out() const;
-    /// Internal.
+    // These two are internal. The second has the survey's own values.
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
+    [[nodiscard]] RateModel rate_model() const;
 
     /// A copy with other components and values, which shares the prepared fields.
     [[nodiscard]] Evaluator with_model(Survey survey) const;
@@ -48,10 +51,8 @@ public:
     [[nodiscard]] std::unique_ptr<Likelihood> computed_with(
         EvaluatorSettings settings) const override;
 
-    /// Of fields that have no stars, and of a component that is too narrow.
+    /// Warns of fields that have no stars, or that lose them to a neighbour.
     void warn_of_misfit(const Warn& warn) const;
-    /// Names a component that is too narrow to be integrated well, if one is.
-    [[nodiscard]] Fault unresolved(std::span<const double> vector) const;
 
     using Likelihood::evaluate;
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,
@@ -62,26 +63,36 @@ public:
                                                     Quadrature quadrature) const;
     [[nodiscard]] std::size_t batch_size() const override { return cpu().pool().size(); }
     [[nodiscard]] Gradient gradient(std::span<const double> vector,
-                                    double tolerance = exact_tolerance) const override;
-    /// The same, which also sets `resolved`, unless it is null, to whether `unresolved` is empty.
-    [[nodiscard]] Gradient gradient(std::span<const double> vector, bool* resolved) const;
+                                    double tolerance = exact_tolerance,
+                                    const KeptPlan& last = {}) const override;
 
     // These throw InputError for a vector that cannot be scored.
 
-    /// The expected Fisher matrix of ln L, by rows, to a few percent in every direction. A rough
-    /// one is good enough to choose a step by.
+    /// The Fisher matrix of ln L, by rows, as the stars' scores estimate it. A rough one takes
+    /// fewer stars, and is good enough to choose a step by.
     [[nodiscard]] std::vector<Vector> information(std::span<const double> vector,
-                                                  bool rough = false) const;
+                                                  bool rough = false,
+                                                  const KeptPlan& last = {}) const;
     /// Only the kept stars have rows.
     [[nodiscard]] std::vector<double> memberships(std::span<const double> vector) const override;
+    void stream_memberships(std::span<const double> vector,
+                            const TakeMemberships& take) const override;
     [[nodiscard]] double log_prior(std::span<const double> vector,
                                    std::span<double> derivatives) const override;
     /// The survey with those values.
     [[nodiscard]] Survey model_at(std::span<const double> vector) const;
 
 private:
+    struct OwnPlan;
+
+    /// Throws InputError if a component cannot be resolved.
+    [[nodiscard]] KeptPlan plan_for(RateModel& rate_model, const KeptPlan& last) const;
+    [[nodiscard]] Gradient scored(std::span<const double> vector, Quadrature quadrature,
+                                  bool derivatives, const KeptPlan& last) const;
+
     std::shared_ptr<const Survey> survey_;
     std::shared_ptr<const Catalogue> catalogue_;
+    std::shared_ptr<const OwnPlan> own_plan_;
 };
 
 }  // namespace mws::survey

@@ -56,15 +56,20 @@ inline Quantity ln_density_quantity() {
         .name = "ln_density", .usual = 0, .bounds = {-40, 40}, .stride = 1, .limit = {{-250, 250}}};
 }
 
-/// The part of the sky that the lattice asks about.
+/// The part of the sky that a plan asks about.
 struct SkyCone {
     Cone cone;
-    /// The true distances that the survey reaches.
+    /// The true distances that matter.
     Interval reach;
     /// Below this, ln(density r^3) can be left out.
     double log_negligible = 0;
     /// The luminosity function's sigma in ln r, by which it blurs a line of sight.
     double blur = 0;
+    /// Only the integral along each whole line is wanted, which hides a feature that all lines
+    /// cross.
+    bool integrated = false;
+    /// As for ComponentDensity::sightlines. It narrows FeatureScale::distances, and nothing else.
+    double lent_blur = 0;
 };
 
 /// How finely a component varies within a SkyCone, as if it were a Gaussian.
@@ -77,14 +82,38 @@ struct FeatureScale {
     /// For a localised component: ln(density r^3) at its peak, and the cone's gap to it in sigmas.
     std::optional<double> log_peak;
     double gap = 0;
+    /// The scale is that of a cusp at the Galaxy's centre, and grows with the distance from there.
+    bool cusp = false;
 };
 
 /// Points along a block of lines of sight. Each row has a distance on every line.
-struct Sightlines {
-    const kernels::CpuPath& path;
-    const kernels::TileLines& directions;
+struct Distances {
     std::span<const LineValues> r;
     std::span<const LineValues> ln_r;
+};
+
+/// The Gaussian in ln r that is most like density r^3, on each line.
+struct DepthPeak {
+    LineValues ln_r;
+    LineValues sigma;
+};
+
+/// One component along a block of lines of sight. Each thread needs its own.
+class Sightlines {
+public:
+    virtual ~Sightlines() = default;
+
+    /// Turns to these lines, which must outlive the calls that follow, and forgets all points.
+    virtual void aim(const kernels::TileLines& lines) = 0;
+    /// Writes density r^3 at the points, a row for each of their rows.
+    virtual void at_points(const Distances& points, LineValues* densities) = 0;
+    /// The same, which also adds the points to each line's sum S = Σ weight × density r^3.
+    virtual void add_points(const Distances& points, const LineValues* weights,
+                            LineValues* densities) = 0;
+    /// Adds factor × dS / d value to `by_value`, for each of the component's values.
+    virtual void add_derivatives(const LineValues& factor, LineValues* by_value) = 0;
+    /// Only for a component that has a peak.
+    [[nodiscard]] virtual DepthPeak peak() const { return {}; }
 };
 
 /// One component at one vector. Threads may use it at once.
@@ -95,15 +124,14 @@ public:
     /// Returns nothing if the component is negligible in the cone.
     [[nodiscard]] virtual std::optional<FeatureScale> feature_scale(
         const SkyCone& sky_cone) const = 0;
-    /// Writes the density at the points to `channel`, a row for each of their rows.
-    virtual void at_points(const Sightlines& points, LineValues* channel) const = 0;
-
-    /// Writes the density to channel 0, and further channels after it, such that
-    /// d density / d value = channels[channel_of(value)] × factors[value]. The factors start at 1.
-    virtual void with_derivatives(const Sightlines& points, LineValues* channels,
-                                  LineValues* factors) const = 0;
-    /// The last value must use the last channel.
-    [[nodiscard]] virtual std::size_t channel_of(std::size_t value) const { return value; }
+    /// Whether density r^3 has one peak along each line, which Sightlines::peak gives.
+    [[nodiscard]] virtual bool has_peak() const { return false; }
+    /// The peak's sigma, if it is exactly a Gaussian in ln r on every line.
+    [[nodiscard]] virtual std::optional<double> gaussian_depth() const { return {}; }
+    /// The density must outlive them. A `lent_blur` under gaussian_depth asks for the density
+    /// which, convolved with a Gaussian of that sigma in ln r, is this one. For all others it is 0.
+    [[nodiscard]] virtual std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
+                                                                 double lent_blur) const = 0;
 };
 
 inline constexpr double fwhm_in_sigmas = 2.3548200450309493;
@@ -137,6 +165,11 @@ struct Kind {
     /// Only for a kind of stream.
     std::function<Centreline(std::span<const double> values, const StreamFrame& stream_frame)>
         centreline;
+    /// A plan is kept while each value stays within its drift. That is half its quantity's stride,
+    /// unless this function lowers it, as it must for the place of something thin.
+    std::function<void(std::span<const double> values, std::span<double> drifts)> limit_drifts;
+    /// Its feature_scale is only a guess, so a plan refines it until the sums settle.
+    bool opaque = false;
 
     [[nodiscard]] bool has_splines() const;
 };
@@ -152,8 +185,8 @@ std::shared_ptr<const Kind> kind_named(std::string_view name, const Kinds& kinds
 /// values after ln_density, and rows of x, y and z, and fills in a density for each.
 using DensityFunction = std::function<void(std::span<const double> values,
                                            std::span<const Vec3> points, std::span<double> out)>;
-/// `finest` is the sigma of the function's narrowest feature, divided by its distance.
+/// `finest` is a first guess at the sigma of its narrowest feature, divided by that one's distance.
 std::shared_ptr<const Kind> function_kind(std::string name, const std::vector<std::string>& names,
-                                          DensityFunction function, double finest);
+                                          DensityFunction function, double finest = 0.15);
 
 }  // namespace mws::survey

@@ -150,6 +150,7 @@ Field field_of(const Model& model);
 /// A vector has the components' values, then the fields'. Each is named like "halo.q".
 ParameterTable parameter_table(const Survey& survey);
 Vector vector_of(const Survey& survey);
+Vector values_of(const Component& component);
 /// Throws InputError if the vector has the wrong length.
 Survey with_vector(Survey survey, std::span<const double> vector);
 /// The survey with its default bounds made explicit, so that they no longer follow the values.

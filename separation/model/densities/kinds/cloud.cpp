@@ -4,19 +4,10 @@ namespace mws::survey {
 namespace {
 
 struct Cloud {
-    static auto log_shape(double sun, auto l, auto b, auto distance, auto sigma1, auto sigma2,
-                          auto sigma3, auto theta, auto phi, auto roll) {
-        const auto centre = place_at(sun, l, b, distance);
-        return [one = sigmas_along(polar_direction(theta, phi), sigma1, centre),
-                two = sigmas_along(square_direction(theta, phi, roll), sigma2, centre),
-                three = sigmas_along(square_direction(theta, phi, roll + 90), sigma3, centre)](
-                   const Point& at) {
-            return -0.5 * (square(one(at)) + square(two(at)) + square(three(at)));
-        };
-    }
-
-    static GaussianScale feature_scale(double sun, double ln_density, auto... values) {
-        return {sun, ln_density, log_shape(sun, dual::Constant{values}...)};
+    static auto axes(auto sigma1, auto sigma2, auto sigma3, auto theta, auto phi, auto roll) {
+        return std::tuple{scaled(1 / sigma1, polar_direction(theta, phi)),
+                          scaled(1 / sigma2, square_direction(theta, phi, roll)),
+                          scaled(1 / sigma3, square_direction(theta, phi, roll + 90))};
     }
 };
 
@@ -35,11 +26,14 @@ Centreline along_longest_axis(std::span<const double> values, const StreamFrame&
 }  // namespace
 
 Kind cloud_kind() {
-    Quantity sigmas = positive("sigma", "kpc", 2, {0.5, 50});
+    Quantity sigmas = positive("sigma", "kpc", 2, {thinnest_sigma, 50});
     sigmas.count = 3;
-    Kind kind = formula_kind<Cloud, 9>(
+    Kind kind = formula_kind<Gaussian<Cloud>, 9>(
         "cloud", with_place({sigmas, angle("theta", 90), angle("phi", 0), angle("roll", 0)}));
     kind.centreline = along_longest_axis;
+    kind.limit_drifts = [](std::span<const double> values, std::span<double> drifts) {
+        limit_gaussian_drifts(values, drifts, {4, 7}, 3 * std::ranges::max(values.subspan(4, 3)));
+    };
     return kind;
 }
 

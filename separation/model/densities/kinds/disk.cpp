@@ -10,14 +10,14 @@ struct Disk {
         };
     }
 
-    static auto feature_scale(double /*sun*/, double /*ln_density*/, double /*length*/,
-                              double /*height*/) {
-        return [](const SkyCone& sky_cone) {
-            FeatureScale feature_scale = scale_beside_cusp(
-                sky_cone, std::asin(std::min(1.0, std::abs(sky_cone.cone.middle.z))));
+    static auto feature_scale(double /*sun*/, double /*ln_density*/, double length, double height) {
+        // From the Sun the disk is about height / (3 length) thick, and has a kink in its middle.
+        return [finest = height / (30 * length)](const SkyCone& sky_cone) {
+            const double latitude = std::asin(std::min(1.0, std::abs(sky_cone.cone.middle.z)));
+            const double width = singularity_as_gaussian * (latitude - sky_cone.cone.radius);
             // In ln r, an exponential decline is about as sharp as a Gaussian of this width.
-            feature_scale.depth = std::clamp(feature_scale.depth, 0.15, 0.3);
-            return feature_scale;
+            return FeatureScale{std::max(width, finest), std::clamp(width, 0.15, 0.3),
+                                sky_cone.reach};
         };
     }
 };

@@ -13,11 +13,10 @@ struct DoublePowerLaw {
         };
     }
 
-    static auto feature_scale(double /*sun*/, double /*ln_density*/, double /*radius*/,
-                              double inner, double outer, double sharpness, double q, double p,
-                              double /*turn*/) {
+    static auto feature_scale(double sun, double /*ln_density*/, double /*radius*/, double inner,
+                              double outer, double sharpness, double q, double p, double /*turn*/) {
         const double curvature = sharpness * std::abs(outer - inner) / 4;
-        return ellipsoid_scale(std::min(1.6 / sharpness, 1 / std::sqrt(curvature)), q, p);
+        return ellipsoid_scale(sun, std::min(1.6 / sharpness, 1 / std::sqrt(curvature)), q, p);
     }
 };
 

@@ -11,9 +11,9 @@ struct Einasto {
         };
     }
 
-    static auto feature_scale(double /*sun*/, double /*ln_density*/, double /*radius*/, double n,
+    static auto feature_scale(double sun, double /*ln_density*/, double /*radius*/, double n,
                               double q, double p, double /*turn*/) {
-        return ellipsoid_scale(0.3 * std::sqrt(n), q, p);
+        return ellipsoid_scale(sun, 0.3 * std::sqrt(n), q, p);
     }
 };
 

@@ -12,7 +12,7 @@ auto log_ellipsoid_radius(auto radius, auto q, auto p, auto turn) {
     return
         [=, by_p = 1 / square(p), by_q = 1 / square(q), ln_radius = log(radius)](const Point& at) {
             return 0.5 * log(square(at.x * cos + at.y * sin) +
-                             by_p * square(at.y * cos - at.x * sin) + by_q * square(at.z) + 1e-12) -
+                             by_p * square(at.y * cos - at.x * sin) + by_q * square(at.z) + 1e-40) -
                    ln_radius;
         };
 }
@@ -24,14 +24,13 @@ inline std::vector<Quantity> with_ellipsoid(std::vector<Quantity> profile) {
 }
 
 /// The scale of a halo whose profile changes slope over a width `bend` in ln s.
-inline auto ellipsoid_scale(double bend, double q, double p) {
-    return [bend, squeeze = std::sqrt(std::min({q, p, 1.0}) / std::max({q, p, 1.0}))](
+inline auto ellipsoid_scale(double sun, double bend, double q, double p) {
+    return [=, squeeze = std::sqrt(std::min({q, p, 1.0}) / std::max({q, p, 1.0}))](
                const SkyCone& sky_cone) {
-        FeatureScale feature_scale = scale_beside_cusp(
-            sky_cone, std::acos(std::clamp(sky_cone.cone.middle.x, -1.0, 1.0)), squeeze);
-        feature_scale.angle = std::min(feature_scale.angle, std::max(bend * squeeze, radians(1)));
-        feature_scale.depth = std::min(feature_scale.depth, std::max(bend, 0.06));
-        return feature_scale;
+        FeatureScale scale = scale_beside_centre(sky_cone, sun, squeeze);
+        scale.angle = std::min(scale.angle, (sky_cone.integrated ? 4 : 1) * bend * squeeze);
+        scale.depth = std::min(scale.depth, bend);
+        return scale;
     };
 }
 

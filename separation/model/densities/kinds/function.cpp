@@ -5,68 +5,102 @@
 namespace mws::survey {
 namespace {
 
-class FunctionDensity final : public ComponentDensity {
+struct FunctionAt {
+    std::shared_ptr<const DensityFunction> function;
+    double scale;
+    Vector values;
+    double sun_distance;
+};
+
+class FunctionSightlines final : public Sightlines {
 public:
-    FunctionDensity(std::shared_ptr<const DensityFunction> function, double finest,
-                    std::span<const double> values, double sun_distance)
-        : function_(std::move(function)),
-          finest_(finest),
-          scale_(std::exp(values[0])),
-          values_(values.begin() + 1, values.end()),
-          sun_{-sun_distance, 0, 0} {}
+    explicit FunctionSightlines(const FunctionAt& own) : own_(own) {}
 
-    [[nodiscard]] std::optional<FeatureScale> feature_scale(
-        const SkyCone& sky_cone) const override {
-        return FeatureScale{finest_, finest_, sky_cone.reach};
+    void aim(const kernels::TileLines& lines) override {
+        lines_ = &lines;
+        sums_.assign(1 + own_.values.size(), {});
     }
 
-    void at_points(const Sightlines& points, LineValues* channel) const override {
-        store(at(values_, places(points)), scale_, channel);
+    void at_points(const Distances& points, LineValues* densities) override {
+        places_.clear();
+        for (const LineValues& r : points.r) {
+            for (std::size_t line = 0; line < LineValues::size; ++line) {
+                places_.push_back(r.at[line] * (*lines_)[line] - Vec3{own_.sun_distance, 0, 0});
+            }
+        }
+        for_each_point(own_.values, points, [&](std::size_t row, std::size_t line, double density) {
+            densities[row].at[line] = density;
+        });
     }
 
-    void with_derivatives(const Sightlines& points, LineValues* channels,
-                          LineValues* /*factors*/) const override {
-        const std::vector<Vec3> all = places(points);
-        store(at(values_, all), scale_, channels);
-        for (std::size_t value = 0; value < values_.size(); ++value) {
-            const double step = 1e-5 * (values_[value] == 0 ? 1 : std::abs(values_[value]));
-            Vector moved = values_;
-            moved[value] += step;
-            Vector rise = at(moved, all);
-            moved[value] -= 2 * step;
-            std::ranges::transform(rise, at(moved, all), rise.begin(), std::minus{});
-            store(rise, scale_ / (2 * step), channels + (value + 1) * points.r.size());
+    void add_points(const Distances& points, const LineValues* weights,
+                    LineValues* densities) override {
+        at_points(points, densities);
+        for (std::size_t at = 0; at < places_.size(); ++at) {
+            const auto [row, line] = std::pair{at / LineValues::size, at % LineValues::size};
+            sums_[0].at[line] += weights[row].at[line] * densities[row].at[line];
+        }
+        for (std::size_t value = 0; value < own_.values.size(); ++value) {
+            const double size = 1e-5 * (own_.values[value] == 0 ? 1 : std::abs(own_.values[value]));
+            for (const double step : {size, -size}) {
+                Vector moved = own_.values;
+                moved[value] += step;
+                for_each_point(
+                    moved, points, [&](std::size_t row, std::size_t line, double density) {
+                        sums_[1 + value].at[line] += weights[row].at[line] *
+                                                     (density - densities[row].at[line]) /
+                                                     (2 * step);
+                    });
+            }
+        }
+    }
+
+    void add_derivatives(const LineValues& factor, LineValues* by_value) override {
+        for (std::size_t value = 0; value < sums_.size(); ++value) {
+            for (std::size_t line = 0; line < LineValues::size; ++line) {
+                by_value[value].at[line] += factor.at[line] * sums_[value].at[line];
+            }
         }
     }
 
 private:
-    [[nodiscard]] std::vector<Vec3> places(const Sightlines& points) const {
-        std::vector<Vec3> all;
-        for (const LineValues& r : points.r) {
-            for (std::size_t line = 0; line < LineValues::size; ++line) {
-                all.push_back(sun_ + r.at[line] * points.directions[line]);
-            }
-        }
-        return all;
-    }
-
-    [[nodiscard]] Vector at(const Vector& values, std::span<const Vec3> all) const {
-        Vector densities(all.size());
-        (*function_)(values, all, densities);
-        return densities;
-    }
-
-    static void store(const Vector& densities, double scale, LineValues* channel) {
-        for (std::size_t at = 0; at < densities.size(); ++at) {
-            channel[at / LineValues::size].at[at % LineValues::size] = scale * densities[at];
+    /// Calls `take(row, line, density r^3)` for the places of the last call of at_points.
+    void for_each_point(const Vector& values, const Distances& points, auto take) const {
+        Vector found(places_.size());
+        (*own_.function)(values, places_, found);
+        for (std::size_t at = 0; at < found.size(); ++at) {
+            const auto [row, line] = std::pair{at / LineValues::size, at % LineValues::size};
+            const double r = points.r[row].at[line];
+            take(row, line, own_.scale * found[at] * r * r * r);
         }
     }
 
-    std::shared_ptr<const DensityFunction> function_;
+    const FunctionAt& own_;
+    const kernels::TileLines* lines_ = nullptr;
+    std::vector<Vec3> places_;
+    std::vector<LineValues> sums_;
+};
+
+class FunctionDensity final : public ComponentDensity {
+public:
+    FunctionDensity(FunctionAt own, double finest) : own_(std::move(own)), finest_(finest) {}
+
+    [[nodiscard]] std::optional<FeatureScale> feature_scale(
+        const SkyCone& sky_cone) const override {
+        // Most functions are halos, which may have a cusp.
+        FeatureScale scale = scale_beside_centre(sky_cone, own_.sun_distance, 0.7);
+        scale.angle = std::min(scale.angle, finest_);
+        scale.depth = std::min(scale.depth, finest_);
+        return scale;
+    }
+    [[nodiscard]] std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& /*path*/,
+                                                         double /*lent_blur*/) const override {
+        return std::make_unique<FunctionSightlines>(own_);
+    }
+
+private:
+    FunctionAt own_;
     double finest_;
-    double scale_;
-    Vector values_;
-    Vec3 sun_;
 };
 
 }  // namespace
@@ -79,8 +113,12 @@ std::shared_ptr<const Kind> function_kind(std::string name, const std::vector<st
     }
     kind.density = [shared = std::make_shared<const DensityFunction>(std::move(function)), finest](
                        std::span<const double> values, const StreamFrame&, double sun_distance) {
-        return std::make_unique<FunctionDensity>(shared, finest, values, sun_distance);
+        return std::make_unique<FunctionDensity>(
+            FunctionAt{
+                shared, std::exp(values[0]), {values.begin() + 1, values.end()}, sun_distance},
+            finest);
     };
+    kind.opaque = true;
     return std::make_shared<const Kind>(std::move(kind));
 }
 

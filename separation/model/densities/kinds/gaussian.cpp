@@ -2,23 +2,24 @@
 
 namespace mws::survey {
 
-GaussianScale::GaussianScale(double sun, double ln_density,
-                             const std::function<dual::Constant(const Point&)>& log_shape)
-    : ln_density_(ln_density) {
-    const auto squares_at = [&](Vec3 v) {
-        return -2 * log_shape({{v.x - sun}, {v.y}, {v.z}}).value;
-    };
-    const auto by_axis = [](const auto& value) {
-        return Vec3{value(Vec3{1, 0, 0}), value(Vec3{0, 1, 0}), value(Vec3{0, 0, 1})};
-    };
-    const auto row = [&](Vec3 one) {
-        return by_axis([&](Vec3 other) {
-            return (squares_at(one + other) - squares_at(one) - squares_at(other) + constant_) / 2;
-        });
-    };
-    constant_ = squares_at({});
-    linear_ = by_axis([&](Vec3 axis) { return (squares_at(axis) - squares_at(-1 * axis)) / 4; });
-    quadratic_ = {row({1, 0, 0}), row({0, 1, 0}), row({0, 0, 1})};
+void limit_gaussian_drifts(std::span<const double> values, std::span<double> drifts,
+                           kernels::IndexRange sigmas, double length) {
+    const double shift =
+        thin_drift * std::ranges::min(values.subspan(sigmas.first, sigmas.end - sigmas.first));
+    for (std::size_t at = 1; at < values.size(); ++at) {
+        const bool is_sigma = at >= sigmas.first && at < sigmas.end;
+        drifts[at] = is_sigma  ? width_drift * values[at]
+                     : at == 3 ? shift
+                               : degrees(shift / (at < 3 ? values[3] : length));
+    }
+}
+
+void GaussianScale::add_axis(Vec3 axis, Vec3 centre) {
+    const double offset = dot(axis, centre);
+    quadratic_ = {quadratic_[0] + axis.x * axis, quadratic_[1] + axis.y * axis,
+                  quadratic_[2] + axis.z * axis};
+    linear_ = linear_ - offset * axis;
+    constant_ += offset * offset;
 }
 
 std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) const {
@@ -29,46 +30,65 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
     const double b = dot(linear_, u);
     const double across = std::max(quadratic_[0].x + quadratic_[1].y + quadratic_[2].z - a, 1e-12);
 
-    constexpr int steps = 24;
-    const double log_step = std::log(sky_cone.reach.max / sky_cone.reach.min) / steps;
-    const double ratio = std::exp(log_step);
-    double log_peak = ln_density_ + 3 * std::log(sky_cone.reach.min);
-    FeatureScale feature_scale{.distances = {sky_cone.reach.max, 0}};
-    double strongest = sky_cone.log_negligible;
-    double middle = 0;
-    Interval step{0, sky_cone.reach.min};
-    for (int count = 0; count < steps; ++count) {
-        step = {step.max, step.max * ratio};
-        log_peak += 3 * log_step;
-        const double r = std::clamp(-b / a, step.min, step.max);
-        // The distance in sigmas is convex, so its tangent plane bounds it from below in the cone.
+    const double turn = sky_cone.cone.radius;
+    const Vec3 bent = pull - a * u;
+    const Vec3 aside = linear_ - b * u;
+    const double nearest = -b / a;
+    const double curved = turn / 2 * std::sqrt(a);
+    // The distance in sigmas is convex, so its tangent plane bounds it from below in the cone.
+    const auto gap_in = [&](const Interval& step) {
+        const double r = std::clamp(nearest, step.min, step.max);
         const double sigmas = std::sqrt(std::max(1e-12, (a * r + 2 * b) * r + constant_));
-        const double sideways = length(r * (pull - a * u) + (linear_ - b * u)) / sigmas;
-        const double turn = sky_cone.cone.radius;
-        const double gap =
-            std::max(0.0, sigmas - step.max * turn * (sideways + turn / 2 * std::sqrt(a)));
-        const double strength = log_peak - gap * gap / 2;
-        if (strength > sky_cone.log_negligible) {
-            feature_scale.distances = {std::min(feature_scale.distances.min, step.min), step.max};
-        }
-        if (strength > strongest) {
-            strongest = strength;
-            middle = r;
-            feature_scale.log_peak = log_peak;
-            feature_scale.gap = gap;
-        }
-    }
-    if (!feature_scale.log_peak) {
+        const double sideways = length(r * bent + aside) / sigmas;
+        return std::max(0.0, sigmas - step.max * turn * (sideways + curved));
+    };
+    if (const double gap = gap_in(sky_cone.reach);
+        ln_density_ + 3 * std::log(sky_cone.reach.max) - gap * gap / 2 <= sky_cone.log_negligible) {
         return {};
+    }
+
+    constexpr int steps = 16;
+    FeatureScale feature_scale{.distances = sky_cone.reach};
+    double middle = 0;
+    // What is thin lies within a few steps, which are then searched in finer ones.
+    for (bool narrowed = true; narrowed;) {
+        const Interval whole = feature_scale.distances;
+        const double log_step = std::log(whole.max / whole.min) / steps;
+        const double ratio = std::exp(log_step);
+        double log_peak = ln_density_ + 3 * std::log(whole.min);
+        double strongest = sky_cone.log_negligible;
+        int found = 0;
+        feature_scale = {.distances = {whole.max, 0}};
+        Interval step{0, whole.min};
+        for (int count = 0; count < steps; ++count) {
+            step = {step.max, step.max * ratio};
+            log_peak += 3 * log_step;
+            const double gap = gap_in(step);
+            const double strength = log_peak - gap * gap / 2;
+            if (strength > sky_cone.log_negligible) {
+                feature_scale.distances = {std::min(feature_scale.distances.min, step.min),
+                                           step.max};
+                ++found;
+            }
+            if (strength > strongest) {
+                strongest = strength;
+                middle = std::clamp(nearest, step.min, step.max);
+                feature_scale.log_peak = log_peak;
+                feature_scale.gap = gap;
+            }
+        }
+        if (found == 0) {
+            return {};
+        }
+        narrowed = found <= 3 && log_step * middle * std::sqrt(a) > 3 &&
+                   feature_scale.distances.width() < whole.width() / 2;
     }
     // Across the sky, a slanting sheet only shifts in distance, which the luminosity function
     // blurs.
     const double blurred =
         (dot(pull, pull) - a * a) / (a + 1 / (std::pow(sky_cone.blur * middle, 2) + 1e-12));
     feature_scale.angle = 1 / (middle * std::sqrt(std::max(across - blurred, 1e-12)));
-    feature_scale.depth =
-        1 / (middle * std::sqrt(a + sky_cone.cone.radius * (2 * length(pull - a * u) +
-                                                            sky_cone.cone.radius * across)));
+    feature_scale.depth = 1 / (middle * std::sqrt(a + turn * (2 * length(bent) + turn * across)));
     return feature_scale;
 }
 

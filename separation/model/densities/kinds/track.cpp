@@ -1,12 +1,31 @@
-// A curved stream. It does not use formula.hpp, because its splines are evaluated once for each
-// line of sight, not for each point.
+// A curved stream. Its formula takes the splines' values on each line, in place of fixed values.
 #include "separation/model/densities/formula.hpp"
 #include "separation/model/densities/spline.hpp"
 
 namespace mws::survey {
 namespace {
 
+using dual::Constant;
 using kernels::on_each_line;
+
+enum Spline : std::uint8_t { ln_density, across, ln_distance, ln_width, spline_count };
+
+/// `latitude` is phi2, and `past` how far phi1 lies beyond the end knots.
+auto track_on_line(Constant latitude, Constant past, auto ln_peak, auto middle, auto ln_r,
+                   auto ln_sigma) {
+    return std::tuple{
+        ln_peak - 0.5 * (square(latitude - middle) + square(past)) * exp(-2 * ln_sigma), ln_r};
+}
+
+/// Two Gaussians convolve to one whose variance is the sum of theirs, and which has the same area.
+auto track_at_point(auto depth, double lent_blur) {
+    const auto variance = square(depth) - lent_blur * lent_blur;
+    return [falloff = 0.5 / variance, gain = 0.5 * log(square(depth) / variance)](
+               Constant /*r*/, Constant ln_r, auto on_sky, auto middle) {
+        const auto offset = ln_r - middle;
+        return on_sky + gain - (falloff * offset + 3) * offset;
+    };
+}
 
 class Track final : public ComponentDensity {
 public:
@@ -29,16 +48,10 @@ public:
 
     [[nodiscard]] std::optional<FeatureScale> feature_scale(const SkyCone& sky_cone) const override;
 
-    void at_points(const Sightlines& points, LineValues* channel) const override {
-        fill<false>(points, channel, nullptr);
-    }
-    void with_derivatives(const Sightlines& points, LineValues* channels,
-                          LineValues* factors) const override {
-        fill<true>(points, channels, factors);
-    }
-    [[nodiscard]] std::size_t channel_of(std::size_t value) const override {
-        return value == spline_count * knots() ? 2 : value / knots() == ln_distance ? 1 : 0;
-    }
+    [[nodiscard]] bool has_peak() const override { return true; }
+    [[nodiscard]] std::optional<double> gaussian_depth() const override { return depth_; }
+    [[nodiscard]] std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
+                                                         double lent_blur) const override;
 
     [[nodiscard]] Centreline::Section section(double along) const {
         const auto here = [&](Spline spline) {
@@ -53,12 +66,9 @@ public:
     }
 
 private:
-    enum Spline { ln_density, across, ln_distance, ln_width, spline_count };
+    friend class TrackSightlines;
 
     [[nodiscard]] std::size_t knots() const { return splines_.knots().size(); }
-
-    template <bool derivatives>
-    void fill(const Sightlines& points, LineValues* channels, LineValues* factors) const;
 
     Splines splines_;
     Interval ends_;
@@ -71,78 +81,118 @@ private:
     Vector rates_;
 };
 
-template <bool derivatives>
-void Track::fill(const Sightlines& points, LineValues* channels, LineValues* factors) const {
-    LineValues phi1;
-    LineValues phi2;
-    kernels::vectorised(points.path, [&] {
-        const auto toward = [&](Vec3 axis) {
-            return on_each_line([&](auto line) { return dot(points.directions[line], axis); });
-        };
-        const LineValues x = toward(frame_.mu_0);
-        const LineValues y = toward(frame_.mu_90);
-        const LineValues z = toward(frame_.pole);
-        phi1 = on_each_line([&](auto line) {
-            return ends_.middle() + degrees(branch_free::atan2(y.at[line], x.at[line]));
-        });
-        phi2 = on_each_line([&](auto line) {
-            const double level = std::sqrt(x.at[line] * x.at[line] + y.at[line] * y.at[line]);
-            return degrees(branch_free::atan2(z.at[line], level));
-        });
-    });
-    LineValues weights[limits::knots];
-    splines_.weigh(points.path, phi1, weights);
+/// With `seed` 1 each spline is a variable, and with 0 a plain number.
+template <unsigned seed>
+auto track_coefficients(Constant latitude, Constant past,
+                        const std::array<double, spline_count>& here) {
+    return [&]<std::size_t... spline>(std::index_sequence<spline...>) {
+        return track_on_line(latitude, past, dual::variable<(seed << spline)>(here[spline])...);
+    }(std::make_index_sequence<spline_count>{});
+}
+template <unsigned seed>
+using TrackCoefficients = decltype(track_coefficients<seed>({}, {}, {}));
 
-    kernels::vectorised(points.path, [&] {
-        LineValues here[spline_count] = {};
-        // NOLINTNEXTLINE(modernize-loop-convert): it overlooks the index in the capture
-        for (std::size_t spline = 0; spline < spline_count; ++spline) {
-            for (std::size_t knot = 0; knot < knots(); ++knot) {
-                here[spline] = on_each_line([&, height = heights_[spline][knot]](auto line) {
-                    return here[spline].at[line] + height * weights[knot].at[line];
-                });
-            }
-        }
-        // d ln density / d spline. For ln_distance, the factor that varies with r is in channel 1.
-        LineValues by[spline_count];
-        LineValues sky;
-        for (std::size_t line = 0; line < LineValues::size; ++line) {
-            const double off = phi2.at[line] - here[across].at[line];
-            const double past =
-                phi1.at[line] - branch_free::clamp(phi1.at[line], ends_.min, ends_.max);
-            const double narrowness = branch_free::exp(-2 * here[ln_width].at[line]);
-            by[ln_density].at[line] = by[ln_distance].at[line] = 1;
-            by[across].at[line] = off * narrowness;
-            by[ln_width].at[line] = (off * off + past * past) * narrowness;
-            sky.at[line] = here[ln_density].at[line] - by[ln_width].at[line] / 2;
-        }
-        for (std::size_t value = 0; derivatives && value < rates_.size(); ++value) {
-            const LineValues& outer = by[value / knots()];
-            const LineValues& inner = weights[value % knots()];
-            factors[value] = on_each_line([&, rate = rates_[value]](auto line) {
-                return outer.at[line] * inner.at[line] * rate;
-            });
-        }
+class TrackSightlines final : public Sightlines {
+public:
+    TrackSightlines(const Track& track, const kernels::CpuPath& path, double lent_blur)
+        : track_(track),
+          path_(path),
+          weights_(track.knots()),
+          points_(path, track_at_point(Constant{track.depth_}, lent_blur),
+                  track_at_point(Depth{track.depth_, {1}}, lent_blur)) {}
 
-        const std::size_t rows = points.r.size();
-        const double thinness = 1 / (depth_ * depth_);
-        for (std::size_t row = 0; row < rows; ++row) {
-            const LineValues x = on_each_line(
-                [&](auto line) { return points.ln_r[row].at[line] - here[ln_distance].at[line]; });
-            const LineValues density = on_each_line([&](auto line) {
-                return branch_free::exp(sky.at[line] -
-                                        (thinness / 2 * x.at[line] + 3) * x.at[line]);
+    void aim(const kernels::TileLines& lines) override {
+        LineValues longitude;
+        kernels::vectorised(path_, [&, frame = track_.frame_, ends = track_.ends_] {
+            const auto toward = [&](Vec3 axis) {
+                return on_each_line([&](auto line) { return dot(lines[line], axis); });
+            };
+            const LineValues x = toward(frame.mu_0);
+            const LineValues y = toward(frame.mu_90);
+            const LineValues z = toward(frame.pole);
+            longitude = on_each_line([&](auto line) {
+                return ends.middle() + degrees(branch_free::atan2(y.at[line], x.at[line]));
             });
-            channels[row] = density;
-            if constexpr (derivatives) {
-                channels[rows + row] = on_each_line(
-                    [&](auto line) { return density.at[line] * (thinness * x.at[line] + 3); });
-                channels[2 * rows + row] = on_each_line([&, rate = thinness / depth_](auto line) {
-                    return density.at[line] * x.at[line] * x.at[line] * rate;
-                });
+            latitude_ =
+                on_each_line([&](auto line) { return degrees(branch_free::asin(z.at[line])); });
+            past_ = on_each_line([&](auto line) {
+                return longitude.at[line] -
+                       branch_free::clamp(longitude.at[line], ends.min, ends.max);
+            });
+        });
+        track_.splines_.weigh(path_, longitude, weights_.data());
+        kernels::vectorised(path_, [&] {
+            for (std::size_t spline = 0; spline < spline_count; ++spline) {
+                LineValues sum{};
+                for (std::size_t knot = 0; knot < weights_.size(); ++knot) {
+                    add_scaled(sum, track_.heights_[spline][knot], weights_[knot]);
+                }
+                here_[spline] = sum;
             }
+            points_.aim([&](std::size_t line) { return on_line<0>(line); });
+        });
+    }
+
+    void at_points(const Distances& points, LineValues* densities) override {
+        points_.at_points(points, densities);
+    }
+    void add_points(const Distances& points, const LineValues* weights,
+                    LineValues* densities) override {
+        points_.add_points(points, weights, densities);
+    }
+
+    void add_derivatives(const LineValues& factor, LineValues* by_value) override {
+        if (!points_.has_sums()) {
+            return;
         }
-    });
+        kernels::vectorised(path_, [&] {
+            LineValues by[spline_count + 1];
+            for (std::size_t line = 0; line < LineValues::size; ++line) {
+                const auto sum = factor.at[line] * points_.sum_on(line, on_line<1>(line));
+                [&]<std::size_t... at>(std::index_sequence<at...>) {
+                    ((by[at].at[line] = sum.template by<1U << at>()), ...);
+                }(std::make_index_sequence<spline_count + 1>{});
+            }
+            std::size_t value = 0;
+            for (std::size_t spline = 0; spline < spline_count; ++spline) {
+                for (const LineValues& weight : weights_) {
+                    add_scaled(by_value[value], track_.rates_[value], by[spline] * weight);
+                    ++value;
+                }
+            }
+            add_scaled(by_value[value], 1, by[spline_count]);
+        });
+    }
+
+    [[nodiscard]] DepthPeak peak() const override {
+        return {here_[ln_distance], on_each_line([&](auto) { return track_.depth_; })};
+    }
+
+private:
+    using Depth = dual::Dual<1U << spline_count>;
+
+    template <unsigned seed>
+    [[nodiscard]] TrackCoefficients<seed> on_line(std::size_t line) const {
+        return track_coefficients<seed>(
+            {latitude_.at[line]}, {past_.at[line]},
+            {here_[0].at[line], here_[1].at[line], here_[2].at[line], here_[3].at[line]});
+    }
+
+    const Track& track_;
+    const kernels::CpuPath& path_;
+    /// By knot: spline = Σ weight × height.
+    std::vector<LineValues> weights_;
+    LineValues latitude_;
+    LineValues past_;
+    LineValues here_[spline_count];
+    PointStage<spline_count + 1, decltype(track_at_point(Constant{}, 0)),
+               decltype(track_at_point(Depth{}, 0)), TrackCoefficients<1>>
+        points_;
+};
+
+std::unique_ptr<Sightlines> Track::sightlines(const kernels::CpuPath& path,
+                                              double lent_blur) const {
+    return std::make_unique<TrackSightlines>(*this, path, lent_blur);
 }
 
 /// Estimates the scale from the splines at a few longitudes within the cone.
@@ -169,7 +219,9 @@ std::optional<FeatureScale> Track::feature_scale(const SkyCone& sky_cone) const 
             return step == 0 ? 0 : (here[spline] - before[spline]) * steps / (range.width() + 1e-9);
         };
         const double width = std::exp(here[ln_width]);
-        const double off = std::max(0.0, std::abs(latitude - here[across]) - radius);
+        // The track runs straight from the step before, and may cross the cone on its way.
+        const auto [low, high] = std::minmax(here[across], (step == 0 ? here : before)[across]);
+        const double off = std::max({0.0, low - latitude - radius, latitude - radius - high});
         const double gap = std::sqrt(off * off + past * past) / width;
         const double log_peak = here[ln_density] + 3 * here[ln_distance];
         if (const double headroom = log_peak - gap * gap / 2 - sky_cone.log_negligible;
@@ -188,13 +240,17 @@ std::optional<FeatureScale> Track::feature_scale(const SkyCone& sky_cone) const 
                     : std::abs(slope(ln_density)) + std::sqrt(bend - 1 / (width * width) + 1e-12);
             const double angle = std::clamp(0.25 / (kink + 1e-12), 0.4 / std::sqrt(bend),
                                             (kink > 0 ? 0.7 : 1) / std::sqrt(bend));
-            const double reach = depth_ * std::sqrt(2 * headroom + 2);
-            const FeatureScale own{
-                radians(angle),
-                depth_,
-                {std::exp(here[ln_distance] - reach), std::exp(here[ln_distance] + reach)},
-                log_peak,
-                gap};
+            // The reach allows for the drift of the depth.
+            const double widest = (1 + width_drift / 2) * depth_;
+            const double reach =
+                std::sqrt((widest * widest - std::pow(sky_cone.lent_blur, 2)) * (2 * headroom + 2));
+            const auto [near, far] =
+                std::minmax(here[ln_distance], (step == 0 ? here : before)[ln_distance]);
+            const FeatureScale own{radians(angle),
+                                   depth_,
+                                   {std::exp(near - reach), std::exp(far + reach)},
+                                   log_peak,
+                                   gap};
             const FeatureScale so_far = feature_scale.value_or(own);
             feature_scale = {std::min(so_far.angle, own.angle),
                              depth_,
@@ -206,6 +262,20 @@ std::optional<FeatureScale> Track::feature_scale(const SkyCone& sky_cone) const 
         before = here;
     }
     return feature_scale;
+}
+
+void limit_track_drifts(std::span<const double> values, std::span<double> drifts) {
+    const std::size_t knots = values.size() / spline_count;
+    const std::span widths = values.subspan(ln_width * knots, knots);
+    for (std::size_t knot = 0; knot < knots; ++knot) {
+        const double narrowest = std::min({widths[std::max<std::size_t>(knot, 1) - 1], widths[knot],
+                                           widths[std::min(knot + 1, knots - 1)]});
+        drifts[across * knots + knot] = thin_drift * narrowest;
+        drifts[ln_distance * knots + knot] =
+            thin_drift * values.back() * values[ln_distance * knots + knot];
+        drifts[ln_width * knots + knot] = width_drift * widths[knot];
+    }
+    drifts.back() = width_drift * values.back();
 }
 
 Quantity spline_of(Quantity quantity, double roughness, double stride) {
@@ -221,8 +291,8 @@ Kind track_kind() {
             {spline_of(ln_density_quantity(), 0.5, 1),
              spline_of({"across", "deg", 0, {-60, 60}, {}, 15}, 3, 2),
              spline_of(positive("distance", "kpc", {}, {0.1, 500}, 2), 0.1, 0.15),
-             spline_of(positive("width", "deg", 3, {0.5, 15}), 0.2, 0.4),
-             positive("depth", "", 0.15, {0.05, 0.6})},
+             spline_of(positive("width", "deg", 3, {1e-3, 15}), 0.2, 0.4),
+             positive("depth", "", 0.15, {1e-3, 0.6})},
             [](std::span<const double> values, const StreamFrame& stream_frame, double /*sun*/) {
                 return std::make_unique<Track>(values, stream_frame);
             },
@@ -230,7 +300,8 @@ Kind track_kind() {
                 return Centreline{std::bind_front(&Track::section, Track(values, stream_frame)),
                                   {stream_frame.knots.front(), stream_frame.knots.back()},
                                   stream_frame.knots};
-            }};
+            },
+            limit_track_drifts};
 }
 
 }  // namespace mws::survey

@@ -4,29 +4,26 @@ namespace mws::survey {
 namespace {
 
 struct Tube {
-    static auto log_shape(double sun, auto l, auto b, auto distance, auto theta, auto phi,
-                          auto sigma) {
-        const auto centre = place_at(sun, l, b, distance);
-        return
-            [one = sigmas_along(square_direction(theta, phi, dual::Constant{0}), sigma, centre),
-             two = sigmas_along(square_direction(theta, phi, dual::Constant{90}), sigma, centre)](
-                const Point& at) { return -0.5 * (square(one(at)) + square(two(at))); };
-    }
-
-    static GaussianScale feature_scale(double sun, double ln_density, auto... values) {
-        return {sun, ln_density, log_shape(sun, dual::Constant{values}...)};
+    static auto axes(auto theta, auto phi, auto sigma) {
+        return std::tuple{scaled(1 / sigma, square_direction(theta, phi, dual::Constant{0})),
+                          scaled(1 / sigma, square_direction(theta, phi, dual::Constant{90}))};
     }
 };
 
 }  // namespace
 
 Kind tube_kind() {
-    Kind kind = formula_kind<Tube, 6>("tube", with_place({angle("theta", {}), angle("phi", {}),
-                                                          positive("sigma", "kpc", 2, {0.5, 25})}));
+    Kind kind = formula_kind<Gaussian<Tube>, 6>(
+        "tube", with_place({angle("theta", {}), angle("phi", {}),
+                            positive("sigma", "kpc", 2, {thinnest_sigma, 25})}));
     kind.centreline = [](std::span<const double> values, const StreamFrame&) {
         return straight_centreline(
             values, polar_direction(dual::Constant{values[4]}, dual::Constant{values[5]}),
             {std::numeric_limits<double>::infinity(), values[6], values[6]});
+    };
+    kind.limit_drifts = [](std::span<const double> values, std::span<double> drifts) {
+        // A survey sees a tube for about as far as the tube is from the Sun.
+        limit_gaussian_drifts(values, drifts, {6, 7}, std::max(values[3], 20.0));
     };
     return kind;
 }

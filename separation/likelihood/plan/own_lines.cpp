@@ -1,0 +1,159 @@
+#include "separation/likelihood/plan/own_lines.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "separation/model/sky/cone.hpp"
+
+namespace mws::survey {
+namespace {
+
+constexpr std::size_t most_side_nodes = 8;
+/// In cusp angles. Beyond this the rings have no share.
+constexpr double outermost_ring = 2.2;
+
+/// The sine of the angle from the Galaxy's centre, for a direction near it.
+double from_centre(Vec3 u) { return u.x > 0 ? std::sqrt(u.y * u.y + u.z * u.z) : 1; }
+
+/// The share of the integrand that the rings have at that angle. The pieces have the rest.
+double ring_share(double angle) { return std::exp(-std::pow(angle / cusp_angle, 4)); }
+
+}  // namespace
+
+void OwnLines::add_line(Vec3 direction, double area, std::size_t field, std::uint32_t tag) {
+    lines_.push_back({direction, area, static_cast<std::uint32_t>(field), tag,
+                      static_cast<std::uint32_t>(integrands_.size() - 1)});
+}
+
+void OwnLines::add_samples(const Sampling& sampling, kernels::IndexRange samples,
+                           const Resolution::Integrand& integrand, double sign, std::uint32_t tag) {
+    integrands_.push_back(integrand);
+    for (const auto& [direction, area, piece] :
+         std::span(sampling.samples).subspan(samples.first, samples.size())) {
+        add_line(direction, sign * area, sampling.pieces[piece].field, tag);
+    }
+}
+
+void OwnLines::add_piece(const Sampling::FieldPiece& piece, std::uint32_t tag) {
+    const TracerSky& sky = resolution_.population().sky;
+    const Region& region = sky.region(piece.field);
+    std::array<Vec3, 9> grid;
+    for (std::size_t at = 0; at < grid.size(); ++at) {
+        const std::size_t row = at / 3;
+        grid[at] = region.direction_in(piece, static_cast<double>(row) / 2,
+                                       static_cast<double>(at % 3) / 2);
+    }
+    const auto integrand = resolution_.integrand(component_, cone_about(grid), whole_lines_);
+    if (!integrand) {
+        return;
+    }
+    const auto side = [&](std::size_t along, std::size_t between) {
+        double longest = 0;
+        for (std::size_t first = 0; first <= 2 * between; first += between) {
+            longest = std::max(longest, length(grid[first + along] - grid[first]) +
+                                            length(grid[first + 2 * along] - grid[first + along]));
+        }
+        return longest;
+    };
+    const std::array sides{side(3, 1), side(1, 3)};
+    const auto nodes_for = [&](double angle) {
+        return legendre_order(angle / integrand->scale.angle, integrand->error);
+    };
+    if (nodes_for(std::ranges::max(sides)) > most_side_nodes) {
+        const auto axis = sides[0] > sides[1] ? &Piece::s : &Piece::t;
+        for (const auto end : {&Interval::max, &Interval::min}) {
+            Sampling::FieldPiece half = piece;
+            (half.*axis).*end = (piece.*axis).middle();
+            half.area /= 2;
+            add_piece(half, tag);
+        }
+        return;
+    }
+    integrands_.push_back(*integrand);
+    sky.sample(
+        piece, static_cast<double>(nodes_for(sides[0])), static_cast<double>(nodes_for(sides[1])),
+        [&](Vec3 direction, double area) {
+            if (integrand->scale.cusp && from_centre(direction) < outermost_ring * cusp_angle) {
+                needs_rings_ = true;
+                area *= 1 - ring_share(from_centre(direction));
+            }
+            add_line(direction, area, piece.field, tag);
+        });
+    // A line has some tens of points, and takes more memory than they.
+    require_affordable(resolution_.rate_model(), component_, 50 * lines_.size());
+}
+
+void OwnLines::add_rings(const TagOf& tag_of) {
+    // The first piece has the fall of the rings' share. Further in, the integrand is a power law.
+    const double inner = std::log(cusp_angle / 2);
+    const double middle = std::lerp(inner, std::log(innermost_ring), 0.4);
+    for (const Interval piece : {Interval{inner, std::log(outermost_ring * cusp_angle)},
+                                 {middle, inner},
+                                 {std::log(innermost_ring), middle}}) {
+        for (const auto [position, weight] : legendre_rule(10)) {
+            const double angle = std::exp(piece.middle() + position * piece.width() / 2);
+            add_ring(angle, weight * piece.width() / 2 * ring_share(angle), tag_of);
+        }
+    }
+}
+
+void OwnLines::add_ring(double angle, double width, const TagOf& tag_of) {
+    const auto integrand = resolution_.integrand(component_, {{1, 0, 0}, angle}, whole_lines_);
+    integrands_.push_back(integrand.value());
+    constexpr double step = 2 * std::numbers::pi / LineValues::size;
+    for (std::size_t line = 0; line < LineValues::size; ++line) {
+        const double azimuth = step * (static_cast<double>(line) + 0.5);
+        const Vec3 direction{std::cos(angle), std::sin(angle) * std::cos(azimuth),
+                             std::sin(angle) * std::sin(azimuth)};
+        const std::optional<std::size_t> field = resolution_.population().sky.owner(direction);
+        if (const auto tag =
+                field ? tag_of(direction, static_cast<std::uint32_t>(*field)) : std::nullopt) {
+            add_line(direction, angle * angle * width * step, *field, *tag);
+        }
+    }
+}
+
+void OwnLines::for_each_block(const Visit& visit) const {
+    const auto extent = [](const Interval& distances) { return distances.max / distances.min; };
+    std::vector<DistanceRun> runs;
+    std::uint64_t points = 0;
+    for (std::size_t first = 0, end = 0; first < lines_.size(); first = end) {
+        // The block takes what its most demanding line needs, unless that would double its work.
+        Resolution::Integrand all = integrands_[lines_[first].integrand];
+        double widest = extent(all.scale.distances);
+        for (; end < std::min(lines_.size(), first + LineValues::size); ++end) {
+            const auto& [scale, error] = integrands_[lines_[end].integrand];
+            const Interval both{std::min(all.scale.distances.min, scale.distances.min),
+                                std::max(all.scale.distances.max, scale.distances.max)};
+            widest = std::max(widest, extent(scale.distances));
+            if (extent(both) > widest * widest) {
+                break;
+            }
+            all = {{.depth = std::min(all.scale.depth, scale.depth),
+                    .distances = both,
+                    .log_peak = scale.log_peak,
+                    .cusp = all.scale.cusp || scale.cusp},
+                   std::min(all.error, error)};
+        }
+        const std::span own = std::span(lines_).subspan(first, end - first);
+        kernels::TileLines block{};
+        for (std::size_t line = 0; line < LineValues::size; ++line) {
+            block.set(line, own[std::min(line, own.size() - 1)].direction);
+        }
+        const auto nearest =
+            all.scale.cusp
+                ? std::ranges::min_element(
+                      own, {}, [](const Line& line) { return from_centre(line.direction); })
+                : own.begin();
+        // A bin of magnitudes sees a part of a panel, so its polynomial must follow the density.
+        all.scale.depth *= whole_lines_ ? 1 : 0.6;
+        runs.clear();
+        resolution_.add_runs(component_, all, {nearest->direction}, runs);
+        points += rows_in(runs) * LineValues::size;
+        require_affordable(resolution_.rate_model(), component_, points);
+        visit(block, own, runs);
+    }
+}
+
+}  // namespace mws::survey

@@ -1,0 +1,61 @@
+// Lines of sight for the integral of one component, where no tile's will do. They are Gauss rules
+// on the footprint's own pieces, so they follow every edge and hole however thin the component is.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "separation/likelihood/plan/resolution.hpp"
+
+namespace mws::survey {
+
+class OwnLines {
+public:
+    struct Line {
+        Vec3 direction;
+        double area;
+        std::uint32_t field;
+        /// For the caller's use.
+        std::uint32_t tag;
+        std::uint32_t integrand;
+    };
+
+    /// With `whole_lines`, nothing but each line's sum over all magnitudes is wanted.
+    OwnLines(const Resolution& resolution, std::size_t component, bool whole_lines)
+        : resolution_(resolution), component_(component), whole_lines_(whole_lines) {}
+
+    /// Adds samples that resolve the component, with their areas times `sign`.
+    void add_samples(const Sampling& sampling, kernels::IndexRange samples,
+                     const Resolution::Integrand& integrand, double sign, std::uint32_t tag = 0);
+    /// Halves the piece until Gauss rules resolve the component. Near a cusp it leaves out what
+    /// add_rings has.
+    void add_piece(const Sampling::FieldPiece& piece, std::uint32_t tag = 0);
+
+    [[nodiscard]] bool needs_rings() const { return needs_rings_; }
+    /// `tag_of` may refuse a line.
+    using TagOf = std::function<std::optional<std::uint32_t>(Vec3 direction, std::uint32_t field)>;
+    /// Adds rings about the Galaxy's centre, from cusp_angle down to innermost_ring.
+    void add_rings(const TagOf& tag_of);
+    /// Adds one ring, which stands for that width in ln(angle).
+    void add_ring(double angle, double width, const TagOf& tag_of);
+    /// In radians.
+    static constexpr double innermost_ring = 1e-9;
+
+    /// Calls `visit` for each block of lines, of which the last are repeats if it is not full.
+    using Visit = std::function<void(const kernels::TileLines& block, std::span<const Line> lines,
+                                     std::span<const DistanceRun> runs)>;
+    void for_each_block(const Visit& visit) const;
+
+private:
+    void add_line(Vec3 direction, double area, std::size_t field, std::uint32_t tag);
+
+    const Resolution& resolution_;
+    std::size_t component_;
+    bool whole_lines_;
+    bool needs_rings_ = false;
+    std::vector<Line> lines_;
+    std::vector<Resolution::Integrand> integrands_;
+};
+
+}  // namespace mws::survey

@@ -1,0 +1,74 @@
+// `seen`, the mean of density r^3 over the luminosity function, for a block of stars one by one.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "separation/likelihood/sums/sums.hpp"
+#include "separation/likelihood/sums/workspace.hpp"
+
+namespace mws::survey {
+
+class StarPass {
+public:
+    explicit StarPass(Workspace& workspace) : workspace_(workspace) {}
+
+    /// The rules must outlive the calls that follow.
+    void look(const LuminosityFunction& spread, std::span<const CountedStar> stars,
+              std::span<const StarRule> rules, bool derivatives);
+
+    /// Of the component of that rule. Lines without a star repeat the last.
+    [[nodiscard]] const LineValues& seen(std::size_t rule) const { return found_[rule].seen; }
+    /// After a look with derivatives, adds factor × d ln(total seen) / d value to `by_value`, for
+    /// the values of that rule's component.
+    void add_derivatives(std::size_t rule, double factor, LineValues* by_value);
+    /// Adds the stars' terms to the sums. Their derivatives stay in the workspace.
+    void add(Wanted wanted, Sums& sums);
+
+private:
+    struct Found {
+        LineValues seen;
+        /// What normalises the weights.
+        LineValues scale;
+    };
+
+    /// Evaluates the component at the workspace's first rows, with its weights.
+    void take(std::size_t rows);
+    /// Calls `node(at)` for so many nodes. It returns each line's offset in ln r, and its weight.
+    void take_nodes(std::size_t count, const auto& node);
+    /// The same for a Gauss-Legendre rule of at least that order, over each line's range.
+    /// `map(position)` returns the offset and its derivative.
+    void take_side(std::size_t order, bool near, const LineValues& low, const LineValues& high,
+                   const auto& map);
+    const LineValues& norm();
+
+    void take_hermite(const StarRule& rule);
+    void take_hermite_on_peak(const StarRule& rule);
+    void take_sides(const StarRule& rule);
+    void take_sides_on_peak(const StarRule& rule);
+    void take_tracers_on_peak(const StarRule& rule);
+    void take_sides_by_cusp();
+
+    Workspace& workspace_;
+    const LuminosityFunction* spread_ = nullptr;
+    std::span<const StarRule> rules_;
+    bool derivatives_ = false;
+    std::size_t count_ = 0;
+    kernels::TileLines lines_{};
+    /// The apparent distances, and the luminosity function's Shape there.
+    LineValues r_{};
+    LineValues ln_r_{};
+    LineValues near_falloff_{};
+    double far_falloff_ = 0;
+    std::optional<LineValues> norm_;
+    /// The component that is being evaluated, and what it has so far.
+    Sightlines* sightlines_ = nullptr;
+    Found* own_ = nullptr;
+    std::vector<Found> found_;
+    LineValues total_{};
+    /// 1 / total, and 0 on the lines that have no star.
+    LineValues inverse_{};
+};
+
+}  // namespace mws::survey
