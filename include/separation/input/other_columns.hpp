@@ -19,8 +19,15 @@ public:
     [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const;
 
 private:
+    /// The cells one after another, since a string for each would take several times the memory.
+    struct Column {
+        std::string text;
+        /// Where each row's cell starts, and where the last ends.
+        std::vector<std::size_t> edges{0};
+    };
+
     std::vector<std::string> titles_;
-    std::vector<std::vector<std::string>> columns_;
+    std::vector<Column> columns_;
     std::size_t rows_ = 0;
 };
 

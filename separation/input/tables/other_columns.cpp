@@ -7,19 +7,24 @@ namespace mws {
 void OtherColumns::add(const std::string& title, std::string_view cell) {
     std::size_t column = 0;
     while (column < titles_.size() &&
-           (titles_[column] != title || columns_[column].size() > rows_)) {
+           (titles_[column] != title || columns_[column].edges.size() > rows_ + 1)) {
         ++column;
     }
     if (column == titles_.size()) {
         titles_.push_back(title);
         columns_.emplace_back();
     }
-    columns_[column].resize(rows_ + 1);
-    columns_[column].back() = cell;
+    auto& [text, edges] = columns_[column];
+    edges.resize(rows_ + 1, text.size());
+    text += cell;
+    edges.push_back(text.size());
 }
 
 std::string_view OtherColumns::cell(std::size_t row, std::size_t column) const {
-    return row < columns_[column].size() ? columns_[column][row] : std::string_view();
+    const auto& [text, edges] = columns_[column];
+    return row + 1 < edges.size()
+               ? std::string_view(text).substr(edges[row], edges[row + 1] - edges[row])
+               : std::string_view();
 }
 
 std::string csv_cell(std::string_view text) {
