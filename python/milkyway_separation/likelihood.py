@@ -286,7 +286,7 @@ class Likelihood(ABC):
 
         options: dict[str, object] = {
             "strategy": strategy,
-            "streams": (streams, streams) if isinstance(streams, int) else streams,
+            "streams": (streams, streams) if isinstance(streams, int | np.integer) else streams,
             "max_free": max_free,
             "seed": seed,
             "time_limit": time_limit,

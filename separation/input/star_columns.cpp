@@ -201,9 +201,11 @@ private:
         }
         for (std::size_t column = 0; column < columns_.size(); ++column) {
             auto meaning = meaning_of(title(column));
-            if (!meaning && !prefix.empty() && title(column).starts_with(prefix) &&
-                (meaning = meaning_of(title(column).substr(prefix.size())))) {
-                meaning->rank += 100;
+            if (!meaning && !prefix.empty() && title(column).starts_with(prefix)) {
+                meaning = meaning_of(title(column).substr(prefix.size()));
+                if (meaning) {
+                    meaning->rank += 100;
+                }
             }
             // A unit tells the band B from the latitude, and a cone search's dist from a distance.
             const auto belies = [&](const std::string& name) {

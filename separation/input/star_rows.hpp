@@ -85,7 +85,8 @@ namespace survey {
 bool share_one_table(std::span<const Field> fields);
 
 /// For a table that serves those fields. Without `columns` it inherits theirs, if they agree.
-StarRequest star_request(std::span<const Field> fields, std::map<std::string, std::string> columns);
+StarRequest star_request(std::span<const Field> fields,
+                         const std::map<std::string, std::string>& columns);
 /// For a field's own table.
 StarRequest star_request(const Field& field);
 

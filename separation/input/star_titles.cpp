@@ -11,8 +11,8 @@ constexpr std::string_view title_keys[] = {
     "glon _glon gall lii l longitude lon",
     "glat _glat galb bii b latitude lat",
     "ra _raj2000 raj2000 raicrs _raicrs _ra ra2000 alphaj2000 ramean rightascension",
-    "dec de _dej2000 dej2000 decj2000 deicrs decicrs _deicrs _de de2000 dec2000 deltaj2000 decl "
-    "decmean declination",
+    ("dec de _dej2000 dej2000 decj2000 deicrs decicrs _deicrs _de de2000 dec2000 deltaj2000 decl "
+     "decmean declination"),
     "distance dist dhelio rhelio dsun rsun heliodist disthelio r d",
     "magnitude mag mag0 g0 g0mag gmag0 deredg gdered gmag magg photgmeanmag",
     "dm distmod dmod distancemodulus modulus mm0 mu0"};
@@ -42,7 +42,7 @@ std::optional<TitleMeaning> meaning_of(std::string_view title) {
             if (!key.starts_with(name)) {
                 continue;
             }
-            const TitleMeaning meaning{value, rank, name.size() == 1, key.substr(name.size())};
+            TitleMeaning meaning{value, rank, name.size() == 1, key.substr(name.size())};
             if (meaning.unit.empty() || is_unit_suffix(meaning.unit, value)) {
                 return meaning;
             }

@@ -35,14 +35,14 @@ std::map<std::string, std::string> keyed_columns(const std::vector<std::string>&
 }
 
 StarRequest star_request(std::span<const Field> fields,
-                         std::map<std::string, std::string> columns) {
+                         const std::map<std::string, std::string>& columns) {
     const bool turnoff =
         std::ranges::any_of(fields, [](auto& field) { return field.tracer.turnoff.has_value(); });
     const bool inherited =
         columns.empty() &&
         std::ranges::count(fields, fields[0].columns, &Field::columns) == std::ssize(fields);
     return {turnoff ? StarRequest::Model::turnoff_survey : StarRequest::Model::survey,
-            inherited ? fields[0].columns : std::move(columns), inherited};
+            inherited ? fields[0].columns : columns, inherited};
 }
 
 StarRequest star_request(const Field& field) {

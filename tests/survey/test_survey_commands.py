@@ -47,7 +47,8 @@ class SurveyCommands(ProgramTest):
     def test_a_model_that_was_fitted_to_another_table_names_that_one(self):
         self.run_program("mock -a in/truth.lua -n 4000 -o mock.csv")
         fit = self.json_of(
-            "fit -a in/truth.lua -s mock.csv --local --max-evaluations 3 --write-parameters in/best.lua"
+            "fit -a in/truth.lua -s mock.csv --local --max-evaluations 3 "
+            "--write-parameters in/best.lua"
         )
         self.assertAlmostEqual(self.score("-a in/best.lua"), fit["search_likelihood"], 9)
         self.run_program("pack -a in/best.lua -o packed")

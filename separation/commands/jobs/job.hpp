@@ -82,7 +82,7 @@ public:
     virtual void describe_fit(const Freedoms& freedoms, const FitSettings& settings,
                               ByteWriter& out) const = 0;
     /// Scores on that device from now on. A survey has no use for one.
-    virtual void use_device(OpenedDevice /*device*/, bool /*with_checkpoints*/) {}
+    virtual void use_device(OpenedDevice&& /*device*/, bool /*with_checkpoints*/) {}
     /// False while a device is in use and the user wants no checkpoints with one.
     [[nodiscard]] virtual bool may_checkpoint() const { return true; }
 

@@ -205,7 +205,7 @@ public:
         }
     }
 
-    void use_device(OpenedDevice device, bool with_checkpoints) override {
+    void use_device(OpenedDevice&& device, bool with_checkpoints) override {
         compute_on(std::move(device.backend));
         checkpoints_on_device_ = with_checkpoints;
         invocation_.say(fmt::format("Using OpenCL device {}", device.name));

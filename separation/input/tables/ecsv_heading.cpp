@@ -65,7 +65,8 @@ TextHeading read_ecsv_heading(RowReader& lines) {
         if (lines.text().starts_with("# ")) {
             yaml += lines.text().substr(2);
         }
-        if ((yaml += '\n').size() > limits::heading_bytes) {
+        yaml += '\n';
+        if (yaml.size() > limits::heading_bytes) {
             lines.refuse(fmt::format("the header is longer than the limit of {} bytes",
                                      limits::heading_bytes));
         }

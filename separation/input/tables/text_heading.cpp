@@ -152,7 +152,8 @@ std::vector<TextLine> read_to_first_row(RowReader& lines, const TableRequest& re
     bool announced = false;
     Fields fields;
     for (std::size_t bytes = 0; lines.next_line();) {
-        if ((bytes += lines.text().size() + 1) > limits::heading_bytes) {
+        bytes += lines.text().size() + 1;
+        if (bytes > limits::heading_bytes) {
             lines.refuse(
                 fmt::format("no row of numbers within the limit of {} bytes of titles "
                             "and comments",

@@ -283,12 +283,12 @@ std::optional<Resolution::LatticeNeed> Resolution::lattice_need(std::size_t comp
     }
     const double top = depths.magnitudes(0).width() / magnitudes_per_e_fold;
     const std::size_t magnitude_level = level_for(widest, top);
-    const double widest_panel = widest_for(depth * std::sqrt(sharpness), distance_share);
+    const double widest_in_distance = widest_for(depth * std::sqrt(sharpness), distance_share);
     const DistanceGrid grid =
-        combs_[component].value_or(depths.distances().panels_within(widest_panel));
+        combs_[component].value_or(depths.distances().panels_within(widest_in_distance));
     const bool met =
         magnitude_level < Depths::magnitude_levels && DistanceGrids::table_of(grid) &&
-        (combs_[component] || widest_panel >= narrowest_lattice_panel) &&
+        (combs_[component] || widest_in_distance >= narrowest_lattice_panel) &&
         fits(tile, population_.lattice->across(), scale->angle / sharpness, error / sky_share) &&
         (demand_.discrete_spread || ripple_of(depth) < error) &&
         (!demand_.integral || samples_resolve(population_.sampling, {*scale, error}));

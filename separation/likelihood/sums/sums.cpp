@@ -106,16 +106,17 @@ Sums sums_of(const RateModel& rate_model, const Plan& plan, const Selections& se
 
 Vector seen_at(const RateModel& rate_model, const Population& population, const Demand& demand,
                std::span<const CountedStar> stars, kernels::CpuBackend& cpu) {
-    constexpr std::size_t run_of_stars = 64 * LineValues::size;
+    constexpr std::size_t stars_in_a_task = 64 * LineValues::size;
     const std::size_t components = rate_model.densities.size();
     const Resolution resolution(rate_model, population, demand, cpu.path());
     Vector seen(stars.size() * components);
-    cpu.for_each((stars.size() + run_of_stars - 1) / run_of_stars, [&](std::size_t run) {
+    cpu.for_each((stars.size() + stars_in_a_task - 1) / stars_in_a_task, [&](std::size_t run) {
         const auto workspace = std::make_unique<Workspace>(rate_model, cpu.path());
         StarPass pass(*workspace);
         std::vector<StarRule> rules;
-        for (std::size_t first = run * run_of_stars;
-             first < std::min(stars.size(), (run + 1) * run_of_stars); first += LineValues::size) {
+        for (std::size_t first = run * stars_in_a_task;
+             first < std::min(stars.size(), (run + 1) * stars_in_a_task);
+             first += LineValues::size) {
             const auto block =
                 stars.subspan(first, std::min(LineValues::size, stars.size() - first));
             rules.clear();
