@@ -146,6 +146,10 @@ public:
     void audit(FitReport& report, const Pulse& pulse) const override {
         const Result direct = as_survey(report.vector, report.survey, pulse)
                                   .evaluate(report.vector, Quadrature::full);
+        if (direct.failed()) {
+            report.warnings.push_back("ln L was not checked by the direct sum: " + direct.warning);
+            return;
+        }
         report.lattice_error =
             (report.search_likelihood - direct.search_likelihood) * evaluator_.log_scale();
         if (std::abs(report.lattice_error) > tolerable_lattice_error(report.star_count)) {

@@ -14,6 +14,8 @@ constexpr std::ptrdiff_t void_bins = 1000;
 constexpr double telling_points = 10;
 /// A void has fewer stars than one in so many of those that it expects.
 constexpr double expected_for_a_stray = 15;
+/// The same for an even reference, which the thin edge of a disk falls far below.
+constexpr double evenly_expected_for_a_stray = 100;
 /// A reference is poor if the stars beside a void are under this share of those that it expects.
 /// An empty range must then lack more stars, and a patch does not count.
 constexpr double poor_ratio = 0.35;
@@ -164,7 +166,9 @@ std::optional<EmptyRange> empty_range(const StarsAndReference& field,
         const double needed =
             std::max(found.at_bottom || found.at_top ? least.at_end : least.inside,
                      ratio < poor_ratio ? many_for_a_poor_reference : 0);
-        if (found.expected >= needed + expected_for_a_stray * found.stars &&
+        const double for_a_stray =
+            field.needs_sharp_edge ? evenly_expected_for_a_stray : expected_for_a_stray;
+        if (found.expected >= needed + for_a_stray * found.stars &&
             (!largest || found.expected > largest->expected)) {
             largest = found;
         }

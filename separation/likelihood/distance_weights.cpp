@@ -37,63 +37,53 @@ void for_each_node(Interval whole, std::span<const double> corners, double longe
 DistanceWeights::DistanceWeights(const DistanceGrids& grids, DistanceGrid grid, Vector weights)
     : grids_(grids),
       grid_(grid),
+      panels_(grids.ln_reach(), grids.size(grid) / DistanceGrids::order, DistanceGrids::order),
       weights_(std::move(weights)),
       tables_(std::make_unique<Lazy<Vector>[]>(std::size_t{2} * DistanceGrids::tabulated_steps)) {}
 
 void DistanceWeights::write(const DistanceRun& run, double* weights) const {
-    const std::optional<std::size_t> table = DistanceGrids::table_of(run.grid);
-    if (!table) {
-        write_finer(run, weights);
+    if (const std::optional<std::size_t> table = DistanceGrids::table_of(run.grid)) {
+        const Vector& all = tables_[*table].get([&] { return weights_of(run.grid); });
+        std::copy_n(&all[run.first], run.count, weights);
         return;
     }
-    const Vector& all = tables_[*table].get([&] {
-        // The weights of panels that resolve the grid are a quadrature for what its nodes stand
-        // for.
-        const double widest =
-            grids_.width(run.grid) * (run.grid.type == DistanceGrid::Type::comb ? 3 : 1);
-        DistanceRun fine{grid_};
-        while (grids_.width(fine.grid) > widest) {
-            fine.grid.step += 2;
-        }
-        fine.count = grids_.size(fine.grid);
-        Vector ln_r(fine.count);
-        Vector fine_weights(fine.count);
-        grids_.write(fine, ln_r.data());
-        write_finer(fine, fine_weights.data());
-        Vector made(grids_.size(run.grid));
-        for (std::size_t node = 0; node < fine.count; ++node) {
-            if (fine_weights[node] != 0) {
-                grids_.spread(run.grid, {ln_r[node], fine_weights[node]}, made);
-            }
-        }
-        return made;
-    });
-    std::copy_n(&all[run.first], run.count, weights);
+    // The selection is smooth over so narrow a panel.
+    grids_.write(run, weights);
+    const std::span rule = legendre_rule(DistanceGrids::order);
+    for (std::uint64_t node = 0; node < run.count; ++node) {
+        weights[node] = selection_at(weights[node]) * grids_.width(run.grid) / 2 *
+                        rule[(run.first + node) % rule.size()].weight;
+    }
 }
 
-void DistanceWeights::write_finer(const DistanceRun& run, double* weights) const {
-    if (run.grid == grid_) {
-        std::copy_n(&weights_[run.first], run.count, weights);
-        return;
-    }
-    // Within one of its own panels, the selection is the polynomial that has those weights.
-    static const Panels unit({0, 1}, 1, DistanceGrids::order);
-    const std::span rule = legendre_rule(DistanceGrids::order);
-    const unsigned halvings = (run.grid.step - grid_.step) / 2U;
-    const double share = 1 / static_cast<double>(std::uint64_t{1} << halvings);
-    std::array<double, DistanceGrids::order> polynomials{};
-    for (std::uint64_t node = run.first; node < run.first + run.count; ++node) {
-        const std::uint64_t panel = node / rule.size();
-        const std::uint64_t coarse = panel >> halvings;
-        unit.interpolate(share * (static_cast<double>(panel - (coarse << halvings)) +
-                                  unit.node(node % rule.size())),
-                         polynomials);
-        double selection = 0;
-        for (std::size_t at = 0; at < rule.size(); ++at) {
-            selection += polynomials[at] * weights_[coarse * rule.size() + at] / rule[at].weight;
+Vector DistanceWeights::weights_of(DistanceGrid grid) const {
+    // No piece of the quadrature may straddle the edge of a panel, on either grid.
+    Vector edges;
+    for (const DistanceGrid own : {grid_, grid}) {
+        for (std::uint64_t node = 0;
+             own.type == DistanceGrid::Type::panels && node < grids_.size(own);
+             node += DistanceGrids::order) {
+            edges.push_back(grids_.span_of({own, node, 0}).min);
         }
-        *weights++ = selection * share * rule[node % rule.size()].weight;
     }
+    std::ranges::sort(edges);
+    Vector made(grids_.size(grid));
+    for_each_node(grids_.ln_reach(), edges, 3 * grids_.width(grid),
+                  [&](double ln_r, double weight) {
+                      grids_.spread(grid, {ln_r, weight * selection_at(ln_r)}, made);
+                  });
+    return made;
+}
+
+double DistanceWeights::selection_at(double ln_r) const {
+    std::array<double, DistanceGrids::order> polynomials{};
+    const std::size_t first = panels_.interpolate(ln_r, polynomials);
+    const std::span rule = legendre_rule(DistanceGrids::order);
+    double selection = 0;
+    for (std::size_t at = 0; at < rule.size(); ++at) {
+        selection += polynomials[at] * weights_[first + at] / rule[at].weight;
+    }
+    return selection * 2 / panels_.width();
 }
 
 SelectionResponse::SelectionResponse(const Field& field, Interval magnitudes, const Panels& nodes,

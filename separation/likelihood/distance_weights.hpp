@@ -20,11 +20,13 @@ public:
     void write(const DistanceRun& run, double* weights) const;
 
 private:
-    /// For panels that halve those of `grid_` some number of times.
-    void write_finer(const DistanceRun& run, double* weights) const;
+    [[nodiscard]] Vector weights_of(DistanceGrid grid) const;
+    /// Within one of its own panels, the selection is the polynomial that has those weights.
+    [[nodiscard]] double selection_at(double ln_r) const;
 
     const DistanceGrids& grids_;
     DistanceGrid grid_;
+    Panels panels_;
     Vector weights_;
     std::unique_ptr<Lazy<Vector>[]> tables_;
 };

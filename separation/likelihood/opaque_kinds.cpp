@@ -55,18 +55,18 @@ double points_at(const Catalogue& catalogue, double scale) {
 void resolve(RateModel& rate_model, std::size_t component, kernels::CpuBackend& cpu) {
     const Selections selections = selections_of(rate_model);
     double& finest = rate_model.finest[component];
-    const auto stars_at = [&](double scale) {
+    const auto stars_at = [&](double scale, bool tiles) {
         finest = scale;
-        const Plan plan(rate_model, {.stars = false, .component = component}, cpu);
+        const Plan plan(rate_model, {.stars = false, .tiles = tiles, .component = component}, cpu);
         return sums_of(rate_model, plan, selections, Wanted::value, cpu).expected[component];
     };
     finest = checking_scale;
     const Vector exact = checked_log_rates(rate_model, cpu);
-    double stars = stars_at(coarsest_scale);
     for (double scale = coarsest_scale;
          points_at(rate_model.catalogue, scale / 2) < most_function_points; scale /= 2) {
-        const double finer = stars_at(scale / 2);
-        finest = scale;
+        // One tile may serve both scales, and would then agree with itself.
+        const double finer = stars_at(scale / 2, false);
+        const double stars = stars_at(scale, true);
         const Vector logs = checked_log_rates(rate_model, cpu);
         const double change =
             std::transform_reduce(logs.begin(), logs.end(), exact.begin(), 0.0, std::plus{},
@@ -76,7 +76,6 @@ void resolve(RateModel& rate_model, std::size_t component, kernels::CpuBackend& 
             !(change > settled_log_rate * static_cast<double>(logs.size()))) {
             return;
         }
-        stars = finer;
     }
     throw Unresolved(
         fmt::format("the function of {} has a jump, or a feature under {:.1g} of its distance, "

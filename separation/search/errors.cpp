@@ -187,6 +187,11 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
             }
         }
         const bool forward = curvature == Curvature::forward;
+        if (forward) {
+            // A direction that no star feels has no information at all, but differences have noise.
+            invert_constrained(problem.objective().information(optimum, score, pulse), indices,
+                               widths, pulse);
+        }
         for (const ComponentRows& own : components_of(table)) {
             std::vector<std::size_t> wanted;
             std::ranges::copy_if(indices, std::back_inserter(wanted), [&](std::size_t index) {

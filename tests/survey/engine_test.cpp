@@ -106,6 +106,74 @@ TEST_F(Engine, ACuspOfEndlessStarsHasNoScore) {
     }
 }
 
+TEST_F(Engine, ADiskIsWholeDespiteItsKinks) {
+    // The field holds the centre and lies askew to the plane, and the disk has faded before its
+    // end.
+    const Survey model = parsed(
+        "{ tracer = { 0.6, 0.1 }, magnitudes = { 10, 18 }, "
+        "footprint = { frame = 'equatorial', boxes = { { 215, 320, -70, 15 } } } }",
+        "{ kind = 'disk', ln_density = -17, length = 0.3, height = 0.1 }");
+    const double stars = std::exp(-17 + 8.2 / 0.3) * 4 * std::numbers::pi * 0.3 * 0.3 * 0.1;
+    EXPECT_NEAR(expected_stars(on_a_mock(model)), stars, 0.1);
+}
+
+TEST_F(Engine, ACloudAtTheFaintEndIsHalfSeen) {
+    for (const double sigma : {0.6, 1.0, 1.4, 2.0}) {
+        const Evaluator evaluator = on_a_mock(parsed(
+            candle_field,
+            fmt::format("{{ kind = 'cloud', ln_density = 6, l = 75, b = 57, distance = 47.9, "
+                        "theta = 33, phi = 75, sigma = {{ {}, 0.4, 0.4 }} }}",
+                        sigma)));
+        const Vector truth = vector_of(evaluator.survey());
+        const double whole = std::exp(6) * gaussian_volume * sigma * 0.4 * 0.4;
+        EXPECT_NEAR(expected_stars(evaluator), whole / 2, 0.02 * whole) << sigma;
+        EXPECT_NEAR(ln_l(evaluator, truth), ln_l(evaluator, truth, Quadrature::full), 0.1) << sigma;
+    }
+}
+
+TEST_F(Engine, ATubeAlongTheLineOfSightHasItsRates) {
+    // On its axis the density is 1 at every distance, so a star's rate is the mean of r^3.
+    const Survey model = parsed(
+        "{ tracer = { 0.6, 0.6 }, magnitudes = { 14, 19 }, "
+        "footprint = { boxes = { { 40, 110, 40, 75 } } } }",
+        "{ kind = 'tube', l = 75, b = 57, distance = 15, theta = 33, phi = 75, sigma = 0.15 }");
+    const std::vector<ObservedStar> stars{{75, 57, 15.6}, {76, 57, 18}};
+    const auto log_rates = [&](std::span<const ObservedStar> some) {
+        const Evaluator evaluator(model, some, cpu());
+        return ln_l(evaluator, vector_of(model)) + expected_stars(evaluator);
+    };
+    const double e_fold = std::numbers::ln10 / 5;
+    EXPECT_NEAR(log_rates(stars) - log_rates(std::span(stars).last(1)),
+                std::log(e_fold * 1e3) + std::pow(3 * 0.6 * e_fold, 2) / 2, 2e-3);
+}
+
+TEST_F(Engine, AFunctionIsResolvedOnTheSkyToo) {
+    // A sheet, whose stars per steradian are a Gaussian in sin b.
+    const auto sheet = [](auto, std::span<const Vec3> points, std::span<double> out) {
+        std::ranges::transform(points, out.begin(), [](Vec3 at) {
+            const double r = length(at + Vec3{8.2, 0, 0});
+            return 1e4 * std::exp(-std::pow((at.z / r - 0.3) / 0.02, 2) / 2) / (r * r * r);
+        });
+    };
+    const Survey model = parsed(
+        "{ tracer = { 0.6, 0.05 }, magnitudes = { 15, 18 }, "
+        "footprint = { boxes = { { 100, 130, 5, 30 } } } }",
+        "{ kind = 'own' }", {.kinds = {function_kind("own", {}, sheet)}});
+    const std::vector<ObservedStar> stars{{110, 17, 16}};
+    EXPECT_NEAR(
+        expected_stars({model, stars, cpu()}),
+        1e4 * 0.02 * std::sqrt(2 * std::numbers::pi) * radians(30) * 0.6 * std::numbers::ln10, 0.2);
+}
+
+TEST_F(Engine, ATubesSlideAlongItsAxisIsUnconstrained) {
+    const FitReport report = fit(
+        on_a_mock(parsed(candle_field, std::string(plain_halo) +
+                                           ", { kind = 'tube', ln_density = 9, l = 75, b = 57, "
+                                           "distance = 15, theta = 70, phi = 20, sigma = 0.02 }")),
+        {.strategy = Strategy::local});
+    EXPECT_EQ(std::ranges::count(report.status, ParameterStatus::unconstrained), 1);
+}
+
 TEST_F(Engine, AFunctionsThinShellIsFoundWithoutAHint) {
     constexpr double sigma = 0.2;
     const Evaluator evaluator(around_the_sun([](double r) {

@@ -71,15 +71,23 @@ void OwnLines::add_piece(const Sampling::FieldPiece& piece, std::uint32_t tag) {
         return;
     }
     integrands_.push_back(*integrand);
-    sky.sample(
-        piece, static_cast<double>(nodes_for(sides[0])), static_cast<double>(nodes_for(sides[1])),
-        [&](Vec3 direction, double area) {
-            if (integrand->scale.cusp && from_centre(direction) < outermost_ring * cusp_angle) {
-                needs_rings_ = true;
-                area *= 1 - ring_share(from_centre(direction));
-            }
-            add_line(direction, area, piece.field, tag);
-        });
+    const auto take = [&](Vec3 direction, double area) {
+        if (integrand->scale.cusp && from_centre(direction) < outermost_ring * cusp_angle) {
+            needs_rings_ = true;
+            area *= 1 - ring_share(from_centre(direction));
+        }
+        add_line(direction, area, piece.field, tag);
+    };
+    const auto s_nodes = static_cast<double>(nodes_for(sides[0]));
+    const auto t_nodes = static_cast<double>(nodes_for(sides[1]));
+    if (const auto [south, north] = std::ranges::minmax(grid, {}, &Vec3::z);
+        integrand->scale.kink_on_plane && south.z < -1e-12 && north.z > 1e-12) {
+        // Each side gets its share of the nodes, but a short rule is less accurate for its length.
+        sky.sample(piece, 3 * s_nodes, 3 * t_nodes, take, 1);
+        sky.sample(piece, 3 * s_nodes, 3 * t_nodes, take, -1);
+    } else {
+        sky.sample(piece, s_nodes, t_nodes, take);
+    }
     // A line has some tens of points, and takes more memory than they.
     require_affordable(resolution_.rate_model(), component_, 50 * lines_.size());
 }
@@ -133,7 +141,8 @@ void OwnLines::for_each_block(const Visit& visit) const {
             all = {{.depth = std::min(all.scale.depth, scale.depth),
                     .distances = both,
                     .log_peak = scale.log_peak,
-                    .cusp = all.scale.cusp || scale.cusp},
+                    .cusp = all.scale.cusp || scale.cusp,
+                    .uneven = all.scale.uneven || scale.uneven},
                    std::min(all.error, error)};
         }
         const std::span own = std::span(lines_).subspan(first, end - first);
@@ -149,7 +158,9 @@ void OwnLines::for_each_block(const Visit& visit) const {
         // A bin of magnitudes sees a part of a panel, so its polynomial must follow the density.
         all.scale.depth *= whole_lines_ ? 1 : 0.6;
         runs.clear();
-        resolution_.add_runs(component_, all, {nearest->direction}, runs);
+        resolution_.add_runs(
+            component_, all,
+            all.scale.uneven ? cone_about(own, &Line::direction) : Cone{nearest->direction}, runs);
         points += rows_in(runs) * LineValues::size;
         require_affordable(resolution_.rate_model(), component_, points);
         visit(block, own, runs);

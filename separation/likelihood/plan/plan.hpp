@@ -31,6 +31,8 @@ struct Demand {
     /// Whether the luminosity function is its nodes, as a workunit's is, and not what they stand
     /// for.
     bool discrete_spread = false;
+    /// Whether the integral may take the tiles' lines, or only lines of its own.
+    bool tiles = true;
     /// The relative error of the integral, if it is not to follow from `nats`.
     std::optional<double> integral_error;
     /// The one component that is wanted, if not all are.

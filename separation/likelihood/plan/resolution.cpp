@@ -24,6 +24,9 @@ constexpr double distance_share = 0.3;
 constexpr double magnitude_share = 0.005;
 constexpr double integral_share = 3e-3;
 constexpr double smooth_share = 1e-5;
+/// Where the footprint covers only a part of a tile, the errors cancel less. This much of what is
+/// missing adds to `integral_share`.
+constexpr double ragged_share = 0.2;
 /// The fraction of the allowed error that a neglected component may take, and a cap on that.
 constexpr double left_out_share = 0.3;
 constexpr double most_left_out = 3e-3;
@@ -50,6 +53,18 @@ double interpolated_sigmas(std::size_t nodes, double error) {
 
 /// The same for the integral by eight nodes.
 double integrated_sigmas(double error) { return 6 * std::sqrt(eighth_root(error / 1e-4)); }
+
+/// The fewest Hermite nodes that average r^3 with that error. All stars share it, however smooth
+/// the density is.
+std::size_t hermite_order_for_volume(double sigma, double error) {
+    // With n nodes it is (3 sigma)^2n n! / (2n)!.
+    std::size_t order = 2;
+    for (double found = std::pow(3 * sigma, 4) / 12; found > error && order < most_hermite_nodes;
+         ++order) {
+        found *= 9 * sigma * sigma / static_cast<double>(4 * order + 2);
+    }
+    return order;
+}
 
 bool fits(const Lattice::Tile& tile, std::size_t across, double sigma, double error) {
     return tile.length <= sigma * interpolated_sigmas(Lattice::along, error) &&
@@ -169,7 +184,9 @@ std::optional<Resolution::Integrand> Resolution::integrand(std::size_t component
         return {};
     }
     if (scale->cusp) {
-        scale->angle = std::max(scale->angle, cusp_angle / 4);
+        // The lines must follow the rings' share, even if the centre is a little out of reach.
+        const double gap = length(cone.middle - Vec3{1, 0, 0}) - cone.radius;
+        scale->angle = std::max(std::min(scale->angle, gap), cusp_angle / 4);
     }
     const double contrast =
         scale->log_peak ? contrast_of(*scale, *scale->log_peak - std::log(level)) : 1;
@@ -177,16 +194,23 @@ std::optional<Resolution::Integrand> Resolution::integrand(std::size_t component
 }
 
 bool Resolution::tile_resolves(const Lattice::Tile& tile, const Integrand& integrand) const {
-    return std::max(tile.length, tile.height) <= widest_integral_tile &&
+    const double whole = radians(tile.longitude.width()) * (std::sin(radians(tile.latitude.max)) -
+                                                            std::sin(radians(tile.latitude.min)));
+    const double share = integrand.scale.log_peak
+                             ? integral_share + ragged_share * std::abs(1 - tile.area / whole)
+                             : smooth_share;
+    return demand_.tiles && std::max(tile.length, tile.height) <= widest_integral_tile &&
            fits(tile, population_.lattice->across(), integrand.scale.angle,
-                integrand.error / (integrand.scale.log_peak ? integral_share : smooth_share)) &&
+                integrand.error / share) &&
            samples_resolve(population_.sampling, integrand);
 }
 
 bool Resolution::samples_resolve(const Sampling& sampling, const Integrand& integrand) {
     // Four samples share three spacings.
-    return 3 * sampling.spacing <=
-           integrand.scale.angle * std::clamp(2 * eighth_root(integrand.error / 1e-5), 1.5, 3.5);
+    return !integrand.scale.kink_on_plane &&
+           3 * sampling.spacing <=
+               integrand.scale.angle *
+                   std::clamp(2 * eighth_root(integrand.error / 1e-5), 1.5, 3.5);
 }
 
 void Resolution::add_runs(std::size_t component, const Integrand& integrand, const Cone& cone,
@@ -194,14 +218,14 @@ void Resolution::add_runs(std::size_t component, const Integrand& integrand, con
     const DistanceGrids& grids = population_.depths.distances();
     const FeatureScale& scale = integrand.scale;
     const double sigmas = integrated_sigmas(integrand.error) * (scale.log_peak ? 1 : smooth_reach);
-    if (!scale.cusp) {
+    if (!scale.cusp && !scale.uneven) {
         runs.push_back(
             grids.run_over(combs_[component].value_or(grids.panels_within(sigmas * scale.depth)),
                            scale.distances));
         require_affordable(rate_model_, component, runs.back().count * LineValues::size);
         return;
     }
-    // Beside a cusp, the panels shrink as they approach it.
+    // The panels shrink as they approach the cusp or the axis.
     const std::size_t first_run = runs.size();
     const auto add = [&](const auto& self, DistanceRun panel) -> void {
         const Interval span = grids.span_of(panel);
@@ -287,7 +311,8 @@ std::optional<Resolution::LatticeNeed> Resolution::lattice_need(std::size_t comp
     const DistanceGrid grid =
         combs_[component].value_or(depths.distances().panels_within(widest_in_distance));
     const bool met =
-        magnitude_level < Depths::magnitude_levels && DistanceGrids::table_of(grid) &&
+        !scale->kink_on_plane && magnitude_level < Depths::magnitude_levels &&
+        DistanceGrids::table_of(grid) &&
         (combs_[component] || widest_in_distance >= narrowest_lattice_panel) &&
         fits(tile, population_.lattice->across(), scale->angle / sharpness, error / sky_share) &&
         (demand_.discrete_spread || ripple_of(depth) < error) &&
@@ -340,11 +365,11 @@ StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale)
         // The product is a Gaussian, and its derivatives are quadratics times that.
         return rule(Nodes::hermite_on_peak, 2);
     }
-    if (sigma && density.has_peak() && depth < 3 * *sigma) {
-        // In ln r, a Gaussian in r is skewed in proportion to its width. Its derivatives take two
-        // more nodes than its value.
-        const double order =
-            std::log(bias) / std::log(std::min(0.5, 1.5 * std::min(depth, *sigma)));
+    // In ln r, a Gaussian in r is skewed in proportion to its width.
+    const double skew = 1.5 * std::min(std::max(depth, scale.greatest_depth), blur_);
+    if (sigma && density.has_peak() && depth < 3 * *sigma && skew < 0.15) {
+        // Its derivatives take two more nodes than its value.
+        const double order = std::log(bias) / std::log(skew);
         return rule(Nodes::hermite_on_peak,
                     std::clamp<std::size_t>(std::lround(order + 2.5), 3, most_hermite_nodes));
     }
@@ -353,7 +378,9 @@ StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale)
         const double order =
             std::log(10 * error) / std::log(std::pow(*sigma / depth, 2) / 2 + 1e-30);
         return rule(Nodes::hermite,
-                    std::clamp<std::size_t>(std::lround(order + 0.5), 2, most_hermite_nodes));
+                    std::clamp<std::size_t>(std::lround(order + 0.5),
+                                            hermite_order_for_volume(*sigma, 3 * common_error_),
+                                            most_hermite_nodes));
     }
     if (density.has_peak()) {
         const double sigmas = std::ceil(std::sqrt(-2 * std::log(bias)) + 0.7);

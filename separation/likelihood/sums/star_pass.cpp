@@ -266,34 +266,46 @@ void StarPass::take_side(std::size_t order, bool near, const LineValues& low,
     own_->scale = norm();
 }
 
-void StarPass::take_sides_on_peak(const StarRule& rule) {
+std::array<LineValues, 2> StarPass::window(const StarRule& rule) const {
     const DepthPeak peak = sightlines_->peak();
+    const bool skewed = !workspace_.rate_model.densities[rule.component]->gaussian_depth();
+    std::array<LineValues, 2> ends;
+    kernels::vectorised(workspace_.path, [&, sigmas = static_cast<double>(rule.sigmas)] {
+        kernels::for_each_line([&](std::size_t line) {
+            const double middle = peak.ln_r.at[line] - ln_r_.at[line];
+            const double half = sigmas * peak.sigma.at[line];
+            // A Gaussian in r has a long tail toward the Sun.
+            const double tail = branch_free::log(branch_free::clamp(1 - half, 1e-30, 1));
+            ends[0].at[line] = middle + (skewed ? tail : -half);
+            ends[1].at[line] = middle + half;
+        });
+    });
+    return ends;
+}
+
+void StarPass::take_sides_on_peak(const StarRule& rule) {
+    const std::array ends = window(rule);
     const double reach = spread_->reach();
     for (const Interval side : {Interval{-reach, 0}, {0, reach}}) {
-        const auto edge = [&](double sigmas) {
-            return on_each_line([&](auto line) {
-                return branch_free::clamp(
-                    peak.ln_r.at[line] - ln_r_.at[line] + sigmas * peak.sigma.at[line], side.min,
-                    side.max);
-            });
+        const auto edge = [&](const LineValues& end) {
+            return on_each_line(
+                [&](auto line) { return branch_free::clamp(end.at[line], side.min, side.max); });
         };
-        take_side(rule.orders[0], side.min < 0, edge(-rule.sigmas), edge(rule.sigmas),
+        take_side(rule.orders[0], side.min < 0, edge(ends[0]), edge(ends[1]),
                   [](std::size_t, double offset) { return std::pair{offset, 1.0}; });
     }
 }
 
 void StarPass::take_tracers_on_peak(const StarRule& rule) {
-    const DepthPeak peak = sightlines_->peak();
+    const std::array ends = window(rule);
     const std::vector<LuminosityFunction::Node>& nodes = spread_->nodes();
     std::array<kernels::IndexRange, LineValues::size> ranges{};
     for (std::size_t line = 0; line < LineValues::size; ++line) {
-        const auto node_at = [&](double sigmas) -> std::size_t {
-            const double offset =
-                peak.ln_r.at[line] - ln_r_.at[line] + sigmas * peak.sigma.at[line];
+        const auto node_at = [&](double offset) -> std::size_t {
             return std::ranges::lower_bound(nodes, offset, {}, &LuminosityFunction::Node::offset) -
                    nodes.begin();
         };
-        ranges[line] = {node_at(-rule.sigmas), node_at(rule.sigmas)};
+        ranges[line] = {node_at(ends[0].at[line]), node_at(ends[1].at[line])};
     }
     take_nodes(std::ranges::max(ranges, {}, &kernels::IndexRange::size).size(),
                [&](std::size_t at) {

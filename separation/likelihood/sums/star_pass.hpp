@@ -46,6 +46,8 @@ private:
     void take_hermite(const StarRule& rule);
     void take_hermite_on_peak(const StarRule& rule);
     void take_sides(const StarRule& rule);
+    /// The offsets in ln r between which the component's peak matters, on each line.
+    [[nodiscard]] std::array<LineValues, 2> window(const StarRule& rule) const;
     void take_sides_on_peak(const StarRule& rule);
     void take_tracers_on_peak(const StarRule& rule);
     void take_sides_by_cusp();

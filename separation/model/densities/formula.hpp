@@ -160,6 +160,8 @@ inline constexpr double width_drift = 0.1;
 /// A singularity at a distance d is as hard to interpolate as a Gaussian with sigma = d / 2.
 inline constexpr double singularity_as_gaussian = 0.5;
 
+inline bool meets_plane(const Cone& cone) { return std::abs(cone.middle.z) <= cone.radius; }
+
 /// The scale of a density that may have a cusp at the Galaxy's centre. `squeeze` is under 1 if it
 /// is flattened.
 inline FeatureScale scale_beside_centre(const SkyCone& sky_cone, double sun, double squeeze) {

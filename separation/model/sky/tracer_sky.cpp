@@ -134,7 +134,7 @@ std::optional<std::size_t> TracerSky::owner(Vec3 direction) const {
 }
 
 bool TracerSky::sample(const Sampling::FieldPiece& piece, double s_nodes, double t_nodes,
-                       const Take& take) const {
+                       const Take& take, int side) const {
     const Region& own = region(piece.field);
     // Next to a box's pole, a direction is smooth only in the root of its distance in t from there.
     const int pole = own.pole_of(piece);
@@ -142,10 +142,12 @@ bool TracerSky::sample(const Sampling::FieldPiece& piece, double s_nodes, double
         return pole == 0 ? v : pole < 0 ? v * v : 1 - (1 - v) * (1 - v);
     };
     const auto owns = [&](double s, double v) {
-        return owner(own.direction_in(piece, s, t_at(v))) == piece.field;
+        const Vec3 direction = own.direction_in(piece, s, t_at(v));
+        return (side == 0 || (direction.z < 0) == (side < 0)) &&
+               (piece.whole || owner(direction) == piece.field);
     };
     return PieceSampler::sample(
-        s_nodes, t_nodes, piece.whole ? PieceSampler::Owns() : owns,
+        s_nodes, t_nodes, piece.whole && side == 0 ? PieceSampler::Owns() : owns,
         [&](double s, double v, double weight) {
             const double stretch = pole == 0 ? 1 : 2 * (pole < 0 ? v : 1 - v);
             take(own.direction_in(piece, s, t_at(v)), weight * stretch * piece.area);

@@ -55,8 +55,9 @@ public:
     using Take = std::function<void(Vec3 direction, double area)>;
     /// Takes a Gauss rule, of so many nodes along each side up to 8, for the part of the piece that
     /// its field owns. Returns whether that is all of it, which `piece.whole` may say beforehand.
-    bool sample(const Sampling::FieldPiece& piece, double s_nodes, double t_nodes,
-                const Take& take) const;
+    /// A `side` of 1 or -1 keeps only what lies north or south of the Galaxy's plane.
+    bool sample(const Sampling::FieldPiece& piece, double s_nodes, double t_nodes, const Take& take,
+                int side = 0) const;
 
 private:
     Tracer tracer_;

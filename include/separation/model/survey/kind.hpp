@@ -84,6 +84,13 @@ struct FeatureScale {
     double gap = 0;
     /// The scale is that of a cusp at the Galaxy's centre, and grows with the distance from there.
     bool cusp = false;
+    /// The depth is that of a short part of the lines, as by a disk's axis. A cusp's is so too.
+    bool uneven = false;
+    /// The density has a kink on the Galaxy's plane, which the cone meets. The angle is that of
+    /// either side.
+    bool kink_on_plane = false;
+    /// If the depth differs much between the cone's lines, this is the greatest.
+    double greatest_depth = 0;
 };
 
 /// Points along a block of lines of sight. Each row has a distance on every line.

@@ -25,8 +25,9 @@ inline std::vector<Quantity> with_ellipsoid(std::vector<Quantity> profile) {
 
 /// The scale of a halo whose profile changes slope over a width `bend` in ln s.
 inline auto ellipsoid_scale(double sun, double bend, double q, double p) {
-    return [=, squeeze = std::sqrt(std::min({q, p, 1.0}) / std::max({q, p, 1.0}))](
-               const SkyCone& sky_cone) {
+    // Mild flattening sharpens only a part of the sky, which does not count in full.
+    const double ratio = std::min({q, p, 1.0}) / std::max({q, p, 1.0});
+    return [=, squeeze = std::min(std::sqrt(ratio), 1.3 * ratio)](const SkyCone& sky_cone) {
         FeatureScale scale = scale_beside_centre(sky_cone, sun, squeeze);
         scale.angle = std::min(scale.angle, (sky_cone.integrated ? 4 : 1) * bend * squeeze);
         scale.depth = std::min(scale.depth, bend);

@@ -87,10 +87,11 @@ public:
 
     [[nodiscard]] std::optional<FeatureScale> feature_scale(
         const SkyCone& sky_cone) const override {
-        // Most functions are halos, which may have a cusp.
+        // Most functions are halos, which may have a cusp, or disks, which may have a kink.
         FeatureScale scale = scale_beside_centre(sky_cone, own_.sun_distance, 0.7);
         scale.angle = std::min(scale.angle, finest_);
         scale.depth = std::min(scale.depth, finest_);
+        scale.kink_on_plane = meets_plane(sky_cone.cone);
         return scale;
     }
     [[nodiscard]] std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& /*path*/,

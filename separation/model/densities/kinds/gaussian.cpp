@@ -89,6 +89,8 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
         (dot(pull, pull) - a * a) / (a + 1 / (std::pow(sky_cone.blur * middle, 2) + 1e-12));
     feature_scale.angle = 1 / (middle * std::sqrt(std::max(across - blurred, 1e-12)));
     feature_scale.depth = 1 / (middle * std::sqrt(a + turn * (2 * length(bent) + turn * across)));
+    feature_scale.greatest_depth =
+        1 / (middle * std::sqrt(std::max(a - 2 * turn * length(bent), 1e-12)));
     return feature_scale;
 }
 
