@@ -19,7 +19,7 @@ constexpr std::size_t most_checked_stars = 2048;
 constexpr double settled_log_rate = 1e-3;
 /// The same for the expected stars: a number, and a share of them.
 constexpr double settled_stars = 0.05;
-constexpr double settled_share = 2e-4;
+constexpr double settled_share = 3e-5;
 /// A function takes about a second for so many points.
 constexpr double most_function_points = 2e7;
 
@@ -55,18 +55,20 @@ double points_at(const Catalogue& catalogue, double scale) {
 void resolve(RateModel& rate_model, std::size_t component, kernels::CpuBackend& cpu) {
     const Selections selections = selections_of(rate_model);
     double& finest = rate_model.finest[component];
-    const auto stars_at = [&](double scale, bool tiles) {
+    const auto stars_at = [&](double scale, Demand demand) {
         finest = scale;
-        const Plan plan(rate_model, {.stars = false, .tiles = tiles, .component = component}, cpu);
+        demand.stars = false;
+        demand.component = component;
+        const Plan plan(rate_model, demand, cpu);
         return sums_of(rate_model, plan, selections, Wanted::value, cpu).expected[component];
     };
     finest = checking_scale;
     const Vector exact = checked_log_rates(rate_model, cpu);
     for (double scale = coarsest_scale;
          points_at(rate_model.catalogue, scale / 2) < most_function_points; scale /= 2) {
-        // One tile may serve both scales, and would then agree with itself.
-        const double finer = stars_at(scale / 2, false);
-        const double stars = stars_at(scale, true);
+        // One tile or one order may serve both scales, and would then agree with itself.
+        const double finer = stars_at(scale / 2, {.nats = 1e-3, .tiles = false});
+        const double stars = stars_at(scale, {});
         const Vector logs = checked_log_rates(rate_model, cpu);
         const double change =
             std::transform_reduce(logs.begin(), logs.end(), exact.begin(), 0.0, std::plus{},
