@@ -26,7 +26,7 @@ MODEL = mws.Model(
             nu=mws.Range(-1.25, 1.25, 4),
         )
     ],
-).with_search(fix="h")
+).with_search(fix=["h", "stream1.phi"])  # With phi free, the posterior is far from normal.
 WALKERS = 24
 #: The walkers start this many errors apart, so that the chain has to find the widths itself.
 START_SPREAD = 0.1

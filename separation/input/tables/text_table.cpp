@@ -138,7 +138,8 @@ private:
         const auto has_point = [](std::string_view other) {
             return other.find('.') < other.size() && is_number(trimmed(unquoted(other)));
         };
-        if (word.size() > 4 && word[word.size() - 4] == ',' &&
+        // No count of thousands starts with 0.
+        if (word.size() > 4 && word[word.size() - 4] == ',' && std::abs(value) >= 1 &&
             std::ranges::any_of(cells_, has_point)) {
             refuse(
                 fmt::format("the comma in {} may mark thousands or decimals; remove it, or "
