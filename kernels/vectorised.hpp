@@ -25,15 +25,21 @@ template <class Work>
 
 template <class Work>
 void vectorised([[maybe_unused]] const CpuPath& path, const Work& work) {
-#if defined(__x86_64__)
+#if defined(MWS_PLAIN_LOOPS)
+    work();
+#else
+#if defined(__x86_64__) && !defined(MWS_WITHOUT_AVX512)
     if (path.name == "avx512") {
         return on_avx512_registers(work);
     }
+#endif
+#if defined(__x86_64__) && !defined(MWS_WITHOUT_AVX2)
     if (path.name == "avx2") {
         return on_avx2_registers(work);
     }
 #endif
     on_any_registers(work);
+#endif
 }
 
 }  // namespace mws::kernels
