@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
     binding/coordinates.cpp binding/engine.cpp binding/fitting.cpp binding/judging.cpp
-    binding/model.cpp binding/module.cpp binding/survey.cpp binding/tables.cpp)
+    binding/model.cpp binding/module.cpp binding/script_values.cpp binding/survey.cpp binding/tables.cpp)
 target_link_libraries(_core PRIVATE mws_fit)
 target_compile_definitions(_core PRIVATE MWS_VERSION="${PROJECT_VERSION}")
 # nanobind's sources are not written for this project's warnings.

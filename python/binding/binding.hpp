@@ -29,6 +29,8 @@ namespace nb = nanobind;
 
 template <class Shape>
 using ArrayIn = nb::ndarray<const double, Shape, nb::c_contig, nb::device::cpu>;
+template <class T>
+using ArrayOf = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Column = ArrayIn<nb::ndim<1>>;
 using Rows = ArrayIn<nb::ndim<2>>;
 using StarRows = ArrayIn<nb::shape<-1, 3>>;
@@ -52,11 +54,13 @@ nb::list parameter_rows(const ParameterTable& table);
 /// unusable.
 ParameterFile parameters_of(const nb::dict& model);
 
-/// A description is a survey file's tables as dictionaries and lists, its masks by name, and its
-/// functions by the name of their kind.
+/// A description is a survey file's tables as dictionaries and lists, its masks by name, its
+/// densities' functions by the name of their kind, each field's selection function or None, and its
+/// KnownFiles.
 survey::Survey survey_of(const nb::tuple& description);
-/// Returns rows of l, b, the magnitude and the field, which is -1 for any.
-nb::object survey_star_array(std::span<const survey::ObservedStar> stars);
+/// Returns rows of l, b, the magnitude and the field, which is -1 for any. With `own`, the
+/// spread and the weight follow.
+nb::object survey_star_array(std::span<const survey::ObservedStar> stars, bool own);
 
 /// Lets other Python threads run while `work` does. It must touch no Python object.
 template <class Work>

@@ -1,63 +1,18 @@
 // Surveys: their descriptions, files, mocks and engines.
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
 #include <cmath>
 
 #include "python/binding/engine.hpp"
+#include "python/binding/script_values.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/fit/survey/mock.hpp"
-#include "separation/input/script_tables.hpp"
 #include "separation/model/parameters/values.hpp"
 
 namespace mws::python {
 namespace {
-
-using SurveyRows = ArrayIn<nb::shape<-1, 4>>;
-using Pixels = nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-ScriptValue script_value_of(nb::handle given) {
-    if (nb::isinstance<nb::bool_>(given)) {
-        return {.type = "boolean", .text = nb::cast<bool>(given) ? "true" : "false"};
-    }
-    if (nb::isinstance<nb::str>(given)) {
-        return {.type = "string", .text = nb::cast<std::string>(given)};
-    }
-    ScriptValue table{"table"};
-    if (nb::isinstance<nb::dict>(given)) {
-        for (const auto [key, value] : nb::borrow<nb::dict>(given)) {
-            table.fields.emplace(nb::str(key).c_str(), script_value_of(value));
-        }
-    } else if (nb::isinstance<nb::list>(given)) {
-        for (const nb::handle item : given) {
-            table.items.push_back(script_value_of(item));
-        }
-    } else if (double number = 0; nb::try_cast(given, number)) {
-        return {"number", number};
-    } else {
-        return {nb::inst_name(given).c_str()};
-    }
-    return table;
-}
-
-/// A value with keys has its number under "value".
-nb::object python_value_of(const ScriptValue& value) {
-    if (value.type != "table") {
-        return value.number             ? nb::cast(*value.number)
-               : value.type == "string" ? nb::cast(value.text)
-                                        : nb::cast(value.text == "true");
-    }
-    nb::list items;
-    nb::dict fields;
-    for (const ScriptValue& item : value.items) {
-        items.append(python_value_of(item));
-        fields["value"] = python_value_of(item);
-    }
-    for (const auto* entry : survey::in_order(value)) {
-        fields[entry->first.c_str()] = python_value_of(entry->second);
-    }
-    return value.fields.empty() ? nb::object(items) : fields;
-}
 
 /// The library calls it on any thread, without the GIL. It only borrows the function from the
 /// description, because the garbage collector cannot see what the library holds.
@@ -75,6 +30,27 @@ survey::DensityFunction density_function_of(nb::handle function) {
             array_of(std::move(axes), {3, points.size()}), Vector(values.begin(), values.end())));
         std::copy_n(densities.data(), out.size(), out.begin());
     };
+}
+
+/// It borrows the user's function as that does. `select` calls it, and checks what it gives.
+survey::SelectionFactor selection_factor_of(nb::handle select, nb::handle function) {
+    const auto multiply = [=](const survey::SelectionPoints& points, std::span<double> shares) {
+        Vector columns(3 * shares.size());
+        for (std::size_t line = 0, at = 0; line < points.directions.size(); ++line) {
+            for (const auto [l, b] = galactic_angles(points.directions[line]);
+                 at < points.ends[line]; ++at) {
+                columns[at] = l;
+                columns[shares.size() + at] = b;
+                columns[2 * shares.size() + at] = points.magnitudes[at];
+            }
+        }
+        const nb::gil_scoped_acquire gil;
+        const auto found =
+            nb::cast<Column>(select(function, array_of(std::move(columns), {3, shares.size()})));
+        std::transform(shares.begin(), shares.end(), found.data(), shares.begin(),
+                       std::multiplies{});
+    };
+    return {.multiply = multiply, .dear = true, .key = "selection"};
 }
 
 nb::object plain_tables(const survey::Survey& model) {
@@ -107,13 +83,13 @@ nb::tuple survey_mock(const nb::tuple& description, std::optional<std::size_t> c
                          [&](double) { interrupts.poll(); });
     });
     return nb::make_tuple(
-        survey_star_array(mock.stars),
+        survey_star_array(mock.stars, false),
         array_of(std::vector<std::int64_t>(mock.components.begin(), mock.components.end()),
                  {mock.components.size()}));
 }
 
 /// Returns the engine, the places and the fields of the stars that count, and what was left out.
-nb::tuple survey_engine(const nb::tuple& description, const SurveyRows& rows,
+nb::tuple survey_engine(const nb::tuple& description, const Rows& rows,
                         std::optional<unsigned> threads, const std::optional<std::string>& path) {
     std::vector<survey::ObservedStar> stars;
     stars.reserve(rows.shape(0));
@@ -121,6 +97,10 @@ nb::tuple survey_engine(const nb::tuple& description, const SurveyRows& rows,
         stars.push_back({rows(row, 0), rows(row, 1), rows(row, 2),
                          rows(row, 3) < 0 ? survey::ObservedStar::any_field
                                           : static_cast<std::uint32_t>(rows(row, 3))});
+        if (rows.shape(1) > 4) {
+            stars.back().spread = static_cast<float>(rows(row, 4));
+            stars.back().weight = static_cast<float>(rows(row, 5));
+        }
     }
     const survey::Survey model = survey_of(description);
     const Cpu cpu = fork_safe_cpu(path, threads);
@@ -160,7 +140,16 @@ nb::object survey_with(const nb::tuple& description, const Vector& vector, const
 
 survey::Survey survey_of(const nb::tuple& description) {
     survey::Sources sources;
-    for (const auto& [name, pixels] : nb::cast<std::map<std::string, Pixels>>(description[1])) {
+    auto& known = nb::cast<KnownFiles&>(description[4]);
+    sources.known = known.files;
+    sources.resolve = [&](const std::string& name) {
+        if (std::ranges::count(known.paths, std::filesystem::path(name)) == 0) {
+            known.paths.emplace_back(name);
+        }
+        return std::filesystem::path(name);
+    };
+    for (const auto& [name, pixels] :
+         nb::cast<std::map<std::string, ArrayOf<std::uint32_t>>>(description[1])) {
         sources.masks[name] = std::make_shared<const std::vector<std::uint32_t>>(
             pixels.data(), pixels.data() + pixels.size());
     }
@@ -169,18 +158,29 @@ survey::Survey survey_of(const nb::tuple& description) {
             nb::cast<std::string>(name), nb::cast<std::vector<std::string>>(parts[0]),
             density_function_of(nb::object(parts[1])), nb::cast<double>(parts[2])));
     }
-    return survey::survey_from({"the survey", "", script_value_of(nb::object(description[0]))}, "",
-                               sources);
+    survey::Survey model = survey::survey_from(
+        {"the survey", "", script_value_of(nb::object(description[0]))}, "", sources);
+    for (std::size_t field = 0; const nb::handle entry : description[3]) {
+        if (!entry.is_none()) {
+            model.fields.at(field).factors.push_back(
+                selection_factor_of(nb::object(entry[0]), nb::object(entry[1])));
+        }
+        ++field;
+    }
+    return model;
 }
 
-nb::object survey_star_array(std::span<const survey::ObservedStar> stars) {
+nb::object survey_star_array(std::span<const survey::ObservedStar> stars, bool own) {
+    const std::size_t width = own ? 6 : 4;
     Vector values;
-    values.reserve(4 * stars.size());
-    for (const auto& [l, b, magnitude, field] : stars) {
-        values.insert(values.end(),
-                      {l, b, magnitude, field == survey::ObservedStar::any_field ? -1.0 : field});
+    values.reserve(width * stars.size());
+    for (const auto& [l, b, magnitude, field, spread, weight] : stars) {
+        const std::array<double, 6> row{
+            l,      b,     magnitude, field == survey::ObservedStar::any_field ? -1.0 : field,
+            spread, weight};
+        values.insert(values.end(), row.begin(), row.begin() + static_cast<std::ptrdiff_t>(width));
     }
-    return array_of(std::move(values), {stars.size(), 4});
+    return array_of(std::move(values), {stars.size(), width});
 }
 
 void bind_survey(nb::module_& module) {
@@ -192,9 +192,18 @@ void bind_survey(nb::module_& module) {
     module.def("survey_mock", survey_mock, nb::arg(), nb::arg().none(), nb::arg(),
                nb::arg().none());
     module.def("format_survey",
-               [](const nb::tuple& description, const std::filesystem::path& folder) {
-                   return format_survey_file(survey_of(description), folder);
+               [](const nb::tuple& description, const std::filesystem::path& folder,
+                  const survey::WriteTable& write) {
+                   return format_survey_file(survey_of(description), folder, write, false);
                });
+    module.def("survey_tracers", [](const nb::tuple& description) {
+        std::vector<std::pair<double, bool>> tracers;
+        for (const survey::Field& field : survey_of(description).fields) {
+            tracers.emplace_back(field.tracer.absolute_magnitude, field.tracer.distances_only);
+        }
+        return tracers;
+    });
+    bind_script_values(module);
     module.def("survey_rows", [](const nb::tuple& description) {
         return parameter_rows(parameter_table(survey_of(description)));
     });

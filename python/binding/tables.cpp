@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "common/number.hpp"
-#include "python/binding/binding.hpp"
+#include "python/binding/script_values.hpp"
 #include "separation/input/star_rows.hpp"
 #include "separation/input/starter.hpp"
 #include "separation/input/survey/survey_file.hpp"
@@ -134,26 +134,37 @@ nb::list read_cells(const std::filesystem::path& path,
     return all;
 }
 
-/// `own` says that the table is the only field's own, and not one for all the fields.
-nb::tuple read_survey_stars(nb::handle source, const nb::tuple& description, bool own) {
+/// The table is that field's own, or else one for all the fields.
+nb::tuple read_survey_stars(nb::handle source, const nb::tuple& description,
+                            std::optional<std::size_t> field) {
     const survey::Survey model = survey_of(description);
-    StarRequest request = own ? star_request(model.fields[0]) : star_request(model.fields, {});
-    // The third column of an array is a magnitude, and that of a file is a distance.
-    request.untitled_magnitudes = nb::hasattr(source, "cells");
+    const std::span fields =
+        field ? std::span(model.fields).subspan(*field, 1) : std::span(model.fields);
+    StarRequest request = field ? star_request(fields[0]) : star_request(fields, {});
+    // The third column of an array is a magnitude if it can be, and that of a file is a distance.
+    request.untitled_magnitudes = nb::hasattr(source, "cells") && !lists_distances(fields);
+    const bool own = std::ranges::any_of(model.fields, [](const survey::Field& one) {
+        return std::ranges::any_of(survey::own_star_columns,
+                                   [&](const char* key) { return one.columns.contains(key); });
+    });
     return stars_and_gaps(
         source, request,
         [&](Table& table, const StarListeners& listeners) {
-            return stars_in(table, model.fields, request, listeners);
+            return stars_in(table, fields, request, listeners);
         },
-        survey_star_array);
+        [&](const auto& stars) { return survey_star_array(stars, own); });
 }
 
+/// `candle` has the numbers of the program's --tracer, and none for turnoff stars.
 nb::tuple start_model(nb::handle source, const std::filesystem::path& model,
                       const std::vector<std::string>& columns,
-                      const std::optional<std::tuple<double, double>>& candle) {
+                      const std::optional<Vector>& candle) {
     std::optional<survey::Tracer> tracer;
     if (candle) {
-        tracer = {std::nullopt, std::get<0>(*candle), std::get<1>(*candle)};
+        tracer = candle->empty() ? survey::Tracer{}
+                 : candle->size() == 1
+                     ? plain_distances(candle->front())
+                     : survey::Tracer{std::nullopt, candle->front(), candle->back()};
     }
     const StarRequest request = starter_request(columns, tracer);
     const std::unique_ptr<Table> table = table_of(source, request);
@@ -167,11 +178,15 @@ nb::tuple start_model(nb::handle source, const std::filesystem::path& model,
 
 }  // namespace
 
+std::unique_ptr<Table> python_table(nb::handle columns) {
+    return std::make_unique<PythonTable>(columns);
+}
+
 void bind_tables(nb::module_& module) {
     module.def("read_stars", read_stars);
     module.def("read_turnoff_stars", read_turnoff_stars);
     module.def("read_cells", read_cells);
-    module.def("read_survey_stars", read_survey_stars);
+    module.def("read_survey_stars", read_survey_stars, nb::arg(), nb::arg(), nb::arg().none());
     module.def("starter", start_model, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 

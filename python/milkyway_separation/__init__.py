@@ -17,13 +17,14 @@ from .coordinates import (
     stripe_to_galactic,
 )
 from .errors import InputError, InputWarning
+from .footprints import Boxes, Circles, Map, Mask, Polygon
 from .likelihood import Likelihood
 from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
 from .results import Check, ComparedFit, Fit, Goodness, Milestone, Progress, Result, Rival, Sweep
 from .starting import init
 from .survey import Survey
-from .survey_parts import Boxes, Component, Field, Mask, Tracer, Value
+from .survey_parts import CompletenessTable, Component, Field, Tracer, Value
 from .workunit import Workunit
 
 __all__ = [
@@ -32,7 +33,9 @@ __all__ = [
     "Background",
     "Boxes",
     "Check",
+    "Circles",
     "ComparedFit",
+    "CompletenessTable",
     "Component",
     "Field",
     "Fit",
@@ -40,11 +43,13 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Likelihood",
+    "Map",
     "Mask",
     "Milestone",
     "Mock",
     "Model",
     "Parameter",
+    "Polygon",
     "Posterior",
     "Progress",
     "Range",

@@ -58,7 +58,7 @@ def freedoms(fix: Names, free: Names) -> list[tuple[str, bool]]:
 
 
 def check_pickle(what: str, version: int, known: int) -> None:
-    if version != known:
+    if not 1 <= version <= known:
         raise InputError(f"the pickled {what} has format {version}; this release reads {known}")
 
 

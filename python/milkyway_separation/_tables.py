@@ -81,6 +81,11 @@ def _titles_of(table: Any) -> list[Any]:
     return list(records or getattr(table, "column_names", None) or getattr(table, "columns", ()))
 
 
+def is_titled(table: Any) -> bool:
+    """Whether it is more than bare rows."""
+    return hasattr(table, "transform_to") or bool(_titles_of(_plain(table)))
+
+
 def _plain(table: Any) -> Any:
     """Returns FITS data as an astropy table, and a pandas frame with its named index as columns."""
     if type(table).__module__.startswith("astropy.io.fits"):

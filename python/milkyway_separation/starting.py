@@ -1,19 +1,35 @@
 """A model to start from, made from a table of stars alone."""
 
 import os
+from typing import Any, Literal
 
 from . import _core
 from ._arguments import FilePath
 from ._files import check_not_input
 from ._tables import read_table
 from .catalogue import Columns, column_words
+from .errors import InputError
 from .survey import Survey
 from .survey_parts import Tracer
 from .workunit import Workunit
 
 
+def _numbers_of(tracer: Tracer | str) -> list[float]:
+    keys: dict[str, Any] = tracer._as_table() if isinstance(tracer, Tracer) else {"kind": tracer}
+    if keys == {"kind": "sdss_turnoff"}:
+        return []
+    simple = list(keys) in (["absolute_magnitude", "spread"], ["distance_error"])
+    if not simple or isinstance(keys.get("absolute_magnitude"), dict):
+        raise InputError("init takes a tracer with two plain numbers, or with a distance_error")
+    return list(keys.values())
+
+
 def init(
-    stars: FilePath, model: FilePath, *, columns: Columns = None, tracer: Tracer | None = None
+    stars: FilePath,
+    model: FilePath,
+    *,
+    columns: Columns = None,
+    tracer: Tracer | Literal["sdss_turnoff"] | None = None,
 ) -> Workunit | Survey:
     """Writes a model for the stars, as the program's `init` does, and returns it with them.
 
@@ -21,9 +37,10 @@ def init(
         stars: The table's file.
         model: The file to write. A mask goes beside it.
         columns: The program's --columns, such as "ra=1,dec=2,magnitude=g".
-        tracer: By default, SDSS turnoff stars.
+        tracer: It has an absolute magnitude and a spread, or else a distance error. The default is
+            the program's.
     """
-    candle = (tracer.absolute_magnitude, tracer.spread) if tracer else None
+    candle = _numbers_of(tracer) if tracer else None
     check_not_input(model, [stars])
     words = column_words(columns)
     text, pixel_file, pixels = read_table(

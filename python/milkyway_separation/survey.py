@@ -25,26 +25,27 @@ from ._arguments import (
     freedoms,
 )
 from ._files import check_not_input, files_among, write_beside
+from ._plain import plain, with_data, without_data
 from ._tables import read_table, with_gaps
 from .coordinates import distance_at
 from .errors import InputError
+from .footprints import Mask
 from .likelihood import Likelihood, Table
 from .model import Parameter
 from .results import Fit
 from .survey_parts import (
     Component,
     Field,
-    Mask,
-    Tracer,
+    component_table,
     field_from,
     field_table,
     field_values,
     function_entry,
-    plain,
+    selected_shares,
     with_values,
 )
 
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2
 
 
 class Survey(Likelihood):
@@ -54,7 +55,7 @@ class Survey(Likelihood):
     another share that work.
 
     Attributes:
-        fields, components, sun_distance: These are as they were given.
+        fields, components, sun_distance, sun_height: These are as they were given.
     """
 
     def __init__(
@@ -63,21 +64,25 @@ class Survey(Likelihood):
         components: Iterable[Component],
         *,
         sun_distance: float = 8.2,
+        sun_height: float = 0,
         stars: Any = None,
         threads: int | None = None,
         cpu_path: str | None = None,
+        _known: _core.KnownFiles | None = None,
     ) -> None:
         """`stars` is one table for all the fields, such as a mock, in place of their own."""
         check_threads(threads)
         self.fields = tuple(fields)
         self.components = tuple(components)
         self.sun_distance = sun_distance
+        self.sun_height = sun_height
+        self._known = _known or _core.KnownFiles()
         self._parameters = [Parameter(*row) for row in _core.survey_rows(self._description())]
         self._table = stars
         self._options = (threads, cpu_path)
         self._shared: dict[str, Any] = {}
         named = (part for one in self.fields for part in (one.stars, one.footprint))
-        self._inputs = files_among(stars, *named)
+        self._inputs = files_among(stars, *named, *self._known.paths())
 
     @staticmethod
     def load(
@@ -93,6 +98,7 @@ class Survey(Likelihood):
             map(field_from, tables["fields"], masks),
             _components_from(tables, ()),
             sun_distance=tables["sun_distance"],
+            sun_height=tables.get("sun_height", 0),
             stars=stars,
             threads=threads,
             cpu_path=cpu_path,
@@ -101,12 +107,14 @@ class Survey(Likelihood):
         return survey
 
     def save(self, path: FilePath) -> None:
-        """Writes a survey file. Masks, and tables that are in memory, go into files beside it."""
+        """Writes a survey file. Masks, and maps and tables in memory, go into files beside it."""
         check_not_input(path, self._inputs)
-        if any(callable(component.kind) for component in self.components):
+        if any(callable(component.kind) for component in self.components) or any(
+            field.selection for field in self.fields
+        ):
             raise InputError("a survey file cannot hold a function; pickle the survey instead")
         path = Path(path)
-        tables = self._description()[0]
+        tables, _, *rest = self._description()
         masks = {}
         for number, (field, table) in enumerate(zip(self.fields, tables["fields"], strict=True)):
             if isinstance(field.footprint, Mask):
@@ -116,10 +124,34 @@ class Survey(Likelihood):
             if self._table is None and isinstance(field.stars, str | os.PathLike):
                 table["stars"] = os.fspath(field.stars)
             elif (rows := self._rows_to_save(number)) is not None:
-                text = _format_rows(rows[~np.isnan(rows[:, 0]), :3], "l,b,magnitude", "%.17g")
+                columns = self._columns_to_save(rows[~np.isnan(rows[:, 0])], number)
+                text = _format_rows(
+                    np.column_stack([*columns.values()]), ",".join(columns), "%.17g"
+                )
                 table["stars"] = write_beside(path, f"{field.name}-stars", ".csv", text)
                 table.pop("columns", None)
-        _core.write_file(path, _core.format_survey((tables, masks, {}), path.parent).encode())
+                if own := {key: key for key in ("spread", "weight") if key in columns}:
+                    table["columns"] = own
+
+        def write(label: str, text: str) -> str:
+            return write_beside(path, label, ".txt", text.encode())
+
+        description: Any = (tables, masks, *rest)
+        _core.write_file(path, _core.format_survey(description, path.parent, write).encode())
+
+    def _columns_to_save(self, rows: Floats, number: int) -> dict[str, Floats]:
+        nominal, in_distances = self._tracers[number]
+        depth = (
+            {"distance": _distances(rows[:, 2], nominal)}
+            if in_distances
+            else {"magnitude": rows[:, 2]}
+        )
+        columns = {"l": rows[:, 0], "b": rows[:, 1], **depth}
+        if rows.shape[1] > 4 and np.all(rows[:, 4] >= 0):
+            columns["spread"] = rows[:, 4]
+        if rows.shape[1] > 4 and np.any(rows[:, 5] != 1):
+            columns["weight"] = rows[:, 5]
+        return columns
 
     def _rows_to_save(self, number: int) -> Floats | None:
         if self._table is None and self.fields[number].stars is not None:
@@ -128,47 +160,52 @@ class Survey(Likelihood):
             return None
         return floats(self._given_stars[np.isin(self._given_stars[:, 3], (-1, number))])
 
-    def _description(self, fields: Iterable[Field] | None = None) -> Any:
-        fields = self.fields if fields is None else tuple(fields)
+    def _description(self) -> Any:
         functions = {f"function {one.name}": one for one in self.components if callable(one.kind)}
         tables = {
             "sun_distance": plain(self.sun_distance),
-            "fields": [field_table(field, f"mask {field.name}") for field in fields],
+            "sun_height": plain(self.sun_height),
+            "fields": [field_table(field, f"mask {field.name}") for field in self.fields],
             "components": [
-                plain(one.values)
-                | {
-                    "name": one.name,
-                    "kind": f"function {one.name}" if callable(one.kind) else one.kind,
-                }
+                component_table(one, f"function {one.name}" if callable(one.kind) else one.kind)
                 for one in self.components
             ],
         }
         masks = {
             f"mask {one.name}": one.footprint.pixels
-            for one in fields
+            for one in self.fields
             if isinstance(one.footprint, Mask)
         }
-        return tables, masks, {name: function_entry(one) for name, one in functions.items()}
+        densities = {name: function_entry(one) for name, one in functions.items()}
+        selections = [one.selection and (selected_shares, one.selection) for one in self.fields]
+        return tables, masks, densities, selections, self._known
+
+    @property
+    def _tracers(self) -> list[tuple[float, bool]]:
+        """By field, these are its nominal absolute magnitude, and whether it has only distances."""
+        return _core.survey_tracers(self._description())
 
     def _tables(self) -> dict[str, Any]:
         """Returns the model as the library has read it, with every default filled in."""
         return _core.survey_with(self._description(), self._vector(None), {}, [])
 
-    def _rows_of(self, table: Any, field: Field | None = None) -> Floats:
-        """Returns rows of l, b, the magnitude and the field, which is -1 for any."""
-        name = f"the stars of {field.name}" if field else "the survey's table"
+    def _rows_of(self, table: Any, field: int | None = None) -> Floats:
+        """Returns rows of l, b, the magnitude and the field, which is -1 for any.
+
+        If some field's stars have their own, the spread and the weight follow.
+        """
+        name = "the survey's table" if field is None else f"the stars of {self.fields[field].name}"
         if table is None:
             raise InputError(f"{name} are not given")
-        description = self._description([field] if field else None)
-        own = field is not None
+        description = self._description()
         return with_gaps(
             *read_table(
-                lambda source: _core.read_survey_stars(source, description, own), table, name
+                lambda source: _core.read_survey_stars(source, description, field), table, name
             )
         )
 
     def _field_rows(self, number: int) -> Floats:
-        rows = self._rows_of(self.fields[number].stars, self.fields[number])
+        rows = self._rows_of(self.fields[number].stars, number)
         rows[:, 3] = number
         return rows
 
@@ -242,10 +279,11 @@ class Survey(Likelihood):
         )
 
     def _with_tables(self, tables: dict[str, Any]) -> Survey:
-        fields = (
-            dataclasses.replace(field, **field_values(table))
-            for field, table in zip(self.fields, tables["fields"], strict=True)
-        )
+        fields = []
+        for field, table in zip(self.fields, tables["fields"], strict=True):
+            values = field_values(table)
+            values.update(stars=field.stars, columns=field.columns)
+            fields.append(Field(**values, footprint=field.footprint, selection=field.selection))
         other = self._remade(fields, _components_from(tables, self.components), self._table)
         other._shared = self._shared
         return other
@@ -258,9 +296,11 @@ class Survey(Likelihood):
             fields,
             components,
             sun_distance=self.sun_distance,
+            sun_height=self.sun_height,
             stars=stars,
             threads=threads,
             cpu_path=cpu_path,
+            _known=self._known,
         )
         other._inputs = tuple({*self._inputs, *other._inputs})
         return other
@@ -276,15 +316,14 @@ class Survey(Likelihood):
     def _columns(self, stars: Floats) -> Table:
         lon, lat, magnitude, numbers = stars.T
         names = np.array([field.name for field in self.fields])
-        return {"l": lon, "b": lat, "magnitude": magnitude, "field": names[numbers.astype(int)]}
+        distances = all(in_distances for _, in_distances in self._tracers)
+        depth = {"distance": self._places(stars)[:, 2]} if distances else {"magnitude": magnitude}
+        return {"l": lon, "b": lat, **depth, "field": names[numbers.astype(int)]}
 
     def _places(self, stars: Floats) -> Floats:
         lon, lat, magnitude, numbers = stars.T
-        # `distance_at` is for a turnoff star, whose absolute magnitude is 4.2.
-        tracers = (field.tracer for field in self.fields)
-        shifts = [one.absolute_magnitude - 4.2 if isinstance(one, Tracer) else 0 for one in tracers]
-        distances = distance_at(magnitude - np.take(shifts, numbers.astype(int)))
-        return np.column_stack([lon, lat, distances])
+        nominals = np.take([nominal for nominal, _ in self._tracers], numbers.astype(int))
+        return np.column_stack([lon, lat, _distances(magnitude, nominals)])
 
     def __repr__(self) -> str:
         return f"<Survey: {len(self.fields)} fields; {', '.join(self.component_names)}>"
@@ -302,23 +341,33 @@ class Survey(Likelihood):
         ]
         has_stars = self._table is not None or any(field.stars is not None for field in self.fields)
         rows = self._given_stars.astype("<f8").tobytes() if has_stars or self._shared else None
-        return _PICKLE_VERSION, self._tables(), masks, functions, rows, self._options
+        width = self._given_stars.shape[1] if rows else 4
+        selections = [field.selection for field in self.fields]
+        tables = without_data(self._tables())
+        return _PICKLE_VERSION, tables, masks, functions, rows, self._options, width, selections
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_pickle("survey", state[0], _PICKLE_VERSION)
-        tables, masks, functions, rows, (threads, cpu_path) = state[1:]
+        if state[0] == 1:
+            state = (*state, 4, [None] * len(state[2]))
+        tables, masks, functions, rows, (threads, cpu_path), width, selections = state[1:]
+        tables = with_data(tables)
         pixels = [mask and np.frombuffer(mask, "<u4") for mask in masks]
         known = [Component(name, kind, finest=finest) for name, kind, finest in functions]
         Survey.__init__(
             self,
-            map(field_from, tables["fields"], pixels),
+            (
+                dataclasses.replace(field_from(table, mask), selection=selection)
+                for table, mask, selection in zip(tables["fields"], pixels, selections, strict=True)
+            ),
             _components_from(tables, known),
             sun_distance=tables["sun_distance"],
+            sun_height=tables.get("sun_height", 0),
             threads=threads,
             cpu_path=cpu_path,
         )
         if rows is not None:
-            self._shared["rows"] = np.frombuffer(rows, "<f8").reshape(-1, 4)
+            self._shared["rows"] = np.frombuffer(rows, "<f8").reshape(-1, width)
 
 
 def _components_from(tables: dict[str, Any], known: Iterable[Component]) -> tuple[Component, ...]:
@@ -327,13 +376,20 @@ def _components_from(tables: dict[str, Any], known: Iterable[Component]) -> tupl
 
     def component(name: str, kind: str, /, **table: Any) -> Component:
         values = {
-            key: with_values(value) for key, value in table.items() if key not in ("name", "kind")
+            key: with_values(key, value)
+            for key, value in table.items()
+            if key not in ("name", "kind")
         }
         if own := functions.get(name):
             return Component(name, own.kind, finest=own.finest, **values)
         return Component(name, kind, **values)
 
     return tuple(component(table["name"], table["kind"], **table) for table in tables["components"])
+
+
+def _distances(magnitudes: Floats, nominal: Any) -> Floats:
+    # `distance_at` is for a turnoff star, whose absolute magnitude is 4.2.
+    return floats(distance_at(magnitudes - nominal + 4.2))
 
 
 def _format_rows(rows: NDArray[Any], titles: str, form: str) -> bytes:

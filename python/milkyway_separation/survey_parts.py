@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import FilePath, Floats, floats
+from ._plain import plain, rows_or_table
 from .errors import InputError
-
-#: A frame is "galactic", "equatorial", {"stripe": 82}, or {"pole": (l, b), "origin": (l, b)}.
-Frame: TypeAlias = str | Mapping[str, Any]
+from .footprints import Frame, Map, Mask, Shape, shape_from
 
 
 @dataclass(frozen=True)
@@ -30,79 +28,97 @@ class Value:
     fixed: bool = False
     prior: Sequence[float] | None = None
 
+    def _as_table(self) -> dict[str, Any]:
+        return dict(plain(vars(self)))
+
 
 @dataclass(frozen=True)
 class Tracer:
-    """Stars whose absolute magnitudes are a Gaussian with that mean and sigma."""
-
-    absolute_magnitude: float
-    spread: float
-
-
-@dataclass(frozen=True)
-class Boxes:
-    """A footprint of boxes less cuts, each (lon_min, lon_max, lat_min, lat_max) in degrees."""
-
-    boxes: ArrayLike
-    cuts: ArrayLike = ()
-    frame: Frame = "galactic"
-
-
-class Mask:
-    """A footprint of HEALPix pixels.
+    """Stars of one luminosity. It has one of `spread`, `distance_error`, `luminosity_function` and
+    `kind`.
 
     Attributes:
-        pixels: The numbers of those that are inside.
-        nside, nested, frame: The resolution, the order and the frame of those numbers.
+        absolute_magnitude: A `Value` puts it in the vector.
+        spread: The sigma of a Gaussian, in magnitudes.
+        name: Fields share a tracer of one name, and components' `ratios` use it.
+        distance_error: The sigma of ln(distance). It needs no absolute magnitude.
+        luminosity_function: Rows of an absolute magnitude and a share, or a table or its file.
+        nominal_magnitude: The one that apparent distances assume, if that is another.
+        completeness: As a field's number or rows, for a field whose own is a map or a table.
     """
 
-    def __init__(self, healpix_map: ArrayLike, *, nested: bool = False, frame: Frame = "galactic"):
-        """Takes a whole map of 0 and 1, in which NaN and healpy's UNSEEN stand for 0."""
-        values = floats(healpix_map)
-        self.nside = math.isqrt(values.size // 12)
-        if values.shape != (12 * self.nside**2,) or self.nside == 0:
-            raise InputError(f"a HEALPix map has 12 nside² values, not the shape {values.shape}")
-        if not np.all((values == 1) | (values == 0) | ~(values > -1e30)):
-            raise InputError("a mask has only 0 and 1; choose its pixels, as in `coverage > 0.5`")
-        self.pixels: NDArray[np.uint32] = np.flatnonzero(values == 1).astype(np.uint32)
-        self.nested = bool(nested)
-        self.frame = frame
+    absolute_magnitude: float | Value | None = None
+    spread: float | None = None
+    _: KW_ONLY
+    name: str | None = None
+    distance_error: float | None = None
+    luminosity_function: Any = None
+    kind: Literal["sdss_turnoff"] | None = None
+    nominal_magnitude: float | None = None
+    completeness: ArrayLike | None = None
 
-    @staticmethod
-    def of_pixels(
-        pixels: ArrayLike, nside: int, *, nested: bool, frame: Frame = "galactic"
-    ) -> Mask:
-        """Makes a mask from the numbers of the pixels that are inside."""
-        numbers = floats(pixels).ravel()
-        if not np.all((numbers % 1 == 0) & (numbers >= 0) & (numbers < 12 * nside**2)):
-            raise InputError(f"with nside {nside}, pixels are whole numbers below {12 * nside**2}")
-        mask = Mask(np.zeros(12), nested=nested, frame=frame)
-        mask.pixels, mask.nside = numbers.astype(np.uint32), nside
-        return mask
+    def _as_table(self) -> dict[str, Any]:
+        table = dict(plain(vars(self) | {"luminosity_function": None}))
+        if self.luminosity_function is not None:
+            table["luminosity_function"] = rows_or_table(
+                self.luminosity_function, "the luminosity function", ["magnitude", "share"]
+            )
+        return table
+
+
+@dataclass(frozen=True, eq=False)
+class CompletenessTable:
+    """A completeness by HEALPix pixel. It is 0 where no row applies.
+
+    Attributes:
+        table: A table or its file, with pixel and share. It may have bins, as magnitude_min and
+            magnitude_max or as distance_min and distance_max.
+    """
+
+    table: Any
+    _: KW_ONLY
+    nside: int
+    nested: bool
+    frame: Frame
+
+    def _as_table(self) -> dict[str, Any]:
+        keys = dict(plain(vars(self) | {"table": None}))
+        return keys | {"table": rows_or_table(self.table, "the completeness")}
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """Stars of one tracer, and the sky and magnitudes that they were taken from.
+    """Stars of one tracer, and the selection that they were taken through.
 
     Attributes:
         stars: A file; a table, such as astropy's, with l and b or ra and dec, and with magnitude or
             distance; or rows of l, b and magnitude. None, if the survey has one table for all.
-        footprint: Boxes, a mask, or a workunit's parameter file, which gives its area and cuts.
-        completeness: A number, or rows of a magnitude and the share that is detected there.
-        columns: The titles of columns, by "l", "magnitude" and so on, where they are others.
+        tracer: A text is "sdss_turnoff", or the name of an earlier field's tracer.
+        magnitudes, distances: One of them is the range that counts.
+        footprint: A shape, or a workunit's parameter file, which gives its area and cuts.
+        completeness: A number, rows of a magnitude and the share that is detected there, a map or
+            a table.
+        radii, heights: Ranges of the distance from the Galaxy's centre, and from its plane.
+        selection: A further factor, as a function of arrays of l, b and magnitude. It gives shares
+            from 0 to 1, and is called for a plan, never for an evaluation.
+        columns: The titles of columns, by "l", "magnitude" and so on, where they are others; and
+            those of each star's own "spread", "distance_error" or "weight".
     """
 
     name: str
     stars: Any = dataclasses.field(default=None, repr=False)
     _: KW_ONLY
-    tracer: Tracer | Literal["sdss_turnoff"]
-    magnitudes: Sequence[float]
-    footprint: Boxes | Mask | FilePath
-    completeness: ArrayLike | None = None
+    tracer: Tracer | str
+    magnitudes: Sequence[float] | None = None
+    distances: Sequence[float] | None = None
+    footprint: Shape | FilePath
+    completeness: ArrayLike | Map | CompletenessTable | None = None
     calibration: float | Value | None = None
-    faint_limit: float | Value | None = None
-    faint_width: float | None = None
+    faint_limit: float | Value | Map | None = None
+    faint_width: float | Value | None = None
+    radii: Sequence[float] | None = None
+    heights: Sequence[float] | None = None
+    selection: Callable[[Floats, Floats, Floats], ArrayLike] | None = None
     columns: Mapping[str, str | int] | None = None
 
 
@@ -113,7 +129,8 @@ class Component:
         kind: It is a name such as "einasto" or "track", or a function `density(x, y, z, **values)`
             that exp(ln_density) multiplies. The arrays x, y and z are in Galactocentric kpc, with
             the Sun at negative x, y towards l = 90° and z towards the north Galactic pole.
-        values: Each key has a number or a `Value`, or for a spline a list of those.
+        values: Each key has a number or a `Value`, or for a spline a list of those. `ratios` maps
+            tracers' names to such values, and a track's `along` is a table or its file.
         finest: The search for a function's narrowest feature starts at this sigma, over that
             feature's distance. Lower it only for a feature that no star and no node would meet.
     """
@@ -139,52 +156,53 @@ class Component:
         return f"Component({self.name!r}, {self.kind!r}{values})"
 
 
-def plain(given: Any) -> Any:
-    """Returns the numbers, texts, lists and dictionaries that a survey file would hold."""
-    if isinstance(given, Value | Tracer | Boxes):
-        given = vars(given)
-    if isinstance(given, Mapping):
-        return {key: plain(value) for key, value in given.items() if value is not None}
-    if getattr(given, "unit", None) is not None:
-        raise InputError(f"{given} has a unit; give plain numbers, in kpc and degrees")
-    if isinstance(given, np.ndarray | np.generic):
-        return given.tolist()
-    if isinstance(given, list | tuple | range):
-        return [plain(item) for item in given]
-    return os.fspath(given) if isinstance(given, os.PathLike) else given
+def component_table(component: Component, kind: str) -> dict[str, Any]:
+    table = dict(plain(component.values | {"along": None}))
+    if (along := component.values.get("along")) is not None:
+        table["along"] = rows_or_table(along, f"the track of {component.name}")
+    return table | {"name": component.name, "kind": kind}
 
 
-def with_values(table: Any) -> Any:
-    """Reverses `plain` for a value, or for a list of values."""
+def with_values(key: str, table: Any) -> Any:
+    """Reverses `plain` for what stands at a key of a component, a field or a tracer."""
     if isinstance(table, list):
-        return [with_values(item) for item in table]
-    return Value(**table) if isinstance(table, dict) else table
+        return [with_values(key, item) for item in table]
+    if not isinstance(table, dict) or key == "columns":
+        return table
+    if key == "ratios":
+        return {tracer: with_values("", ratio) for tracer, ratio in table.items()}
+    if key == "tracer":
+        return Tracer(**{name: with_values(name, value) for name, value in table.items()})
+    if "table" in table:
+        return CompletenessTable(**table)
+    return shape_from(table) if "map" in table else Value(**table)
 
 
 def field_table(field: Field, mask_name: str) -> dict[str, Any]:
-    """Returns the field as a survey file's table, which leaves out its stars."""
-    table = vars(field) | {"stars": None}
-    if isinstance(mask := field.footprint, Mask):
-        table["footprint"] = vars(mask) | {"pixels": mask_name}
-    elif not isinstance(mask, Boxes):
+    """Returns the field as a survey file's table, which leaves out its stars and its function."""
+    table = dict(plain(vars(field) | {"stars": None, "selection": None}))
+    if isinstance(field.footprint, Mask):
+        table["footprint"]["pixels"] = mask_name
+    elif isinstance(table.get("footprint"), str):
         table["workunit"] = table.pop("footprint")
-    return dict(plain(table))
-
-
-def field_from(table: dict[str, Any], pixels: NDArray[np.uint32] | None) -> Field:
-    sky = table["footprint"]
-    tracer = table["tracer"]
-    parts: dict[str, Any] = {
-        "tracer": Tracer(**tracer) if isinstance(tracer, dict) else tracer,
-        "footprint": Boxes(**sky)
-        if pixels is None
-        else Mask.of_pixels(pixels, int(sky["nside"]), nested=sky["nested"], frame=sky["frame"]),
-    }
-    return Field(**table | parts | field_values(table))
+    return table
 
 
 def field_values(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: with_values(table.get(key)) for key in ("calibration", "faint_limit")}
+    """Returns the arguments of a field but for its footprint."""
+    return {key: with_values(key, value) for key, value in table.items() if key != "footprint"}
+
+
+def field_from(table: dict[str, Any], pixels: NDArray[np.uint32] | None) -> Field:
+    return Field(footprint=shape_from(table["footprint"], pixels), **field_values(table))
+
+
+def selected_shares(function: Callable[..., ArrayLike], points: Floats) -> Floats:
+    """Calls a field's `selection` for the extension."""
+    shares = floats(function(*points))
+    if shares.shape != points.shape[1:] or not np.all((shares >= 0) & (shares <= 1)):
+        raise InputError("a field's selection must give a share from 0 to 1 for each point")
+    return shares
 
 
 def function_entry(component: Component) -> tuple[list[str], Callable[..., Floats], float]:

@@ -35,10 +35,7 @@ constexpr double same_place = radians(1.0 / 3600);
 constexpr double same_brightness = 0.15;
 
 const TracerSky& sky_of(const Evaluator& evaluator, std::size_t field) {
-    return std::ranges::find(evaluator.catalogue().populations(),
-                             evaluator.survey().fields[field].tracer,
-                             [](const Population& one) { return one.sky.tracer(); })
-        ->sky;
+    return evaluator.catalogue().population_of(field).sky;
 }
 
 /// With no reference yet.
@@ -66,8 +63,9 @@ std::vector<StarsAndReference> beside_the_model(const Evaluator& evaluator) {
                               .progress = [&](double) { evaluator.cpu().pulse(); },
                               .finest_search = 0.25};
     const Mock mock = draw_stars(request, random, evaluator.cpu()).value_or(Mock{});
-    for (const auto& [l, b, magnitude, field] : mock.stars) {
-        fields[field].points.push_back({galactic_direction(l, b), magnitude, field});
+    for (const ObservedStar& star : mock.stars) {
+        fields[star.field].points.push_back(
+            {galactic_direction(star.l, star.b), star.magnitude, star.field});
     }
     for (StarsAndReference& field : fields) {
         field.weight = static_cast<double>(evaluator.star_count()) / static_cast<double>(count) /
@@ -80,25 +78,33 @@ std::vector<StarsAndReference> beside_the_model(const Evaluator& evaluator) {
 void add_even_reference(const Evaluator& evaluator, std::uint32_t index, StarsAndReference& own) {
     const Field& field = evaluator.survey().fields[index];
     const TracerSky& sky = sky_of(evaluator, index);
-    const std::vector<Piece> pieces = sky.region(index).pieces(30, 30);
+    const Region& region = sky.region(index);
+    const std::vector<Piece> pieces = region.pieces(
+        region.has_shape() ? std::min(30.0, degrees(std::sqrt(region.rough_area())) / 4) : 30, 30);
     Vector areas(pieces.size());
     std::transform_inclusive_scan(pieces.begin(), pieces.end(), areas.begin(), std::plus{},
                                   [](const Piece& piece) { return piece.area; });
     const std::size_t count = std::min(points_for_a_star * own.stars.size(), most_points);
     Random random(1, index);
-    for (std::size_t trial = 0; own.points.size() < count && trial < 100 * count; ++trial) {
-        const double magnitude = random.uniform(field.magnitudes.min, field.magnitudes.max);
-        if (!random.chance(listed_completeness(field, magnitude) *
-                           fading_at(field, magnitude).share)) {
-            continue;
+    for (int round = 0; own.points.size() < count && round < 100; ++round) {
+        SelectionQuery query;
+        std::vector<CountedStar> trials;
+        while (trials.size() < count) {
+            const auto piece =
+                std::upper_bound(areas.begin(), areas.end() - 1, random.uniform(0, areas.back()));
+            const double s = random.uniform();
+            const double t = random.uniform();
+            trials.push_back({region.direction_in(pieces[piece - areas.begin()], s, t),
+                              random.uniform(field.magnitudes.min, field.magnitudes.max), index});
+            query.add(trials.back().direction, trials.back().magnitude);
         }
-        const auto piece =
-            std::upper_bound(areas.begin(), areas.end() - 1, random.uniform(0, areas.back()));
-        const double s = random.uniform();
-        const Vec3 direction =
-            sky.region(index).direction_in(pieces[piece - areas.begin()], s, random.uniform());
-        if (sky.fields().size() == 1 || sky.owner(direction) == index) {
-            own.points.push_back({direction, magnitude, index});
+        const Vector shares = query.completeness(field, evaluator.survey().sun());
+        for (std::size_t at = 0; at < count && own.points.size() < count; ++at) {
+            const Vec3 direction = trials[at].direction;
+            if (random.chance(shares[at] * region.share(direction)) &&
+                (sky.fields().size() == 1 || sky.owner(direction) == index)) {
+                own.points.push_back(trials[at]);
+            }
         }
     }
     own.weight = static_cast<double>(own.stars.size()) / static_cast<double>(own.points.size() + 1);
@@ -233,22 +239,26 @@ void require_stars_in_magnitudes(const Field& field, const StarsAndReference& ow
         (own.needs_sharp_edge && found->at_top && field.faint_limit && !field.faint_limit->fixed)) {
         return;
     }
-    const auto [first, last] = found->range;
+    const auto shown = [&](double magnitude) {
+        return field.in_distances ? apparent_distance(field.tracer, magnitude) : magnitude;
+    };
+    const double first = shown(found->range.min);
+    const double last = shown(found->range.max);
+    const char* const noun = field.in_distances ? "distance" : "magnitude";
     std::string mend =
-        "If the catalogue leaves those magnitudes out, say so in its `completeness`.";
+        fmt::format("If the catalogue leaves those {}s out, say so in its `completeness`.", noun);
     if (found->at_top) {
         mend = fmt::format(
-            "Its range of magnitudes goes past the stars: end `magnitudes` at {:.2f}, or, if they "
+            "Its range of {0}s goes past the stars: end `{0}s` at {1:.2f}, or, if they "
             "fade out, give a `faint_limit` or a freer model.",
-            first);
+            noun, first);
     } else if (found->at_bottom) {
-        mend = fmt::format(
-            "Its range of magnitudes begins before the stars do: begin `magnitudes` at {:.2f}.",
-            last);
+        mend = fmt::format("Its range of {0}s begins before the stars do: begin `{0}s` at {1:.2f}.",
+                           noun, last);
     }
     throw InputError(fmt::format(
         "{} {}. {}", field.name,
-        lack_of(own, found->stars, fmt::format("from magnitude {:.2f} to {:.2f}", first, last),
+        lack_of(own, found->stars, fmt::format("from {} {:.2f} to {:.2f}", noun, first, last),
                 found->expected),
         mend));
 }

@@ -62,7 +62,8 @@ private:
                 {std::min(cell.magnitudes.min, other.magnitudes.min),
                  std::max(cell.magnitudes.max, other.magnitudes.max)},
                 cell.stars + other.stars,
-                cell.expected + other.expected};
+                cell.expected + other.expected,
+                cell.dispersion};
     }
 
     std::vector<CheckCell>& cells_;
@@ -71,7 +72,7 @@ private:
 }  // namespace
 
 double CheckCell::residual() const {
-    return (stars - expected) / std::sqrt(std::max(expected, 1e-3));
+    return (stars - expected) / std::sqrt(dispersion * std::max(expected, 1e-3));
 }
 
 double chi_square_tail(double chi_square, double degrees_of_freedom) {
@@ -115,7 +116,8 @@ Check check(const survey::Evaluator& evaluator, const CheckSettings& settings) {
                             galactic_angles(cell.cone.middle),
                             {edges[bin], edges[bin + 1]},
                             counts.stars()[at][bin],
-                            expected[at][bin]});
+                            expected[at][bin],
+                            evaluator.catalogue().dispersion()});
             }
             joiner.close(first);
             ++at;

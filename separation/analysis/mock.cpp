@@ -11,10 +11,12 @@
 #include <cmath>
 #include <deque>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <utility>
 
 #include "separation/likelihood/cells.hpp"
+#include "separation/model/densities/as_seen.hpp"
 #include "separation/model/sky/cone.hpp"
 
 namespace mws::survey {
@@ -44,9 +46,11 @@ struct Shell {
     const Field& field;
     const TracerSky& sky;
     const LuminosityFunction& spread;
+    /// For a contaminant, whose `spread` has one node, this is the tracer's own.
+    const LuminosityFunction* unblurred;
     std::size_t field_index;
     Interval depths;
-    double sun_distance;
+    Sun sun;
     /// As MockRequest::finest_search.
     double finest_search;
     /// At [node + 1], the sum of the bounds on `selection` in this shell, up to that node.
@@ -59,9 +63,10 @@ struct Shell {
 
     /// The rate at that node and magnitude, over density r^3.
     [[nodiscard]] double selection(const LuminosityFunction::Node& node, double magnitude) const {
-        return (field.calibration ? field.calibration->value : 1) *
-               spread.efficiency(node, magnitude) * listed_completeness(field, magnitude) *
-               fading_at(field, magnitude).share;
+        return calibration_of(field) *
+               (unblurred != nullptr ? unblurred->efficiency(magnitude)
+                                     : spread.efficiency(node, magnitude)) *
+               listed_completeness(field, magnitude) * fading_at(field, magnitude).share;
     }
 
     void bound_selection() {
@@ -77,6 +82,17 @@ struct Shell {
             }
             bounds.push_back(bounds.back() + 1.05 * most);
         }
+    }
+
+    /// Whether the field sees no star from that cone and those true distances.
+    [[nodiscard]] bool excludes(const Cone& cone, const Interval& distances) const {
+        const Interval apparent{distances.min / spread.nodes().back().ratio,
+                                distances.max / spread.nodes().front().ratio};
+        const Region& region = sky.region(field_index);
+        return ((region.has_shape() || !region.cuts().empty()) && region.over(cone) == 0.0) ||
+               std::ranges::any_of(field.factors, [&](const SelectionFactor& factor) {
+                   return factor.excludes && factor.excludes(cone, apparent, sun);
+               });
     }
 
     /// Those that put a star from these depths into the field's magnitudes.
@@ -176,14 +192,16 @@ void add_bounded(MockCell cell, const kernels::CpuPath& path, std::vector<MockCe
     const Interval reach{cell.shell->spread.distance_at(depths.min),
                          cell.shell->spread.distance_at(depths.max)};
     std::optional<FeatureScale> scale = cell.density->feature_scale({cone, reach, log_underflow});
-    if (!scale || scale->distances.max < reach.min || scale->distances.min > reach.max) {
+    if (!scale || scale->distances.max < reach.min || scale->distances.min > reach.max ||
+        cell.shell->excludes({cone.middle, 1.02 * cone.radius}, reach)) {
         return;
     }
     if (!scale->log_peak) {
         // A halo has a cusp at the Galaxy's centre, so cells shrink as they approach it.
-        const Vec3 from_centre =
-            reach.middle() / cell.shell->sun_distance * cone.middle - Vec3{1, 0, 0};
-        const double beside_cusp = std::max(length(from_centre) / 3, 1e-7);
+        const Sun sun = cell.shell->sun;
+        const double r = reach.middle() * std::exp(distance_shift(cell.shell->field.tracer));
+        const double beside_cusp =
+            std::max(length(r * cone.middle - sun.centre()) / (3 * sun.distance), 1e-7);
         scale->angle = std::min(std::max(scale->angle, cell.shell->finest_search), beside_cusp);
         scale->depth = std::min(std::max(scale->depth, cell.shell->finest_search), beside_cusp);
     }
@@ -228,9 +246,12 @@ void add_halves(const MockCell& cell, const kernels::CpuPath& path, std::vector<
 }
 
 /// A ragged mask has very many pieces. Where they fill enough of a rectangle, it stands for them.
-std::vector<Piece> first_pieces(const Field& field, const Region& region) {
-    std::vector<Piece> pieces = region.pieces(first_width, first_width);
-    if (field.footprint.nside == 0) {
+std::vector<Piece> first_pieces(const Region& region) {
+    const double size = region.has_shape()
+                            ? std::min(first_width, degrees(std::sqrt(region.rough_area())))
+                            : first_width;
+    std::vector<Piece> pieces = region.pieces(size, first_width);
+    if (region.has_boxes() || region.has_shape()) {
         return pieces;
     }
     std::vector<Piece> merged;
@@ -304,6 +325,8 @@ private:
     };
     struct Run {
         Mock mock;
+        /// By star, the shell that it came from and its direction.
+        std::vector<std::pair<const Shell*, Vec3>> origins;
         /// The candidates whose rate was above their layer, with that rate.
         std::vector<std::pair<Candidate, double>> excesses;
     };
@@ -322,33 +345,55 @@ private:
         }
     }
 
+    /// With `unblurred`, they are a contaminant's.
+    kernels::IndexRange add_shells(const Survey& survey, const TracerSky& sky, std::size_t index,
+                                   const LuminosityFunction& spread,
+                                   const LuminosityFunction* unblurred) {
+        const Field& field = survey.fields[index];
+        const Vector edges = bin_edges({field.magnitudes.min + Shell::shift(spread.nodes().front()),
+                                        field.magnitudes.max + Shell::shift(spread.nodes().back())},
+                                       first_depth);
+        const std::size_t first = shells_.size();
+        for (std::size_t at = 1; at < edges.size(); ++at) {
+            shells_.push_back({field,
+                               sky,
+                               spread,
+                               unblurred,
+                               index,
+                               {edges[at - 1], edges[at]},
+                               survey.sun(),
+                               request_.finest_search});
+            shells_.back().bound_selection();
+        }
+        return {first, shells_.size()};
+    }
+
     void add_cells(const Survey& survey) {
-        const auto& densities = densities_.emplace_back(component_densities(survey));
         for (const TracerSky& sky : skies_.emplace_back(TracerSky::of(survey))) {
+            const std::size_t first_density = densities_.size();
+            for (const Component& component : survey.components) {
+                densities_.push_back(density_as_seen(survey, component, sky.fields().front()));
+            }
             const LuminosityFunction& spread = spreads_.emplace_back(sky.tracer());
+            const LuminosityFunction& sharp =
+                spreads_.emplace_back(Tracer{std::nullopt, sky.tracer().absolute_magnitude});
             for (const std::size_t index : sky.fields()) {
                 cpu_->pulse();
-                const Field& field = survey.fields[index];
-                const Vector edges =
-                    bin_edges({field.magnitudes.min + Shell::shift(spread.nodes().front()),
-                               field.magnitudes.max + Shell::shift(spread.nodes().back())},
-                              first_depth);
-                const std::size_t first_shell = shells_.size();
-                for (std::size_t at = 1; at < edges.size(); ++at) {
-                    shells_.push_back({field,
-                                       sky,
-                                       spread,
-                                       index,
-                                       {edges[at - 1], edges[at]},
-                                       survey.sun_distance,
-                                       request_.finest_search});
-                    shells_.back().bound_selection();
-                }
-                const auto& pieces = pieces_.emplace_back(first_pieces(field, sky.region(index)));
-                for (std::size_t component = 0; component < densities.size(); ++component) {
+                const kernels::IndexRange of_stars =
+                    add_shells(survey, sky, index, spread, nullptr);
+                const auto& pieces = pieces_.emplace_back(first_pieces(sky.region(index)));
+                for (std::size_t component = 0; component < survey.components.size(); ++component) {
+                    const ComponentDensity* const density =
+                        densities_[first_density + component].get();
+                    if (density == nullptr) {
+                        continue;
+                    }
+                    const auto [first, end] = density->is_apparent()
+                                                  ? add_shells(survey, sky, index, sharp, &spread)
+                                                  : of_stars;
                     for (const Piece& piece : pieces) {
-                        for (std::size_t at = first_shell; at < shells_.size(); ++at) {
-                            cells_.push_back({densities[component].get(),
+                        for (std::size_t at = first; at < end; ++at) {
+                            cells_.push_back({density,
                                               component,
                                               &piece,
                                               &shells_[at],
@@ -443,7 +488,7 @@ private:
             });
             ++passes_;
             const std::vector<Layer> drawn = std::exchange(layers, {});
-            for (const auto& [mock, excesses] : runs) {
+            for (const auto& [mock, origins, excesses] : runs) {
                 mock_.stars.insert(mock_.stars.end(), mock.stars.begin(), mock.stars.end());
                 mock_.components.insert(mock_.components.end(), mock.components.begin(),
                                         mock.components.end());
@@ -482,6 +527,37 @@ private:
         if (!block.empty()) {
             thin(block, random, run);
         }
+        thin_by_factors(random, run);
+    }
+
+    /// Thins a run's stars by what is left of the selection. A dear factor gets them all at once.
+    static void thin_by_factors(Random& random, Run& run) {
+        std::map<const Field*, std::pair<Sun, SelectionQuery>> queries;
+        for (std::size_t at = 0; const auto& [shell, direction] : run.origins) {
+            auto& [sun, query] = queries[&shell->field];
+            sun = shell->sun;
+            query.add(direction, run.mock.stars[at++].magnitude);
+        }
+        std::map<const Field*, Vector> factors;
+        for (const auto& [field, own] : queries) {
+            std::ranges::reverse(factors[field] = own.second.factors(*field, own.first));
+        }
+        Mock kept;
+        for (std::size_t at = 0; at < run.origins.size(); ++at) {
+            const auto& [shell, direction] = run.origins[at];
+            Vector& own = factors[&shell->field];
+            const Footprint& footprint = shell->field.footprint;
+            const double share =
+                own.back() * (has_partial_sky(footprint)
+                                  ? shell->sky.region(shell->field_index).share(direction)
+                                  : 1);
+            own.pop_back();
+            if (share == 1 || random.chance(share)) {
+                kept.stars.push_back(run.mock.stars[at]);
+                kept.components.push_back(run.mock.components[at]);
+            }
+        }
+        run.mock = std::move(kept);
     }
 
     /// The candidates are of one component, and no more than a row of lines.
@@ -520,6 +596,7 @@ private:
                 run.mock.stars.push_back(
                     {l, b, magnitude, static_cast<std::uint32_t>(shell.field_index)});
                 run.mock.components.push_back(layer->cell->component);
+                run.origins.emplace_back(&shell, probe.lines[line]);
             }
         }
     }
@@ -533,7 +610,7 @@ private:
     std::uint64_t passes_ = 0;
     std::shared_ptr<kernels::CpuBackend> cpu_;
     // The cells point into these.
-    std::deque<std::vector<std::unique_ptr<ComponentDensity>>> densities_;
+    std::vector<std::unique_ptr<ComponentDensity>> densities_;
     std::deque<std::vector<TracerSky>> skies_;
     std::deque<LuminosityFunction> spreads_;
     std::deque<Shell> shells_;

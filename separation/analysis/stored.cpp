@@ -115,6 +115,9 @@ Json json_outline(const SurveyOutline& outline) {
             json["bounds"] = json_list(
                 one.bounds, [](const Interval& ends) { return Json{ends.min, ends.max}; });
         }
+        if (!one.ratios.empty()) {
+            json["ratios"] = one.ratios;
+        }
         return json;
     };
     return {{"sun_distance", outline.sun_distance},
@@ -135,6 +138,7 @@ SurveyOutline outline_from(const Json& json) {
         }
         one.bounds = list_from(item.value("bounds", Json::array()),
                                [](const Json& ends) { return Interval{ends.at(0), ends.at(1)}; });
+        one.ratios = list_from(item.value("ratios", Json::array()), text_from);
         return one;
     };
     return {json.at("sun_distance"), list_from(json.at("components"), component_from),

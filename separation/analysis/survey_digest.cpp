@@ -4,20 +4,53 @@
 
 #include "separation/analysis/digest.hpp"
 #include "separation/fit/survey/fit.hpp"
+#include "separation/input/script_tables.hpp"
 #include "separation/likelihood/catalogue.hpp"
 #include "separation/model/parameters/values.hpp"
 
 namespace mws::survey {
 namespace {
 
+/// For the keys that came after version 1. It takes their content, and not their files' names.
+void add_setting(Digest& add, const ScriptValue& value) {
+    if (const auto* const rows = std::any_cast<Shared<Rows>>(&value.data)) {
+        add((*rows)->titles.back() == "distance_max");
+        std::ranges::for_each((*rows)->cells, std::ref(add));
+    } else if (const auto* const map = std::any_cast<Shared<SkyMap>>(&value.data)) {
+        (*map)->for_each_pixel([&](const SkyMap::Pixel& pixel) {
+            add(pixel.order, pixel.nested >> 20U, pixel.nested & 0xfffffU, pixel.value);
+        });
+    }
+    add(value.number.value_or(0));
+    std::ranges::for_each(value.text, std::ref(add));
+    for (const ScriptValue& item : value.items) {
+        add_setting(add, item);
+    }
+    for (const auto& [key, entry] : value.fields) {
+        add_setting(add, entry);
+    }
+}
+
+void add_shape(Digest& add, const Shape& shape) {
+    add_setting(add, lua_list(shape.frame));
+    for (const auto& [longitude, latitude] : shape.boxes) {
+        add(longitude.min, longitude.max, latitude.min, latitude.max);
+    }
+    add_setting(add, shape.circles   ? lua(shape.circles)
+                     : shape.polygon ? lua(shape.polygon)
+                     : shape.map     ? lua(shape.map)
+                                     : lua_list());
+}
+
 void add_field(Digest& add, const Field& field) {
-    const auto& [turnoff, absolute_magnitude, spread] = field.tracer;
-    add(turnoff.has_value(), absolute_magnitude, spread, field.magnitudes.min, field.magnitudes.max,
-        field.faint_width.value_or(0));
+    const Tracer& tracer = field.tracer;
+    add(tracer.turnoff.has_value(), tracer.absolute_magnitude, tracer.spread, field.magnitudes.min,
+        field.magnitudes.max, field.faint_width.value_or(0));
     for (const auto [magnitude, share] : field.completeness) {
         add(magnitude, share);
     }
-    const auto& [frame, boxes, cuts, nside, nested, pixels, pixel_file] = field.footprint;
+    const auto& [frame, boxes, cuts, nside, nested, pixels, pixel_file, circles, polygon, map,
+                 other_cuts] = field.footprint;
     add(static_cast<int>(frame.type), frame.stripe, frame.pole.l, frame.pole.b, frame.origin.l,
         frame.origin.b, boxes.size(), nside, nested);
     for (const auto* list : {&boxes, &cuts}) {
@@ -27,6 +60,20 @@ void add_field(Digest& add, const Field& field) {
     }
     for (std::size_t at = 0; pixels && at < pixels->size(); ++at) {
         add((*pixels)[at] >> 16U, (*pixels)[at] & 0xffffU);
+    }
+    if (circles || polygon || map) {
+        add_shape(add, {frame, {}, circles, polygon, map});
+    }
+    for (const Shape& cut : other_cuts) {
+        add_shape(add, cut);
+    }
+    for (const auto [magnitude, share] : tracer.luminosity_function) {
+        add(magnitude, share);
+    }
+    std::ranges::for_each(tracer.name, std::ref(add));
+    for (const SelectionFactor& factor : field.factors) {
+        std::ranges::for_each(factor.key, std::ref(add));
+        add_setting(add, factor.setting ? *factor.setting : lua_list());
     }
 }
 
@@ -55,6 +102,9 @@ std::string digest_of(const Evaluator& evaluator) {
     const Survey& survey = evaluator.survey();
     Digest add;
     add(survey.sun_distance);
+    if (survey.sun_height != 0) {
+        add(survey.sun_height);
+    }
     for (const Field& field : survey.fields) {
         add_field(add, field);
     }
@@ -62,7 +112,10 @@ std::string digest_of(const Evaluator& evaluator) {
         const auto& [pole, origin, knots, smoothness] = component.stream_frame;
         add(pole.l, pole.b, origin.l, origin.b, smoothness);
         std::ranges::for_each(knots, std::ref(add));
-        std::ranges::for_each(component.kind->name, std::ref(add));
+        std::ranges::for_each(component.kind->name + component.tracer, std::ref(add));
+        for (const auto& [tracer, ratio] : component.ratios) {
+            std::ranges::for_each(tracer, std::ref(add));
+        }
     }
     for (const Parameter& row : digested_table(survey)) {
         const Prior prior = row.prior.value_or(Prior{0, 0});

@@ -12,6 +12,8 @@
 #include "separation/analysis/reporting.hpp"
 #include "separation/fit/survey/fit.hpp"
 #include "separation/input/survey/survey_file.hpp"
+#include "separation/likelihood/catalogue.hpp"
+#include "separation/model/parameters/scales.hpp"
 #include "separation/model/parameters/values.hpp"
 #include "separation/search/growth.hpp"
 #include "separation/search/outline.hpp"
@@ -26,7 +28,7 @@ constexpr double optimum_gain = 0.03;
 /// With all densities scaled to the number of stars, if they are free and far from it.
 Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
     const Vector expected = evaluator.with_model(model).evaluate(vector_of(model)).expected_stars;
-    const double shift = std::log(static_cast<double>(evaluator.star_count()) /
+    const double shift = std::log(evaluator.catalogue().total_weight() /
                                   std::accumulate(expected.begin(), expected.end(), 0.0));
     Survey scaled = model;
     bool possible = std::abs(shift) > 0.1;
@@ -39,23 +41,12 @@ Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
     return possible ? scaled : model;
 }
 
-/// With its bounds written out. If every calibration is free, one is held to set the scale.
+/// With its bounds written out, and with the values held that the stars cannot tell from others.
 Survey start_of_fit(const Survey& survey, const Warn& warn) {
     Survey start = with_pinned_bounds(survey);
-    const auto is_loose = [](const Value& value) {
-        return !value.fixed && !value.prior && value.min != value.max;
-    };
-    bool degenerate = std::ranges::all_of(start.fields, [&](const Field& field) {
-        return field.calibration && is_loose(*field.calibration);
-    });
-    for_each_value(start, [&](auto&, const Quantity& quantity, auto, const Value& value) {
-        degenerate &= quantity.name != "ln_density" || is_loose(value);
-    });
-    if (degenerate) {
-        start.fields[0].calibration->fixed = true;
-        warn(fmt::format(
-            "{}.calibration is held, since the densities and the calibrations share one scale",
-            start.fields[0].name));
+    for (const std::string& name : hold_shared_scales(start)) {
+        warn(fmt::format("{} is held, since the densities and the {} share one scale", name,
+                         name.ends_with(".calibration") ? "calibrations" : "ratios"));
     }
     return start;
 }
@@ -137,6 +128,12 @@ public:
         report.search_likelihood = result.search_likelihood;
         for (const double share : result.shares) {
             report.star_counts.push_back(share * static_cast<double>(report.star_count));
+        }
+        // Weights above 1 would pass for more stars than there are.
+        const double dispersion = std::max(1.0, fitted.catalogue().dispersion());
+        for (std::size_t row = 0; row < report.errors.size(); ++row) {
+            report.errors[row] *= std::sqrt(dispersion);
+            std::ranges::for_each(report.covariance[row], [&](double& one) { one *= dispersion; });
         }
         report.survey = outline_of(fitted.survey(), pinned_.components.size());
         report.engine = survey_engine;

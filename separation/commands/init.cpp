@@ -9,8 +9,16 @@ namespace {
 
 survey::Tracer tracer_from(const std::string& list) {
     const std::vector<std::string> words = comma_separated(list);
+    if (list == "sdss_turnoff") {
+        return {};
+    }
+    if (words.size() == 1) {
+        return plain_distances(parse_real_number(words[0], 0, 0.9));
+    }
     if (words.size() != 2) {
-        throw InputError("it takes an absolute magnitude and a spread, such as 0.6,0.12");
+        throw InputError(
+            "it takes an absolute magnitude and a spread, such as 0.6,0.12; the relative error of "
+            "distances, such as 0.03; or sdss_turnoff");
     }
     return {std::nullopt, parse_real_number(words[0], -30, 30), parse_real_number(words[1], 0, 30)};
 }
@@ -28,7 +36,8 @@ int run_init(Invocation& invocation, Arguments arguments) {
         "Example:\n  milkyway_separation init -s stars.txt -o model.lua");
     table.section("Stars:");
     add_star_options(table, files);
-    table.add({"tracer", 0, "M,SPREAD", "their absolute magnitudes (default: SDSS turnoff stars)"},
+    table.add({"tracer", 0, "M,SPREAD",
+               "their absolute magnitudes; or the distances' error, as 0.03; or sdss_turnoff"},
               [&](const std::string& list) { tracer = tracer_from(list); });
     table.add_text({"output", 'o', "FILE", "where to write the model"}, name);
     if (!invocation.start(table, arguments).empty() || !name) {

@@ -7,11 +7,15 @@ set(lua $<IF:${for_a_program},${MWS_LUA_LIBRARY},${MWS_SHARED_LUA_LIBRARY}>)
 find_path(MWS_LUA_INCLUDE lua.h PATH_SUFFIXES lua5.4 REQUIRED)
 find_package(ZLIB REQUIRED)
 
+file(GLOB factors CONFIGURE_DEPENDS factors/*.cpp)
 mws_library(input
-    SOURCES coverage.cpp mask_file.cpp star_columns.cpp star_file.cpp star_rows.cpp star_titles.cpp
-            starter.cpp survey_reader.cpp survey_stars.cpp survey_writer.cpp vector_file.cpp
+    SOURCES coverage.cpp field_reader.cpp footprint_reader.cpp mask_file.cpp named_files.cpp
+            script_values.cpp star_columns.cpp star_file.cpp star_rows.cpp star_titles.cpp
+            starter.cpp survey_reader.cpp survey_stars.cpp survey_writer.cpp track_table.cpp
+            vector_file.cpp ${factors}
             lua/named_value.cpp lua/pattern_cost.cpp lua/sandbox.cpp lua/script.cpp
-            tables/fields.cpp tables/formats.cpp tables/other_columns.cpp tables/row_reader.cpp
+            tables/fields.cpp tables/formats.cpp tables/number_column.cpp tables/other_columns.cpp
+            tables/row_reader.cpp
             tables/table.cpp tables/text_heading.cpp tables/text_table.cpp tables/units.cpp
     PUBLIC mws_model
     PRIVATE ${lua} ZLIB::ZLIB)

@@ -253,7 +253,7 @@ Vec3 enclosing_centre(std::span<const Vec3> directions) {
     return centre;
 }
 
-/// A circle is a box around the pole of its own frame. Nothing if the stars do not fill one.
+/// Nothing if the stars do not fill one. It is judged as a box around the pole of its own frame.
 std::optional<Footprint> as_circle(std::span<const Vec3> directions) {
     const auto [l, b] = galactic_angles(enclosing_centre(directions));
     const GalacticAngles centre{std::round(1e4 * l) / 1e4, std::round(1e4 * b) / 1e4};
@@ -286,7 +286,9 @@ std::optional<Footprint> as_circle(std::span<const Vec3> directions) {
             return {};
         }
     }
-    return Footprint{frame, {box}};
+    const double radius = std::round(1e6 * (90 - box.latitude.min)) / 1e6;
+    return Footprint{.circles = {std::make_shared<const Rows>(
+                         Rows{{"lon", "lat", "radius"}, {centre.l, centre.b, radius}})}};
 }
 
 /// Nothing if it takes more holes than that, or if the stars do not reach its corners.
@@ -380,7 +382,19 @@ Footprint as_mask(std::span<const Vec3> directions, const Pulse& pulse) {
             .pixels = std::make_shared<const std::vector<std::uint32_t>>(std::move(pixels))};
 }
 
+std::vector<Vec3> directions_of(std::span<const ObservedStar> stars) {
+    std::vector<Vec3> directions(stars.size());
+    std::ranges::transform(stars, directions.begin(), [](const ObservedStar& star) {
+        return galactic_direction(star.l, star.b);
+    });
+    return directions;
+}
+
 }  // namespace
+
+bool lie_in_a_stripe(std::span<const ObservedStar> stars) {
+    return stripe_of(directions_of(stars)).has_value();
+}
 
 Interval tidy_range(Vector values) {
     std::ranges::sort(values);
@@ -388,10 +402,7 @@ Interval tidy_range(Vector values) {
 }
 
 Footprint footprint_of(std::span<const ObservedStar> stars, const Pulse& pulse) {
-    std::vector<Vec3> directions(stars.size());
-    std::ranges::transform(stars, directions.begin(), [](const ObservedStar& star) {
-        return galactic_direction(star.l, star.b);
-    });
+    const std::vector<Vec3> directions = directions_of(stars);
     std::vector<Frame> frames{{Frame::Type::equatorial}, {Frame::Type::galactic}};
     if (const std::optional<Frame> stripe = stripe_of(directions)) {
         frames.insert(frames.begin(), *stripe);

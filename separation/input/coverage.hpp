@@ -15,6 +15,8 @@ inline constexpr std::size_t fewest_covering_stars = 300;
 /// Round ends of the values, without those that lie far from all others.
 Interval tidy_range(Vector values);
 
+bool lie_in_a_stripe(std::span<const ObservedStar> stars);
+
 /// One SDSS stripe with its holes; or else a box in equatorial or Galactic angles; or else a
 /// circle; or else the HEALPix pixels that lie wholly among the stars. Throws InputError if there
 /// are none.

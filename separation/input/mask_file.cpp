@@ -12,6 +12,7 @@
 #include "separation/input/tables/fits_table.hpp"
 #include "separation/input/tables/formats.hpp"
 #include "separation/input/tables/row_reader.hpp"
+#include "separation/model/sky/healpix.hpp"
 
 namespace mws::survey {
 namespace {
@@ -20,12 +21,79 @@ using Pixels = std::vector<std::uint32_t>;
 
 /// The order of the pixels that a MOC's ranges count.
 constexpr int finest_moc_order = 29;
+constexpr std::uint64_t values_at_once = 1 << 16;
 
 std::uint64_t pixel_count(int nside) { return std::uint64_t{12} * nside * nside; }
 
 class MaskReader {
 public:
-    MaskReader(std::string file, PixelGrid given) : file_(std::move(file)), grid_(given) {}
+    /// With `values` it reads a map, and otherwise a mask.
+    MaskReader(const std::filesystem::path& path, PixelGrid given, std::optional<Interval> values)
+        : grid_(given),
+          values_(values.value_or(Interval{1, 1})),
+          map_(values ? std::make_shared<SkyMap>() : nullptr) {
+        RowReader rows(path);
+        file_ = rows.name();
+        if (map_) {
+            std::tie(map_->file_nside, map_->file_nested) = std::pair{given.nside, given.nested};
+        }
+        if (table_format(rows.ahead()) == TableFormat::fits) {
+            read_fits(*fits_table(path));
+        } else if (map_) {
+            read_text_map(rows);
+        } else {
+            read_text(rows);
+        }
+    }
+
+    Footprint footprint() && {
+        return {.frame = *grid_.frame,
+                .nside = *grid_.nside,
+                .nested = *grid_.nested,
+                .pixels = std::make_shared<const Pixels>(std::move(pixels_))};
+    }
+
+    std::pair<Shared<SkyMap>, Frame> map() && {
+        map_->merge();
+        return {{map_}, *grid_.frame};
+    }
+
+private:
+    void read_text_map(RowReader& rows) {
+        if (!grid_.frame) {
+            refuse("a map as text states no frame, so the survey file must give its `frame`");
+        }
+        std::size_t width = 0;
+        std::uint64_t count = 0;
+        for (bool first = true; rows.next_row(); first = false) {
+            if (first && !is_number(rows.fields()[0])) {
+                continue;
+            }
+            line_ = rows.line();
+            width = count++ == 0 ? rows.fields().size() : width;
+            if (rows.fields().size() != width || width > 3) {
+                refuse(
+                    "a map's rows all have a value; or a pixel and a value; or an nside, a "
+                    "nested pixel and a value");
+            }
+            const double value = rows.number(width - 1, "a value");
+            if (width < 3) {
+                require_grid();
+                add(width == 1 ? static_cast<double>(count - 1) : rows.number(0, "a pixel"), value);
+                continue;
+            }
+            int order = 0;
+            const auto pixel = number_in<std::uint64_t>(rows.fields()[1]);
+            if (std::frexp(rows.number(0, "an nside"), &order) != 0.5 || !pixel) {
+                refuse("its nside must be a power of 2, and its pixel a whole number");
+            }
+            set(order - 1, *pixel, value);
+        }
+        line_ = 0;
+        if (width == 1) {
+            check_map_size(count);
+        }
+    }
 
     void read_text(RowReader& rows) {
         require_grid();
@@ -54,7 +122,7 @@ public:
         if (values.size() > 2 && std::ranges::none_of(values, [](double one) { return one > 1; })) {
             check_map_size(values.size());
             for (std::uint32_t pixel = 0; pixel < values.size(); ++pixel) {
-                add_if_covered(pixel, values[pixel]);
+                add(pixel, values[pixel]);
             }
         } else {
             std::ranges::for_each(values, [&](double pixel) { add(pixel); });
@@ -85,35 +153,31 @@ public:
         if (!listed && title_key(table.keyword("INDXSCHM")) != "explicit") {
             check_map_size(table.value_count(0));
             for_each_value<double>(table, 0, [&](std::uint64_t pixel, double value) {
-                add_if_covered(static_cast<double>(pixel), value);
+                add(static_cast<double>(pixel), value);
             });
             return;
         }
         if (width > 2) {
-            refuse("a partial map needs a column of pixels and one of 0 and 1, and no others");
+            refuse("a partial map needs a column of pixels and one of their values, and no others");
         }
-        for_each_value<double>(table, listed.value_or(0),
-                               [&](std::uint64_t /*place*/, double pixel) { add(pixel); });
-        if (const std::size_t column = 1 - listed.value_or(0); width == 2) {
-            const Pixels all = std::exchange(pixels_, {});
-            if (table.value_count(column) != all.size()) {
-                refuse("it has not one value for each pixel");
+        const std::size_t column = 1 - listed.value_or(0);
+        const std::uint64_t count = table.value_count(listed.value_or(0));
+        if (width == 2 && table.value_count(column) != count) {
+            refuse("it has not one value for each pixel");
+        }
+        Vector values;
+        for_each_value<double>(table, listed.value_or(0), [&](std::uint64_t place, double pixel) {
+            if (width == 2 && place % values_at_once == 0) {
+                values.resize(std::min(count - place, values_at_once));
+                table.read_values(column, place, std::span(values));
             }
-            for_each_value<double>(table, column, [&](std::uint64_t place, double value) {
-                add_if_covered(all[place], value);
-            });
-        }
+            add(pixel, width == 2 ? values[place % values_at_once] : 1);
+        });
     }
 
-    Footprint footprint() && {
-        return {.frame = *grid_.frame,
-                .nside = *grid_.nside,
-                .nested = *grid_.nested,
-                .pixels = std::make_shared<const Pixels>(std::move(pixels_))};
-    }
+    [[nodiscard]] const char* holder() const { return map_ ? "the survey file" : "the footprint"; }
 
-private:
-    [[noreturn]] void refuse(std::string_view cause) const { refuse_input(file_, 0, cause); }
+    [[noreturn]] void refuse(std::string_view cause) const { refuse_input(file_, line_, cause); }
 
     template <class Setting>
     void settle(std::optional<Setting>& given, Setting stated, std::string_view key) const {
@@ -124,20 +188,21 @@ private:
     }
 
     [[noreturn]] void refuse_conflict(std::string_view key) const {
-        refuse(
-            fmt::format("its header says {}, but the footprint says otherwise; correct that key, "
-                        "or leave it out",
-                        key));
+        refuse(fmt::format(
+            "its header says {}, but {} says otherwise; correct that key, or leave it out", key,
+            holder()));
     }
 
     void require_grid() const {
         // The order has no default, since the wrong one gives a mask that looks as good as any.
         if (!grid_.nside || !grid_.nested) {
-            refuse(fmt::format("the file does not state it, so the footprint needs `{}`",
+            refuse(fmt::format("the file does not state it, so {} needs `{}`", holder(),
                                grid_.nside ? "nested" : "nside"));
         }
-        if (*grid_.nside < 1 || *grid_.nside > limits::nside) {
-            refuse(fmt::format("nside is {}; the limit is {}", *grid_.nside, limits::nside));
+        if (!std::has_single_bit(static_cast<unsigned>(*grid_.nside)) ||
+            *grid_.nside > limits::nside) {
+            refuse(fmt::format("nside is {}; it must be a power of 2, and the limit is {}",
+                               *grid_.nside, limits::nside));
         }
     }
 
@@ -157,7 +222,7 @@ private:
         } else if (!is_moc && key.find_first_of("cq") != 0 && !key.starts_with("equ") &&
                    key != "icrs") {
             if (!grid_.frame) {
-                refuse("its header has no COORDSYS, so the footprint needs a `frame`");
+                refuse(fmt::format("its header has no COORDSYS, so {} needs a `frame`", holder()));
             }
             return;
         }
@@ -175,7 +240,7 @@ private:
         const std::uint64_t count = table.value_count(column);
         std::vector<Value> block;
         for (std::uint64_t first = 0; first < count; first += block.size()) {
-            block.resize(std::min<std::uint64_t>(count - first, 1 << 16));
+            block.resize(std::min(count - first, values_at_once));
             table.read_values(column, first, std::span(block));
             for (std::size_t at = 0; at < block.size(); ++at) {
                 take(first + at, block[at]);
@@ -207,6 +272,10 @@ private:
             (!dimension.empty() && dimension != "space")) {
             refuse("this is no MOC of the sky alone");
         }
+        if (map_) {
+            add_ranges(edges);
+            return;
+        }
         int order = 0;
         for (const std::uint64_t edge : edges) {
             order = std::max(order, finest_moc_order - std::countr_zero(edge) / 2);
@@ -228,6 +297,18 @@ private:
         }
     }
 
+    void add_ranges(std::span<const std::uint64_t> edges) {
+        for (std::size_t at = 0; at < edges.size(); at += 2) {
+            for (std::uint64_t first = edges[at]; first < edges[at + 1];) {
+                const int levels =
+                    std::min({finest_moc_order, std::countr_zero(first) / 2,
+                              static_cast<int>(std::bit_width(edges[at + 1] - first) - 1) / 2});
+                set(finest_moc_order - levels, first >> 2 * levels, 1);
+                first += std::uint64_t{1} << 2 * levels;
+            }
+        }
+    }
+
     void check_map_size(std::uint64_t size) const {
         if (size != pixel_count(*grid_.nside)) {
             refuse(fmt::format("this is a map of {} values, but a whole map of nside {} has {}",
@@ -243,44 +324,75 @@ private:
                number < static_cast<double>(pixel_count(*grid_.nside));
     }
 
-    void add_if_covered(double pixel, double value) {
-        if (value == 1) {
-            add(pixel);
-        } else if (value != 0 && !is_unseen(value)) {
-            refuse(
-                fmt::format("pixel {} has the value {}, and a mask has only 0 and 1; choose its "
-                            "pixels, as in `coverage > 0.5`",
-                            pixel, value));
+    void set(int order, std::uint64_t nested, double value) {
+        // A map in single precision may have summed its way a little past its top.
+        if (value != 0 && !is_unseen(value) && !values_.holds(value * (1 - 1e-6))) {
+            refuse(fmt::format("it has the value {}; a map here has values from {} to {}", value,
+                               values_.min, values_.max));
+        }
+        try {
+            map_->set({order, nested,
+                       is_unseen(value) ? 0 : static_cast<float>(std::min(value, values_.max))});
+        } catch (const InputError& error) {
+            refuse(error.what());
         }
     }
 
-    void add(double pixel) {
+    void add(double pixel, double value = 1) {
         if (!is_pixel(pixel)) {
             refuse(fmt::format("there is no pixel {} with nside {}", pixel, *grid_.nside));
         }
+        if (value == 0 || is_unseen(value)) {
+            return;
+        }
+        const auto nside = static_cast<std::uint32_t>(*grid_.nside);
+        if (map_) {
+            set(std::countr_zero(nside),
+                healpix::as_nested(static_cast<std::uint32_t>(pixel), nside, *grid_.nested), value);
+            return;
+        }
+        if (value != 1) {
+            refuse(
+                fmt::format("pixel {} has the value {}, and a mask has only 0 and 1; for shares of "
+                            "pixels, give the file as the footprint's `map`",
+                            pixel, value));
+        }
         if (pixels_.size() == limits::pixels) {
-            refuse(fmt::format("at nside {} it has more pixels than the limit of {}; degrade it",
-                               *grid_.nside, limits::pixels));
+            refuse(
+                fmt::format("at nside {} it has more pixels than the limit of {}; give it as the "
+                            "footprint's `map`",
+                            nside, limits::pixels));
         }
         pixels_.push_back(static_cast<std::uint32_t>(pixel));
     }
 
     std::string file_;
+    /// Of a map as text, while it is read.
+    std::uint64_t line_ = 0;
     PixelGrid grid_;
+    Interval values_;
+    std::shared_ptr<SkyMap> map_;
     Pixels pixels_;
 };
 
 }  // namespace
 
 Footprint read_mask_file(const std::filesystem::path& path, PixelGrid given) {
-    RowReader rows(path);
-    MaskReader reader(rows.name(), given);
-    if (table_format(rows.ahead()) == TableFormat::fits) {
-        reader.read_fits(*fits_table(path));
-    } else {
-        reader.read_text(rows);
-    }
-    return std::move(reader).footprint();
+    return MaskReader(path, given, {}).footprint();
+}
+
+std::pair<Shared<SkyMap>, Frame> read_map_file(const std::filesystem::path& path, PixelGrid given,
+                                               Interval values) {
+    return MaskReader(path, given, values).map();
+}
+
+std::string format_map_file(const SkyMap& map) {
+    std::string text = "nside,pixel,value\n";
+    map.for_each_pixel([&](const SkyMap::Pixel& pixel) {
+        fmt::format_to(std::back_inserter(text), "{},{},{}\n", 1 << pixel.order, pixel.nested,
+                       pixel.value);
+    });
+    return text;
 }
 
 std::string format_mask_file(std::span<const std::uint32_t> pixels) {

@@ -7,6 +7,7 @@
 
 #include "separation/input/star_titles.hpp"
 #include "separation/input/tables/fields.hpp"
+#include "separation/model/survey/survey.hpp"
 
 namespace mws {
 namespace {
@@ -44,17 +45,28 @@ bool suits(const Unit& unit, StarValue value) {
                                           : unit.dimension == Dimension::magnitude;
 }
 
+bool is_own_key(const std::string& key) {
+    return std::ranges::count(survey::own_star_columns, key) > 0;
+}
+
 class ColumnChooser {
 public:
     ColumnChooser(const Table& table, const StarRequest& request)
         : table_(table), columns_(table.heading().columns), request_(request) {}
 
     StarColumns choose() {
-        if (const auto& given = request_.columns; !given.empty() || table_.heading().titled) {
+        const bool places = request_.model == StarRequest::Model::places;
+        take_own();
+        if (const auto& given = request_.columns; given.contains("l") || given.contains("ra") ||
+                                                  given.contains("magnitude") ||
+                                                  table_.heading().titled) {
             find_candidates();
             take_given();
             if (!given.contains("l") && !given.contains("ra")) {
                 take_angles();
+            }
+            if (places) {
+                return chosen_;
             }
             if (!given.contains("distance") && !given.contains("magnitude")) {
                 take_depth();
@@ -67,7 +79,8 @@ public:
         } else if (table_.heading().doubt.empty()) {
             chosen_.values = {{{0}, {1}, {2}}};
             chosen_.depth = request_.untitled_magnitudes ? Depth::magnitude : Depth::distance;
-            chosen_.depth_assumed = true;
+            chosen_.depth_assumed = !places;
+            chosen_.frame_assumed = true;
         } else {
             refuse(table_.heading().doubt);
         }
@@ -167,8 +180,36 @@ private:
         }
     }
 
+    void take_own() {
+        for (const auto& [key, word] : request_.columns) {
+            if (!is_own_key(key)) {
+                continue;
+            }
+            auto [name, unit] = column_and_unit(word);
+            const bool in_distance = key == "distance_error";
+            Candidate one{{in_distance ? StarValue::distance : StarValue::magnitude},
+                          table_.column_given(name, request_.option)};
+            if (key == "weight") {
+                chosen_.weight = {one.column};
+                continue;
+            }
+            one.unit = unit_ending(title(one.column));
+            unit = unit ? unit : stated_unit(one);
+            if (unit &&
+                unit->dimension != (in_distance ? Dimension::length : Dimension::magnitude)) {
+                refuse(
+                    fmt::format("{} has a unit that no {} has", excerpt(title(one.column)), key));
+            }
+            chosen_.error = {one.column, unit ? std::optional(unit->factor) : std::nullopt};
+            chosen_.error_in_distance = in_distance;
+        }
+    }
+
     void take_given() {
         for (const auto& [key, word] : request_.columns) {
+            if (is_own_key(key)) {
+                continue;
+            }
             const auto [name, unit] = column_and_unit(word);
             Candidate one{{}, table_.column_given(name, request_.option)};
             while (key_of(one.value) != key) {
@@ -277,6 +318,7 @@ private:
             !(equatorial && title_key(title(l->column)).starts_with("lon"))) {
             take(*l);
             take(*b);
+            chosen_.frame_assumed = title_key(title(l->column)).starts_with("lon");
         } else if (!hours.empty() && !degrees.empty()) {
             chosen_.values = {{{hours[0], 15, hours}, {degrees[1], 1, degrees}}};
             chosen_.equatorial = true;
@@ -370,22 +412,30 @@ TableRequest table_request(const StarRequest& request) {
         return meaning_of(title) || is_band(title) ||
                std::ranges::count(given, title_key(title_stem(title))) > 0;
     };
-    return {knows, 3};
+    return {knows, request.model == StarRequest::Model::places ? 2U : 3U};
+}
+
+bool is_written_here(const Table& table) {
+    const std::vector<TableColumn>& columns = table.heading().columns;
+    return columns.size() >= 4 && columns[0].title == "l" && columns[1].title == "b" &&
+           (columns[2].title == "magnitude" || columns[2].title == "distance") &&
+           columns[3].title == "field";
 }
 
 StarRequest request_for(const Table& table, StarRequest request) {
+    const bool written = is_written_here(table);
     const auto is_absent = [&](const auto& entry) {
         const std::string name = column_and_unit(entry.second).first;
-        return !is_number(name) && !table.column_titled(name);
+        return is_number(name) ? written : !table.column_titled(name);
     };
-    // A mock and the output of `members` begin with these titles.
-    constexpr std::string_view written[] = {"l", "b", "magnitude", "field"};
-    const bool is_mock =
-        std::ranges::mismatch(written, table.heading().columns, {}, {}, &TableColumn::title).in1 ==
-        std::end(written);
-    if (request.inherited && (is_mock || std::ranges::any_of(request.columns, is_absent))) {
-        request.columns.clear();
-    }
+    const bool elsewhere = written || std::ranges::any_of(request.columns, [&](const auto& entry) {
+                               return !is_own_key(entry.first) && is_absent(entry);
+                           });
+    // A mock's stars have the tracer's spread. Any other table must have its stars' own.
+    std::erase_if(request.columns, [&](const auto& entry) {
+        return request.inherited &&
+               (is_own_key(entry.first) ? written && is_absent(entry) : elsewhere);
+    });
     return request;
 }
 

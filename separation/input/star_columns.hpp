@@ -10,7 +10,8 @@ namespace mws {
 
 struct StarRequest {
     /// A workunit has distances. A survey may have magnitudes, which for turnoff stars are in g.
-    enum class Model { workunit, turnoff_survey, survey };
+    /// Mere places, such as a polygon's corners, have no depth.
+    enum class Model { workunit, turnoff_survey, survey, places };
     Model model = Model::workunit;
     /// The user's choice, as a Field's. It may leave the angles or the depth to the titles.
     std::map<std::string, std::string> columns;
@@ -44,8 +45,18 @@ struct StarColumns {
     /// Only custom says what the depth is: its column has no title, or a bare letter.
     bool depth_assumed = false;
 
+    /// The titles name no frame, as "lon" does not.
+    bool frame_assumed = false;
+    // A star's own, if the user names them. The first is in magnitudes, or else in kpc.
+    std::optional<StarColumn> error;
+    bool error_in_distance = false;
+    std::optional<StarColumn> weight;
+
     [[nodiscard]] bool use(std::size_t column) const;
 };
+
+/// Whether the table begins as a mock or the output of `members` does.
+bool is_written_here(const Table& table);
 
 TableRequest table_request(const StarRequest& request);
 

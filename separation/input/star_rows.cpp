@@ -55,6 +55,7 @@ StarRows::StarRows(Table& table, const StarRequest& request, const StarListeners
     }
     most_rows_ = heading.count ? static_cast<std::size_t>(heading.count->rows) : most_rows_;
     original_ = !heading.titled && request.columns.empty() &&
+                request.model != StarRequest::Model::places &&
                 (heading.count || request.model == StarRequest::Model::workunit);
     // A table without rows has no columns to choose among.
     if (!heading.columns.empty()) {
@@ -105,6 +106,21 @@ double StarRows::value(std::size_t index) {
     return is_placeholder(*number, index, columns_.depth, factor) ? no_value : factor * *number;
 }
 
+/// `unstated` is the factor of a column without a unit.
+double StarRows::own_value(const StarColumn& source, const char* noun, double unstated) {
+    const std::optional<double> number = table_.number(source.column);
+    if (!number && !is_gap(table_.text(source.column))) {
+        table_.refuse(no_number_in(table_.text(source.column), source.column, noun));
+    }
+    if (!number || *number <= -90 || std::isinf(*number)) {
+        return no_value;
+    }
+    if (*number < 0) {
+        table_.refuse(fmt::format("{} is {}; it must not be negative", noun, *number));
+    }
+    return *number * source.factor.value_or(unstated);
+}
+
 bool StarRows::read_row() {
     if (original_) {
         // Reading these files is a good part of a short run.
@@ -114,10 +130,21 @@ bool StarRows::read_row() {
         };
         star_ = {plain(0), plain(1), plain(2)};
     } else {
-        star_ = {value(0), value(1), value(2)};
+        star_ = {value(0), value(1), request_.model == StarRequest::Model::places ? 1 : value(2)};
         if (const bool lacks_angle = std::isnan(star_.l) || std::isnan(star_.b);
             lacks_angle || std::isnan(star_.r)) {
             ++(lacks_angle ? without_angle_ : without_depth_);
+            return false;
+        }
+        // A distance's error has the distance's unit, unless it states one.
+        const bool like_depth =
+            columns_.error_in_distance && columns_.depth == StarColumns::Depth::distance;
+        error_ = columns_.error ? own_value(*columns_.error, "the error",
+                                            like_depth ? columns_.values[2].factor.value_or(1) : 1)
+                                : -1;
+        weight_ = columns_.weight ? own_value(*columns_.weight, "the weight", 1) : 1;
+        if (std::isnan(error_) || std::isnan(weight_)) {
+            ++without_own_;
             return false;
         }
     }
@@ -210,7 +237,7 @@ void StarRows::check_angles() const {
 }
 
 void StarRows::check_depths() const {
-    const std::size_t stars = rows_ - without_depth_ - without_angle_;
+    const std::size_t stars = rows_ - without_depth_ - without_angle_ - without_own_;
     const StarColumn& source = columns_.values[2];
     const std::size_t number = source.column + 1;
     if (columns_.depth == StarColumns::Depth::distance && !source.factor &&
@@ -246,7 +273,10 @@ void StarRows::finish() const {
         causes.push_back(fmt::format("{} without a {}", without_depth_,
                                      has_magnitudes() ? "magnitude" : "distance"));
     }
-    const std::size_t left_out = without_angle_ + without_depth_;
+    if (without_own_ > 0) {
+        causes.push_back(fmt::format("{} without an error or a weight", without_own_));
+    }
+    const std::size_t left_out = without_angle_ + without_depth_ + without_own_;
     const std::string account = fmt::format("{}: left out {} of {} rows: {}", table_.name(),
                                             left_out, rows_, fmt::join(causes, ", and "));
     if (left_out == rows_) {
@@ -270,8 +300,26 @@ void StarRows::finish() const {
 }
 
 survey::ObservedStar StarRows::observed(const survey::Tracer& tracer, std::uint32_t field) const {
-    return {star_.l, star_.b, has_magnitudes() ? star_.r : apparent_magnitude(tracer, star_.r),
-            field};
+    if (tracer.distances_only && has_magnitudes() && !is_written_here(table_)) {
+        table_.refuse_heading(
+            "the table has magnitudes, so its tracer needs an absolute_magnitude; or give "
+            "distances");
+    }
+    const double magnitude = has_magnitudes() ? star_.r : apparent_magnitude(tracer, star_.r);
+    const double spread = columns_.error_in_distance ? magnitudes_per_e_fold * error_ /
+                                                           apparent_distance(tracer, magnitude)
+                                                     : error_;
+    if (spread > limits::own_spread || weight_ > limits::weight) {
+        table_.refuse(fmt::format(
+            "its error is {:.3g} magnitudes, and its weight {}; the limits are {} and {}",
+            std::max(spread, 0.0), weight_, limits::own_spread, limits::weight));
+    }
+    return {star_.l,
+            star_.b,
+            magnitude,
+            field,
+            static_cast<float>(spread),
+            static_cast<float>(weight_)};
 }
 
 std::unique_ptr<Table> open_star_table(const std::filesystem::path& path,

@@ -36,6 +36,7 @@ public:
     [[nodiscard]] bool has_magnitudes() const {
         return columns_.depth == StarColumns::Depth::magnitude;
     }
+    [[nodiscard]] const StarColumns& columns() const { return columns_; }
     /// A magnitude is taken for a turnoff star's.
     [[nodiscard]] Star star() const {
         return {star_.l, star_.b, has_magnitudes() ? distance_at(star_.r) : star_.r};
@@ -46,6 +47,7 @@ public:
 private:
     [[nodiscard]] double value(std::size_t index);
     [[nodiscard]] double value_in_text(std::size_t index);
+    [[nodiscard]] double own_value(const StarColumn& source, const char* noun, double unstated);
     bool read_row();
     void keep_other_cells();
     void check_angles() const;
@@ -61,7 +63,11 @@ private:
     std::size_t most_rows_ = limits::stars;
     /// Its r may be a magnitude.
     Star star_{};
+    /// The star's own. The first is negative if it has none.
+    double error_ = -1;
+    double weight_ = 1;
     std::size_t rows_ = 0;
+    std::size_t without_own_ = 0;
     /// The rows that lack the depth, and those that lack an angle.
     std::size_t without_depth_ = 0;
     std::size_t without_angle_ = 0;
@@ -80,6 +86,10 @@ std::vector<Star> stars_in(Table& table, const StarRequest& request,
                            const StarListeners& listeners);
 
 namespace survey {
+
+/// What the third column of a mock or of `members` holds: a distance if no tracer has magnitudes.
+bool lists_distances(std::span<const Field> fields);
+double listed_depth(std::span<const Field> fields, const ObservedStar& star);
 
 /// Whether several fields all name the same table, which is then read once, as that of -s is.
 bool share_one_table(std::span<const Field> fields);

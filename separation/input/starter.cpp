@@ -6,11 +6,13 @@
 #include <cmath>
 #include <fstream>
 #include <iterator>
+#include <utility>
 
 #include "separation/input/coverage.hpp"
 #include "separation/input/mask_file.hpp"
 #include "separation/input/survey/survey_file.hpp"
 #include "separation/model/parameters.hpp"
+#include "separation/model/selection/luminosity_function.hpp"
 #include "separation/model/sky/region.hpp"
 
 namespace mws {
@@ -19,6 +21,19 @@ namespace {
 /// The efficiency of turnoff stars is not known much past it.
 constexpr double faintest_turnoff = 23.5;
 constexpr std::size_t usual_streams = 3;
+/// About that of the standard candles that halo catalogues have. A halo's fit hardly feels it.
+constexpr double usual_distance_error = 0.05;
+
+/// As tidy_range, with ends that are distances of four digits.
+Interval tidy_distances(const survey::Tracer& tracer, Vector magnitudes) {
+    const Interval tidy = survey::tidy_range(std::move(magnitudes));
+    const auto rounded = [&](double magnitude) {
+        const double distance =
+            std::stod(fmt::format("{:.4g}", apparent_distance(tracer, magnitude)));
+        return apparent_magnitude(tracer, distance);
+    };
+    return {rounded(tidy.min), rounded(tidy.max)};
+}
 
 /// Sets the field's footprint and magnitudes, and returns how many of the stars they hold.
 std::size_t fit_footprint(survey::Field& field, std::span<const survey::ObservedStar> stars,
@@ -30,7 +45,8 @@ std::size_t fit_footprint(survey::Field& field, std::span<const survey::Observed
         }
         Vector magnitudes(stars.size());
         std::ranges::transform(stars, magnitudes.begin(), &survey::ObservedStar::magnitude);
-        field.magnitudes = survey::tidy_range(std::move(magnitudes));
+        field.magnitudes = field.in_distances ? tidy_distances(field.tracer, std::move(magnitudes))
+                                              : survey::tidy_range(std::move(magnitudes));
         if (field.tracer.turnoff) {
             field.magnitudes.max = std::min(field.magnitudes.max, faintest_turnoff);
         }
@@ -64,18 +80,20 @@ std::string summary_of(const survey::Field& field, std::size_t inside, std::size
                            box.latitude.min, box.latitude.max);
     };
     std::string text =
-        sky.nside > 0
+        sky.circles ? fmt::format("within {2} degrees of l {0}, b {1}", sky.circles->cells[0],
+                                  sky.circles->cells[1], sky.circles->cells[2])
+        : sky.nside > 0
             ? fmt::format("{} HEALPix pixels of nside {}", sky.pixels->size(), sky.nside)
             : (stripe ? fmt::format("stripe {}: ", sky.frame.stripe) : "") + text_of(sky.boxes[0]);
-    if (sky.frame.type == survey::Frame::Type::great_circle) {
-        text = fmt::format("within {:.6g} degrees of l {}, b {}", 90 - sky.boxes[0].latitude.min,
-                           sky.frame.pole.l, sky.frame.pole.b);
-    }
     for (const survey::Box& hole : sky.cuts) {
         text += "\nhole: " + text_of(hole);
     }
-    return fmt::format("{}\nmagnitudes {} to {}\n{} of the {} stars lie inside\n", text,
-                       field.magnitudes.min, field.magnitudes.max, inside, all);
+    text += field.in_distances
+                ? fmt::format("\ndistances {:.4g} to {:.4g} kpc",
+                              apparent_distance(field.tracer, field.magnitudes.min),
+                              apparent_distance(field.tracer, field.magnitudes.max))
+                : fmt::format("\nmagnitudes {} to {}", field.magnitudes.min, field.magnitudes.max);
+    return fmt::format("{}\n{} of the {} stars lie inside\n", text, inside, all);
 }
 
 /// With about the cells of the production grids.
@@ -139,8 +157,12 @@ std::string survey_text(const survey::Field& field, const std::filesystem::path&
         text.insert(text.find('\n' + key + " = ") + 1, "-- " + words + '\n');
     };
     comment("fields",
-            "The footprint and the magnitudes were found from the stars. If some were missed near "
-            "the faint\n-- end, give the field a `faint_limit` or a `completeness`.");
+            field.in_distances
+                ? "The footprint and the distances were found from the stars. If some were missed "
+                  "near the far\n-- end, give the field a `completeness`, or nearer `distances`."
+                : "The footprint and the magnitudes were found from the stars. If some were missed "
+                  "near "
+                  "the faint\n-- end, give the field a `faint_limit` or a `completeness`.");
     comment("components",
             "A fit scales these to the stars, and adds streams. Free the halo's p and turn if the "
             "sky is wide.");
@@ -148,6 +170,13 @@ std::string survey_text(const survey::Field& field, const std::filesystem::path&
 }
 
 }  // namespace
+
+survey::Tracer plain_distances(double distance_error) {
+    return {.turnoff = std::nullopt,
+            .absolute_magnitude = 0,
+            .spread = magnitudes_per_e_fold * distance_error,
+            .distances_only = true};
+}
 
 std::filesystem::path pixel_file_beside(const std::filesystem::path& model) {
     return std::filesystem::path(model).replace_extension() += "-pixels.txt";
@@ -173,7 +202,8 @@ void require_no_loss(const Starter& starter, const std::filesystem::path& model)
 
 StarRequest starter_request(const std::vector<std::string>& columns,
                             const std::optional<survey::Tracer>& tracer) {
-    return {tracer ? StarRequest::Model::survey : StarRequest::Model::turnoff_survey,
+    return {tracer && !tracer->turnoff ? StarRequest::Model::survey
+                                       : StarRequest::Model::turnoff_survey,
             survey::keyed_columns(columns)};
 }
 
@@ -185,10 +215,27 @@ Starter starter_for(Table& stars, const std::filesystem::path& model, const Star
     while (rows.next()) {
         observed.push_back(rows.observed(field.tracer, 0));
     }
+    // Only the original's untitled or lettered distances, or a stripe's, stand for turnoff stars.
+    const bool plain = !tracer && !rows.has_magnitudes() && !rows.columns().depth_assumed &&
+                       !survey::lie_in_a_stripe(observed);
+    if (plain) {
+        const survey::Tracer turnoff =
+            std::exchange(field.tracer, plain_distances(usual_distance_error));
+        for (survey::ObservedStar& star : observed) {
+            star.magnitude += field.tracer.absolute_magnitude - turnoff.absolute_magnitude;
+        }
+    }
+    field.in_distances = !field.tracer.turnoff && !rows.has_magnitudes();
     const std::size_t inside = fit_footprint(field, observed, stars.name(), listeners.pulse);
-    const std::string summary = summary_of(field, inside, observed.size());
+    std::string summary = summary_of(field, inside, observed.size());
+    if (plain) {
+        summary += fmt::format(
+            "the distances are taken to be good to {}%; --tracer or the model's distance_error "
+            "changes that\n",
+            100 * usual_distance_error);
+    }
     // A workunit counts the stars outside its area too.
-    if (!tracer && !rows.has_magnitudes() && field.footprint.frame.stripe > 0 &&
+    if (field.tracer.turnoff && !rows.has_magnitudes() && field.footprint.frame.stripe > 0 &&
         (observed.size() - inside) * 1000 <= observed.size()) {
         return {workunit_text(field), "", summary};
     }

@@ -19,13 +19,16 @@ struct Starter {
     std::string summary;
 };
 
+/// A tracer without an absolute magnitude. The error is that of ln(distance).
+survey::Tracer plain_distances(double distance_error);
+
 std::filesystem::path pixel_file_beside(const std::filesystem::path& model);
 
 /// Throws InputError if writing the starter would replace a file that has other content.
 void require_no_loss(const Starter& starter, const std::filesystem::path& model);
 
-/// How `starter_for` reads its table. `columns` are the program's --columns. Without a tracer the
-/// stars are turnoff stars.
+/// How `starter_for` reads its table. `columns` are the program's --columns. Without a tracer,
+/// magnitudes are those of turnoff stars.
 StarRequest starter_request(const std::vector<std::string>& columns,
                             const std::optional<survey::Tracer>& tracer);
 

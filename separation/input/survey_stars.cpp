@@ -7,6 +7,7 @@
 #include "separation/input/star_titles.hpp"
 #include "separation/input/survey/survey_file.hpp"
 #include "separation/input/tables/fields.hpp"
+#include "separation/model/selection/luminosity_function.hpp"
 
 namespace mws::survey {
 
@@ -28,7 +29,7 @@ std::map<std::string, std::string> keyed_columns(const std::vector<std::string>&
                         word.substr(sign + 1));
     }
     if (const Fault fault = columns_fault(columns);
-        !words.empty() && (fault || single.size() != values)) {
+        !words.empty() && (fault || single.size() != columns.size())) {
         throw InputError("--columns: " + fault.value_or("it needs three"));
     }
     return columns;
@@ -77,6 +78,16 @@ std::vector<ObservedStar> stars_in(Table& table, std::span<const Field> fields,
                             : rows.observed(named->tracer, named - fields.begin()));
     }
     return stars;
+}
+
+bool lists_distances(std::span<const Field> fields) {
+    return std::ranges::all_of(fields,
+                               [](const Field& field) { return field.tracer.distances_only; });
+}
+
+double listed_depth(std::span<const Field> fields, const ObservedStar& star) {
+    return lists_distances(fields) ? apparent_distance(fields[0].tracer, star.magnitude)
+                                   : star.magnitude;
 }
 
 bool share_one_table(std::span<const Field> fields) {

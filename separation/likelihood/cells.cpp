@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/vectorised.hpp"
 #include "separation/likelihood/plan/own_lines.hpp"
 #include "separation/likelihood/sums/workspace.hpp"
 #include "separation/model/sky/cone.hpp"
@@ -23,14 +24,16 @@ constexpr double rough_count_error = 1e-2;
 /// Adds one component to the expected counts of a run of cells.
 class CountSummer {
 public:
-    /// `bins` are by field.
+    /// `bins` are by field. A patchy field has one for all its bins, at the nodes of `patchy`.
     CountSummer(const Cells& cells, const Resolution& resolution,
-                const std::vector<Selections>& bins, const kernels::CpuPath& path,
-                std::vector<Vector>& expected)
+                const std::vector<Selections>& bins, const FieldSelections& patchy,
+                std::span<const Profile> profiles, std::vector<Vector>& expected)
         : cells_(cells),
           resolution_(resolution),
           bins_(bins),
-          workspace_(resolution.rate_model(), path),
+          patchy_(patchy),
+          profiles_(profiles),
+          workspace_(resolution.rate_model(), cells.population(), resolution.path()),
           expected_(expected) {}
 
     void add(std::size_t component, kernels::IndexRange run) {
@@ -41,7 +44,7 @@ public:
             const auto integrand = resolution_.integrand(
                 component, {cell.cone.middle, cell.cone.radius + cells_.sampling().spacing}, false);
             if (integrand && Resolution::samples_resolve(cells_.sampling(), *integrand)) {
-                lines.add_samples(cells_.sampling(), cell.samples, *integrand, 1, at);
+                lines.add_samples(cells_.sampling(), profiles_, cell.samples, *integrand, 1, at);
                 continue;
             }
             for (std::size_t piece = cell.pieces.first; integrand && piece < cell.pieces.end;
@@ -56,23 +59,26 @@ public:
                                                            : std::nullopt;
             });
         }
-        lines.for_each_block([&](const kernels::TileLines& block,
-                                 std::span<const OwnLines::Line> own,
-                                 std::span<const DistanceRun> runs) {
-            Sightlines& sightlines = workspace_.sightlines(component, runs.front().grid);
-            sightlines.aim(block);
+        for (const OwnLines::Block& block : lines.blocks(patchy_)) {
+            Sightlines& sightlines = workspace_.sightlines(component, block.runs.front().grid);
+            sightlines.aim(block.directions);
             workspace_.for_each_piece(
-                cells_.population().depths.distances(), runs,
+                cells_.population().depths.distances(), block.runs,
                 [&](const Distances& points, const DistanceRun& piece) {
                     sightlines.at_points(points, workspace_.densities);
                     for (std::uint64_t row = 0; row < piece.count; row += Depths::order) {
-                        add_rows(own,
+                        add_rows(block.lines,
                                  {piece.grid, piece.first + row,
                                   std::min<std::uint64_t>(Depths::order, piece.count - row)},
                                  &workspace_.densities[row]);
                     }
+                    for (const Coverage& coverage : block.coverage) {
+                        if (coverage.exposure) {
+                            add_patchy(block.lines, coverage, piece);
+                        }
+                    }
                 });
-        });
+        }
     }
 
 private:
@@ -81,11 +87,15 @@ private:
                   const LineValues* densities) {
         std::optional<std::size_t> weighed_field;
         for (std::size_t line = 0; line < lines.size();) {
-            const auto [direction, area, field, cell, integrand] = lines[line];
+            const auto [field, cell] = std::pair{lines[line].field, lines[line].tag};
+            if (patchy_[field]) {
+                ++line;
+                continue;
+            }
             std::array<double, Depths::order> sums{};
             for (; line < lines.size() && lines[line].tag == cell; ++line) {
                 for (std::size_t row = 0; row < run.count; ++row) {
-                    sums[row] += lines[line].area * densities[row].at[line];
+                    sums[row] += lines[line].spot.area * densities[row].at[line];
                 }
             }
             if (weighed_field != field) {
@@ -98,12 +108,38 @@ private:
         }
     }
 
+    void add_patchy(std::span<const OwnLines::Line> lines, const Coverage& coverage,
+                    const DistanceRun& run) {
+        const std::size_t bins =
+            expected_[std::ranges::find(lines, coverage.field, &OwnLines::Line::field)->tag].size();
+        const std::size_t nodes_in_a_bin = patchy_[coverage.field]->nodes().size() / bins;
+        by_bin_.assign(bins, {});
+        kernels::vectorised(workspace_.path, [&] {
+            coverage.exposure->for_each_node(
+                *bins_[coverage.field][0], 0, run,
+                [&](std::size_t node, const auto& weights, const LineValues& areas) {
+                    LineValues seen{};
+                    for (std::size_t row = 0; row < run.count; ++row) {
+                        if (weights[row] != 0) {
+                            add_scaled(seen, weights[row], workspace_.densities[row]);
+                        }
+                    }
+                    add_scaled(by_bin_[node / nodes_in_a_bin], 1, seen * areas);
+                });
+        });
+        for (std::size_t line = 0; line < lines.size(); ++line) {
+            for (std::size_t bin = 0; lines[line].field == coverage.field && bin < bins; ++bin) {
+                expected_[lines[line].tag][bin] += by_bin_[bin].at[line];
+            }
+        }
+    }
+
     /// Lists the bins that the run reaches.
     void weigh(std::size_t field, const DistanceRun& run) {
         weights_.clear();
         std::array<double, Depths::order> weights{};
         for (std::size_t bin = 0; bin < bins_[field].size(); ++bin) {
-            bins_[field][bin]->weights.write(run, weights.data());
+            bins_[field][bin]->write(0, run, weights.data());
             if (weights != decltype(weights){}) {
                 weights_.emplace_back(bin, weights);
             }
@@ -113,9 +149,12 @@ private:
     const Cells& cells_;
     const Resolution& resolution_;
     const std::vector<Selections>& bins_;
+    const FieldSelections& patchy_;
+    std::span<const Profile> profiles_;
     Workspace workspace_;
     std::vector<Vector>& expected_;
     std::vector<std::pair<std::size_t, std::array<double, Depths::order>>> weights_;
+    std::vector<LineValues> by_bin_;
 };
 
 }  // namespace
@@ -128,7 +167,7 @@ Cells::Cells(const Population& population, double size, bool rough, kernels::Cpu
           std::min(widest_cell_spacing, size * (rough ? rough_cell_spacing : cell_spacing)), size,
           [&] { cpu.pulse(); })) {
     for (std::size_t at = 0; at < sampling_.samples.size(); ++at) {
-        const auto& [direction, area, piece] = sampling_.samples[at];
+        const std::size_t piece = sampling_.samples[at].piece;
         const Sampling::FieldPiece& own = sampling_.pieces[piece];
         if (cells_.empty() || cells_.back().field != own.field ||
             sampling_.pieces[cells_.back().pieces.first].cell != own.cell) {
@@ -136,7 +175,7 @@ Cells::Cells(const Population& population, double size, bool rough, kernels::Cpu
         }
         cells_.back().pieces.end = piece + 1;
         cells_.back().samples.end = at + 1;
-        cells_.back().area += area;
+        cells_.back().area += sampling_.samples[at].area;
     }
     for (Cell& cell : cells_) {
         cell.cone = cone_about(
@@ -174,8 +213,15 @@ Counts::Counts(const Cells& cells, const Survey& survey, double width, kernels::
     }
     const Population& population = cells.population();
     bins_.resize(survey.fields.size());
+    patchy_.resize(survey.fields.size());
     for (const std::size_t index : population.sky.fields()) {
         const Field& field = survey.fields[index];
+        if (!field.factors.empty()) {
+            patchy_[index] = std::make_shared<const MagnitudeSelection>(
+                field, survey.sun(), field.magnitudes, population.luminosity_function,
+                population.depths, edges_[index].size() - 1);
+            continue;
+        }
         const auto alike = std::ranges::find_if(
             bins_, [&](const auto& bins) { return bins && bins->front().serves(field); });
         if (alike != bins_.end()) {
@@ -184,11 +230,13 @@ Counts::Counts(const Cells& cells, const Survey& survey, double width, kernels::
         }
         const auto bins = std::make_shared<std::deque<MagnitudeSelection>>();
         for (std::size_t bin = 1; bin < edges_[index].size(); ++bin) {
-            bins->emplace_back(field, Interval{edges_[index][bin - 1], edges_[index][bin]},
+            bins->emplace_back(field, survey.sun(),
+                               Interval{edges_[index][bin - 1], edges_[index][bin]},
                                population.luminosity_function, population.depths);
         }
         bins_[index] = bins;
     }
+    profiles_ = profiles_of(population.sky, patchy_, cells.sampling(), cpu);
     for (const Cells::Cell& cell : cells.all()) {
         stars_.emplace_back(edges_[cell.field].size() - 1);
     }
@@ -198,16 +246,34 @@ Counts::Counts(const Cells& cells, const Survey& survey, double width, kernels::
         }
         if (const auto cell = cells.cell_of(star)) {
             const Vector& edges = edges_[star.field];
-            ++stars_[*cell][std::upper_bound(edges.begin() + 1, edges.end() - 1, star.magnitude) -
-                            edges.begin() - 1];
+            stars_[*cell][std::upper_bound(edges.begin() + 1, edges.end() - 1, star.magnitude) -
+                          edges.begin() - 1] += population.weight_of(star);
         }
     }
+}
+
+double Counts::mean_factor(std::size_t cell, std::size_t bin) const {
+    const Cells::Cell& own = cells_.all()[cell];
+    if (!patchy_[own.field]) {
+        return 1;
+    }
+    const std::size_t nodes = patchy_[own.field]->nodes().size() / stars_[cell].size();
+    double sum = 0;
+    for (std::size_t at = own.samples.first; at < own.samples.end; ++at) {
+        sum += cells_.sampling().samples[at].area *
+               profiles_[at].mean({{bin * nodes, (bin + 1) * nodes}});
+    }
+    return sum / own.area;
 }
 
 std::vector<Vector> Counts::expected(const RateModel& rate_model, kernels::CpuBackend& cpu) const {
     const std::vector<Field>& fields = rate_model.model.fields;
     std::vector<Selections> bins(fields.size());
     for (const std::size_t field : cells_.population().sky.fields()) {
+        if (patchy_[field]) {
+            bins[field] = {patchy_[field]->at(fields[field])};
+            continue;
+        }
         for (const MagnitudeSelection& bin : *bins_[field]) {
             bins[field].push_back(bin.at(fields[field]));
         }
@@ -222,8 +288,8 @@ std::vector<Vector> Counts::expected(const RateModel& rate_model, kernels::CpuBa
     }
     cpu.for_each((expected.size() + run_of_cells - 1) / run_of_cells, [&](std::size_t run) {
         const auto summer =
-            std::make_unique<CountSummer>(cells_, resolution, bins, cpu.path(), expected);
-        for (std::size_t component = 0; component < rate_model.densities.size(); ++component) {
+            std::make_unique<CountSummer>(cells_, resolution, bins, patchy_, profiles_, expected);
+        for (std::size_t component = 0; component < rate_model.components(); ++component) {
             cpu.pulse();
             summer->add(component,
                         {run * run_of_cells, std::min(expected.size(), (run + 1) * run_of_cells)});

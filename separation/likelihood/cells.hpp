@@ -39,7 +39,7 @@ private:
     std::vector<Cell> cells_;
 };
 
-/// The star counts of the cells, in bins of magnitude.
+/// The star counts of the cells, in bins of magnitude. A star counts with its weight.
 class Counts {
 public:
     /// Cuts each field's range into bins about `width` magnitudes wide.
@@ -47,6 +47,8 @@ public:
 
     /// The edges of a field's magnitude bins.
     [[nodiscard]] const Vector& edges(std::size_t field) const { return edges_[field]; }
+    /// The mean of the field's SelectionFactors in a cell and bin. It is rough.
+    [[nodiscard]] double mean_factor(std::size_t cell, std::size_t bin) const;
     // The observed and the expected counts are both indexed by cell, then by bin.
     [[nodiscard]] const std::vector<Vector>& stars() const { return stars_; }
     [[nodiscard]] std::vector<Vector> expected(const RateModel& rate_model,
@@ -56,8 +58,11 @@ private:
     const Cells& cells_;
     std::vector<Vector> edges_;
     std::vector<Vector> stars_;
-    /// By field, the selection in each bin. Fields of other tracers have none.
+    /// By field, the selection in each bin. Patchy fields and those of other tracers have none.
     std::vector<std::shared_ptr<const std::deque<MagnitudeSelection>>> bins_;
+    /// By field. A patchy one has one selection, whose panels divide the bins.
+    FieldSelections patchy_;
+    std::vector<Profile> profiles_;
 };
 
 /// The edges of equal bins about `width` magnitudes wide.

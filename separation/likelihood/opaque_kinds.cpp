@@ -34,9 +34,9 @@ Vector checked_log_rates(const RateModel& rate_model, kernels::CpuBackend& cpu) 
         }
         const Vector seen = seen_at(rate_model, population, {}, stars, cpu);
         for (auto star = seen.begin(); star != seen.end();
-             star += std::ssize(rate_model.densities)) {
+             star += std::ssize(rate_model.model.components)) {
             logs.push_back(std::log(
-                std::accumulate(star, star + std::ssize(rate_model.densities), least_seen)));
+                std::accumulate(star, star + std::ssize(rate_model.model.components), least_seen)));
         }
     }
     return logs;
@@ -89,7 +89,7 @@ void resolve(RateModel& rate_model, std::size_t component, kernels::CpuBackend& 
 }  // namespace
 
 void resolve_opaque_kinds(RateModel& rate_model, kernels::CpuBackend& cpu) {
-    for (std::size_t component = 0; component < rate_model.densities.size(); ++component) {
+    for (std::size_t component = 0; component < rate_model.components(); ++component) {
         if (rate_model.model.components[component].kind->opaque) {
             resolve(rate_model, component, cpu);
         }

@@ -3,35 +3,58 @@
 #include <algorithm>
 #include <limits>
 
-namespace mws::survey {
+#include "separation/model/densities/as_seen.hpp"
+#include "separation/model/parameters/values.hpp"
 
-std::vector<std::unique_ptr<ComponentDensity>> component_densities(const Survey& survey) {
-    std::vector<std::unique_ptr<ComponentDensity>> densities;
-    densities.reserve(survey.components.size());
-    for (const Component& component : survey.components) {
-        densities.push_back(component.kind->density(values_of(component), component.stream_frame,
-                                                    survey.sun_distance));
-    }
-    return densities;
-}
+namespace mws::survey {
 
 RateModel::RateModel(const Catalogue& own_catalogue, const Survey& own_model)
     : catalogue(own_catalogue),
       model(own_model),
-      densities(component_densities(model)),
-      finest(densities.size(), std::numeric_limits<double>::infinity()) {
+      finest(components(), std::numeric_limits<double>::infinity()),
+      field_rows(model.fields.size()) {
     for (const Component& component : model.components) {
-        first_values.push_back(size += component.values.size());
+        first_values.push_back(size += component.values.size() + component.ratios.size());
     }
-    for (const Field& field : model.fields) {
-        field_rows.push_back({field.calibration ? std::optional(size++) : std::nullopt,
-                              field.faint_limit ? std::optional(size++) : std::nullopt});
+    for (std::size_t field = 0; field < model.fields.size(); ++field) {
+        for (std::size_t value = 0; value < field_value_count; ++value) {
+            if (model.fields[field].*field_values()[value].member) {
+                field_rows[field][value] = size++;
+            }
+        }
+        if (catalogue.population_of(field).sky.fields().front() == field) {
+            for (std::size_t component = 0; component < components(); ++component) {
+                add_seen(field, component, size);
+            }
+            size += model.fields[field].tracer.fitted_magnitude ? 1 : 0;
+        }
     }
 }
 
-std::optional<FeatureScale> RateModel::feature_scale(std::size_t component,
+void RateModel::add_seen(std::size_t field, std::size_t component, std::size_t magnitude_row) {
+    const Component& own = model.components[component];
+    SeenComponent& made =
+        seen_.emplace_back(SeenComponent{density_as_seen(model, own, field), own.values.size()});
+    made.links.reserve(made.slots);
+    for (std::size_t slot = 0; slot < made.slots; ++slot) {
+        made.links.push_back({slot, first_values[component] + slot, 1});
+    }
+    if (const auto ratio = own.ratios.find(tracer_name(model, field)); ratio != own.ratios.end()) {
+        const std::size_t row = values_of(component).end + std::distance(own.ratios.begin(), ratio);
+        for (std::size_t slot = 0; slot < density_count(own); ++slot) {
+            made.links.push_back({slot, row, 1 / ratio->second.value});
+        }
+    }
+    if (model.fields[field].tracer.fitted_magnitude && !own.kind->contaminant) {
+        made.links.push_back({made.slots++, magnitude_row, 1});
+    }
+}
+
+std::optional<FeatureScale> RateModel::feature_scale(const Population& population,
+                                                     std::size_t component,
                                                      const SkyCone& sky_cone) const {
-    std::optional<FeatureScale> scale = densities[component]->feature_scale(sky_cone);
+    const auto& density = seen(population, component).density;
+    std::optional<FeatureScale> scale = density ? density->feature_scale(sky_cone) : std::nullopt;
     if (!scale || scale->distances.max < sky_cone.reach.min ||
         scale->distances.min > sky_cone.reach.max) {
         return {};
@@ -44,8 +67,7 @@ std::optional<FeatureScale> RateModel::feature_scale(std::size_t component,
 Selections selections_of(const RateModel& rate_model) {
     Selections selections;
     for (const Field& field : rate_model.model.fields) {
-        selections.push_back(
-            rate_model.catalogue.detections()[selections.size()].selection()->at(field));
+        selections.push_back(rate_model.catalogue.selections()[selections.size()]->at(field));
     }
     return selections;
 }

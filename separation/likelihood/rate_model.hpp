@@ -10,13 +10,19 @@
 
 namespace mws::survey {
 
-/// By component, at the survey's own values.
-std::vector<std::unique_ptr<ComponentDensity>> component_densities(const Survey& survey);
-
-/// The indices of a field's parameters in the vector.
-struct FieldRows {
-    std::optional<std::size_t> calibration;
-    std::optional<std::size_t> faint_limit;
+/// A component as one tracer sees it.
+struct SeenComponent {
+    /// It is null if the tracer does not see the component.
+    std::unique_ptr<ComponentDensity> density;
+    /// How many derivatives its Sightlines give.
+    std::size_t slots = 0;
+    /// The derivative by a row of the vector is Σ factor × that of a slot.
+    struct Link {
+        std::size_t slot;
+        std::size_t row;
+        double factor;
+    };
+    std::vector<Link> links;
 };
 
 struct RateModel {
@@ -25,21 +31,38 @@ struct RateModel {
 
     const Catalogue& catalogue;
     const Survey& model;
-    std::vector<std::unique_ptr<ComponentDensity>> densities;
     /// By component, a bound on its feature scales. It is infinite but for an opaque kind.
     Vector finest;
     /// The index in the vector of each component's first parameter, and last that of the fields'.
     std::vector<std::size_t> first_values{0};
-    std::vector<FieldRows> field_rows;
+    /// By field, the indices in the vector of the values that it has.
+    std::vector<std::array<std::optional<std::size_t>, field_value_count>> field_rows;
     /// The length of the vector.
     std::size_t size = 0;
 
+    [[nodiscard]] std::size_t components() const { return model.components.size(); }
+    /// Without its ratios.
     [[nodiscard]] kernels::IndexRange values_of(std::size_t component) const {
-        return {first_values[component], first_values[component + 1]};
+        return {first_values[component],
+                first_values[component] + model.components[component].values.size()};
+    }
+    [[nodiscard]] const SeenComponent& seen(const Population& population,
+                                            std::size_t component) const {
+        return seen_[population.number * components() + component];
+    }
+    /// With its current values.
+    [[nodiscard]] const Tracer& tracer_of(const Population& population) const {
+        return model.fields[population.sky.fields().front()].tracer;
     }
     /// Nothing if the component is negligible in the cone, or within its reach.
-    [[nodiscard]] std::optional<FeatureScale> feature_scale(std::size_t component,
+    [[nodiscard]] std::optional<FeatureScale> feature_scale(const Population& population,
+                                                            std::size_t component,
                                                             const SkyCone& sky_cone) const;
+
+private:
+    void add_seen(std::size_t field, std::size_t component, std::size_t magnitude_row);
+
+    std::vector<SeenComponent> seen_;
 };
 
 /// By field. Fields whose selections are equal share one.

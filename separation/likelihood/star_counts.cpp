@@ -11,12 +11,12 @@ std::vector<Tallies> tally(const RateModel& rate_model, kernels::CpuBackend& cpu
     const Selections actual = selections_of(rate_model);
     std::map<const MagnitudeSelection*, std::shared_ptr<const Selection>> known;
     Selections perfect;
-    for (const Detection& detection : rate_model.catalogue.detections()) {
-        auto& own = known[detection.selection().get()];
-        perfect.push_back(own = own ? own : detection.selection()->perfect());
+    for (const auto& selection : rate_model.catalogue.selections()) {
+        auto& own = known[selection.get()];
+        perfect.push_back(own = own ? own : selection->perfect());
     }
     std::vector<Tallies> all;
-    for (std::size_t component = 0; component < rate_model.densities.size(); ++component) {
+    for (std::size_t component = 0; component < rate_model.components(); ++component) {
         const Plan plan(rate_model, {.stars = false, .component = component}, cpu);
         const auto count = [&](const Selections& selections) {
             Sums sums = sums_of(rate_model, plan, selections, Wanted::gradient, cpu);

@@ -184,13 +184,15 @@ Gradient Evaluator::scored(std::span<const double> vector, Quadrature quadrature
     }
     RateModel rate_model(*catalogue_, model);
     KeptPlan plan;
+    Selections selections;
     try {
+        selections = selections_of(rate_model);
         plan = quadrature == Quadrature::full ? new_plan(rate_model, direct_demand, cpu())
                                               : plan_for(rate_model, last);
     } catch (const Unresolved& refusal) {
         return failure(refusal.what());
     }
-    Sums sums = sums_of(rate_model, *plan, selections_of(rate_model),
+    Sums sums = sums_of(rate_model, *plan, selections,
                         derivatives ? Wanted::gradient : Wanted::members, cpu());
     Gradient found{result_of(sums, *this), std::move(sums.derivatives), plan};
     for (double& derivative : found.derivatives) {

@@ -1,12 +1,18 @@
 // Checks a survey's values, and says what makes it unusable.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
+#include <ranges>
 #include <set>
 
+#include "common/error.hpp"
+#include "separation/model/densities/as_seen.hpp"
 #include "separation/model/parameters/values.hpp"
+#include "separation/model/sky/polygon.hpp"
 
 namespace mws::survey {
 namespace {
@@ -45,65 +51,160 @@ Fault pixels_fault(const Footprint& footprint) {
     return {};
 }
 
-Fault footprint_fault(const Footprint& footprint) {
-    if (footprint.frame.type == Frame::Type::great_circle) {
-        if (Fault fault = circle_fault(footprint.frame.pole, footprint.frame.origin)) {
-            return fault;
+/// Rows of a longitude and a latitude, and for circles a radius.
+Fault places_fault(const Rows& rows, const char* noun, std::size_t width, std::size_t most) {
+    if (rows.titles.size() != width || rows.size() == 0 || rows.size() > most) {
+        return fmt::format("it needs from 1 to {} {}s, each of {} numbers", most, noun, width);
+    }
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+        const std::span row = rows[at];
+        if (!possible_longitudes.holds(row[0]) || !possible_latitudes.holds(row[1])) {
+            return fmt::format("{} {} is at {}, {}, which is no direction", noun, at + 1, row[0],
+                               row[1]);
         }
-    }
-    if (footprint.nside != 0) {
-        return pixels_fault(footprint);
-    }
-    if (footprint.boxes.empty()) {
-        return "the footprint has no box";
-    }
-    for (const auto* boxes : {&footprint.boxes, &footprint.cuts}) {
-        if (boxes->size() > limits::boxes) {
-            return fmt::format("there are {} boxes; the limit is {}", boxes->size(), limits::boxes);
-        }
-        for (const Box& box : *boxes) {
-            if (Fault fault = box_fault(box)) {
-                return fault;
-            }
+        if (width > 2 && !(row[2] > 0 && row[2] <= 180)) {
+            return fmt::format("circle {} has the radius {}; it must be above 0 and at most 180",
+                               at + 1, row[2]);
         }
     }
     return {};
+}
+
+Fault polygon_fault(const Shape& shape) {
+    if (Fault fault = places_fault(*shape.polygon, "corner", 2, limits::corners)) {
+        return fault;
+    }
+    try {
+        const Polygon checked(shape.frame.axes(), *shape.polygon);
+        return {};
+    } catch (const InputError& error) {
+        return error.what();
+    }
+}
+
+Fault frame_fault(const Frame& frame) {
+    return frame.type == Frame::Type::great_circle ? circle_fault(frame.pole, frame.origin)
+                                                   : Fault();
+}
+
+Fault first_of(std::initializer_list<Fault> faults) {
+    const auto* const found = std::ranges::find_if(faults, &Fault::has_value);
+    return found == faults.end() ? Fault() : *found;
+}
+
+Fault footprint_fault(const Footprint& footprint) {
+    const Shape outline{footprint.frame, footprint.boxes, footprint.circles, footprint.polygon,
+                        footprint.map};
+    if (footprint.nside != 0 && (outline.circles || outline.polygon || outline.map)) {
+        return "the footprint has both pixels and another shape";
+    }
+    if (const std::size_t cuts = footprint.cuts.size() + footprint.other_cuts.size();
+        cuts > limits::boxes) {
+        return fmt::format("there are {} cuts; the limit is {}", cuts, limits::boxes);
+    }
+    Fault fault = first_of(
+        {frame_fault(footprint.frame),
+         footprint.nside != 0 ? pixels_fault(footprint) : shape_fault(outline),
+         footprint.cuts.empty() ? Fault() : shape_fault({footprint.frame, footprint.cuts})});
+    for (const Shape& cut : footprint.other_cuts) {
+        fault = fault ? fault : shape_fault(cut);
+    }
+    return fault;
 }
 
 Fault selection_fault(const Field& field) {
     const auto [least, most] = field.magnitudes;
     if (!(std::abs(least) <= limits::magnitude && most > least &&
           most - least <= limits::magnitude_span)) {
-        return fmt::format("the magnitudes are {} and {}; they must rise, by at most {}", least,
-                           most, limits::magnitude_span);
+        return field.in_distances
+                   ? "the distances must be positive and rise, by a factor of at most 10,000"
+                   : fmt::format("the magnitudes are {} and {}; they must rise, by at most {}",
+                                 least, most, limits::magnitude_span);
     }
     if (field.tracer.turnoff && field.tracer.turnoff->modfit && most > faintest_turnoff) {
         return fmt::format("the efficiency of turnoff stars is known only to magnitude {}",
                            faintest_turnoff);
     }
-    if (!(std::abs(field.tracer.absolute_magnitude) <= 20 &&
-          Interval{0, 2}.holds(field.tracer.spread))) {
-        return "a tracer needs an absolute_magnitude from -20 to 20, and a spread from 0 to 2";
-    }
     for (double before = -limits::magnitude; const auto& [magnitude, share] : field.completeness) {
-        if (!(magnitude > before && magnitude < limits::magnitude && share > 0 && share <= 1)) {
+        if (!(magnitude > before && magnitude < limits::magnitude && share >= 0 && share <= 1)) {
             return fmt::format(
-                "the completeness is {} at magnitude {}; it must be above 0 and at most 1, "
-                "and its magnitudes must rise",
+                "the completeness is {} at magnitude {}; it must be from 0 to 1, and its "
+                "magnitudes must rise",
                 share, magnitude);
         }
         before = magnitude;
     }
-    if (field.faint_width && !Interval{0.05, 10}.holds(*field.faint_width)) {
-        return fmt::format("faint_width is {}; it must be from 0.05 to 10", *field.faint_width);
+    if (const Fault fault =
+            field.faint_width
+                ? value_fault(field_values()[faint_width_value].quantity, 0, {*field.faint_width})
+                : Fault()) {
+        return fault;
     }
-    if (field.faint_width && !field.faint_limit && !field.tracer.turnoff) {
+    if ((field.faint_width || field.fitted_width) && !field.faint_limit && !field.tracer.turnoff &&
+        !fades_by_sky(field)) {
         return "faint_width needs a faint_limit";
+    }
+    for (const auto& [quantity, member] : field_values()) {
+        if (Fault fault = field.*member ? value_fault(quantity, 0, *(field.*member)) : Fault()) {
+            return fault;
+        }
     }
     return {};
 }
 
-Fault stream_frame_fault(const StreamFrame& stream_frame) {
+/// How the tracers go with their fields, and with the components that name them.
+Fault tracers_fault(const Survey& survey, const std::set<std::string>& other_names) {
+    std::map<std::string, std::size_t> tracers;
+    for (std::size_t at = 0; at < survey.fields.size(); ++at) {
+        const Field& one = survey.fields[at];
+        const std::string& name = tracer_name(survey, at);
+        if (const Field& first = survey.fields[tracers.emplace(name, at).first->second];
+            first.tracer != one.tracer) {
+            return fmt::format(
+                "{} and {} both have a tracer named '{}', but describe it differently", first.name,
+                one.name, name);
+        }
+        const auto namesake = std::ranges::find(survey.fields, name, &Field::name);
+        if (other_names.contains(name) &&
+            (namesake == survey.fields.end() || namesake->tracer != one.tracer)) {
+            return fmt::format("the name '{}' is used twice", name);
+        }
+        for (const Field& other : survey.fields) {
+            if (one.magnitudes.max - other.magnitudes.min > limits::magnitude_span &&
+                one.tracer == other.tracer) {
+                return fmt::format(
+                    "{} and {} have one tracer, and together span over {} magnitudes", one.name,
+                    other.name, limits::magnitude_span);
+            }
+        }
+    }
+    for (const Component& component : survey.components) {
+        const auto unknown = [&](const char* key, const std::string& name) -> Fault {
+            return tracers.contains(name)
+                       ? Fault()
+                       : fmt::format("{}.{}: there is no tracer '{}'; the tracers are {}",
+                                     component.name, key, name_fault(name) ? "?" : name,
+                                     fmt::join(std::views::keys(tracers), ", "));
+        };
+        Fault fault = component.kind->contaminant ? unknown("tracer", component.tracer) : Fault();
+        for (const auto& [name, ratio] : component.ratios) {
+            fault = fault ? fault : unknown("ratios", name);
+        }
+        if (fault) {
+            return fault;
+        }
+    }
+    for (const auto& [name, field] : tracers) {
+        if (std::ranges::none_of(survey.components, [&, &own = name](const Component& component) {
+                return ratio_for(component, own) > 0;
+            })) {
+            return fmt::format("the tracer '{}' sees no component", name);
+        }
+    }
+    return {};
+}
+
+Fault stream_frame_fault(const StreamFrame& stream_frame, bool on_sky) {
     const Vector& knots = stream_frame.knots;
     if (knots.size() < 2 || knots.size() > limits::knots) {
         return fmt::format("there are {} knots; it needs from 2 to {}", knots.size(),
@@ -112,12 +213,12 @@ Fault stream_frame_fault(const StreamFrame& stream_frame) {
     const auto too_near = [](double one, double next) { return !(next - one >= 0.1); };
     if (std::ranges::adjacent_find(knots, too_near) != knots.end() ||
         !possible_longitudes.holds(knots.front()) || knots.back() - knots.front() > 360) {
-        return "the knots must rise, by at least 0.1 degrees each and at most 360 in all";
+        return "the knots must rise, by at least 0.1 each and at most 360 in all";
     }
     if (!Interval{0, 1e6}.holds(stream_frame.smoothness)) {
         return fmt::format("smoothness is {}; it must be from 0 to 1e6", stream_frame.smoothness);
     }
-    return circle_fault(stream_frame.pole, stream_frame.origin);
+    return on_sky ? circle_fault(stream_frame.pole, stream_frame.origin) : Fault();
 }
 
 }  // namespace
@@ -131,8 +232,7 @@ Fault name_fault(std::string_view name) {
         !std::ranges::all_of(name, may_follow)) {
         return "a name is a letter, and then up to 39 letters, digits, _ and -";
     }
-    if (name == "all" || name == calibration_quantity().name ||
-        name == faint_limit_quantity().name) {
+    if (name == "all" || is_field_value(name)) {
         return fmt::format("the name '{}' has a meaning of its own", name);
     }
     return {};
@@ -140,8 +240,13 @@ Fault name_fault(std::string_view name) {
 
 Fault columns_fault(const std::map<std::string, std::string>& columns) {
     const auto has = [&](const char* key) { return columns.contains(key); };
-    if (columns.size() == 3 && (has("magnitude") || has("distance")) &&
-        ((has("l") && has("b")) || (has("ra") && has("dec")))) {
+    const std::size_t own = std::ranges::count_if(own_star_columns, has);
+    if (has("spread") && has("distance_error")) {
+        return "it has both spread and distance_error";
+    }
+    if ((own > 0 && columns.size() == own) ||
+        (columns.size() == 3 + own && (has("magnitude") || has("distance")) &&
+         ((has("l") && has("b")) || (has("ra") && has("dec"))))) {
         return {};
     }
     return "it needs l and b, or ra and dec, and then magnitude or distance";
@@ -161,24 +266,68 @@ Fault box_fault(const Box& box) {
         longitude.min, longitude.max, latitude.min, latitude.max);
 }
 
-Fault field_fault(const Field& field) {
-    for (const Fault& fault :
-         {name_fault(field.name), field.columns.empty() ? Fault() : columns_fault(field.columns),
-          selection_fault(field), footprint_fault(field.footprint),
-          field.calibration ? value_fault(calibration_quantity(), 0, *field.calibration) : Fault(),
-          field.faint_limit ? value_fault(faint_limit_quantity(), 0, *field.faint_limit)
-                            : Fault()}) {
-        if (fault) {
-            return fault;
-        }
+Fault shape_fault(const Shape& shape) {
+    if (std::ranges::count(std::array{!shape.boxes.empty(), bool(shape.circles),
+                                      bool(shape.polygon), bool(shape.map)},
+                           true) != 1) {
+        return "it needs boxes, circles, a polygon or a map, and only one of those";
     }
-    return {};
+    if (shape.boxes.size() > limits::boxes) {
+        return fmt::format("there are {} boxes; the limit is {}", shape.boxes.size(),
+                           limits::boxes);
+    }
+    Fault fault = frame_fault(shape.frame);
+    for (const Box& box : shape.boxes) {
+        fault = fault ? fault : box_fault(box);
+    }
+    if (shape.map && !fault && !(shape.map->greatest() > 0 && shape.map->greatest() <= 1)) {
+        return fmt::format("the map's greatest share is {}; it must be above 0 and at most 1",
+                           shape.map->greatest());
+    }
+    return fault           ? fault
+           : shape.circles ? places_fault(*shape.circles, "circle", 3, limits::circles)
+           : shape.polygon ? polygon_fault(shape)
+                           : Fault();
+}
+
+Fault tracer_fault(const Tracer& tracer) {
+    const std::vector<LuminosityPoint>& table = tracer.luminosity_function;
+    const auto falls = [](auto& one, auto& next) { return !(next.magnitude > one.magnitude); };
+    const auto is_share = [](auto& point) { return point.share >= 0 && point.share < 1e30; };
+    if (!table.empty() &&
+        (table.size() < 2 || table.size() > limits::boxes ||
+         std::ranges::adjacent_find(table, falls) != table.end() ||
+         !Interval{0.01, 10}.holds(table.back().magnitude - table.front().magnitude) ||
+         !std::ranges::all_of(table, is_share) ||
+         std::ranges::max(table, {}, &LuminosityPoint::share).share == 0)) {
+        return fmt::format(
+            "a luminosity_function needs from 2 to {} points, whose magnitudes rise by 0.01 to 10 "
+            "in all, and whose shares are not negative and not all 0",
+            limits::boxes);
+    }
+    if (!table.empty() && (tracer.turnoff || tracer.spread != 0)) {
+        return "a luminosity_function takes the place of a kind, a spread and a distance_error";
+    }
+    if (!(std::abs(tracer.absolute_magnitude) <= 20 && Interval{0, 2}.holds(tracer.spread))) {
+        return "a tracer needs an absolute_magnitude from -20 to 20, and a spread from 0 to 2 or a "
+               "distance_error from 0 to 0.9";
+    }
+    return first_of({tracer.name.empty() ? Fault() : name_fault(tracer.name),
+                     tracer.fitted_magnitude
+                         ? value_fault(absolute_magnitude_quantity(), 0, *tracer.fitted_magnitude)
+                         : Fault()});
+}
+
+Fault field_fault(const Field& field) {
+    return first_of(
+        {name_fault(field.name), field.columns.empty() ? Fault() : columns_fault(field.columns),
+         tracer_fault(field.tracer), selection_fault(field), footprint_fault(field.footprint)});
 }
 
 Fault component_fault(const Component& component) {
     Fault fault = component.kind ? name_fault(component.name) : "it has no kind";
     if (!fault && component.kind->has_splines()) {
-        fault = stream_frame_fault(component.stream_frame);
+        fault = stream_frame_fault(component.stream_frame, !component.kind->contaminant);
     }
     if (fault) {
         return fault;
@@ -190,6 +339,9 @@ Fault component_fault(const Component& component) {
                 "table of members; give it another `name`",
                 title);
         }
+    }
+    if (component.kind->contaminant && !component.ratios.empty()) {
+        return "a contaminant has one tracer, and no ratios";
     }
     std::size_t size = 0;
     for (const Quantity& quantity : component.kind->quantities) {
@@ -214,6 +366,11 @@ Fault survey_fault(const Survey& survey) {
         return fmt::format("sun_distance is {}; it must be from 0.1 to 100 kpc",
                            survey.sun_distance);
     }
+    if (!(std::abs(survey.sun_height) <= survey.sun_distance / 20)) {
+        return fmt::format(
+            "sun_height is {}; it is in kpc, and at most a twentieth of sun_distance",
+            survey.sun_height);
+    }
     std::set<std::string> names;
     const auto list_fault = [&](const auto& list, const char* what, std::size_t most,
                                 auto own_fault) -> Fault {
@@ -235,18 +392,9 @@ Fault survey_fault(const Survey& survey) {
     fault = fault
                 ? fault
                 : list_fault(survey.components, "components", limits::components, component_fault);
+    fault = fault ? fault : tracers_fault(survey, names);
     if (fault) {
         return fault;
-    }
-    for (const Field& one : survey.fields) {
-        for (const Field& other : survey.fields) {
-            if (one.tracer == other.tracer &&
-                one.magnitudes.max - other.magnitudes.min > limits::magnitude_span) {
-                return fmt::format(
-                    "{} and {} have one tracer, and together span over {} magnitudes", one.name,
-                    other.name, limits::magnitude_span);
-            }
-        }
     }
     if (const std::size_t size = vector_of(survey).size(); size > limits::survey_values) {
         return fmt::format("the survey has {} values; the limit is {}", size,

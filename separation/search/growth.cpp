@@ -28,6 +28,8 @@ std::string unused_name(const Survey& model, const std::string& kind) {
     for (int number = 1;; ++number) {
         std::string name = kind + std::to_string(number);
         if (std::ranges::count(model.components, name, &Component::name) +
+                std::ranges::count(model.fields, name,
+                                   [](auto& field) { return field.tracer.name; }) +
                 std::ranges::count(model.fields, name, &Field::name) ==
             0) {
             return name;
@@ -106,8 +108,10 @@ private:
         if (model.components.size() == limits::components || stream_count(model) == streams_) {
             return 0;
         }
-        return std::min(max_free_ - std::min(max_free_, free_count(model)),
-                        limits::survey_values - vector_of(model).size());
+        const std::size_t ratios = evaluator_.catalogue().populations().size() - 1;
+        const std::size_t room = std::min(max_free_ - std::min(max_free_, free_count(model)),
+                                          limits::survey_values - vector_of(model).size());
+        return room - std::min(room, ratios);
     }
 
     /// The model with a new component on one of the peaks. Nothing if there is no room, even
@@ -135,6 +139,7 @@ private:
                             : early_among(peaks.size(), random)];
         Component component = as_track || room < cloud_values ? track_through(peak, room, random)
                                                               : cloud_at(peak, random);
+        share_among_tracers(component, peak, model);
         component.name = unused_name(model, component.kind->name);
         model.components.push_back(std::move(component));
         return with_pinned_bounds(std::move(model));

@@ -38,6 +38,13 @@ Component added_component(const ComponentOutline& outline) {
                                            : Value{0, bounds.min, bounds.max});
         }
     }
+    if (outline.bounds.size() != component.values.size() + outline.ratios.size()) {
+        throw InputError("an added component has not one pair of bounds for each value");
+    }
+    for (std::size_t at = component.values.size(); const std::string& tracer : outline.ratios) {
+        component.ratios[tracer] = {1, outline.bounds[at].min, outline.bounds[at].max};
+        ++at;
+    }
     return component;
 }
 
@@ -48,6 +55,11 @@ SurveyOutline outline_of(const Survey& model, std::size_t given) {
     SurveyOutline outline{model.sun_distance, {}, column(table, &Parameter::unit)};
     for (const Component& component : model.components) {
         outline.components.push_back(outline_of(component));
+        for (const auto& [tracer, ratio] : component.ratios) {
+            if (outline.components.size() > given) {
+                outline.components.back().ratios.push_back(tracer);
+            }
+        }
         for (const Parameter& row : table) {
             if (outline.components.size() > given && row.component == component.name) {
                 outline.components.back().bounds.push_back(row.bound);

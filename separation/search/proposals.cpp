@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "separation/model/densities/as_seen.hpp"
 #include "separation/model/parameters/values.hpp"
 
 namespace mws::survey {
@@ -56,7 +57,7 @@ struct Strip {
 /// Gives the strip the ends that gain most.
 Strip with_best_span(const Peak& peak, Strip strip) {
     constexpr int steps = 16;
-    const auto& [cell_size, directions, shells, of_cells] = *peak.map;
+    const auto& [cell_size, directions, shells, of_cells, field] = *peak.map;
     std::array<Match, 2 * steps> matches{};
     std::array<std::size_t, 2 * steps> nearest{};
     for (int step = 0; step < 2 * steps; ++step) {
@@ -140,12 +141,13 @@ PeakFinder::Matches PeakFinder::Map::matches(const RateModel& rate_model,
         for (std::size_t bin = 0; bin < expected[at].size(); ++bin) {
             const double weight = 1 / (expected[at][bin] + least_expected);
             const Match own{weight * (counts.stars()[at][bin] - expected[at][bin]), weight, 1};
+            const double area = cell.area * counts.mean_factor(at, bin);
             for (std::size_t shell = 0; shell < shells.size(); ++shell) {
-                all[at][shell].add(cell.area * yields[cell.field][shell][bin], own);
+                all[at][shell].add(area * yields[cell.field][shell][bin], own);
             }
         }
     }
-    return {cell_size, directions, shells, std::move(all)};
+    return {cell_size, directions, shells, std::move(all), cells.population().sky.fields().front()};
 }
 
 PeakFinder::PeakFinder(const Evaluator& evaluator) {
@@ -260,6 +262,21 @@ Component track_through(const Peak& peak, std::size_t most_values, Random& rando
     }
     track.values.push_back({peak.shell.depth, 0.08});
     return track;
+}
+
+void share_among_tracers(Component& component, const Peak& peak, const Survey& model) {
+    const auto usual = [&](std::size_t field) {
+        const double ratio = ratio_for(model.components.front(), tracer_name(model, field));
+        return ratio > 0 ? ratio : 1;
+    };
+    for (std::size_t field = 1; field < model.fields.size(); ++field) {
+        if (first_of_tracer(model, field) == field) {
+            component.ratios[tracer_name(model, field)] = {usual(field) / usual(0)};
+        }
+    }
+    for (Value& ln_density : std::span(component.values).first(density_count(component))) {
+        ln_density.value -= std::log(usual(peak.map->field) / usual(0));
+    }
 }
 
 }  // namespace mws::survey

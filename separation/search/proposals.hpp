@@ -45,6 +45,8 @@ public:
         std::vector<Shell> shells;
         /// By cell and shell.
         std::vector<std::vector<Match>> of_cells;
+        /// The tracer's first.
+        std::size_t field;
     };
     struct Peak {
         std::shared_ptr<const Matches> map;
@@ -80,6 +82,10 @@ private:
 // Neither has a name yet.
 Component cloud_at(const PeakFinder::Peak& peak, Random& random);
 Component track_through(const PeakFinder::Peak& peak, std::size_t most_values, Random& random);
+
+/// Gives the component at that peak a free ratio for each tracer but the first field's. Each starts
+/// as that of the model's first component.
+void share_among_tracers(Component& component, const PeakFinder::Peak& peak, const Survey& model);
 
 /// Of a cloud, and of the shortest track.
 inline constexpr std::size_t cloud_values = 10;

@@ -33,7 +33,7 @@ TEST_F(FootprintOfStars, ARoundFieldGetsItsCircle) {
         for (const double radius : {0.2, 6.0}) {
             const survey::Footprint sky =
                 found(count, radius, [](double x, double y) { return std::hypot(x, y) < 1; });
-            EXPECT_EQ(sky.frame.type, survey::Frame::Type::great_circle) << count << ' ' << radius;
+            EXPECT_TRUE(sky.circles) << count << ' ' << radius;
             EXPECT_NEAR(degrees(degrees(survey::Region(sky).rough_area())) / radius / radius,
                         std::numbers::pi, 0.15);
         }

@@ -11,6 +11,12 @@ const std::map<std::string, std::string>& values_by_kind() {
         {"double_power_law",
          "ln_density = 2, radius = 15, inner = 1, outer = 5, sharpness = 4, p = 0.8, turn = 30"},
         {"einasto", "ln_density = 1, radius = 18, n = 1.7, q = 0.6, p = 0.9, turn = -20"},
+        {"power_law",
+         "ln_density = 2.5, slope = { 2, 3, 4.5 }, breaks = { 14, 25 }, p = 0.8, turn = 20, tilt = "
+         "15, "
+         "q_outer = 0.9, q_radius = 15"},
+        {"satellite", "ln_density = 9, l = 72, b = 57, distance = 16, radius = 0.25"},
+        {"contaminant", "tracer = 'field2', knots = { 17, 20, 22.5 }, ln_density = { 1, 2, 5 }"},
         {"disk", "ln_density = 9, length = 3, height = 1.1"},
         {"cloud",
          "ln_density = 4, l = 70, b = 55, distance = 15, sigma = { 2, 1.2, 0.7 }, theta = 50, phi "
@@ -20,7 +26,8 @@ const std::map<std::string, std::string>& values_by_kind() {
         {"track",
          "pole = { 170, 5 }, origin = { 80, 0 }, knots = { -72, -60, -45 }, ln_density = { 3, 3.5, "
          "3 },"
-         "across = { -2, 1, 2 }, distance = { 12, 15, 20 }, width = { 1.5, 2, 3 }, depth = 0.1"},
+         "across = { -2, 1, 2 }, distance = { 12, 15, 20 }, width = { 1.5, 2, 3 }, depth = { 0.08, "
+         "0.1, 0.15 }"},
         {"plummer", "ln_density = 5, radius = 12"},
         {"shell", "ln_density = 0, radius = 20"}};
     return table;

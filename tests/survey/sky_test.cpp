@@ -57,6 +57,62 @@ TEST_F(Footprints, AMaskHasItsPixelsInEitherOrder) {
                      ln_l(Evaluator(model, stars), vector_of(model)));
 }
 
+TEST_F(Footprints, ASmallRoundFieldTakesItsSkyFromABox) {
+    const std::string fields = field("a", "{ boxes = { { 0, 40, 30, 50 } } }") +
+                               field("b", "{ circles = { { 21.3, 40.7, 0.2 } } }");
+    const Catalogue catalogue(parsed(fields, plain_halo), {}, *cpu());
+    const double circle = 2 * std::numbers::pi * (1 - std::cos(radians(0.2)));
+    EXPECT_NEAR(catalogue.areas()[1], circle, 2e-4 * circle);
+    EXPECT_NEAR(catalogue.areas()[0], box(40, 30, 50) - circle, 0.02 * circle);
+}
+
+TEST_F(Footprints, APolygonIsItsSmallerSideInEitherOrder) {
+    for (const std::string corners : {"{ 0, 0 }, { 90, 0 }, { 0, 90 }",
+                                      "{ 0, 90 }, { 90, 0 }, { 45, 0 }, { 0, 0 }, { 0, 90 }"}) {
+        EXPECT_NEAR(area_of(field("a", "{ polygon = { " + corners + " } }")), std::numbers::pi / 2,
+                    1e-4);
+    }
+}
+
+TEST_F(Footprints, ManySmallHolesTakeTheirArea) {
+    Survey model = parsed(field("a", "{ boxes = { { 0, 40, -10, 10 } } }"), plain_halo);
+    Rows holes{{"lon", "lat", "radius"}};
+    for (int column = 0; column < 100; ++column) {
+        for (int row = 0; row < 50; ++row) {
+            holes.cells.insert(holes.cells.end(), {0.4 * column + uniform(0.1, 0.3),
+                                                   0.4 * row - 10 + uniform(0.1, 0.3), 0.05});
+        }
+    }
+    model.fields[0].footprint.other_cuts = {{.circles = {std::make_shared<const Rows>(holes)}}};
+    const double taken = 5000 * std::numbers::pi * radians(0.05) * radians(0.05);
+    EXPECT_NEAR(Catalogue(model, {}, *cpu()).areas()[0], box(40, -10, 10) - taken, 0.01 * taken);
+}
+
+TEST_F(Footprints, AMapGivesBackItsPixelsAndKnowsWhereItIsEven) {
+    SkyMap map;
+    const auto value_of = [](std::uint32_t pixel) {
+        return static_cast<float>(pixel / 50 % 3) / 2;
+    };
+    for (std::uint32_t pixel = 0; pixel < 12 * 32 * 32; ++pixel) {
+        map.set({5, pixel, value_of(pixel)});
+    }
+    map.merge();
+    int even = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+        const Vec3 direction = galactic_direction(uniform(0, 360), uniform(-90, 90));
+        EXPECT_EQ(map.at(direction),
+                  value_of(healpix::nested_pixel(healpix::place_of(direction), 32)));
+        if (const std::optional<double> value = map.over({direction, 0.01})) {
+            ++even;
+            const Vec3 aside =
+                cross(direction, galactic_direction(uniform(0, 360), uniform(-90, 90)));
+            EXPECT_EQ(map.at(normalised(direction + 0.01 * normalised(aside))), value);
+        }
+    }
+    EXPECT_GT(even, 500);
+    EXPECT_THROW(map.set({4, 13, 0.25}), InputError);
+}
+
 TEST_F(Footprints, HealpixMapsBothWays) {
     for (int trial = 0; trial < 500; ++trial) {
         const Vec3 direction = galactic_direction(uniform(0, 360), uniform(-90, 90));

@@ -30,8 +30,10 @@ struct CheckCell {
     Interval magnitudes;
     double stars = 0;
     double expected = 0;
+    /// The variance over the expected count. It is 1 unless the stars have weights.
+    double dispersion = 1;
 
-    /// (stars - expected) / sqrt(expected).
+    /// (stars - expected) / sqrt(dispersion × expected).
     [[nodiscard]] double residual() const;
 
     /// The titles of a table of cells, after its column `field`.

@@ -19,6 +19,8 @@ struct ComponentOutline {
     double smoothness = 1;
     /// Each parameter's bounds, if the search added the component. Otherwise the file has them.
     std::vector<Interval> bounds;
+    /// If the search added it, the tracers that it has a ratio for.
+    std::vector<std::string> ratios;
     bool operator==(const ComponentOutline&) const = default;
 };
 

@@ -13,6 +13,7 @@
 #include "separation/fit/survey/fit.hpp"
 #include "separation/fit/survey/mock.hpp"
 #include "separation/input/mask_file.hpp"
+#include "separation/input/script_tables.hpp"
 #include "separation/input/star_rows.hpp"
 #include "separation/input/tables/formats.hpp"
 #include "separation/input/tables/row_reader.hpp"
@@ -50,12 +51,12 @@ public:
         survey::Mock mock = draw_mock(with_vector(model_, only_vector()), count, seed,
                                       *cpu_for(compute), progress_reporter(invocation_));
         const Pulse pulse = progress_pulse(invocation_, 1);
-        output.append("l,b,magnitude,field,component\n");
+        output.append(fmt::format("l,b,{},field,component\n", depth_title()));
         for (std::size_t at = 0; const survey::ObservedStar& star : mock.stars) {
             pulse();
-            output.append(fmt::format("{},{},{},{},{}\n", star.l, star.b, star.magnitude,
-                                      model_.fields[star.field].name,
-                                      model_.components[mock.components[at++]].name));
+            output.append(fmt::format(
+                "{},{},{},{},{}\n", star.l, star.b, listed_depth(model_.fields, star),
+                model_.fields[star.field].name, model_.components[mock.components[at++]].name));
         }
         return std::move(mock.components);
     }
@@ -88,7 +89,12 @@ public:
             }
             ++number;
         }
-        files[usual.parameter_file] = format_survey_file(packed);
+        std::size_t tables = 0;
+        const survey::WriteTable add_table = [&](const std::string& label, std::string text) {
+            return files.emplace(fmt::format("{}-{}.txt", label, ++tables), std::move(text))
+                .first->first;
+        };
+        files[usual.parameter_file] = format_survey_file(packed, ".", add_table, true);
 
         // All are claimed before any is written, so that none overwrites an input.
         std::filesystem::create_directories(folder);
@@ -142,11 +148,12 @@ public:
     }
 
     [[nodiscard]] ListedStars listed_stars() const override {
-        return {{"l", "b", "magnitude", "field"},
+        return {{"l", "b", depth_title(), "field"},
                 likelihood().kept(),
                 [this, fields = likelihood().kept_fields()](std::size_t at) {
                     const survey::ObservedStar& star = stars_[likelihood().kept()[at]];
-                    return fmt::format("{},{},{},{}", star.l, star.b, star.magnitude,
+                    return fmt::format("{},{},{},{}", star.l, star.b,
+                                       listed_depth(model_.fields, star),
                                        model_.fields[fields[at]].name);
                 }};
     }
@@ -203,6 +210,10 @@ public:
     }
 
 private:
+    [[nodiscard]] const char* depth_title() const {
+        return lists_distances(model_.fields) ? "distance" : "magnitude";
+    }
+
     /// The table of those fields as text that every build reads. It sets their `columns` to suit.
     [[nodiscard]] std::string plain_table(const std::filesystem::path& path,
                                           std::span<survey::Field> fields,
@@ -216,13 +227,24 @@ private:
             std::ifstream file(path, std::ios::binary);
             text.assign(std::istreambuf_iterator<char>(file), {});
         } else {
-            text = "l,b,magnitude,field\n";
-            for (const auto& [l, b, magnitude, field] : survey::stars_in(
+            const bool spreads =
+                request.columns.contains("spread") || request.columns.contains("distance_error");
+            const bool weights = request.columns.contains("weight");
+            text = fmt::format("l,b,magnitude,field{}{}\n", spreads ? ",spread" : "",
+                               weights ? ",weight" : "");
+            for (const auto& [l, b, magnitude, field, spread, weight] : survey::stars_in(
                      *table, fields, request, {invocation_.warner(), invocation_.sayer()})) {
-                text += fmt::format("{},{},{},{}\n", l, b, magnitude,
-                                    field < fields.size() ? fields[field].name : "");
+                text += fmt::format("{},{},{},{}{}{}\n", l, b, magnitude,
+                                    field < fields.size() ? fields[field].name : "",
+                                    spreads ? fmt::format(",{}", spread) : "",
+                                    weights ? fmt::format(",{}", weight) : "");
             }
             request.columns.clear();
+            for (const auto& [key, has] : {std::pair{"spread", spreads}, {"weight", weights}}) {
+                if (has) {
+                    request.columns[key] = key;
+                }
+            }
         }
         for (survey::Field& field : fields) {
             field.columns = request.columns;
@@ -258,7 +280,7 @@ private:
     }
 
     [[nodiscard]] std::size_t stars_in(std::size_t field) const {
-        return static_cast<std::size_t>(likelihood().catalogue().detections()[field].star_count());
+        return likelihood().catalogue().detections()[field].star_count();
     }
     [[nodiscard]] double square_degrees(std::size_t field) const {
         return degrees(degrees(likelihood().catalogue().areas()[field]));

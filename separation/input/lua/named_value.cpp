@@ -33,6 +33,15 @@ void NamedValue::expect(bool fits, std::string_view wanted) const {
     }
 }
 
+std::vector<std::string> NamedValue::keys() const {
+    std::vector<std::string> all;
+    all.reserve(value_->fields.size());
+    for (const auto& entry : value_->fields) {
+        all.push_back(entry.first);
+    }
+    return all;
+}
+
 void NamedValue::allow_only(std::span<const std::string_view> keys, std::size_t unkeyed) const {
     expect(is("table"), "a table");
     const std::string choices = fmt::format("the keys are {}", fmt::join(keys, ", "));

@@ -25,8 +25,14 @@ public:
     [[nodiscard]] bool has_table(std::string_view key) const {
         return has(key) && at(key).is("table");
     }
+    /// Null unless it is data of that type.
+    template <class Data>
+    [[nodiscard]] const Data* data() const {
+        return std::any_cast<Data>(&value_->data);
+    }
     /// Of the values that have no key.
     [[nodiscard]] std::size_t size() const { return value_->items.size(); }
+    [[nodiscard]] std::vector<std::string> keys() const;
     /// So many values may have no key.
     void allow_only(std::span<const std::string_view> keys, std::size_t unkeyed = 0) const;
     void allow_only(std::initializer_list<std::string_view> keys, std::size_t unkeyed = 0) const {

@@ -276,19 +276,19 @@ ScriptResult run_script(const std::string& name, std::string_view text, const Mo
             }
         }
     };
-    // As deep as start.streams[1].mu, and as components[1].width[1].prior[1].
+    // As deep as start.streams[1].mu, and as fields[1].footprint.cuts[1].frame.pole[1].
     copy_globals({"wedge", "convolve", "sun_r0", "background", "streams", "area", "start", "min",
                   "max", "step"},
                  3);
     if (const auto& set = result.globals.fields; !set.contains("wedge")) {
-        copy_globals({"sun_distance", "fields", "components"}, 5);
+        copy_globals({"sun_distance", "sun_height", "fields", "components"}, 7);
         result.is_survey = set.contains("fields") || set.contains("components");
     }
     // A script may have globals of its own, so a misspelt key cannot be refused as in a table.
     if (result.is_survey && !result.globals.fields.contains("sun_distance")) {
         for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
             if (const std::string key = copier.key();
-                lua_type(lua, -1) == LUA_TNUMBER && mentions_sun(key)) {
+                lua_type(lua, -1) == LUA_TNUMBER && mentions_sun(key) && key != "sun_height") {
                 warn(fmt::format("{}: {} does not place the Sun; sun_distance does", name,
                                  excerpt(key)));
             }

@@ -1,6 +1,7 @@
 // Runs a parameter script within limits, and copies out what it sets.
 #pragma once
 
+#include <any>
 #include <map>
 #include <optional>
 #include <span>
@@ -30,6 +31,8 @@ struct ScriptValue {
     std::map<std::string, ScriptValue, std::less<>> fields;
     /// A string's first characters, or "true" or "false".
     std::string text;
+    /// For the type "data", which no script makes: what stands in place of a file's name.
+    std::any data;
 };
 
 struct ScriptResult {

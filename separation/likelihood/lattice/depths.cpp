@@ -66,6 +66,11 @@ const LinearMap& Depths::convolution(std::size_t magnitude_level, DistanceGrid g
             return map_to(
                 magnitudes_[magnitude_level], distances_.size(grid),
                 [&](double magnitude, std::span<double> row) {
+                    if (grid.type == DistanceGrid::Type::apparent) {
+                        distances_.spread(grid, {luminosity_function_.ln_distance_at(magnitude), 1},
+                                          row);
+                        return;
+                    }
                     for (const WeightedPoint& point : luminosity_function_.points(magnitude)) {
                         distances_.spread(grid, point, row);
                     }

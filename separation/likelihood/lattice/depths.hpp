@@ -47,8 +47,7 @@ private:
     DistanceGrids distances_;
     Interval reach_;
     std::vector<Panels> magnitudes_;
-    std::array<Lazy<LinearMap>, magnitude_levels * 2 * DistanceGrids::tabulated_steps>
-        convolutions_;
+    std::array<Lazy<LinearMap>, magnitude_levels * DistanceGrids::tables> convolutions_;
     std::array<Lazy<LinearMap>, magnitude_levels * magnitude_levels> interpolations_;
 };
 

@@ -27,14 +27,14 @@ DistanceGrids::DistanceGrids(Interval ln_reach)
       top_count_(static_cast<std::uint64_t>(std::ceil(ln_reach.width() / widest_distance_panel))) {}
 
 std::optional<std::size_t> DistanceGrids::table_of(DistanceGrid grid) {
-    if (grid.type == DistanceGrid::Type::comb) {
-        return tabulated_steps + grid.step;
+    if (grid.type != DistanceGrid::Type::comb && grid.step >= tabulated_panel_steps) {
+        return {};
     }
-    return grid.step < tabulated_panel_steps ? std::optional<std::size_t>(grid.step) : std::nullopt;
+    return static_cast<std::size_t>(grid.type) * tabulated_steps + grid.step;
 }
 
-DistanceGrid DistanceGrids::panels_within(double width) const {
-    DistanceGrid grid;
+DistanceGrid DistanceGrids::panels_within(double width, bool apparent) const {
+    DistanceGrid grid{apparent ? DistanceGrid::Type::apparent : DistanceGrid::Type::panels};
     while (grid.step<last_step&& this->width(grid)> width) {
         grid.step += grid.step + 1 < tabulated_panel_steps ? 1 : 2;
     }
@@ -93,9 +93,10 @@ void DistanceGrids::write(const DistanceRun& run, double* ln_r) const {
 }
 
 Interval DistanceGrids::span_of(const DistanceRun& run) const {
-    const double step = width(run.grid) / order;
-    return {ln_reach_.min + step * static_cast<double>(run.first),
-            ln_reach_.min + step * static_cast<double>(run.first + run.count)};
+    const double step = width(run.grid) / (run.grid.type == DistanceGrid::Type::comb ? 1 : order);
+    const double tail = comb_reach * blur_of(run.grid);
+    return {start_of(run.grid) + step * static_cast<double>(run.first) - tail,
+            start_of(run.grid) + step * static_cast<double>(run.first + run.count) + tail};
 }
 
 DistanceRun DistanceGrids::run_over(DistanceGrid grid, Interval distances) const {
@@ -123,7 +124,7 @@ DistanceRun DistanceGrids::run_over(DistanceGrid grid, Interval distances) const
 void DistanceGrids::spread(DistanceGrid grid, WeightedPoint point,
                            std::span<double> weights) const {
     const double place = (point.position - start_of(grid)) / width(grid);
-    if (grid.type == DistanceGrid::Type::panels) {
+    if (grid.type != DistanceGrid::Type::comb) {
         const std::size_t last = weights.size() / order - 1;
         const auto panel =
             static_cast<std::size_t>(std::clamp(place, 0.0, static_cast<double>(last)));

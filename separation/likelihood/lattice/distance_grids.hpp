@@ -20,7 +20,10 @@ struct DistanceGrid {
         /// Gaussian in ln r is a sum of those, whose heights are a narrower Gaussian. That takes a
         /// third of the nodes, and has no error at the edges of a selection.
         comb,
+        /// Panels in apparent distance, which the luminosity function does not blur.
+        apparent,
     };
+    static constexpr std::size_t types = 3;
 
     Type type = Type::panels;
     /// Each step makes the nodes finer.
@@ -47,11 +50,12 @@ public:
 
     explicit DistanceGrids(Interval ln_reach);
 
-    /// A number below 2 * tabulated_steps for each grid that can be tabulated.
+    static constexpr std::size_t tables = DistanceGrid::types * tabulated_steps;
+    /// A number below `tables` for each grid that can be tabulated.
     static std::optional<std::size_t> table_of(DistanceGrid grid);
 
     /// The coarsest whose panels are no wider than that, in ln r.
-    [[nodiscard]] DistanceGrid panels_within(double width) const;
+    [[nodiscard]] DistanceGrid panels_within(double width, bool apparent) const;
     /// The comb for a Gaussian of that sigma in ln r, unless it is thinner than all.
     static std::optional<DistanceGrid> comb_for(double sigma);
     /// It is 0 for panels.
@@ -63,7 +67,7 @@ public:
     [[nodiscard]] double width(DistanceGrid grid) const;
     /// Writes the nodes' ln r.
     void write(const DistanceRun& run, double* ln_r) const;
-    /// The range of ln r that a run of panels covers.
+    /// The range of ln r that a run covers, with the tails of a comb's Gaussians.
     [[nodiscard]] Interval span_of(const DistanceRun& run) const;
     /// The nodes for a density that is negligible outside those distances, in kpc.
     [[nodiscard]] DistanceRun run_over(DistanceGrid grid, Interval distances) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/vectorised.hpp"
+#include "separation/model/sky/cone.hpp"
 
 namespace mws::survey {
 namespace {
@@ -44,30 +45,27 @@ LineValues on_block(const std::array<double, Lattice::along>& x,
 kernels::StripeFrame frame_along(const std::vector<Sampling::Sample>& samples) {
     std::array<Vec3, 3> moments{};
     Vec3 mean;
-    for (const auto& [u, area, piece] : samples) {
+    for (const Spot& spot : samples) {
+        const auto& [u, area, plot] = spot;
         moments = {moments[0] + area * u.x * u, moments[1] + area * u.y * u,
                    moments[2] + area * u.z * u};
         mean = mean + area * u;
     }
-    // The adjugate's strongest direction is the moments' weakest.
-    const std::array adjugate{cross(moments[1], moments[2]), cross(moments[2], moments[0]),
-                              cross(moments[0], moments[1])};
-    Vec3 pole = normalised({0.3, 0.5, 0.8});
-    for (int step = 0; step < 50; ++step) {
-        pole = normalised(1e-30 * pole + Vec3{dot(adjugate[0], pole), dot(adjugate[1], pole),
-                                              dot(adjugate[2], pole)});
-    }
+    const Vec3 pole = weakest_axis(moments);
     const bool lopsided = length(cross(pole, mean)) > 1e-3 * length(mean) + 1e-9;
     return frame_about(pole, lopsided ? mean : Vec3{pole.y + 0.1, pole.z - 0.2, -pole.x});
 }
 
 }  // namespace
 
-Lattice::Lattice(const Depths& depths, const Sampling& sampling, std::span<CountedStar> stars,
+Lattice::Lattice(const Depths& depths, const Sampling& sampling, std::span<const Profile> profiles,
+                 std::span<CountedStar> stars, std::span<const float> star_weights,
                  const Pulse& pulse)
     : depths_(depths),
       sampling_(sampling),
+      profiles_(profiles),
       stars_(stars),
+      star_weights_(star_weights),
       frame_(frame_along(sampling.samples)),
       places_(sampling.samples.size()) {
     Interval longitude{180, -180};
@@ -171,6 +169,10 @@ const std::vector<LineValues>& Lattice::weights(const Tile& tile, std::size_t le
                 along_.interpolate(place_in(tile.longitude, star.longitude), x);
                 across_.interpolate(place_in(tile.latitude, star.latitude), y);
                 const std::size_t first = rows.interpolate(star.magnitude, z);
+                if (!star_weights_.empty()) {
+                    std::ranges::for_each(z,
+                                          [&](double& own) { own *= star_weights_[star.place]; });
+                }
                 for (std::size_t block = 0; block < blocks(); ++block) {
                     const LineValues on_sky = on_block(x, y, block);
                     for (std::size_t row = 0; row < z.size(); ++row) {
@@ -183,24 +185,39 @@ const std::vector<LineValues>& Lattice::weights(const Tile& tile, std::size_t le
     });
 }
 
-const std::vector<std::vector<Coverage>>& Lattice::coverage(const Tile& tile) const {
+const std::vector<std::vector<Coverage>>& Lattice::coverage(const Tile& tile,
+                                                            const kernels::CpuPath& path) const {
     return tile.coverage.get([&] {
         std::vector<std::vector<Coverage>> made(blocks());
         std::array<double, along> x{};
         std::array<double, along> y{};
         for (const Sample& sample :
              std::span(samples_).subspan(tile.samples.first, tile.samples.size())) {
-            const auto& [direction, area, piece] = sampling_.samples[sample.origin];
-            const std::size_t field = sampling_.pieces[piece].field;
+            const Sampling::Sample& own = sampling_.samples[sample.origin];
+            const std::size_t field = sampling_.pieces[own.piece].field;
+            const Profile* const profile =
+                profiles_.empty() || profiles_[sample.origin].shares.empty()
+                    ? nullptr
+                    : &profiles_[sample.origin];
             const std::size_t at =
                 std::ranges::find(made[0], field, &Coverage::field) - made[0].begin();
             along_.interpolate(place_in(tile.longitude, sample.longitude), x);
             across_.interpolate(place_in(tile.latitude, sample.latitude), y);
             for (std::size_t block = 0; block < blocks(); ++block) {
                 if (at == made[block].size()) {
-                    made[block].push_back({field, {}});
+                    made[block].push_back(
+                        {field,
+                         {},
+                         profile != nullptr
+                             ? std::make_shared<Exposure>(profile->nodes, profile->layers())
+                             : nullptr});
                 }
-                add_scaled(made[block][at].areas, area, on_block(x, y, block));
+                const LineValues areas = kernels::on_all_lines(own.area) * on_block(x, y, block);
+                add_scaled(made[block][at].areas, 1, areas);
+                if (profile != nullptr) {
+                    kernels::vectorised(path,
+                                        [&] { made[block][at].exposure->add(areas, *profile); });
+                }
             }
         }
         return made;

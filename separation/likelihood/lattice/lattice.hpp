@@ -11,7 +11,7 @@
 
 #include "common/pulse.hpp"
 #include "separation/likelihood/lattice/depths.hpp"
-#include "separation/model/sky/tracer_sky.hpp"
+#include "separation/likelihood/selection/exposure.hpp"
 
 namespace mws::survey {
 
@@ -31,6 +31,8 @@ struct CountedStar {
 struct Coverage {
     std::size_t field;
     kernels::LineValues areas;
+    /// Only if the field is patchy.
+    std::shared_ptr<Exposure> exposure;
 };
 
 /// Threads may use it at once.
@@ -70,8 +72,9 @@ public:
     };
 
     /// It orders the stars so that neighbours follow one another. Its arguments must outlive it.
-    Lattice(const Depths& depths, const Sampling& sampling, std::span<CountedStar> stars,
-            const Pulse& pulse);
+    /// `profiles` are by sample, and `star_weights` by a star's place. Each may be empty.
+    Lattice(const Depths& depths, const Sampling& sampling, std::span<const Profile> profiles,
+            std::span<CountedStar> stars, std::span<const float> star_weights, const Pulse& pulse);
 
     [[nodiscard]] const Tile& root() const { return tiles_.front(); }
     /// The number of a tile's nodes in latitude: 4 in a stripe, and otherwise 8.
@@ -91,7 +94,8 @@ public:
         const Tile& tile, std::size_t level, const kernels::CpuPath& path) const;
     /// By block. For a polynomial f, ∫ f over a field's part of the tile = Σ area × f over the
     /// lines.
-    [[nodiscard]] const std::vector<std::vector<Coverage>>& coverage(const Tile& tile) const;
+    [[nodiscard]] const std::vector<std::vector<Coverage>>& coverage(
+        const Tile& tile, const kernels::CpuPath& path) const;
 
 private:
     const Tile* add_tile(std::array<Interval, 2> box, kernels::IndexRange stars,
@@ -99,7 +103,9 @@ private:
 
     const Depths& depths_;
     const Sampling& sampling_;
+    std::span<const Profile> profiles_;
     std::span<CountedStar> stars_;
+    std::span<const float> star_weights_;
     kernels::StripeFrame frame_;
     /// A tile's nodes in longitude and in latitude, on the interval from 0 to 1.
     Panels along_{{0, 1}, 1, along};

@@ -25,6 +25,17 @@ double Panels::node(std::size_t index) const {
     return start_ + width_ * (static_cast<double>(panel) + nodes_[index % nodes_.size()]);
 }
 
+std::vector<Interval> Panels::cells() const {
+    std::vector<Interval> all;
+    for (double edge = start_; all.size() < size();) {
+        for (const WeightedPoint& point : legendre_rule(nodes_.size())) {
+            all.push_back({edge, edge + width_ * point.weight / 2});
+            edge = all.back().max;
+        }
+    }
+    return all;
+}
+
 std::size_t Panels::panel_start(double position) const {
     const double panel =
         std::clamp((position - start_) / width_, 0.0, static_cast<double>(count_ - 1));

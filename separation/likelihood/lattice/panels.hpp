@@ -16,6 +16,8 @@ public:
     [[nodiscard]] std::size_t size() const { return count_ * nodes_.size(); }
     [[nodiscard]] double width() const { return width_; }
     [[nodiscard]] double node(std::size_t index) const;
+    /// The range that each node's weight stands for. It holds the node.
+    [[nodiscard]] std::vector<Interval> cells() const;
     /// The first node of the panel that holds `position`, or of the nearest one.
     [[nodiscard]] std::size_t panel_start(double position) const;
 

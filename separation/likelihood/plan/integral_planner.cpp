@@ -35,7 +35,7 @@ void IntegralPlanner::add(const Lattice::Tile& tile) {
         for (std::size_t block = 0; block < lattice.blocks(); ++block) {
             plan_.integrals.push_back({component_,
                                        &lattice.lines(tile)[block],
-                                       lattice.coverage(tile)[block],
+                                       lattice.coverage(tile, resolution_.path())[block],
                                        {first, plan_.runs.size()}});
         }
         skip(tile);
@@ -74,11 +74,16 @@ void IntegralPlanner::finish() {
             }
             if (const auto integrand =
                     resolution_.integrand(component_, {sampling.samples[at].direction})) {
-                lines.add_samples(sampling, {at, at + 1}, *integrand, -1);
+                lines.add_samples(sampling, population.profiles, {at, at + 1}, *integrand, -1);
             }
         }
     }
     if (lines.needs_rings()) {
+        if (resolution_.rate_model().tracer_of(population).fitted_magnitude) {
+            throw Unresolved(
+                "an absolute_magnitude cannot be fitted, or moved from the nominal one, with the "
+                "Galaxy's centre in the footprint; cut a circle of a degree about it");
+        }
         const OwnLines::TagOf any = [](Vec3, std::uint32_t) { return 0; };
         lines.add_rings(any);
         const auto ring_at = [&](double angle) {
@@ -97,22 +102,16 @@ void IntegralPlanner::finish() {
 
 std::vector<IntegralPart> IntegralPlanner::parts_of(const OwnLines& lines) {
     std::vector<IntegralPart> parts;
-    lines.for_each_block([&](const kernels::TileLines& block, std::span<const OwnLines::Line> own,
-                             std::span<const DistanceRun> runs) {
-        auto& [directions, coverage] = plan_.own_lines.emplace_back(TracerPlan::OwnLines{block});
-        for (std::size_t line = 0; line < own.size(); ++line) {
-            const auto found = std::ranges::find(coverage, own[line].field, &Coverage::field);
-            Coverage& field = found != coverage.end()
-                                  ? *found
-                                  : coverage.emplace_back(Coverage{own[line].field, {}});
-            field.areas.at[line] = own[line].area;
-        }
+    for (auto& [directions, own, runs, coverage] :
+         lines.blocks(resolution_.rate_model().catalogue.selections())) {
+        const TracerPlan::OwnLines& kept =
+            plan_.own_lines.emplace_back(TracerPlan::OwnLines{directions, std::move(coverage)});
         parts.push_back({component_,
-                         &directions,
-                         coverage,
+                         &kept.lines,
+                         kept.coverage,
                          {plan_.runs.size(), plan_.runs.size() + runs.size()}});
         plan_.runs.insert(plan_.runs.end(), runs.begin(), runs.end());
-    });
+    }
     return parts;
 }
 

@@ -13,25 +13,29 @@ constexpr std::size_t most_side_nodes = 8;
 /// In cusp angles. Beyond this the rings have no share.
 constexpr double outermost_ring = 2.2;
 
-/// The sine of the angle from the Galaxy's centre, for a direction near it.
-double from_centre(Vec3 u) { return u.x > 0 ? std::sqrt(u.y * u.y + u.z * u.z) : 1; }
-
 /// The share of the integrand that the rings have at that angle. The pieces have the rest.
 double ring_share(double angle) { return std::exp(-std::pow(angle / cusp_angle, 4)); }
 
 }  // namespace
 
-void OwnLines::add_line(Vec3 direction, double area, std::size_t field, std::uint32_t tag) {
-    lines_.push_back({direction, area, static_cast<std::uint32_t>(field), tag,
+double OwnLines::from_centre(Vec3 direction) const {
+    const Vec3 own = in_axes(resolution_.about_centre(), direction);
+    return own.z > 0 ? std::sqrt(own.x * own.x + own.y * own.y) : 1;
+}
+
+void OwnLines::add_line(const Spot& spot, std::size_t field, std::uint32_t tag) {
+    lines_.push_back({spot, static_cast<std::uint32_t>(field), tag,
                       static_cast<std::uint32_t>(integrands_.size() - 1)});
 }
 
-void OwnLines::add_samples(const Sampling& sampling, kernels::IndexRange samples,
-                           const Resolution::Integrand& integrand, double sign, std::uint32_t tag) {
+void OwnLines::add_samples(const Sampling& sampling, std::span<const Profile> profiles,
+                           kernels::IndexRange samples, const Resolution::Integrand& integrand,
+                           double sign, std::uint32_t tag) {
     integrands_.push_back(integrand);
-    for (const auto& [direction, area, piece] :
-         std::span(sampling.samples).subspan(samples.first, samples.size())) {
-        add_line(direction, sign * area, sampling.pieces[piece].field, tag);
+    for (std::size_t at = samples.first; at < samples.end; ++at) {
+        add_line(sampling.samples[at], sampling.pieces[sampling.samples[at].piece].field, tag);
+        lines_.back().spot.area *= sign;
+        lines_.back().profile = profiles.empty() ? nullptr : &profiles[at];
     }
 }
 
@@ -61,22 +65,25 @@ void OwnLines::add_piece(const Sampling::FieldPiece& piece, std::uint32_t tag) {
         return legendre_order(angle / integrand->scale.angle, integrand->error);
     };
     if (nodes_for(std::ranges::max(sides)) > most_side_nodes) {
-        const auto axis = sides[0] > sides[1] ? &Piece::s : &Piece::t;
+        const auto axis = sides[0] > sides[1] ? &Plot::s : &Plot::t;
         for (const auto end : {&Interval::max, &Interval::min}) {
             Sampling::FieldPiece half = piece;
             (half.*axis).*end = (piece.*axis).middle();
             half.area /= 2;
-            add_piece(half, tag);
+            half.share = half.share ? half.share : sky.patchwork(half.field, half).even_share();
+            if (half.share != 0.0) {
+                add_piece(half, tag);
+            }
         }
         return;
     }
     integrands_.push_back(*integrand);
-    const auto take = [&](Vec3 direction, double area) {
-        if (integrand->scale.cusp && from_centre(direction) < outermost_ring * cusp_angle) {
+    const auto take = [&](Spot spot) {
+        if (integrand->scale.cusp && from_centre(spot.direction) < outermost_ring * cusp_angle) {
             needs_rings_ = true;
-            area *= 1 - ring_share(from_centre(direction));
+            spot.area *= 1 - ring_share(from_centre(spot.direction));
         }
-        add_line(direction, area, piece.field, tag);
+        add_line(spot, piece.field, tag);
     };
     const auto s_nodes = static_cast<double>(nodes_for(sides[0]));
     const auto t_nodes = static_cast<double>(nodes_for(sides[1]));
@@ -107,24 +114,31 @@ void OwnLines::add_rings(const TagOf& tag_of) {
 }
 
 void OwnLines::add_ring(double angle, double width, const TagOf& tag_of) {
-    const auto integrand = resolution_.integrand(component_, {{1, 0, 0}, angle}, whole_lines_);
+    const kernels::StripeFrame& axes = resolution_.about_centre();
+    const TracerSky& sky = resolution_.population().sky;
+    const auto integrand = resolution_.integrand(component_, {axes.pole, angle}, whole_lines_);
     integrands_.push_back(integrand.value());
     constexpr double step = 2 * std::numbers::pi / LineValues::size;
     for (std::size_t line = 0; line < LineValues::size; ++line) {
         const double azimuth = step * (static_cast<double>(line) + 0.5);
-        const Vec3 direction{std::cos(angle), std::sin(angle) * std::cos(azimuth),
-                             std::sin(angle) * std::sin(azimuth)};
-        const std::optional<std::size_t> field = resolution_.population().sky.owner(direction);
+        const Vec3 direction =
+            std::cos(angle) * axes.pole +
+            std::sin(angle) * (std::cos(azimuth) * axes.mu_0 + std::sin(azimuth) * axes.mu_90);
+        const std::optional<std::size_t> field = sky.owner(direction);
         if (const auto tag =
                 field ? tag_of(direction, static_cast<std::uint32_t>(*field)) : std::nullopt) {
-            add_line(direction, angle * angle * width * step, *field, *tag);
+            // Every ring takes the factors at the same magnitudes, so that their ratios hold.
+            add_line({direction,
+                      angle * angle * width * step * sky.region(*field).share(direction),
+                      {{azimuth, azimuth}, {0, 0}}},
+                     *field, *tag);
         }
     }
 }
 
-void OwnLines::for_each_block(const Visit& visit) const {
+std::vector<OwnLines::Block> OwnLines::blocks(const FieldSelections& selections) const {
     const auto extent = [](const Interval& distances) { return distances.max / distances.min; };
-    std::vector<DistanceRun> runs;
+    std::vector<Block> made;
     std::uint64_t points = 0;
     for (std::size_t first = 0, end = 0; first < lines_.size(); first = end) {
         // The block takes what its most demanding line needs, unless that would double its work.
@@ -146,25 +160,68 @@ void OwnLines::for_each_block(const Visit& visit) const {
                    std::min(all.error, error)};
         }
         const std::span own = std::span(lines_).subspan(first, end - first);
-        kernels::TileLines block{};
+        auto& [directions, lines, runs, coverage] = made.emplace_back(Block{{}, own});
         for (std::size_t line = 0; line < LineValues::size; ++line) {
-            block.set(line, own[std::min(line, own.size() - 1)].direction);
+            directions.set(line, own[std::min(line, own.size() - 1)].spot.direction);
         }
+        for (std::size_t line = 0; line < own.size(); ++line) {
+            const auto found = std::ranges::find(coverage, own[line].field, &Coverage::field);
+            (found != coverage.end() ? *found
+                                     : coverage.emplace_back(Coverage{own[line].field, {}}))
+                .areas.at[line] = own[line].spot.area;
+        }
+        const auto direction_of = [](const Line& line) { return line.spot.direction; };
         const auto nearest =
             all.scale.cusp
                 ? std::ranges::min_element(
-                      own, {}, [](const Line& line) { return from_centre(line.direction); })
+                      own, {}, [&](const Line& line) { return from_centre(line.spot.direction); })
                 : own.begin();
         // A bin of magnitudes sees a part of a panel, so its polynomial must follow the density.
         all.scale.depth *= whole_lines_ ? 1 : 0.6;
-        runs.clear();
         resolution_.add_runs(
             component_, all,
-            all.scale.uneven ? cone_about(own, &Line::direction) : Cone{nearest->direction}, runs);
+            all.scale.uneven ? cone_about(own, direction_of) : Cone{nearest->spot.direction}, runs);
         points += rows_in(runs) * LineValues::size;
         require_affordable(resolution_.rate_model(), component_, points);
-        visit(block, own, runs);
     }
+    add_exposures(made, selections);
+    return made;
+}
+
+void OwnLines::add_exposures(std::span<Block> blocks, const FieldSelections& selections) const {
+    std::vector<ProfileRequest> requests;
+    const auto for_each_patchy = [&](const auto& visit) {
+        for (Block& block : blocks) {
+            for (Coverage& own : block.coverage) {
+                const auto& selection = selections[own.field];
+                for (std::size_t line = 0;
+                     selection && selection->is_patchy() && line < block.lines.size(); ++line) {
+                    if (block.lines[line].field == own.field) {
+                        visit(block, own, line);
+                    }
+                }
+            }
+        }
+    };
+    for_each_patchy([&](const Block& block, Coverage& own, std::size_t line) {
+        const MagnitudeSelection& selection = *selections[own.field];
+        if (!own.exposure) {
+            own.exposure = std::make_shared<Exposure>(
+                kernels::IndexRange{selection.response().nodes_for(block.runs.front()).first,
+                                    selection.response().nodes_for(block.runs.back()).end},
+                selection.layers());
+        }
+        if (block.lines[line].profile == nullptr) {
+            requests.push_back({&block.lines[line].spot, own.field, own.exposure->nodes()});
+        }
+    });
+    const std::vector<Profile> profiles =
+        profiles_of(resolution_.population().sky, selections, requests);
+    auto next = profiles.begin();
+    for_each_patchy([&](const Block& block, Coverage& own, std::size_t line) {
+        const Line& one = block.lines[line];
+        own.exposure->set(line, one.spot.area, one.profile != nullptr ? *one.profile : *next++);
+    });
 }
 
 }  // namespace mws::survey

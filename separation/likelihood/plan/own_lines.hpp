@@ -13,21 +13,24 @@ namespace mws::survey {
 class OwnLines {
 public:
     struct Line {
-        Vec3 direction;
-        double area;
+        Spot spot;
         std::uint32_t field;
         /// For the caller's use.
         std::uint32_t tag;
         std::uint32_t integrand;
+        /// A sample of a patchy field brings its own.
+        const Profile* profile = nullptr;
     };
 
     /// With `whole_lines`, nothing but each line's sum over all magnitudes is wanted.
     OwnLines(const Resolution& resolution, std::size_t component, bool whole_lines)
         : resolution_(resolution), component_(component), whole_lines_(whole_lines) {}
 
-    /// Adds samples that resolve the component, with their areas times `sign`.
-    void add_samples(const Sampling& sampling, kernels::IndexRange samples,
-                     const Resolution::Integrand& integrand, double sign, std::uint32_t tag = 0);
+    /// Adds samples that resolve the component, with their areas times `sign`. `profiles` are the
+    /// sampling's.
+    void add_samples(const Sampling& sampling, std::span<const Profile> profiles,
+                     kernels::IndexRange samples, const Resolution::Integrand& integrand,
+                     double sign, std::uint32_t tag = 0);
     /// Halves the piece until Gauss rules resolve the component. Near a cusp it leaves out what
     /// add_rings has.
     void add_piece(const Sampling::FieldPiece& piece, std::uint32_t tag = 0);
@@ -42,13 +45,21 @@ public:
     /// In radians.
     static constexpr double innermost_ring = 1e-9;
 
-    /// Calls `visit` for each block of lines, of which the last are repeats if it is not full.
-    using Visit = std::function<void(const kernels::TileLines& block, std::span<const Line> lines,
-                                     std::span<const DistanceRun> runs)>;
-    void for_each_block(const Visit& visit) const;
+    struct Block {
+        /// The last are repeats if it is not full.
+        kernels::TileLines directions;
+        std::span<const Line> lines;
+        std::vector<DistanceRun> runs;
+        std::vector<Coverage> coverage;
+    };
+    /// The exposures are at the nodes of those selections.
+    [[nodiscard]] std::vector<Block> blocks(const FieldSelections& selections) const;
 
 private:
-    void add_line(Vec3 direction, double area, std::size_t field, std::uint32_t tag);
+    void add_line(const Spot& spot, std::size_t field, std::uint32_t tag);
+    /// The sine of the angle from the Galaxy's centre, for a direction near it.
+    [[nodiscard]] double from_centre(Vec3 direction) const;
+    void add_exposures(std::span<Block> blocks, const FieldSelections& selections) const;
 
     const Resolution& resolution_;
     std::size_t component_;

@@ -25,14 +25,14 @@ public:
           demand_(demand),
           cpu_(cpu),
           plan_(plan) {
-        for (std::size_t component = 0; demand.integral && component < rate_model.densities.size();
+        for (std::size_t component = 0; demand.integral && component < rate_model.components();
              ++component) {
             integrals_.emplace_back(resolution_, component, plan);
         }
     }
 
     void run() {
-        std::vector<std::size_t> components(resolution_.rate_model().densities.size());
+        std::vector<std::size_t> components(resolution_.rate_model().components());
         std::iota(components.begin(), components.end(), 0);
         if (demand_.component) {
             components = {*demand_.component};

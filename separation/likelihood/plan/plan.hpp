@@ -10,14 +10,9 @@
 #include <vector>
 
 #include "separation/likelihood/rate_model.hpp"
+#include "separation/likelihood/unresolved.hpp"
 
 namespace mws::survey {
-
-/// A component needs more nodes than any machine should give it.
-class Unresolved : public InputError {
-public:
-    using InputError::InputError;
-};
 
 /// What a plan is for.
 struct Demand {
@@ -78,12 +73,13 @@ inline constexpr double cusp_tail_step = 2;
 /// How a component is averaged over the luminosity function, for a block of stars.
 struct StarRule {
     enum class Nodes : std::uint8_t {
-        hermite,          ///< Gauss-Hermite, of a Gaussian luminosity function
-        hermite_on_peak,  ///< the same, of its product with the component's DepthPeak
-        sides,            ///< Gauss-Legendre, over each side of the luminosity function
-        sides_on_peak,    ///< the same, where each side meets the DepthPeak
+        hermite,          ///< the luminosity function's own Gauss rule
+        hermite_on_peak,  ///< Gauss-Hermite, of its product with the component's DepthPeak
+        sides,            ///< Gauss-Legendre, over each segment of the luminosity function
+        sides_on_peak,    ///< the same, where each segment meets the DepthPeak
         tracers_on_peak,  ///< the luminosity function's own nodes, where they meet the DepthPeak
-        sides_by_cusp,    ///< `sides`, drawn together where the line passes the Galaxy's centre
+        apparent,         ///< the apparent distance alone
+        sides_by_cusp,    ///< `sides`, drawn together where the line passes a cusp or a Core
     };
 
     std::uint16_t component;
@@ -92,6 +88,8 @@ struct StarRule {
     std::uint8_t sigmas = 0;
     /// The number of nodes, on the near side and on the far. Hermite's rules take the first.
     std::array<std::uint16_t, 2> orders{};
+    /// If it is not 0, the first is for a range of this length, and a shorter segment takes fewer.
+    float span = 0;
 };
 
 /// Up to a block of stars, which are taken one by one.
@@ -162,6 +160,7 @@ public:
     [[nodiscard]] bool holds(const Survey& model) const;
 
 private:
+    // By row of the vector.
     Vector values_;
     Vector drifts_;
 };

@@ -110,35 +110,42 @@ Resolution::Resolution(const RateModel& rate_model, const Population& population
     : rate_model_(rate_model),
       population_(population),
       demand_(demand),
+      path_(path),
+      about_centre_(frame_about(normalised(rate_model.model.sun().centre()), {0, 1, 0})),
       blur_(population.luminosity_function.width() / magnitudes_per_e_fold) {
     const Catalogue& catalogue = rate_model.catalogue;
     const auto stars = static_cast<double>(catalogue.kept().size());
     star_error_ = demand.nats / std::sqrt(std::max(stars, fewest_averaged_stars));
     common_error_ = demand.integral_error.value_or(
         std::max(1e-9, common_share * demand.nats / std::max(stars, 1000.0)));
-    if (const LuminosityFunction& spread = population.luminosity_function; spread.reach() > 0) {
+    if (const LuminosityFunction& spread = population.star_spread(); spread.reach() > 0) {
         nearest_shape_ = spread.shape(population.depths.reach().min);
         cut_off_ = spread.shape(population.depths.reach().max).at(-spread.reach());
     }
-    for (const auto& density : rate_model.densities) {
+    for (std::size_t component = 0; component < rate_model.components(); ++component) {
+        const auto& density = rate_model.seen(population, component).density;
         const std::optional<double> depth =
-            demand.shortcuts ? density->gaussian_depth() : std::nullopt;
+            demand.shortcuts && density ? density->gaussian_depth() : std::nullopt;
         combs_.push_back(depth ? DistanceGrids::comb_for(*depth) : std::nullopt);
     }
     const Lattice::Tile& root = population.lattice->root();
-    for (const std::size_t field : population.sky.fields()) {
-        selection_ += catalogue.areas()[field] / root.area *
-                      calibration_of(rate_model.model.fields[field]) *
-                      catalogue.detections()[field].selection()->depth();
+    for (const auto& [field, selection] : population.mean_selections) {
+        selection_ += calibration_of(rate_model.model.fields[field]) * selection;
     }
     // The counts tell the background, unless the model has far less than that.
     const double counted = faint_share * counted_level(root);
-    background_ = std::clamp(30 * lowest_smooth_level(path), 1e-20, std::max(counted, 1e-20));
-    allows_lattice_ = demand.shortcuts && demand.stars && background_ > 1e-3 * counted;
+    background_ = std::clamp(30 * lowest_smooth_level(), 1e-20, std::max(counted, 1e-20));
+    allows_lattice_ = demand.shortcuts && demand.stars && population.spreads.empty() &&
+                      background_ > 1e-3 * counted;
 }
 
 double Resolution::lent_blur(std::size_t component) const {
     return DistanceGrids::blur_of(combs_[component].value_or(DistanceGrid{}));
+}
+
+DistanceGrid Resolution::grid_for(std::size_t component, double widest) const {
+    return combs_[component].value_or(population_.depths.distances().panels_within(
+        widest, rate_model_.seen(population_, component).density->is_apparent()));
 }
 
 double Resolution::counted_level(const Lattice::Tile& tile) const {
@@ -146,7 +153,7 @@ double Resolution::counted_level(const Lattice::Tile& tile) const {
 }
 
 /// The least density r^3 of the smooth components, at a block of stars from all over the sky.
-double Resolution::lowest_smooth_level(const kernels::CpuPath& path) const {
+double Resolution::lowest_smooth_level() const {
     const std::vector<CountedStar>& stars = population_.stars;
     if (stars.empty()) {
         return std::numeric_limits<double>::infinity();
@@ -161,10 +168,11 @@ double Resolution::lowest_smooth_level(const kernels::CpuPath& path) const {
         r.at[line] = std::exp(ln_r.at[line]);
     }
     LineValues total{};
-    for (const auto& density : rate_model_.densities) {
-        if (!density->has_peak()) {
+    for (std::size_t component = 0; component < rate_model_.components(); ++component) {
+        if (const auto& density = rate_model_.seen(population_, component).density;
+            density && !density->has_peak()) {
             LineValues own;
-            const std::unique_ptr<Sightlines> sightlines = density->sightlines(path, 0);
+            const std::unique_ptr<Sightlines> sightlines = density->sightlines(path_, 0);
             sightlines->aim(lines);
             sightlines->at_points({{&r, 1}, {&ln_r, 1}}, &own);
             add_scaled(total, 1, own);
@@ -178,14 +186,15 @@ std::optional<Resolution::Integrand> Resolution::integrand(std::size_t component
     // A level of this much, all over the sky, holds the share `common_error_` of the stars.
     const double level = counted_level(population_.lattice->root());
     std::optional<FeatureScale> scale = rate_model_.feature_scale(
-        component, {cone, population_.depths.reach(), std::log(common_error_ * level), blur_,
-                    whole_lines, lent_blur(component)});
+        population_, component,
+        {cone, population_.depths.reach(), std::log(common_error_ * level), blur_, whole_lines,
+         lent_blur(component)});
     if (!scale) {
         return {};
     }
     if (scale->cusp) {
         // The lines must follow the rings' share, even if the centre is a little out of reach.
-        const double gap = length(cone.middle - Vec3{1, 0, 0}) - cone.radius;
+        const double gap = length(cone.middle - about_centre_.pole) - cone.radius;
         scale->angle = std::max(std::min(scale->angle, gap), cusp_angle / 4);
     }
     const double contrast =
@@ -219,9 +228,7 @@ void Resolution::add_runs(std::size_t component, const Integrand& integrand, con
     const FeatureScale& scale = integrand.scale;
     const double sigmas = integrated_sigmas(integrand.error) * (scale.log_peak ? 1 : smooth_reach);
     if (!scale.cusp && !scale.uneven) {
-        runs.push_back(
-            grids.run_over(combs_[component].value_or(grids.panels_within(sigmas * scale.depth)),
-                           scale.distances));
+        runs.push_back(grids.run_over(grid_for(component, sigmas * scale.depth), scale.distances));
         require_affordable(rate_model_, component, runs.back().count * LineValues::size);
         return;
     }
@@ -229,8 +236,8 @@ void Resolution::add_runs(std::size_t component, const Integrand& integrand, con
     const std::size_t first_run = runs.size();
     const auto add = [&](const auto& self, DistanceRun panel) -> void {
         const Interval span = grids.span_of(panel);
-        const auto own =
-            rate_model_.feature_scale(component, {cone, {std::exp(span.min), std::exp(span.max)}});
+        const auto own = rate_model_.feature_scale(
+            population_, component, {cone, {std::exp(span.min), std::exp(span.max)}});
         if (own && span.width() > sigmas * own->depth &&
             panel.grid.step < DistanceGrids::last_step) {
             panel.grid.step += 2;
@@ -263,12 +270,8 @@ std::size_t Resolution::least_magnitude_level() const {
 
 /// The relative error with which the luminosity function's nodes sum a Gaussian of that depth.
 double Resolution::ripple_of(double depth) const {
-    const auto& nodes = population_.luminosity_function.nodes();
-    if (nodes.size() < 2) {
-        return 0;
-    }
-    const double phase = std::numbers::pi * depth /
-                         (nodes[nodes.size() / 2].offset - nodes[nodes.size() / 2 - 1].offset);
+    const double phase =
+        std::numbers::pi * depth / (population_.luminosity_function.node_spacing() + 1e-30);
     return 2 * std::exp(-2 * phase * phase);
 }
 
@@ -279,14 +282,16 @@ std::optional<Resolution::LatticeNeed> Resolution::lattice_need(std::size_t comp
     const Depths& depths = population_.depths;
     const LuminosityFunction& spread = population_.luminosity_function;
     const std::optional<FeatureScale> scale = rate_model_.feature_scale(
-        component, {cone, depths.reach(),
-                    std::log(background * std::min(most_left_out, left_out_share * star_error_)),
-                    blur_, false, lent_blur(component)});
+        population_, component,
+        {cone, depths.reach(),
+         std::log(background * std::min(most_left_out, left_out_share * star_error_)), blur_, false,
+         lent_blur(component)});
     if (!scale) {
         return {};
     }
     const double depth = scale->depth;
-    const double blurred = std::sqrt(depth * depth + blur_ * blur_) + 1e-30;
+    const double blur = rate_model_.seen(population_, component).density->is_apparent() ? 0 : blur_;
+    const double blurred = std::sqrt(depth * depth + blur * blur) + 1e-30;
     double contrast = 1;
     double sharpness = 1;
     double step = 0;
@@ -308,8 +313,7 @@ std::optional<Resolution::LatticeNeed> Resolution::lattice_need(std::size_t comp
     const double top = depths.magnitudes(0).width() / magnitudes_per_e_fold;
     const std::size_t magnitude_level = level_for(widest, top);
     const double widest_in_distance = widest_for(depth * std::sqrt(sharpness), distance_share);
-    const DistanceGrid grid =
-        combs_[component].value_or(depths.distances().panels_within(widest_in_distance));
+    const DistanceGrid grid = grid_for(component, widest_in_distance);
     const bool met =
         !scale->kink_on_plane && magnitude_level < Depths::magnitude_levels &&
         DistanceGrids::table_of(grid) &&
@@ -322,22 +326,27 @@ std::optional<Resolution::LatticeNeed> Resolution::lattice_need(std::size_t comp
 
 void Resolution::add_star_rules(std::span<const CountedStar> stars,
                                 std::vector<StarRule>& rules) const {
-    const LuminosityFunction& spread = population_.luminosity_function;
+    const LuminosityFunction& spread = population_.star_spread();
+    double stretch = population_.spreads.empty() ? 1 : 0;
+    for (std::size_t at = 0; !population_.spreads.empty() && at < stars.size(); ++at) {
+        stretch = std::max<double>(stretch, population_.spreads[stars[at].place]);
+    }
     const auto [brightest, faintest] = std::ranges::minmax(stars, {}, &CountedStar::magnitude);
     const SkyCone sky_cone{
         cone_about(stars, &CountedStar::direction),
-        {std::exp(spread.ln_distance_at(brightest.magnitude) - spread.reach() - 1e-6),
-         std::exp(spread.ln_distance_at(faintest.magnitude) + spread.reach() + 1e-6)},
+        {std::exp(spread.ln_distance_at(brightest.magnitude) - stretch * spread.reach() - 1e-6),
+         std::exp(spread.ln_distance_at(faintest.magnitude) + stretch * spread.reach() + 1e-6)},
         std::log(background_ * left_out_share * std::min(star_error_, 30 * common_error_)),
         blur_};
-    for (std::size_t component = 0; component < rate_model_.densities.size(); ++component) {
-        if (const auto scale = rate_model_.feature_scale(component, sky_cone)) {
-            rules.push_back(star_rule(component, *scale));
+    for (std::size_t component = 0; component < rate_model_.components(); ++component) {
+        if (const auto scale = rate_model_.feature_scale(population_, component, sky_cone)) {
+            rules.push_back(star_rule(component, *scale, stretch));
         }
     }
 }
 
-StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale) const {
+StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale,
+                               double stretch) const {
     using Nodes = StarRule::Nodes;
     const auto rule = [&](Nodes nodes, std::size_t near, std::size_t far = 0, double sigmas = 0) {
         return StarRule{static_cast<std::uint16_t>(component),
@@ -345,41 +354,49 @@ StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale)
                         static_cast<std::uint8_t>(sigmas),
                         {static_cast<std::uint16_t>(near), static_cast<std::uint16_t>(far)}};
     };
-    const LuminosityFunction& spread = population_.luminosity_function;
-    if (spread.reach() == 0) {
-        return rule(Nodes::hermite, 1);
+    const LuminosityFunction& spread = population_.star_spread();
+    const ComponentDensity& density = *rate_model_.seen(population_, component).density;
+    if (spread.reach() == 0 || density.is_apparent()) {
+        return rule(Nodes::apparent, 1);
     }
-    const ComponentDensity& density = *rate_model_.densities[component];
     const double contrast =
         scale.log_peak ? contrast_of(scale, *scale.log_peak - std::log(background_)) : 1;
     const double error = std::min(0.03, star_error_ / contrast);
     // A rule that follows the component errs alike for all its stars.
     const double bias = std::min(error, 30 * common_error_ / contrast);
-    const std::optional<double> sigma = spread.gaussian_sigma();
+    const bool gaussian = spread.gaussian_sigma().has_value();
+    const double sigma =
+        stretch * spread.rule_sigma().value_or(spread.width() / magnitudes_per_e_fold);
+    const double reach = stretch * spread.reach();
     const double depth = scale.depth;
+    // A tabulated function has many segments, which share the nodes.
+    const auto shared_over = [&](double span, StarRule made) {
+        made.span = spread.is_tabulated() ? static_cast<float>(span) : 0;
+        return made;
+    };
 
-    if (scale.cusp && depth < 1.25 * blur_) {
+    if (density.core() ? depth < 2.5 * sigma : scale.cusp && depth < 1.25 * sigma) {
         return rule(Nodes::sides_by_cusp, 0);
     }
-    if (sigma && density.gaussian_depth()) {
+    if (gaussian && density.gaussian_depth()) {
         // The product is a Gaussian, and its derivatives are quadratics times that.
         return rule(Nodes::hermite_on_peak, 2);
     }
     // In ln r, a Gaussian in r is skewed in proportion to its width.
-    const double skew = 1.5 * std::min(std::max(depth, scale.greatest_depth), blur_);
-    if (sigma && density.has_peak() && depth < 3 * *sigma && skew < 0.15) {
+    const double skew = 1.5 * std::min(std::max(depth, scale.greatest_depth), sigma);
+    if (gaussian && density.has_peak() && depth < 3 * sigma && skew < 0.15) {
         // Its derivatives take two more nodes than its value.
         const double order = std::log(bias) / std::log(skew);
         return rule(Nodes::hermite_on_peak,
                     std::clamp<std::size_t>(std::lround(order + 2.5), 3, most_hermite_nodes));
     }
-    if (sigma && *sigma < 0.7 * depth) {
+    if (spread.rule_sigma() && sigma < 0.7 * depth) {
         // With n nodes the error is at most (sigma^2 / (2 depth^2))^n, and mostly a tenth of that.
         const double order =
-            std::log(10 * error) / std::log(std::pow(*sigma / depth, 2) / 2 + 1e-30);
+            std::log(10 * error) / std::log(std::pow(sigma / depth, 2) / 2 + 1e-30);
         return rule(Nodes::hermite,
                     std::clamp<std::size_t>(std::lround(order + 0.5),
-                                            hermite_order_for_volume(*sigma, 3 * common_error_),
+                                            hermite_order_for_volume(sigma, 3 * common_error_),
                                             most_hermite_nodes));
     }
     if (density.has_peak()) {
@@ -387,18 +404,20 @@ StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale)
         if (demand_.discrete_spread && ripple_of(depth) > error) {
             return rule(Nodes::tracers_on_peak, 0, 0, sigmas);
         }
-        if (2 * sigmas * depth < spread.reach()) {
+        if (2 * sigmas * depth < reach) {
             const std::size_t order = legendre_order(2 * sigmas, bias / 10);
-            return rule(Nodes::sides_on_peak, order, order, sigmas);
+            return shared_over(2 * sigmas * depth,
+                               rule(Nodes::sides_on_peak, order, order, sigmas));
         }
     }
     const auto order_for = [&](double falloff) {
         return std::max<std::size_t>(
-            3, legendre_order(spread.reach() * std::sqrt(2 * falloff + 1 / (depth * depth)),
-                              error / 2));
+            3,
+            legendre_order(spread.reach() * std::sqrt(2 * falloff + std::pow(stretch / depth, 2)),
+                           error / 2));
     };
-    return rule(Nodes::sides, order_for(nearest_shape_.near_falloff),
-                order_for(nearest_shape_.far_falloff));
+    return shared_over(reach, rule(Nodes::sides, order_for(nearest_shape_.near_falloff),
+                                   order_for(nearest_shape_.far_falloff)));
 }
 
 void require_affordable(const RateModel& rate_model, std::size_t component, std::uint64_t points) {

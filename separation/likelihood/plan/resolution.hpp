@@ -29,6 +29,10 @@ public:
     [[nodiscard]] const RateModel& rate_model() const { return rate_model_; }
     [[nodiscard]] const Population& population() const { return population_; }
 
+    /// Axes whose pole is the direction of the Galaxy's centre.
+    [[nodiscard]] const kernels::StripeFrame& about_centre() const { return about_centre_; }
+    [[nodiscard]] const kernels::CpuPath& path() const { return path_; }
+
     // The integral.
 
     /// A component's scale in a cone, and the relative error that it may have there.
@@ -74,14 +78,18 @@ public:
 
 private:
     [[nodiscard]] double counted_level(const Lattice::Tile& tile) const;
-    [[nodiscard]] double lowest_smooth_level(const kernels::CpuPath& path) const;
+    [[nodiscard]] double lowest_smooth_level() const;
+    [[nodiscard]] DistanceGrid grid_for(std::size_t component, double widest) const;
     [[nodiscard]] double lent_blur(std::size_t component) const;
     [[nodiscard]] double ripple_of(double depth) const;
-    [[nodiscard]] StarRule star_rule(std::size_t component, const FeatureScale& scale) const;
+    [[nodiscard]] StarRule star_rule(std::size_t component, const FeatureScale& scale,
+                                     double stretch) const;
 
     const RateModel& rate_model_;
     const Population& population_;
     Demand demand_;
+    const kernels::CpuPath& path_;
+    kernels::StripeFrame about_centre_;
     /// By component, if it is a Gaussian in ln r.
     std::vector<std::optional<DistanceGrid>> combs_;
     /// The error allowed in one star's ln rate. The stars' errors have either sign.

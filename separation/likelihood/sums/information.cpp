@@ -74,9 +74,10 @@ public:
     ScoreSummer(const Resolution& resolution, const kernels::CpuPath& path,
                 std::vector<Vector>& sums)
         : resolution_(resolution),
-          workspace_(resolution.rate_model(), path),
+          workspace_(resolution.rate_model(), resolution.population(), path),
           pass_(workspace_),
-          sums_(sums) {}
+          sums_(sums),
+          places_(sums.size()) {}
 
     /// Each pair of parameters goes to the lower triangle only.
     void add(const ScoredBlock& block) {
@@ -88,22 +89,25 @@ public:
         }
         rules_.clear();
         resolution_.add_star_rules(stars_, rules_);
-        pass_.look(population.luminosity_function, stars_, rules_, true);
+        pass_.look(stars_, rules_, true);
+        for (const std::size_t row : rows_) {
+            places_[row].reset();
+        }
         rows_.clear();
         scores_.clear();
         for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
-            const kernels::IndexRange values =
-                resolution_.rate_model().values_of(rules_[rule].component);
-            for (std::size_t row = values.first; row < values.end; ++row) {
-                rows_.push_back(row);
+            const SeenComponent& seen = workspace_.seen(rules_[rule].component);
+            slots_.assign(seen.slots, {});
+            pass_.add_derivatives(rule, kernels::on_all_lines(1), slots_.data());
+            for (const auto [slot, row, factor] : seen.links) {
+                add_scaled(score_of(row), factor, slots_[slot]);
             }
-            scores_.resize(rows_.size());
-            pass_.add_derivatives(rule, 1, &scores_[rows_.size() - values.size()]);
         }
         add_field_scores();
         kernels::vectorised(workspace_.path, [&] {
             for (std::size_t one = 0; one < rows_.size(); ++one) {
-                const LineValues score = kernels::on_all_lines(block.weight) * scores_[one];
+                const LineValues score =
+                    kernels::on_all_lines(block.weight) * pass_.weights() * scores_[one];
                 for (std::size_t other = 0; other <= one; ++other) {
                     const auto [low, high] = std::minmax(rows_[one], rows_[other]);
                     sums_[high][low] += sum_of(score * scores_[other]);
@@ -113,24 +117,30 @@ public:
     }
 
 private:
+    LineValues& score_of(std::size_t row) {
+        if (!places_[row]) {
+            places_[row] = rows_.size();
+            rows_.push_back(row);
+            scores_.emplace_back();
+        }
+        return scores_[*places_[row]];
+    }
+
     void add_field_scores() {
         const RateModel& rate_model = resolution_.rate_model();
-        const auto score_of = [&](std::size_t row) -> LineValues& {
-            const std::size_t at = std::ranges::find(rows_, row) - rows_.begin();
-            if (at == rows_.size()) {
-                rows_.push_back(row);
-                scores_.emplace_back();
-            }
-            return scores_[at];
-        };
         for (std::size_t line = 0; line < stars_.size(); ++line) {
-            const Field& field = rate_model.model.fields[stars_[line].field];
-            const auto [calibration, faint_limit] = rate_model.field_rows[stars_[line].field];
-            if (calibration) {
-                score_of(*calibration).at[line] = 1 / calibration_of(field);
+            const CountedStar& star = stars_[line];
+            const auto& rows = rate_model.field_rows[star.field];
+            if (rows == std::decay_t<decltype(rows)>{}) {
+                continue;
             }
-            if (faint_limit) {
-                score_of(*faint_limit).at[line] = fading_at(field, stars_[line].magnitude).slope;
+            const ByFieldValue slopes =
+                selection_slopes(rate_model.model.fields[star.field], rate_model.model.sun(),
+                                 star.direction, star.magnitude);
+            for (std::size_t value = 0; value < rows.size(); ++value) {
+                if (const std::optional<std::size_t> row = rows[value]) {
+                    score_of(*row).at[line] = slopes[value];
+                }
             }
         }
     }
@@ -144,6 +154,9 @@ private:
     /// The parameters that the block's stars feel, and their scores.
     std::vector<std::size_t> rows_;
     std::vector<LineValues> scores_;
+    /// By parameter, its place among those.
+    std::vector<std::optional<std::size_t>> places_;
+    std::vector<LineValues> slots_;
 };
 
 }  // namespace
@@ -159,7 +172,7 @@ std::vector<Vector> information_of(const RateModel& rate_model, const Plan& plan
     for (const TracerPlan& tracer : plan.tracers) {
         const Resolution resolution(rate_model, *tracer.population, demand, cpu.path());
         std::vector<ScoredBlock> blocks = lattice_blocks(tracer, share);
-        add_star_blocks(tracer, rate_model.densities.size(),
+        add_star_blocks(tracer, rate_model.components(),
                         static_cast<double>(stars) / LineValues::size, blocks);
         std::vector<std::vector<Vector>> parts(std::min(
             blocks.size() / 64 + 1, std::clamp<std::size_t>(most_entries / (size * size), 4, 64)));

@@ -23,29 +23,38 @@ public:
     void add(const TracerPlan& plan, const CuspTail& tail, Sums& sums);
 
 private:
-    /// The fields of a block that share a selection.
+    /// The fields of a block that share a selection, or one patchy field.
     struct Group {
         const Selection* selection;
-        /// With the calibrations.
+        const Exposure* exposure;
+        /// With the calibrations. An exposure has the solid angles itself.
         LineValues areas;
-        /// Each line's integral, and its derivative by the faint limit.
-        LineValues stars;
-        LineValues by_limit;
-        /// At the rows in the workspace.
-        std::array<double, Workspace::rows> weights;
-        std::array<double, Workspace::rows> slopes;
+        /// Each line's integral, by the selection's term.
+        std::array<LineValues, Selection::terms> stars;
+        /// By term, at the rows in the workspace. An exposure's are in `line_weights_`.
+        std::array<std::array<double, Workspace::rows>, Selection::terms> weights;
     };
+    using LineWeights = std::array<std::array<LineValues, Workspace::rows>, Selection::terms>;
 
     void add(const TracerPlan& plan, std::size_t component, std::span<const DistanceRun> runs,
              std::span<const Coverage> coverage, const LineValues* influence, double scale,
              Sums& sums);
     void form_groups(std::span<const Coverage> coverage, double scale);
+    [[nodiscard]] bool wants(const Group& group, std::size_t term) const {
+        return term == 0 || (wanted_ == Wanted::gradient && group.selection->has(term));
+    }
+    void weigh(const DistanceGrids& grids, const DistanceRun& run);
+    /// Sets the workspace's weights to d ln L / d (density r^3).
+    void set_influence(const LineValues* of_stars, std::size_t rows);
+    void add_stars(std::size_t rows);
     void add_field_derivatives(std::span<const Coverage> coverage, double scale, Sums& sums) const;
 
     Workspace& workspace_;
     const Selections& selections_;
     Wanted wanted_;
     std::vector<Group> groups_;
+    /// By group, once it has had an exposure.
+    std::vector<std::unique_ptr<LineWeights>> line_weights_;
 };
 
 }  // namespace mws::survey

@@ -171,7 +171,8 @@ void LatticePass::add_adjoint(const Branch& branch, std::size_t block, const Lin
     }
     const Lattice& lattice = *plan_->population->lattice;
     const std::span<const Coverage> coverage =
-        demand_.integral ? lattice.coverage(*branch.tile)[block] : std::span<const Coverage>();
+        demand_.integral ? lattice.coverage(*branch.tile, workspace_.path)[block]
+                         : std::span<const Coverage>();
     for_each_layer(branch, [&](const Layer& layer) {
         LineValues* const rows = layer_.at_least(layer.rows.end);
         workspace_.path.kernels->multiply_band(layer.convolution.backward, layer.rows,

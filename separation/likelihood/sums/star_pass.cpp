@@ -34,27 +34,35 @@ private:
     std::span<const WeightedPoint> rule_;
 };
 
+constexpr auto unmapped = [](std::size_t /*line*/, double offset) {
+    return std::pair{offset, 1.0};
+};
+
 }  // namespace
 
-void StarPass::look(const LuminosityFunction& spread, std::span<const CountedStar> stars,
-                    std::span<const StarRule> rules, bool derivatives) {
+void StarPass::look(std::span<const CountedStar> stars, std::span<const StarRule> rules,
+                    bool derivatives) {
+    const Population& population = workspace_.population();
+    const LuminosityFunction& spread = population.star_spread();
+    stretched_ = !population.spreads.empty();
     spread_ = &spread;
     rules_ = rules;
     derivatives_ = derivatives;
-    count_ = stars.size();
     norm_.reset();
     const double ln_unit = spread.ln_distance_at(0);
     for (std::size_t line = 0; line < LineValues::size; ++line) {
         const CountedStar& star = stars[std::min(line, stars.size() - 1)];
         lines_.set(line, star.direction);
         ln_r_.at[line] = ln_unit + star.magnitude * (1 / magnitudes_per_e_fold);
+        stretch_.at[line] = stretched_ ? population.spreads[star.place] : 1;
+        weights_.at[line] = line < stars.size() ? population.weight_of(star) : 0;
     }
     kernels::vectorised(workspace_.path, [&] {
         r_ = on_each_line([&](auto line) { return branch_free::exp(ln_r_.at[line]); });
         if (spread.reach() > 0) {
             far_falloff_ = spread.shape(1).far_falloff;
             near_falloff_ =
-                spread.gaussian_sigma() ? on_all_lines(far_falloff_) : on_each_line([&](auto line) {
+                spread.rule_sigma() ? on_all_lines(far_falloff_) : on_each_line([&](auto line) {
                     return spread.shape(r_.at[line]).near_falloff;
                 });
         }
@@ -82,8 +90,11 @@ void StarPass::look(const LuminosityFunction& spread, std::span<const CountedSta
             case StarRule::Nodes::tracers_on_peak:
                 take_tracers_on_peak(rule);
                 break;
+            case StarRule::Nodes::apparent:
+                take_nodes(1, [](std::size_t) { return std::pair{0.0, on_all_lines(1)}; });
+                break;
             case StarRule::Nodes::sides_by_cusp:
-                take_sides_by_cusp();
+                take_sides_by_cusp(rule);
                 break;
         }
     }
@@ -96,32 +107,29 @@ void StarPass::look(const LuminosityFunction& spread, std::span<const CountedSta
         total_ = total;
         inverse_ = on_each_line([&](auto line) { return 1 / total.at[line]; });
     });
-    std::fill(inverse_.at + count_, std::end(inverse_.at), 0);
 }
 
-void StarPass::add_derivatives(std::size_t rule, double factor, LineValues* by_value) {
-    LineValues factors;
-    kernels::vectorised(workspace_.path,
-                        [&] { factors = on_all_lines(factor) * inverse_ * found_[rule].scale; });
-    workspace_.sightlines(rules_[rule].component).add_derivatives(factors, by_value);
+void StarPass::add_derivatives(std::size_t rule, const LineValues& factors, LineValues* by_value) {
+    LineValues all;
+    kernels::vectorised(workspace_.path, [&] { all = factors * inverse_ * found_[rule].scale; });
+    workspace_.sightlines(rules_[rule].component).add_derivatives(all, by_value);
 }
 
 void StarPass::add(Wanted wanted, Sums& sums) {
     kernels::vectorised(workspace_.path, [&] {
-        LineValues logs = on_each_line([&](auto line) {
+        const LineValues logs = on_each_line([&](auto line) {
             // A total that is no positive number must spoil the sum.
             const double total = total_.at[line];
             return total > 0 ? branch_free::log(total) + 0 * total
                              : std::numeric_limits<double>::quiet_NaN();
         });
-        std::fill(logs.at + count_, std::end(logs.at), 0);
-        sums.log_likelihood += sum_of(logs);
+        sums.log_likelihood += sum_of(weights_ * logs);
         for (std::size_t rule = 0; wanted == Wanted::members && rule < rules_.size(); ++rule) {
-            sums.members[rules_[rule].component] += sum_of(found_[rule].seen * inverse_);
+            sums.members[rules_[rule].component] += sum_of(weights_ * found_[rule].seen * inverse_);
         }
     });
     for (std::size_t rule = 0; wanted == Wanted::gradient && rule < rules_.size(); ++rule) {
-        add_derivatives(rule, 1, workspace_.by_value(rules_[rule].component));
+        add_derivatives(rule, weights_, workspace_.by_value(rules_[rule].component));
     }
 }
 
@@ -147,17 +155,20 @@ void StarPass::take_nodes(std::size_t count, const auto& node) {
             for (std::size_t row = 0; row < rows; ++row) {
                 const auto [offset, weight] = node(first + row);
                 workspace_.weights[row] = weight;
+                LineValues ln_r = ln_r_;
                 if constexpr (std::is_same_v<decltype(offset), const double>) {
-                    workspace_.ln_r[row] = on_each_line(
-                        [&, shift = offset](auto line) { return ln_r_.at[line] + shift; });
-                    workspace_.r[row] = on_all_lines(branch_free::exp(offset)) * r_;
+                    add_scaled(ln_r, offset, stretch_);
+                    if (!stretched_) {
+                        workspace_.ln_r[row] = ln_r;
+                        workspace_.r[row] = on_all_lines(branch_free::exp(offset)) * r_;
+                        continue;
+                    }
                 } else {
-                    LineValues ln_r = ln_r_;
-                    add_scaled(ln_r, 1, offset);
-                    workspace_.ln_r[row] = ln_r;
-                    workspace_.r[row] =
-                        on_each_line([&](auto line) { return branch_free::exp(ln_r.at[line]); });
+                    add_scaled(ln_r, 1, offset * stretch_);
                 }
+                workspace_.ln_r[row] = ln_r;
+                workspace_.r[row] =
+                    on_each_line([&](auto line) { return branch_free::exp(ln_r.at[line]); });
             }
         });
         take(rows);
@@ -166,6 +177,9 @@ void StarPass::take_nodes(std::size_t count, const auto& node) {
 
 /// 1 / Shape::integral.
 const LineValues& StarPass::norm() {
+    if (!norm_ && spread_->is_tabulated()) {
+        norm_ = on_all_lines(1);
+    }
     if (!norm_) {
         const CompositeRule rule(12);
         const double reach = spread_->reach();
@@ -186,8 +200,8 @@ const LineValues& StarPass::norm() {
 }
 
 void StarPass::take_hermite(const StarRule& rule) {
-    const std::span nodes = hermite_rule(rule.orders[0]);
-    take_nodes(nodes.size(), [&, sigma = spread_->gaussian_sigma().value()](std::size_t at) {
+    const std::span nodes = spread_->rule(rule.orders[0]);
+    take_nodes(nodes.size(), [&, sigma = spread_->rule_sigma().value()](std::size_t at) {
         return std::pair{sigma * nodes[at].position, on_all_lines(nodes[at].weight)};
     });
 }
@@ -202,11 +216,15 @@ void StarPass::take_hermite_on_peak(const StarRule& rule) {
     kernels::vectorised(workspace_.path, [&] {
         const LineValues share = on_each_line([&](auto line) {
             const double variance = peak.sigma.at[line] * peak.sigma.at[line];
-            return variance / (variance + sigma * sigma);
+            return variance / (variance + sigma * sigma * stretch_.at[line] * stretch_.at[line]);
         });
         narrowing = on_each_line([&](auto line) { return std::sqrt(share.at[line]); });
         middle = on_each_line([&](auto line) {
-            return (1 - share.at[line]) * (peak.ln_r.at[line] - ln_r_.at[line]);
+            // This is 1 - share times the peak's offset, which keeps its digits for a small
+            // stretch.
+            const double own = sigma * sigma * stretch_.at[line];
+            return own / (peak.sigma.at[line] * peak.sigma.at[line] + own * stretch_.at[line]) *
+                   (peak.ln_r.at[line] - ln_r_.at[line]);
         });
     });
     take_nodes(nodes.size(), [&, falloff = far_falloff_](std::size_t at) {
@@ -221,7 +239,20 @@ void StarPass::take_hermite_on_peak(const StarRule& rule) {
     });
 }
 
+std::size_t StarPass::order_in(const LuminosityFunction::Segment& segment, const StarRule& rule) {
+    const double share = rule.span > 0 ? std::sqrt(segment.offsets.width() / rule.span) : 1;
+    return std::max<std::size_t>(
+        2, static_cast<std::size_t>(std::ceil(rule.orders[0] * std::min(share, 2.0))));
+}
+
 void StarPass::take_sides(const StarRule& rule) {
+    if (spread_->is_tabulated()) {
+        for (const LuminosityFunction::Segment& segment : spread_->segments()) {
+            take_segment(order_in(segment, rule), segment, on_all_lines(segment.offsets.min),
+                         on_all_lines(segment.offsets.max), unmapped);
+        }
+        return;
+    }
     const CompositeRule near(rule.orders[0]);
     const CompositeRule far(rule.orders[1]);
     // Dividing by the weights' own sum takes away most of a short rule's error.
@@ -243,14 +274,14 @@ void StarPass::take_sides(const StarRule& rule) {
     });
 }
 
-void StarPass::take_side(std::size_t order, bool near, const LineValues& low,
-                         const LineValues& high, const auto& map) {
+void StarPass::take_segment(std::size_t order, const LuminosityFunction::Segment& segment,
+                            const LineValues& low, const LineValues& high, const auto& map) {
     if (std::ranges::equal(low.at, high.at, std::greater_equal{})) {
         return;
     }
     const CompositeRule rule(order);
-    const LineValues falloff = near ? near_falloff_ : on_all_lines(far_falloff_);
-    take_nodes(rule.size(), [&](std::size_t at) {
+    const LineValues falloff = segment.offsets.min < 0 ? near_falloff_ : on_all_lines(far_falloff_);
+    take_nodes(rule.size(), [&, segment](std::size_t at) {
         const WeightedPoint node = rule[at];
         LineValues offsets;
         LineValues weights;
@@ -258,7 +289,7 @@ void StarPass::take_side(std::size_t order, bool near, const LineValues& low,
             const double width = high.at[line] - low.at[line];
             const auto [offset, stretch] = map(line, low.at[line] + width * node.position);
             offsets.at[line] = offset;
-            weights.at[line] = node.weight * width * stretch *
+            weights.at[line] = node.weight * width * stretch * segment.at(offset) *
                                branch_free::exp(-falloff.at[line] * offset * offset);
         }
         return std::pair{offsets, weights};
@@ -268,7 +299,7 @@ void StarPass::take_side(std::size_t order, bool near, const LineValues& low,
 
 std::array<LineValues, 2> StarPass::window(const StarRule& rule) const {
     const DepthPeak peak = sightlines_->peak();
-    const bool skewed = !workspace_.rate_model.densities[rule.component]->gaussian_depth();
+    const bool skewed = !workspace_.seen(rule.component).density->gaussian_depth();
     std::array<LineValues, 2> ends;
     kernels::vectorised(workspace_.path, [&, sigmas = static_cast<double>(rule.sigmas)] {
         kernels::for_each_line([&](std::size_t line) {
@@ -276,8 +307,8 @@ std::array<LineValues, 2> StarPass::window(const StarRule& rule) const {
             const double half = sigmas * peak.sigma.at[line];
             // A Gaussian in r has a long tail toward the Sun.
             const double tail = branch_free::log(branch_free::clamp(1 - half, 1e-30, 1));
-            ends[0].at[line] = middle + (skewed ? tail : -half);
-            ends[1].at[line] = middle + half;
+            ends[0].at[line] = (middle + (skewed ? tail : -half)) / stretch_.at[line];
+            ends[1].at[line] = (middle + half) / stretch_.at[line];
         });
     });
     return ends;
@@ -285,14 +316,13 @@ std::array<LineValues, 2> StarPass::window(const StarRule& rule) const {
 
 void StarPass::take_sides_on_peak(const StarRule& rule) {
     const std::array ends = window(rule);
-    const double reach = spread_->reach();
-    for (const Interval side : {Interval{-reach, 0}, {0, reach}}) {
+    for (const LuminosityFunction::Segment& segment : spread_->segments()) {
+        const Interval side = segment.offsets;
         const auto edge = [&](const LineValues& end) {
             return on_each_line(
                 [&](auto line) { return branch_free::clamp(end.at[line], side.min, side.max); });
         };
-        take_side(rule.orders[0], side.min < 0, edge(ends[0]), edge(ends[1]),
-                  [](std::size_t, double offset) { return std::pair{offset, 1.0}; });
+        take_segment(order_in(segment, rule), segment, edge(ends[0]), edge(ends[1]), unmapped);
     }
 }
 
@@ -328,13 +358,21 @@ void StarPass::take_tracers_on_peak(const StarRule& rule) {
     own_->scale = norm();
 }
 
-void StarPass::take_sides_by_cusp() {
+void StarPass::take_sides_by_cusp(const StarRule& rule) {
     // In a variable t, the offset from the line's nearest point to the centre is unit asinh(k sinh
     // t). It grows as sinh t near that point, on the scale of the distance there, and evenly
     // further out.
     constexpr double nodes_in_a_unit = 3;
-    const double unit = 1.5 * std::min(0.1, 1 / std::sqrt(2 * far_falloff_));
-    const double sun = workspace_.rate_model.model.sun_distance;
+    const double unit = 1.5 * std::min(0.1 / std::ranges::max(stretch_.at),
+                                       1 / std::sqrt(2 * far_falloff_ + 1e-30));
+    const RateModel& rate_model = workspace_.rate_model;
+    const Core core =
+        workspace_.seen(rule.component)
+            .density->core()
+            .value_or(
+                Core{std::exp(-distance_shift(rate_model.tracer_of(workspace_.population()))) *
+                     rate_model.model.sun().centre()});
+    const double distance = length(core.place);
     LineValues nearest;
     LineValues k;
     for (std::size_t line = 0; line < LineValues::size; ++line) {
@@ -342,27 +380,30 @@ void StarPass::take_sides_by_cusp() {
         // For a star far from the centre in depth, any nearer point serves, and overflows nothing.
         const double farthest = spread_->reach() + 20 * unit;
         nearest.at[line] =
-            std::clamp(std::log(sun * std::max(u.x, 0.5)) - ln_r_.at[line], -farthest, farthest);
-        k.at[line] = std::clamp(0.5 * std::hypot(u.y, u.z) / unit, 1e-9, 1.0);
+            std::clamp((std::log(std::max(dot(u, core.place), distance / 2)) - ln_r_.at[line]) /
+                           stretch_.at[line],
+                       -farthest, farthest);
+        const double aside = std::hypot(length(cross(u, core.place)), core.radius) / distance;
+        k.at[line] = std::clamp(0.5 * aside / (unit * stretch_.at[line]), 1e-9, 1.0);
     }
     const auto t_at = [&](double offset) {
         return on_each_line([&](auto line) {
             return std::asinh(std::sinh((offset - nearest.at[line]) / unit) / k.at[line]);
         });
     };
-    const std::array edges{t_at(-spread_->reach()), t_at(0), t_at(spread_->reach())};
-    for (std::size_t side = 0; side < 2; ++side) {
-        LineValues widths = edges[side + 1];
-        add_scaled(widths, -1, edges[side]);
-        take_side(static_cast<std::size_t>(nodes_in_a_unit * std::ranges::max(widths.at)) + 2,
-                  side == 0, edges[side], edges[side + 1], [&](std::size_t line, double t) {
-                      const double rise = branch_free::exp(t) / 2;
-                      const double fall = 0.25 / rise;
-                      const double inner = k.at[line] * (rise - fall);
-                      return std::pair{
-                          nearest.at[line] + unit * branch_free::asinh(inner),
-                          unit * k.at[line] * (rise + fall) / std::sqrt(1 + inner * inner)};
-                  });
+    for (const LuminosityFunction::Segment& segment : spread_->segments()) {
+        const std::array edges{t_at(segment.offsets.min), t_at(segment.offsets.max)};
+        LineValues widths = edges[1];
+        add_scaled(widths, -1, edges[0]);
+        take_segment(static_cast<std::size_t>(nodes_in_a_unit * std::ranges::max(widths.at)) + 2,
+                     segment, edges[0], edges[1], [&](std::size_t line, double t) {
+                         const double rise = branch_free::exp(t) / 2;
+                         const double fall = 0.25 / rise;
+                         const double inner = k.at[line] * (rise - fall);
+                         return std::pair{
+                             nearest.at[line] + unit * branch_free::asinh(inner),
+                             unit * k.at[line] * (rise + fall) / std::sqrt(1 + inner * inner)};
+                     });
     }
 }
 

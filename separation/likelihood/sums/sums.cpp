@@ -15,12 +15,13 @@ public:
     TaskRunner(const RateModel& rate_model, const Demand& demand, const Selections& selections,
                Wanted wanted, const kernels::CpuBackend& cpu)
         : wanted_(wanted),
-          workspace_(rate_model, cpu.path()),
+          workspace_(rate_model, rate_model.catalogue.populations().front(), cpu.path()),
           integral_(workspace_, selections, wanted),
           lattice_(workspace_, integral_, demand, wanted, cpu),
           stars_(workspace_) {}
 
     void run(const TracerPlan& plan, const Task& task, Sums& sums) {
+        workspace_.turn_to(*plan.population);
         if (task.branches.size() > 0) {
             lattice_.add(plan, task.branches.first, sums);
         }
@@ -32,8 +33,7 @@ public:
         }
         for (std::size_t at = task.star_blocks.first; at < task.star_blocks.end; ++at) {
             const StarBlock& block = plan.star_blocks[at];
-            stars_.look(plan.population->luminosity_function, plan.stars_of(block),
-                        plan.rules_of(block), wanted_ == Wanted::gradient);
+            stars_.look(plan.stars_of(block), plan.rules_of(block), wanted_ == Wanted::gradient);
             stars_.add(wanted_, sums);
         }
         workspace_.drain(sums.derivatives);
@@ -48,16 +48,14 @@ private:
 };
 
 void add_selection_terms(const RateModel& rate_model, Sums& sums) {
-    for (std::size_t index = 0; const Field& field : rate_model.model.fields) {
-        const Detection& detection = rate_model.catalogue.detections()[index];
-        const auto [calibration, faint_limit] = rate_model.field_rows[index++];
-        const auto [log_sum, by_limit] = detection.star_term(field);
+    for (std::size_t field = 0; field < rate_model.field_rows.size(); ++field) {
+        const auto [log_sum, slopes] =
+            rate_model.catalogue.detections()[field].star_term(rate_model.model.fields[field]);
         sums.log_likelihood += log_sum;
-        if (calibration && !sums.derivatives.empty()) {
-            sums.derivatives[*calibration] += detection.star_count() / calibration_of(field);
-        }
-        if (faint_limit && !sums.derivatives.empty()) {
-            sums.derivatives[*faint_limit] += by_limit;
+        for (std::size_t value = 0; !sums.derivatives.empty() && value < slopes.size(); ++value) {
+            if (const std::optional<std::size_t> row = rate_model.field_rows[field][value]) {
+                sums.derivatives[*row] += slopes[value];
+            }
         }
     }
 }
@@ -66,7 +64,7 @@ void add_selection_terms(const RateModel& rate_model, Sums& sums) {
 
 Sums sums_of(const RateModel& rate_model, const Plan& plan, const Selections& selections,
              Wanted wanted, kernels::CpuBackend& cpu) {
-    const std::size_t components = rate_model.densities.size();
+    const std::size_t components = rate_model.components();
     Sums total{0, Vector(components), Vector(wanted == Wanted::members ? components : 0),
                Vector(wanted == Wanted::gradient ? rate_model.size : 0)};
     std::vector<std::pair<const TracerPlan*, const Task*>> tasks;
@@ -107,11 +105,11 @@ Sums sums_of(const RateModel& rate_model, const Plan& plan, const Selections& se
 Vector seen_at(const RateModel& rate_model, const Population& population, const Demand& demand,
                std::span<const CountedStar> stars, kernels::CpuBackend& cpu) {
     constexpr std::size_t stars_in_a_task = 64 * LineValues::size;
-    const std::size_t components = rate_model.densities.size();
+    const std::size_t components = rate_model.components();
     const Resolution resolution(rate_model, population, demand, cpu.path());
     Vector seen(stars.size() * components);
     cpu.for_each((stars.size() + stars_in_a_task - 1) / stars_in_a_task, [&](std::size_t run) {
-        const auto workspace = std::make_unique<Workspace>(rate_model, cpu.path());
+        const auto workspace = std::make_unique<Workspace>(rate_model, population, cpu.path());
         StarPass pass(*workspace);
         std::vector<StarRule> rules;
         for (std::size_t first = run * stars_in_a_task;
@@ -121,7 +119,7 @@ Vector seen_at(const RateModel& rate_model, const Population& population, const 
                 stars.subspan(first, std::min(LineValues::size, stars.size() - first));
             rules.clear();
             resolution.add_star_rules(block, rules);
-            pass.look(population.luminosity_function, block, rules, false);
+            pass.look(block, rules, false);
             for (std::size_t rule = 0; rule < rules.size(); ++rule) {
                 for (std::size_t line = 0; line < block.size(); ++line) {
                     seen[(first + line) * components + rules[rule].component] =

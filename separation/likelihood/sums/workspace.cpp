@@ -8,33 +8,42 @@
 namespace mws::survey {
 
 // NOLINTNEXTLINE(*-member-init): the rows are scratch, and clearing them would cost time
-Workspace::Workspace(const RateModel& own_model, const kernels::CpuPath& own_path)
+Workspace::Workspace(const RateModel& own_model, const Population& population,
+                     const kernels::CpuPath& own_path)
     : rate_model(own_model),
       path(own_path),
-      sightlines_(rate_model.densities.size()),
-      in_use_(sightlines_.size()) {}
+      population_(&population),
+      sightlines_(rate_model.catalogue.populations().size() * rate_model.components()),
+      in_use_(rate_model.components()) {}
 
 Sightlines& Workspace::sightlines(std::size_t component, DistanceGrid grid) {
-    std::unique_ptr<Sightlines>& own = sightlines_[component][static_cast<std::size_t>(grid.type)];
+    std::unique_ptr<Sightlines>& own = sightlines_[population_->number * in_use_.size() + component]
+                                                  [grid.type == DistanceGrid::Type::comb ? 1 : 0];
     if (!own) {
-        own = rate_model.densities[component]->sightlines(path, DistanceGrids::blur_of(grid));
+        own = seen(component).density->sightlines(path, DistanceGrids::blur_of(grid));
     }
     return *own;
 }
 
 LineValues* Workspace::by_value(std::size_t component) {
-    by_value_.resize(rate_model.first_values.back());
+    // A component has at most one slot more than values.
+    by_value_.resize(rate_model.first_values.back() + in_use_.size());
     in_use_[component] = true;
-    return &by_value_[rate_model.first_values[component]];
+    return &by_value_[rate_model.first_values[component] + component];
 }
 
 void Workspace::drain(std::span<double> derivatives) {
     kernels::vectorised(path, [&] {
         for (std::size_t component = 0; component < in_use_.size(); ++component) {
-            const auto [first, end] = rate_model.values_of(component);
-            for (std::size_t value = first; in_use_[component] && value < end; ++value) {
-                derivatives[value] += sum_of(by_value_[value]);
-                by_value_[value] = kernels::on_all_lines(0);
+            if (!in_use_[component]) {
+                continue;
+            }
+            LineValues* const slots = &by_value_[rate_model.first_values[component] + component];
+            for (const auto [slot, row, factor] : seen(component).links) {
+                derivatives[row] += factor * sum_of(slots[slot]);
+            }
+            for (std::size_t slot = 0; slot < seen(component).slots; ++slot) {
+                slots[slot] = kernels::on_all_lines(0);
             }
             in_use_[component] = false;
         }

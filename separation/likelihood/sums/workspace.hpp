@@ -16,11 +16,19 @@ public:
     /// The rows of points that are evaluated at once. They fit the fastest cache.
     static constexpr std::size_t rows = 32;
 
-    Workspace(const RateModel& own_model, const kernels::CpuPath& own_path);
+    Workspace(const RateModel& own_model, const Population& population,
+              const kernels::CpuPath& own_path);
+
+    /// The calls that follow are for that tracer. Its derivatives must be drained before the next.
+    void turn_to(const Population& population) { population_ = &population; }
+    [[nodiscard]] const Population& population() const { return *population_; }
+    [[nodiscard]] const SeenComponent& seen(std::size_t component) const {
+        return rate_model.seen(*population_, component);
+    }
 
     /// For points on that grid. A component meets only one comb.
     Sightlines& sightlines(std::size_t component, DistanceGrid grid = {});
-    /// Each line's derivatives by the component's values, as summed so far.
+    /// Each line's derivatives by the component's slots, as summed so far.
     LineValues* by_value(std::size_t component);
     /// Adds those to `derivatives`, and starts them again from 0.
     void drain(std::span<double> derivatives);
@@ -54,7 +62,8 @@ public:
 private:
     Distances place(const DistanceGrids& grids, const DistanceRun& run);
 
-    /// By component, and by the type of grid.
+    const Population* population_;
+    /// By tracer and component, and then for a comb or not.
     std::vector<std::array<std::unique_ptr<Sightlines>, 2>> sightlines_;
     std::vector<LineValues> by_value_;
     std::vector<bool> in_use_;

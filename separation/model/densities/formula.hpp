@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "separation/model/densities/stages.hpp"
+#include "separation/model/sky/cone.hpp"
 
 namespace mws::survey {
 
 /// The stages of ln(density). `shape` is Stages, or a function from a Point to the shape's
 /// logarithm.
-auto stages_of(double sun, auto ln_density, const auto& shape) {
+auto stages_of(Sun sun, auto ln_density, const auto& shape) {
     if constexpr (requires { shape.on_line; }) {
         return Stages{shape.on_line,
                       [ln_density, at_point = shape.at_point](auto... arguments) {
@@ -21,7 +22,8 @@ auto stages_of(double sun, auto ln_density, const auto& shape) {
     } else {
         return Stages{[](const Point& u) { return std::tuple{u.x, u.y, u.z}; },
                       [=](auto r, auto /*ln_r*/, auto x, auto y, auto z) {
-                          return ln_density + shape(Point{r * x - sun, r * y, r * z});
+                          return ln_density +
+                                 shape(Point{r * x - sun.distance, r * y, r * z + sun.height});
                       }};
     }
 }
@@ -104,6 +106,13 @@ public:
         return scale_in_(sky_cone);
     }
     [[nodiscard]] bool has_peak() const override { return Lines::peaked; }
+    [[nodiscard]] std::optional<Core> core() const override {
+        if constexpr (requires { scale_in_.core; }) {
+            return scale_in_.core;
+        } else {
+            return {};
+        }
+    }
     [[nodiscard]] std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
                                                          double /*lent_blur*/) const override {
         return std::make_unique<Lines>(path, plain_, dual_);
@@ -119,16 +128,17 @@ private:
 
 /// `Formula::log_shape(sun_distance, values...)` returns the `shape` of stages_of.
 /// `Formula::feature_scale(sun_distance, ln_density, values...)` takes plain numbers, and returns a
-/// function from a SkyCone to a FeatureScale.
+/// function from a SkyCone to a FeatureScale. That may have a member `core`.
 template <class Formula, std::size_t... index>
-std::unique_ptr<ComponentDensity> formula_density(std::span<const double> values, double sun,
+std::unique_ptr<ComponentDensity> formula_density(std::span<const double> values, Sun sun,
                                                   std::index_sequence<index...> /*all*/) {
     return std::unique_ptr<ComponentDensity>(new FormulaDensity(
         stages_of(sun, dual::Constant{values[0]},
-                  Formula::log_shape(sun, dual::Constant{values[index + 1]}...)),
-        stages_of(sun, dual::Dual<1>{values[0], {1}},
-                  Formula::log_shape(sun, dual::Dual<2U << index>{values[index + 1], {1}}...)),
-        Formula::feature_scale(sun, values[0], values[index + 1]...),
+                  Formula::log_shape(sun.distance, dual::Constant{values[index + 1]}...)),
+        stages_of(
+            sun, dual::Dual<1>{values[0], {1}},
+            Formula::log_shape(sun.distance, dual::Dual<2U << index>{values[index + 1], {1}}...)),
+        Formula::feature_scale(sun.distance, values[0], values[index + 1]...),
         std::index_sequence<index...>{}));
 }
 
@@ -137,9 +147,8 @@ template <class Formula, std::size_t count>
 Kind formula_kind(std::string name, std::vector<Quantity> quantities) {
     quantities.insert(quantities.begin(), ln_density_quantity());
     return {std::move(name), std::move(quantities),
-            [](std::span<const double> values, const StreamFrame&, double sun_distance) {
-                return formula_density<Formula>(values, sun_distance,
-                                                std::make_index_sequence<count>{});
+            [](std::span<const double> values, const StreamFrame&, Sun sun) {
+                return formula_density<Formula>(values, sun, std::make_index_sequence<count>{});
             }};
 }
 
@@ -164,11 +173,10 @@ inline bool meets_plane(const Cone& cone) { return std::abs(cone.middle.z) <= co
 
 /// The scale of a density that may have a cusp at the Galaxy's centre. `squeeze` is under 1 if it
 /// is flattened.
-inline FeatureScale scale_beside_centre(const SkyCone& sky_cone, double sun, double squeeze) {
-    const Vec3 u = sky_cone.cone.middle;
-    const double angle =
-        std::max(0.0, std::atan2(std::sqrt(u.y * u.y + u.z * u.z), u.x) - sky_cone.cone.radius);
-    const double ratio = std::max(sky_cone.reach.min / sun, sun / sky_cone.reach.max);
+inline FeatureScale scale_beside_centre(const SkyCone& sky_cone, Sun sun, double squeeze) {
+    const double angle = gap_between(sky_cone.cone, sun.centre());
+    const double ratio =
+        std::max(sky_cone.reach.min / sun.distance, sun.distance / sky_cone.reach.max);
     const double depth = ratio > 1 ? std::log(ratio) : 0;
     const double distance = std::sqrt(angle * angle + depth * depth);
     const double width = singularity_as_gaussian * squeeze * distance;

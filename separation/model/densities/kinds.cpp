@@ -19,10 +19,13 @@ const Kinds& known_kinds() {
     static const Kinds table = {
         MWS_KIND(double_power_law),
         MWS_KIND(einasto),
+        MWS_KIND(power_law),
         MWS_KIND(disk),
         MWS_KIND(cloud),
+        MWS_KIND(satellite),
         MWS_KIND(tube),
         MWS_KIND(track),
+        MWS_KIND(contaminant),
     };
     // clang-format on
 #undef MWS_KIND

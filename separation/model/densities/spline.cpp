@@ -85,4 +85,20 @@ void Splines::weigh(const kernels::CpuPath& path, const kernels::LineValues& pos
     });
 }
 
+void Splines::weigh_extended(const kernels::CpuPath& path, const kernels::LineValues& positions,
+                             kernels::LineValues* weights) const {
+    weigh(path, positions, weights);
+    const std::size_t last = knots_.size() - 1;
+    for (const auto& [end, inner] : {std::pair<std::size_t, std::size_t>{0, 1}, {last, last - 1}}) {
+        const double width = knots_[end] - knots_[inner];
+        const auto past = kernels::on_each_line([&, from = knots_[end]](auto line) {
+            return std::max(0.0, (positions.at[line] - from) / width);
+        });
+        for (std::size_t knot = 0; knot <= last; ++knot) {
+            const double rise = (knot == end ? 1 : 0) - (knot == inner ? 1 : 0);
+            add_scaled(weights[knot], rise + unit_bends_[knot][inner] * width * width / 6, past);
+        }
+    }
+}
+
 }  // namespace mws::survey

@@ -24,6 +24,9 @@ public:
     /// Fills in weights such that spline(position) = Σ weights[knot] × value[knot].
     void weigh(const kernels::CpuPath& path, const kernels::LineValues& positions,
                kernels::LineValues* weights) const;
+    /// The same for splines that go on straight past the end knots.
+    void weigh_extended(const kernels::CpuPath& path, const kernels::LineValues& positions,
+                        kernels::LineValues* weights) const;
 
 private:
     [[nodiscard]] std::size_t interval_of(double position) const;

@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include "common/error.hpp"
-#include "separation/model/selection/turnoff.hpp"
 
 namespace mws::survey {
 namespace {
@@ -55,26 +54,52 @@ Interval usual_bounds(const Quantity& quantity, double start) {
     return {std::min(bounds.min, start), std::max(bounds.max, start)};
 }
 
-Interval bounds_of(const Quantity& quantity, const Value& value) {
-    const Interval usual = usual_bounds(quantity, value.value);
-    return {value.min.value_or(usual.min), value.max.value_or(usual.max)};
-}
-
 bool turns_freely(const Quantity& quantity, const Value& value) {
     return quantity.scale == Scale::angle && !value.min && !value.max && !value.prior;
 }
 
 }  // namespace
 
-const Quantity& calibration_quantity() {
-    static const Quantity quantity{"calibration",      "",   1, {0, largest_value},
-                                   Scale::logarithmic, 1000, 1};
+Quantity ratio_quantity(const std::string& tracer, double value) {
+    Quantity quantity{"ratio_" + tracer, "", 1, {0, largest_value}, Scale::logarithmic, 1e4, 1};
+    if (value == 0) {
+        quantity = {.name = quantity.name, .bounds = {0, 0}, .limit = {{0, largest_value}}};
+    }
     return quantity;
 }
 
-const Quantity& faint_limit_quantity() {
-    static const Quantity quantity{"faint_limit", "mag", sdss_faint_limit, {-50, 50}, {}, 3, 0.3};
+const Quantity& absolute_magnitude_quantity() {
+    static const Quantity quantity{.name = "absolute_magnitude",
+                                   .unit = "mag",
+                                   .bounds = {-20, 20},
+                                   .leeway = 2,
+                                   .stride = 0.2,
+                                   .limit = {{-20, 20}}};
     return quantity;
+}
+
+bool is_field_value(std::string_view name) {
+    return std::ranges::any_of(field_values(),
+                               [&](const FieldValue& one) { return one.quantity.name == name; });
+}
+
+std::size_t density_count(const Component& component) {
+    return component.kind->quantities.front().size(component.stream_frame);
+}
+
+std::size_t first_of_tracer(const Survey& survey, std::size_t field) {
+    return std::ranges::find(survey.fields, survey.fields.at(field).tracer, &Field::tracer) -
+           survey.fields.begin();
+}
+
+const std::string& tracer_name(const Survey& survey, std::size_t field) {
+    const std::string& own = survey.fields.at(field).tracer.name;
+    return own.empty() ? survey.fields[first_of_tracer(survey, field)].name : own;
+}
+
+Interval bounds_of(const Quantity& quantity, const Value& value) {
+    const Interval usual = usual_bounds(quantity, value.value);
+    return {value.min.value_or(usual.min), value.max.value_or(usual.max)};
 }
 
 std::string value_name(const Quantity& quantity, std::size_t number) {
@@ -88,10 +113,11 @@ Fault value_fault(const Quantity& quantity, std::size_t number, const Value& val
                                       {"the min of ", value.min},
                                       {"the max of ", value.max}}) {
         if (given && !limit.holds(*given)) {
-            return limit.min > 0 ? fmt::format("{}{} is {}; it must be positive and finite", what,
-                                               name, *given)
-                                 : fmt::format("{}{} is {}; it must be from {} to {}", what, name,
-                                               *given, limit.min, limit.max);
+            return limit.min > 0 && !quantity.limit
+                       ? fmt::format("{}{} is {}; it must be positive and finite", what, name,
+                                     *given)
+                       : fmt::format("{}{} is {}; it must be from {} to {}", what, name, *given,
+                                     limit.min, limit.max);
         }
     }
     if (const Interval bounds = bounds_of(quantity, value); !bounds.holds(value.value)) {
@@ -208,25 +234,23 @@ Survey with_first_streams(Survey survey, std::size_t count) {
 void set_free(Survey& survey, std::string_view name, bool free) {
     bool found = false;
     for (Field& field : survey.fields) {
-        const auto names = [&](const Quantity& quantity) {
-            return name == quantity.name || name == field.name + "." + quantity.name;
-        };
-        const bool has_limit = names(faint_limit_quantity()) && field.tracer.turnoff;
-        found |= names(calibration_quantity()) || has_limit || name == field.name;
-        if (free && names(calibration_quantity()) && !field.calibration) {
-            field.calibration = {1};
-        }
-        if (free && has_limit && !field.faint_limit) {
-            field.faint_limit = {sdss_faint_limit};
+        // Any field has a calibration, and one of turnoff stars has a faint limit.
+        const std::array has{true, field.tracer.turnoff && !fades_by_sky(field), false};
+        found |= name == field.name;
+        for (std::size_t at = 0; const auto& [quantity, member] : field_values()) {
+            if (has.at(at++) &&
+                (name == quantity.name || name == field.name + "." + quantity.name)) {
+                found = true;
+                field.*member = free && !(field.*member) ? Value{*quantity.usual} : field.*member;
+            }
         }
     }
+    const bool of_fields = is_field_value(name);
     for_each_value(survey, [&](const std::string& owner, const Quantity& quantity,
                                std::size_t number, Value& value) {
-        const bool of_field =
-            &quantity == &calibration_quantity() || &quantity == &faint_limit_quantity();
         if (name == "all" || name == owner || name == owner + "." + quantity.name ||
             name == owner + "." + value_name(quantity, number) ||
-            (of_field && name == quantity.name)) {
+            (of_fields && name == quantity.name)) {
             value.fixed = !free;
             found = true;
         }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/branch_free.hpp"
+#include "separation/model/selection/selection_function.hpp"
 
 namespace mws::survey {
 namespace {
@@ -15,14 +15,33 @@ constexpr double longest_step = 0.05;
 constexpr double steps_in_a_sigma = 10;
 constexpr double reach_in_sigmas = 5.5;
 
-Fading logistic(double magnitude, double limit, double steepness) {
-    const double share = 1 / (1 + branch_free::exp(steepness * (magnitude - limit)));
-    return {share, steepness * (1 - share)};
+/// Calls `visit(magnitude, weight)` for a Gauss rule on pieces of the table no longer than that.
+void for_each_tabulated(std::span<const LuminosityPoint> table, double longest, auto visit) {
+    for (std::size_t at = 1; at < table.size(); ++at) {
+        const auto [from, to] = std::pair{table[at - 1], table[at]};
+        const double length = to.magnitude - from.magnitude;
+        const int pieces = static_cast<int>(std::ceil(length / longest));
+        for (int piece = 0; piece < pieces && from.share + to.share > 0; ++piece) {
+            for (const auto [position, weight] : legendre_rule(2)) {
+                const double part = (piece + (1 + position) / 2) / pieces;
+                visit(from.magnitude + part * length,
+                      weight / 2 * length / pieces * std::lerp(from.share, to.share, part));
+            }
+        }
+    }
 }
 
 }  // namespace
 
-LuminosityFunction::LuminosityFunction(const Tracer& tracer) : tracer_(tracer) {
+LuminosityFunction::LuminosityFunction(const Tracer& tracer)
+    : tracer_(tracer),
+      width_(tracer.turnoff ? 0.55 : tracer.spread),
+      reach_((tracer.turnoff ? spread_reach : reach_in_sigmas * tracer.spread) /
+             magnitudes_per_e_fold) {
+    if (is_tabulated()) {
+        add_tabulated_nodes();
+        return;
+    }
     if (tracer.turnoff) {
         turnoff_.emplace(Model{.generation = Generation::classic,
                                .modfit = tracer.turnoff->modfit,
@@ -30,17 +49,72 @@ LuminosityFunction::LuminosityFunction(const Tracer& tracer) : tracer_(tracer) {
         for (const auto& [t, ratio, weight] : turnoff_->nodes()) {
             nodes_.push_back({ratio, weight / (ratio * ratio * ratio), t > 0 ? t * t : 0});
         }
-        return;
+    } else {
+        add_gaussian_nodes();
     }
-    const double step = std::min(longest_step, tracer.spread / steps_in_a_sigma);
-    const int steps =
-        step > 0 ? static_cast<int>(std::ceil(reach_in_sigmas * tracer.spread / step)) : 0;
+    segments_ = {{{-reach_, 0}}, {{0, reach_}}};
+    if (const std::size_t middle = nodes_.size() / 2; middle > 0) {
+        node_spacing_ = nodes_[middle].offset - nodes_[middle - 1].offset;
+    }
+}
+
+void LuminosityFunction::add_gaussian_nodes() {
+    const double spread = tracer_.spread;
+    const double step = std::min(longest_step, spread / steps_in_a_sigma);
+    const int steps = step > 0 ? static_cast<int>(std::ceil(reach_in_sigmas * spread / step)) : 0;
     for (int at = -steps; at <= steps; ++at) {
         const double t = at * step;
         nodes_.push_back({TurnoffSelection::ratio_at(-t),
-                          at == 0 ? 1 : std::exp(-std::pow(t / tracer.spread, 2) / 2), 0});
-        gaussian_weight_ += nodes_.back().weight;
+                          at == 0 ? 1 : std::exp(-std::pow(t / spread, 2) / 2), 0});
+        node_weight_ += nodes_.back().weight;
     }
+    rule_sigma_ = spread / magnitudes_per_e_fold;
+}
+
+void LuminosityFunction::add_tabulated_nodes() {
+    const std::vector<LuminosityPoint>& table = tracer_.luminosity_function;
+    const double mean = mean_magnitude(table);
+    const auto offset_at = [&](double magnitude) {
+        return (mean - magnitude) / magnitudes_per_e_fold;
+    };
+    const double longest =
+        std::min(longest_step, (table.back().magnitude - table.front().magnitude) / 50);
+    double variance = 0;
+    for_each_tabulated(table, longest, [&](double magnitude, double weight) {
+        nodes_.push_back({std::exp(offset_at(magnitude)), weight, 0});
+        node_weight_ += weight;
+        variance += weight * std::pow(offset_at(magnitude), 2);
+    });
+    std::ranges::reverse(nodes_);
+    // The nodes repeat with each piece.
+    node_spacing_ = longest / magnitudes_per_e_fold;
+
+    const double unit = magnitudes_per_e_fold / node_weight_;
+    for (auto from = table.rbegin(), to = from + 1; to != table.rend(); from = to++) {
+        if (const Interval offsets{offset_at(from->magnitude), offset_at(to->magnitude)};
+            from->share + to->share > 0) {
+            const double slope = unit * (to->share - from->share) / offsets.width();
+            segments_.push_back({offsets, unit * from->share - slope * offsets.min, slope});
+        }
+    }
+    reach_ = std::max(-segments_.front().offsets.min, segments_.back().offsets.max);
+    const double sigma = std::sqrt(variance / node_weight_);
+    // Its corners make it sharper than a Gaussian of its sigma, and its tails may reach further.
+    width_ = magnitudes_per_e_fold * sigma / 2;
+    rule_sigma_ = std::max(sigma, reach_ / 3);
+
+    std::vector<WeightedPoint> points(nodes_.size());
+    std::ranges::transform(nodes_, points.begin(), [&](const Node& node) {
+        return WeightedPoint{node.offset / *rule_sigma_, node.weight / node_weight_};
+    });
+    const Recurrence recurrence(points, most_hermite_nodes);
+    for (std::size_t order = 1; order <= most_hermite_nodes; ++order) {
+        rules_.push_back(recurrence.gauss_rule(order));
+    }
+}
+
+std::span<const WeightedPoint> LuminosityFunction::rule(std::size_t order) const {
+    return is_tabulated() ? rules_.at(order - 1) : hermite_rule(order);
 }
 
 double LuminosityFunction::falloff(double magnitude) const {
@@ -58,24 +132,20 @@ double LuminosityFunction::total_weight(double magnitude) const {
 
 double LuminosityFunction::efficiency(double magnitude) const {
     // SDSS's faint limit is divided out, because fading_at applies each field's own.
-    const double detected =
-        turnoff_ ? turnoff_->at(distance_at(magnitude)).norm * total_weight(magnitude) /
-                       logistic(magnitude, sdss_faint_limit, sdss_faint_steepness).share
-                 : 1;
+    const double detected = turnoff_ ? turnoff_->at(distance_at(magnitude)).norm *
+                                           total_weight(magnitude) / sdss_fading(magnitude)
+                                     : 1;
     return detected / magnitudes_per_e_fold;
 }
 
 double LuminosityFunction::efficiency(const Node& node, double magnitude) const {
     if (!turnoff_) {
-        return node.weight / gaussian_weight_ / magnitudes_per_e_fold;
+        return node.weight / node_weight_ / magnitudes_per_e_fold;
     }
     const auto [norm, fall] = turnoff_->at(distance_at(magnitude));
-    return norm * node.weight * std::exp(-fall * node.t_squared) /
-           logistic(magnitude, sdss_faint_limit, sdss_faint_steepness).share /
+    return norm * node.weight * std::exp(-fall * node.t_squared) / sdss_fading(magnitude) /
            magnitudes_per_e_fold;
 }
-
-double LuminosityFunction::width() const { return turnoff_ ? 0.55 : tracer_.spread; }
 
 double LuminosityFunction::distance_at(double magnitude) const {
     return std::exp(ln_distance_at(magnitude));
@@ -105,7 +175,7 @@ double LuminosityFunction::Shape::integral() const {
     const auto side = [&](double falloff) {
         return std::sqrt(std::numbers::pi / falloff) / 2 * std::erf(std::sqrt(falloff) * reach);
     };
-    return side(near_falloff) + side(far_falloff);
+    return far_falloff == 0 ? 1 : side(near_falloff) + side(far_falloff);
 }
 
 LuminosityFunction::Shape LuminosityFunction::shape(double distance) const {
@@ -114,40 +184,36 @@ LuminosityFunction::Shape LuminosityFunction::shape(double distance) const {
         return {to_ln_r * turnoff_->faint_falloff(distance), to_ln_r * turnoff_->bright_falloff(),
                 reach()};
     }
-    const double falloff = to_ln_r / (2 * tracer_.spread * tracer_.spread);
+    const double falloff = is_tabulated() ? 0 : to_ln_r / (2 * tracer_.spread * tracer_.spread);
     return {falloff, falloff, reach()};
 }
 
-double LuminosityFunction::reach() const {
-    return (turnoff_ ? spread_reach : reach_in_sigmas * tracer_.spread) / magnitudes_per_e_fold;
-}
-
 std::optional<double> LuminosityFunction::gaussian_sigma() const {
-    return turnoff_ ? std::nullopt : std::optional(tracer_.spread / magnitudes_per_e_fold);
+    return is_tabulated() ? std::nullopt : rule_sigma_;
 }
 
 double apparent_magnitude(const Tracer& tracer, double distance) {
     return tracer.absolute_magnitude + 10 + magnitudes_per_e_fold * std::log(distance);
 }
 
-double listed_completeness(const Field& field, double magnitude) {
-    const auto& points = field.completeness;
-    const auto above =
-        std::ranges::upper_bound(points, magnitude, {}, &CompletenessPoint::magnitude);
-    if (above == points.begin() || above == points.end()) {
-        return points.empty() ? 1 : (above == points.end() ? points.back() : points.front()).share;
-    }
-    const CompletenessPoint& below = above[-1];
-    return std::lerp(below.share, above->share,
-                     (magnitude - below.magnitude) / (above->magnitude - below.magnitude));
+double apparent_distance(const Tracer& tracer, double magnitude) {
+    return std::exp((magnitude - tracer.absolute_magnitude - 10) / magnitudes_per_e_fold);
 }
 
-Fading fading_at(const Field& field, double magnitude) {
-    if (!field.faint_limit && !field.tracer.turnoff) {
-        return {};
-    }
-    return logistic(magnitude, field.faint_limit ? field.faint_limit->value : sdss_faint_limit,
-                    field.faint_width ? 1 / *field.faint_width : sdss_faint_steepness);
+double distance_shift(const Tracer& tracer) {
+    return tracer.fitted_magnitude ? (tracer.absolute_magnitude - tracer.fitted_magnitude->value) /
+                                         magnitudes_per_e_fold
+                                   : 0;
+}
+
+double mean_magnitude(std::span<const LuminosityPoint> table) {
+    double area = 0;
+    double moment = 0;
+    for_each_tabulated(table, limits::magnitude, [&](double magnitude, double weight) {
+        area += weight;
+        moment += weight * magnitude;
+    });
+    return moment / area;
 }
 
 }  // namespace mws::survey

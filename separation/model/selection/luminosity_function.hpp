@@ -1,4 +1,4 @@
-// A tracer's luminosity function, and the fraction of its stars that a field detects.
+// A tracer's luminosity function.
 #pragma once
 
 #include <cmath>
@@ -34,7 +34,7 @@ public:
     /// That times the node's share of the spread. It costs far less than the sum over the nodes.
     [[nodiscard]] double efficiency(const Node& node, double magnitude) const;
     /// The sigma, in magnitudes, of a Gaussian that is as smooth.
-    [[nodiscard]] double width() const;
+    [[nodiscard]] double width() const { return width_; }
 
     [[nodiscard]] double distance_at(double magnitude) const;
     [[nodiscard]] double ln_distance_at(double magnitude) const;
@@ -49,37 +49,61 @@ public:
         double reach;
 
         [[nodiscard]] double at(double offset) const;
+        /// Times the segments. It is 1 for a tabulated function.
         [[nodiscard]] double integral() const;
     };
+    /// It multiplies the Shape, which is flat for a tabulated function.
+    struct Segment {
+        Interval offsets;
+        double level = 1;
+        double slope = 0;
+
+        [[nodiscard]] double at(double offset) const { return level + slope * offset; }
+    };
+    /// The ranges over which the function is smooth, ascending. Unless it is tabulated, they are
+    /// its two sides.
+    [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+    [[nodiscard]] bool is_tabulated() const { return !tracer_.luminosity_function.empty(); }
     /// Not for a Gaussian without a spread.
     [[nodiscard]] Shape shape(double distance) const;
     /// In ln r.
-    [[nodiscard]] double reach() const;
+    [[nodiscard]] double reach() const { return reach_; }
     /// The sigma in ln r, if the function is one whole Gaussian.
     [[nodiscard]] std::optional<double> gaussian_sigma() const;
+    /// The Gauss rule of a Gaussian or a tabulated function, in units of `rule_sigma`. The order is
+    /// at most most_hermite_nodes.
+    [[nodiscard]] std::span<const WeightedPoint> rule(std::size_t order) const;
+    /// The sigma in ln r of a Gaussian whose rules are about as good. Turnoff stars have none.
+    [[nodiscard]] std::optional<double> rule_sigma() const { return rule_sigma_; }
+    /// The longest step in ln r between two nodes, where a thin component may hide.
+    [[nodiscard]] double node_spacing() const { return node_spacing_; }
 
 private:
+    void add_gaussian_nodes();
+    void add_tabulated_nodes();
     [[nodiscard]] double total_weight(double magnitude) const;
 
     Tracer tracer_;
     std::optional<TurnoffSelection> turnoff_;
     std::vector<Node> nodes_;
-    /// The sum of a Gaussian spread's weights.
-    double gaussian_weight_ = 0;
+    /// The sum of the nodes' weights, but for turnoff stars.
+    double node_weight_ = 0;
+    double node_spacing_ = 0;
+    double width_;
+    double reach_;
+    std::vector<Segment> segments_;
+    std::optional<double> rule_sigma_;
+    /// By order, for a tabulated function.
+    std::vector<std::vector<WeightedPoint>> rules_;
 };
 
-/// The magnitude of a star of the tracer's mean luminosity, at that distance in kpc.
+/// The magnitude of a star of the tracer's nominal luminosity at that distance in kpc, and the
+/// inverse.
 double apparent_magnitude(const Tracer& tracer, double distance);
-
-/// Interpolates the field's table of completeness at that magnitude.
-double listed_completeness(const Field& field, double magnitude);
-
-/// The fall of completeness at a field's faint limit: share = 1 / (1 + exp((m - limit) / width)).
-struct Fading {
-    double share = 1;
-    /// d ln share / d limit.
-    double slope = 0;
-};
-Fading fading_at(const Field& field, double magnitude);
+double apparent_distance(const Tracer& tracer, double magnitude);
+/// ln(true distance / apparent distance) for a star of the fitted magnitude.
+double distance_shift(const Tracer& tracer);
+/// The table must have an area.
+double mean_magnitude(std::span<const LuminosityPoint> table);
 
 }  // namespace mws::survey

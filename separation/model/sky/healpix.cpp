@@ -45,6 +45,20 @@ Place place_at(double longitude, double z) {
     return {face, (north + east) / 2, (north - east) / 2};
 }
 
+Place ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside) {
+    const std::uint32_t cap = 2 * nside * (nside - 1);
+    const std::uint32_t mirrored = 12 * nside * nside - 1 - pixel;
+    if (const std::uint32_t polar = std::min(pixel, mirrored); polar < cap) {
+        const double ring = std::floor((1 + std::sqrt(1 + 2.0 * polar)) / 2);
+        const double side = polar == pixel ? 1 : -1;
+        return place_at(side * 2 * (polar - 2 * ring * (ring - 1) + 0.5) / ring,
+                        side * (1 - ring * ring / (3.0 * nside * nside)));
+    }
+    const std::uint32_t below_cap = (pixel - cap) / (4 * nside);
+    const double step = (pixel - cap) % (4 * nside) + (below_cap % 2 == 0 ? 0.5 : 0);
+    return place_at(2 * step / nside, (2 - 2.0 * below_cap / nside) / 3);
+}
+
 }  // namespace
 
 Place place_of(Vec3 direction) {
@@ -85,18 +99,8 @@ Place southern_corner(std::uint32_t nested, std::uint32_t nside) {
     return place;
 }
 
-Place ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside) {
-    const std::uint32_t cap = 2 * nside * (nside - 1);
-    const std::uint32_t mirrored = 12 * nside * nside - 1 - pixel;
-    if (const std::uint32_t polar = std::min(pixel, mirrored); polar < cap) {
-        const double ring = std::floor((1 + std::sqrt(1 + 2.0 * polar)) / 2);
-        const double side = polar == pixel ? 1 : -1;
-        return place_at(side * 2 * (polar - 2 * ring * (ring - 1) + 0.5) / ring,
-                        side * (1 - ring * ring / (3.0 * nside * nside)));
-    }
-    const std::uint32_t below_cap = (pixel - cap) / (4 * nside);
-    const double step = (pixel - cap) % (4 * nside) + (below_cap % 2 == 0 ? 0.5 : 0);
-    return place_at(2 * step / nside, (2 - 2.0 * below_cap / nside) / 3);
+std::uint32_t as_nested(std::uint32_t pixel, std::uint32_t nside, bool nested) {
+    return nested ? pixel : nested_pixel(ring_pixel_middle(pixel, nside), nside);
 }
 
 }  // namespace mws::healpix

@@ -19,6 +19,7 @@ Vec3 direction_of(const Place& place);
 
 std::uint32_t nested_pixel(const Place& place, std::uint32_t nside);
 Place southern_corner(std::uint32_t nested, std::uint32_t nside);
-Place ring_pixel_middle(std::uint32_t pixel, std::uint32_t nside);
+/// The nested number of a pixel that is given in either order.
+std::uint32_t as_nested(std::uint32_t pixel, std::uint32_t nside, bool nested);
 
 }  // namespace mws::healpix

@@ -37,10 +37,11 @@ Filling filling_of(const Region& region, std::vector<Vec3> stars) {
     double area = 0;
     double empty = 0;
     for (const Piece& piece : region.pieces(size, size)) {
-        area += piece.area;
-        empty += filled.contains(piece.cell) ? 0 : piece.area;
+        const double own = piece.area * region.share(region.direction_in(piece, 0.5, 0.5));
+        area += own;
+        empty += filled.contains(piece.cell) ? 0 : own;
     }
-    return {stars.size(), empty / area};
+    return {stars.size(), area > 0 ? empty / area : 1};
 }
 
 struct OtherReading {

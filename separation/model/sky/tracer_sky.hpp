@@ -8,21 +8,30 @@
 
 #include "common/pulse.hpp"
 #include "kernels/lattice.hpp"
-#include "separation/model/sky/region.hpp"
+#include "separation/model/sky/patchwork.hpp"
 
 namespace mws::survey {
+
+/// A node of a quadrature over the sky.
+struct Spot {
+    Vec3 direction;
+    /// In steradians, times the footprint's share.
+    double area;
+    /// The sky that it stands for.
+    Plot plot;
+};
 
 /// A quadrature over the sky that the fields own.
 struct Sampling {
     struct FieldPiece : Piece {
         std::size_t field;
-        /// Whether no other field owns a part of it.
+        /// Whether no other field's boxes own a part of it.
         bool whole = true;
+        /// Patchwork::even_share.
+        std::optional<double> share;
         kernels::IndexRange samples;
     };
-    struct Sample {
-        Vec3 direction;
-        double area;
+    struct Sample : Spot {
         std::size_t piece;
     };
 
@@ -52,7 +61,9 @@ public:
     /// Its pieces lie within cells. Both sizes are in degrees.
     [[nodiscard]] Sampling sampling(double spacing, double cell_size, const Pulse& pulse) const;
 
-    using Take = std::function<void(Vec3 direction, double area)>;
+    [[nodiscard]] Patchwork patchwork(std::size_t field, const Plot& plot) const;
+
+    using Take = std::function<void(const Spot& spot)>;
     /// Takes a Gauss rule, of so many nodes along each side up to 8, for the part of the piece that
     /// its field owns. Returns whether that is all of it, which `piece.whole` may say beforehand.
     /// A `side` of 1 or -1 keeps only what lies north or south of the Galaxy's plane.
@@ -60,10 +71,16 @@ public:
                 int side = 0) const;
 
 private:
+    [[nodiscard]] std::size_t place_of(std::size_t field) const;
+    /// Whether no other field's boxes own a direction in the field's own boxes.
+    [[nodiscard]] bool wins_among_boxes(std::size_t field, Vec3 direction) const;
+
     Tracer tracer_;
     Interval magnitudes_;
     std::vector<std::size_t> fields_;
-    std::vector<Region> regions_;
+    std::vector<std::unique_ptr<const Region>> regions_;
+    /// Those without boxes. Each owns all its sky that no earlier one covers.
+    std::vector<const Region*> unboxed_;
 };
 
 }  // namespace mws::survey

@@ -1,6 +1,7 @@
 // Survey files and their star tables. docs/surveys.md has the format.
 #pragma once
 
+#include <any>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -22,6 +23,8 @@ struct Sources {
     Kinds kinds = known_kinds();
     /// Pixels that are in memory, by the name that stands for their file.
     std::map<std::string, decltype(Footprint::pixels)> masks;
+    /// If set, it keeps the maps and tables that are read, and gives them again.
+    std::shared_ptr<std::map<std::string, std::any>> known;
 };
 
 // All throw InputError, with the file, the line and the cause.
@@ -29,7 +32,8 @@ struct Sources {
 Survey read_survey_file(const std::filesystem::path& path, const Warn& warn,
                         const Sources& sources = {});
 
-/// For a file in `folder`, from which it names the tables. Values keep every digit.
+/// For a file in `folder`, from which it names the tables. Values keep every digit. Throws
+/// InputError for a map that has no file, and for a SelectionFactor that no file gave.
 std::string format_survey_file(const Survey& survey, const std::filesystem::path& folder = ".");
 
 /// From --columns, as in `ra=1,dec=2,magnitude=g`. Without keys they are l, b and the distance,

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -44,6 +45,8 @@ struct Quantity {
     std::optional<Interval> limit;
     /// By default a search takes the logarithm of a logarithmic quantity.
     std::optional<Warp> warp;
+    /// The default value is fixed.
+    bool held = false;
 
     [[nodiscard]] std::size_t size(const StreamFrame& stream_frame) const {
         return roughness ? stream_frame.knots.size() : count;
@@ -105,6 +108,12 @@ struct DepthPeak {
     LineValues sigma;
 };
 
+/// A ball, in kpc from the Sun.
+struct Core {
+    Vec3 place;
+    double radius = 0;
+};
+
 /// One component along a block of lines of sight. Each thread needs its own.
 class Sightlines {
 public:
@@ -133,8 +142,12 @@ public:
         const SkyCone& sky_cone) const = 0;
     /// Whether density r^3 has one peak along each line, which Sightlines::peak gives.
     [[nodiscard]] virtual bool has_peak() const { return false; }
-    /// The peak's sigma, if it is exactly a Gaussian in ln r on every line.
+    /// The peak's least sigma, if it is exactly a Gaussian in ln r on every line.
     [[nodiscard]] virtual std::optional<double> gaussian_depth() const { return {}; }
+    /// For a small core with long tails, about which a line's nodes must gather.
+    [[nodiscard]] virtual std::optional<Core> core() const { return {}; }
+    /// Whether its distances are apparent ones, so that the luminosity function does not blur it.
+    [[nodiscard]] virtual bool is_apparent() const { return false; }
     /// The density must outlive them. A `lent_blur` under gaussian_depth asks for the density
     /// which, convolved with a Gaussian of that sigma in ln r, is this one. For all others it is 0.
     [[nodiscard]] virtual std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
@@ -166,8 +179,8 @@ struct Centreline {
 struct Kind {
     std::string name;
     std::vector<Quantity> quantities;
-    std::function<std::unique_ptr<ComponentDensity>(
-        std::span<const double> values, const StreamFrame& stream_frame, double sun_distance)>
+    std::function<std::unique_ptr<ComponentDensity>(std::span<const double> values,
+                                                    const StreamFrame& stream_frame, Sun sun)>
         density;
     /// Only for a kind of stream.
     std::function<Centreline(std::span<const double> values, const StreamFrame& stream_frame)>
@@ -177,6 +190,15 @@ struct Kind {
     std::function<void(std::span<const double> values, std::span<double> drifts)> limit_drifts;
     /// Its feature_scale is only a guess, so a plan refines it until the sums settle.
     bool opaque = false;
+    /// It is no star of the Galaxy. A component of it has one tracer, and knots in magnitude, which
+    /// `density` gets as the logarithms of apparent distances.
+    bool contaminant = false;
+    /// The keys that add values if they are given.
+    std::vector<std::string> options;
+    /// If set, it gives the kind that has so many values for each key that is given, as in
+    /// {{"tilt", 1}}. It throws InputError if they do not go together.
+    using Sizes = std::map<std::string, std::size_t>;
+    std::function<Kind(const Sizes& given)> variant;
 
     [[nodiscard]] bool has_splines() const;
 };

@@ -1,33 +1,31 @@
-#include "separation/model/densities/kinds/ellipsoid.hpp"
+#include "separation/model/densities/kinds/halo.hpp"
 
 namespace mws::survey {
 namespace {
 
-struct DoublePowerLaw {
-    static auto log_shape(double /*sun*/, auto radius, auto inner, auto outer, auto sharpness,
-                          auto q, auto p, auto turn) {
-        return [=, log_t_at = log_ellipsoid_radius(radius, q, p, turn),
-                fall = (inner - outer) / sharpness](const Point& at) {
-            const auto log_t = log_t_at(at);
-            return fall * log(1 + exp(sharpness * log_t)) - inner * log_t;
-        };
-    }
+RadialProfile two_slopes(std::span<const RadialProfile::Number> values) {
+    const auto [radius, inner, outer, sharpness] =
+        std::tuple{values[0], values[1], values[2], values[3]};
+    const double curvature = sharpness.value * std::abs(outer.value - inner.value) / 4;
+    return {.level = inner * log(radius),
+            .slope = -inner,
+            .bends = {{(inner - outer) / sharpness, sharpness, log(radius)}},
+            .width = std::min(1.6 / sharpness.value, 1 / std::sqrt(curvature))};
+}
 
-    static auto feature_scale(double sun, double /*ln_density*/, double /*radius*/, double inner,
-                              double outer, double sharpness, double q, double p, double /*turn*/) {
-        const double curvature = sharpness * std::abs(outer - inner) / 4;
-        return ellipsoid_scale(sun, std::min(1.6 / sharpness, 1 / std::sqrt(curvature)), q, p);
-    }
-};
+Kind double_power_law_with(const Kind::Sizes& given) {
+    Kind kind = halo_kind("double_power_law",
+                          {positive("radius", "kpc", 20, {1, 200}),
+                           {"inner", "", 2, {-2, 6}},
+                           {"outer", "", 4, {0, 12}},
+                           positive("sharpness", "", 1, {0.2, 20})},
+                          two_slopes, given);
+    kind.variant = double_power_law_with;
+    return kind;
+}
 
 }  // namespace
 
-Kind double_power_law_kind() {
-    return formula_kind<DoublePowerLaw, 7>(
-        "double_power_law", with_ellipsoid({positive("radius", "kpc", 20, {1, 200}),
-                                            {"inner", "", 2, {-2, 6}},
-                                            {"outer", "", 4, {0, 12}},
-                                            positive("sharpness", "", 1, {0.2, 20})}));
-}
+Kind double_power_law_kind() { return double_power_law_with({}); }
 
 }  // namespace mws::survey

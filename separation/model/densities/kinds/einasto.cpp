@@ -1,28 +1,27 @@
-#include "separation/model/densities/kinds/ellipsoid.hpp"
+#include "separation/model/densities/kinds/halo.hpp"
 
 namespace mws::survey {
 namespace {
 
-struct Einasto {
-    static auto log_shape(double /*sun*/, auto radius, auto n, auto q, auto p, auto turn) {
-        return [log_t_at = log_ellipsoid_radius(radius, q, p, turn), power = 1 / n,
-                d = 3 * n - 1.0 / 3 + 0.0079 / n](const Point& at) {
-            return d * (1 - exp(power * log_t_at(at)));
-        };
-    }
+RadialProfile einasto_profile(std::span<const RadialProfile::Number> values) {
+    const auto [radius, n] = std::tuple{values[0], values[1]};
+    const auto d = 3 * n - 1.0 / 3 + 0.0079 / n;
+    return {.level = d,
+            .bends = {{-d, 1 / n, log(radius)}},
+            .exponential = true,
+            .width = 0.3 * std::sqrt(n.value)};
+}
 
-    static auto feature_scale(double sun, double /*ln_density*/, double /*radius*/, double n,
-                              double q, double p, double /*turn*/) {
-        return ellipsoid_scale(sun, 0.3 * std::sqrt(n), q, p);
-    }
-};
+Kind einasto_with(const Kind::Sizes& given) {
+    Kind kind = halo_kind(
+        "einasto", {positive("radius", "kpc", 20, {1, 200}), positive("n", "", 2, {0.3, 20})},
+        einasto_profile, given);
+    kind.variant = einasto_with;
+    return kind;
+}
 
 }  // namespace
 
-Kind einasto_kind() {
-    return formula_kind<Einasto, 5>(
-        "einasto",
-        with_ellipsoid({positive("radius", "kpc", 20, {1, 200}), positive("n", "", 2, {0.3, 20})}));
-}
+Kind einasto_kind() { return einasto_with({}); }
 
 }  // namespace mws::survey

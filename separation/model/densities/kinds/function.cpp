@@ -9,7 +9,7 @@ struct FunctionAt {
     std::shared_ptr<const DensityFunction> function;
     double scale;
     Vector values;
-    double sun_distance;
+    Sun sun;
 };
 
 class FunctionSightlines final : public Sightlines {
@@ -25,7 +25,7 @@ public:
         places_.clear();
         for (const LineValues& r : points.r) {
             for (std::size_t line = 0; line < LineValues::size; ++line) {
-                places_.push_back(r.at[line] * (*lines_)[line] - Vec3{own_.sun_distance, 0, 0});
+                places_.push_back(r.at[line] * (*lines_)[line] + own_.sun.place());
             }
         }
         for_each_point(own_.values, points, [&](std::size_t row, std::size_t line, double density) {
@@ -88,7 +88,7 @@ public:
     [[nodiscard]] std::optional<FeatureScale> feature_scale(
         const SkyCone& sky_cone) const override {
         // Most functions are halos, which may have a cusp, or disks, which may have a kink.
-        FeatureScale scale = scale_beside_centre(sky_cone, own_.sun_distance, 0.7);
+        FeatureScale scale = scale_beside_centre(sky_cone, own_.sun, 0.7);
         scale.angle = std::min(scale.angle, finest_);
         scale.depth = std::min(scale.depth, finest_);
         scale.kink_on_plane = meets_plane(sky_cone.cone);
@@ -113,10 +113,9 @@ std::shared_ptr<const Kind> function_kind(std::string name, const std::vector<st
         kind.quantities.push_back({.name = value, .stride = 0});
     }
     kind.density = [shared = std::make_shared<const DensityFunction>(std::move(function)), finest](
-                       std::span<const double> values, const StreamFrame&, double sun_distance) {
+                       std::span<const double> values, const StreamFrame&, Sun sun) {
         return std::make_unique<FunctionDensity>(
-            FunctionAt{
-                shared, std::exp(values[0]), {values.begin() + 1, values.end()}, sun_distance},
+            FunctionAt{shared, std::exp(values[0]), {values.begin() + 1, values.end()}, sun},
             finest);
     };
     kind.opaque = true;

@@ -1,0 +1,144 @@
+// A completeness by HEALPix pixel, and by bins of magnitude or distance. It is 0 where no row
+// applies.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "separation/input/factors/factors.hpp"
+#include "separation/input/tables/number_column.hpp"
+#include "separation/model/sky/healpix.hpp"
+#include "separation/model/sky/shapes.hpp"
+
+namespace mws::survey {
+namespace {
+
+constexpr double endless = std::numeric_limits<double>::infinity();
+
+/// The pixel, the share, and then the ends of the bin if there are bins.
+Rows shares_in(Table& table) {
+    using Dimension = Unit::Dimension;
+    const auto has = [&](const std::string& name) {
+        return NumberColumn::find(table, name + "_min") || NumberColumn::find(table, name + "_max");
+    };
+    if (has("magnitude") && has("distance")) {
+        table.refuse_heading("it has bins of both magnitude and distance");
+    }
+    Rows made{{"pixel", "share"}};
+    if (const std::string name = has("magnitude") ? "magnitude" : "distance"; has(name)) {
+        made.titles.insert(made.titles.end(), {name + "_min", name + "_max"});
+    }
+    std::vector<NumberColumn> columns;
+    for (const std::string& title : made.titles) {
+        columns.push_back(NumberColumn::require(
+            table, title,
+            columns.size() < 2
+                ? std::nullopt
+                : std::optional(title[0] == 'm' ? Dimension::magnitude : Dimension::length)));
+    }
+    while (table.next_row()) {
+        if (made.size() == limits::completeness_rows) {
+            table.refuse(fmt::format("there are more rows than the limit of {}", made.size()));
+        }
+        made.cells.insert(made.cells.end(), {columns[0].value(0, 1e9), columns[1].value(0, 1)});
+        if (columns.size() > 2) {
+            const Interval bin{columns[2].value(-endless, endless),
+                               columns[3].value(-endless, endless)};
+            if (!(bin.max > bin.min)) {
+                table.refuse(
+                    fmt::format("its bin runs from {} to {}; it must rise", bin.min, bin.max));
+            }
+            made.cells.insert(made.cells.end(),
+                              {std::max(bin.min, -1e30), std::min(bin.max, 1e30)});
+        }
+    }
+    return made;
+}
+
+struct CompletenessBin {
+    /// Its nested number.
+    std::uint32_t pixel;
+    float share;
+    Interval range;
+};
+
+/// By pixel, and then by range.
+std::vector<CompletenessBin> bins_of(const Rows& rows, std::uint32_t nside, bool nested,
+                                     const NamedValue& name) {
+    std::vector<std::pair<CompletenessBin, std::size_t>> numbered;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+        const std::span row = rows[at];
+        if (row[0] != std::floor(row[0]) || row[0] >= 12.0 * nside * nside) {
+            name.check(
+                fmt::format("row {}: there is no pixel {} with nside {}", at + 1, row[0], nside));
+        }
+        numbered.push_back(
+            {{healpix::as_nested(static_cast<std::uint32_t>(row[0]), nside, nested),
+              static_cast<float>(row[1]), row.size() > 2 ? Interval{row[2], row[3]} : Interval{}},
+             at});
+    }
+    std::ranges::sort(numbered, {}, [](const auto& one) {
+        return std::tuple{one.first.pixel, one.first.range.min, one.second};
+    });
+    std::vector<CompletenessBin> bins;
+    for (const auto& [bin, row] : numbered) {
+        // Edges that were worked out apart may differ in their last digits.
+        if (!bins.empty() && bins.back().pixel == bin.pixel &&
+            !(bins.back().range.max - bin.range.min <= 1e-6)) {
+            name.check(fmt::format("rows {} and {} overlap, in the pixel {}",
+                                   numbered[bins.size() - 1].second + 1, row + 1, rows[row][0]));
+        }
+        bins.push_back(bin);
+    }
+    return bins;
+}
+
+}  // namespace
+
+std::optional<SelectionFactor> completeness_table_factor(const NamedValue& given,
+                                                         const Tracer& tracer,
+                                                         const NamedFiles& files) {
+    if (!given.has("table")) {
+        return {};
+    }
+    given.allow_only({"table", "nside", "nested", "frame"});
+    const auto nside = static_cast<std::uint32_t>(given.whole("nside", 1, limits::nside));
+    given.at("nside").check(std::has_single_bit(nside) ? Fault()
+                                                       : Fault("it must be a power of 2"));
+    // Neither has a default, since the wrong one gives shares that look as good as any.
+    const bool nested = given.at("nested").truth();
+    const Frame frame = frame_from(given.at("frame"));
+    const Shared<Rows> rows = files.rows(
+        given.at("table"), {{},
+                            0,
+                            request_for_titles({"pixel", "share", "magnitude_min", "magnitude_max",
+                                                "distance_min", "distance_max"},
+                                               2),
+                            shares_in});
+    const bool by_magnitude = rows->titles.back() == "magnitude_max";
+    if (by_magnitude) {
+        require_magnitudes(given, tracer);
+    }
+    const auto along = [bins = std::make_shared<const std::vector<CompletenessBin>>(
+                            bins_of(*rows, nside, nested, given.at("table"))),
+                        axes = frame.axes(), nside,
+                        by_magnitude](const SelectionPoints& points, Vec3 direction) {
+        const auto own = std::ranges::equal_range(
+            *bins, healpix::nested_pixel(healpix::place_of(in_axes(axes, direction)), nside), {},
+            &CompletenessBin::pixel);
+        return [own, depths = by_magnitude ? points.magnitudes : points.distances](std::size_t at) {
+            const auto above = std::ranges::upper_bound(
+                own, depths[at], {}, [](const CompletenessBin& bin) { return bin.range.min; });
+            return above != own.begin() && above[-1].range.holds(depths[at]) ? above[-1].share : 0;
+        };
+    };
+    ScriptValue setting = lua_list();
+    set(setting, "table", lua(rows));
+    set(setting, "nside", lua(nside));
+    set(setting, "nested", lua_truth(nested));
+    set(setting, "frame", lua(frame));
+    return written_as(setting, pointwise_factor(along));
+}
+
+}  // namespace mws::survey
