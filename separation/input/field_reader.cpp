@@ -77,8 +77,11 @@ Tracer spread_from(const NamedValue& table, const NamedFiles& files) {
         for (std::size_t at = 0; at < rows->size(); ++at) {
             tracer.luminosity_function.push_back({(*rows)[at][0], (*rows)[at][1]});
         }
-        table.check(rows->size() == 0 ? Fault("its luminosity_function is empty")
-                                      : tracer_fault(tracer));
+        if (rows->size() > 0 && (*rows)[0][0] > (*rows)[rows->size() - 1][0]) {
+            std::ranges::reverse(tracer.luminosity_function);
+        }
+        table.at("luminosity_function")
+            .check(in_file(rows.file, luminosity_fault(tracer.luminosity_function)));
         tracer.absolute_magnitude = mean_magnitude(tracer.luminosity_function);
     } else {
         tracer.spread = table.has("distance_error")

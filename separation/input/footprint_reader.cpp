@@ -33,11 +33,10 @@ std::vector<Box> boxes_from(const NamedValue& list) {
 
 Rows places_in(Table& table, bool circles, std::size_t most) {
     const StarRequest request{.model = StarRequest::Model::places,
-                              .option = "its titles",
-                              .example = "l, b and radius, or ra, dec and radius"};
-    const StarListeners listeners{.note = [](const std::string& account) {
-        throw InputError(account + "; every row needs one");
-    }};
+                              .option = "titles",
+                              .example = "l, b and radius, or ra, dec and radius",
+                              .whole_rows = true};
+    const StarListeners listeners;
     StarRows places(table, request, listeners);
     Rows made{places.columns().frame_assumed ? std::vector<std::string>{"lon", "lat"}
                                              : std::vector<std::string>{"l", "b"}};
@@ -80,7 +79,7 @@ Shape shape_from(const NamedValue& table, const Frame& usual, const NamedFiles& 
     } else if (table.has("nside") || table.has("nested")) {
         table.check("nside and nested are for a `map`, or for a footprint's `pixels`");
     }
-    table.check(shape_fault(shape));
+    table.check(in_file(shape.circles.file + shape.polygon.file, shape_fault(shape)));
     return shape;
 }
 

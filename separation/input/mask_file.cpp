@@ -59,33 +59,73 @@ public:
     }
 
 private:
+    struct MapColumns {
+        std::optional<std::size_t> nside;
+        std::optional<std::size_t> pixel;
+        std::size_t value = 0;
+    };
+
+    /// Titles tell the columns apart. Where they do not, the value is the last one.
+    [[nodiscard]] MapColumns map_columns(std::span<const std::string> titles,
+                                         std::size_t width) const {
+        const auto titled = [&](std::initializer_list<std::string_view> keys) {
+            const auto found = std::ranges::find_first_of(titles, keys);
+            return found != titles.end() && titles.size() == width
+                       ? std::optional<std::size_t>(found - titles.begin())
+                       : std::nullopt;
+        };
+        MapColumns columns{titled({"nside"}), titled({"pixel", "pix", "ipix"})};
+        const auto value = titled({"value", "share", "limit"});
+        if (columns.pixel && value) {
+            columns.value = *value;
+        } else if (width <= 2 && !columns.nside) {
+            columns.value = value.value_or(columns.pixel == 1U ? 0 : width - 1);
+            columns.pixel = width == 2 ? std::optional(1 - columns.value) : std::nullopt;
+        } else {
+            refuse("a map with so many columns needs the titles `pixel` and `value`");
+        }
+        return columns;
+    }
+
     void read_text_map(RowReader& rows) {
         if (!grid_.frame) {
             refuse("a map as text states no frame, so the survey file must give its `frame`");
         }
+        std::vector<std::string> titles;
+        MapColumns columns;
         std::size_t width = 0;
         std::uint64_t count = 0;
-        for (bool first = true; rows.next_row(); first = false) {
-            if (first && !is_number(rows.fields()[0])) {
+        while (rows.next_row()) {
+            const std::span fields = rows.fields();
+            line_ = rows.line();
+            if (count == 0 && !std::ranges::any_of(fields, is_number)) {
+                titles.resize(fields.size());
+                std::ranges::transform(fields, titles.begin(), title_key);
                 continue;
             }
-            line_ = rows.line();
-            width = count++ == 0 ? rows.fields().size() : width;
-            if (rows.fields().size() != width || width > 3) {
-                refuse(
-                    "a map's rows all have a value; or a pixel and a value; or an nside, a "
-                    "nested pixel and a value");
+            if (count++ == 0) {
+                width = fields.size();
+                columns = map_columns(titles, width);
             }
-            const double value = rows.number(width - 1, "a value");
-            if (width < 3) {
+            if (fields.size() != width) {
+                refuse(fmt::format("the row has {} cells, and the first has {}", fields.size(),
+                                   width));
+            }
+            const double value = rows.number(columns.value, "a value");
+            if (!columns.nside) {
                 require_grid();
-                add(width == 1 ? static_cast<double>(count - 1) : rows.number(0, "a pixel"), value);
+                add(columns.pixel ? rows.number(*columns.pixel, "a pixel")
+                                  : static_cast<double>(count - 1),
+                    value);
                 continue;
             }
             int order = 0;
-            const auto pixel = number_in<std::uint64_t>(rows.fields()[1]);
-            if (std::frexp(rows.number(0, "an nside"), &order) != 0.5 || !pixel) {
+            const auto pixel = number_in<std::uint64_t>(fields[*columns.pixel]);
+            if (std::frexp(rows.number(*columns.nside, "an nside"), &order) != 0.5 || !pixel) {
                 refuse("its nside must be a power of 2, and its pixel a whole number");
+            }
+            if (grid_.nested == false) {
+                refuse("pixels beside an nside are nested, but the survey file says otherwise");
             }
             set(order - 1, *pixel, value);
         }

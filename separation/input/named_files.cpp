@@ -26,7 +26,7 @@ auto NamedFiles::remembered(const std::string& key, const auto& make) const {
 
 Shared<Rows> NamedFiles::rows(const NamedValue& given, const RowsForm& form) const {
     const auto read = [&](Table& table) {
-        Rows made = form.read(table);
+        Rows made = table.heading().columns.empty() ? Rows{} : form.read(table);
         if (made.cells.empty()) {
             table.refuse_heading("the table has no rows");
         }
@@ -41,7 +41,8 @@ Shared<Rows> NamedFiles::rows(const NamedValue& given, const RowsForm& form) con
     if (!given.is("table") || form.keys.empty()) {
         return remembered(fmt::format("{} {}", fmt::join(form.keys, ","), path_of(given)), [&] {
             return Shared<Rows>{
-                from_file(given, [&](auto path) { return read(*open_table(path, form.request)); }),
+                from_file(given,
+                          [&](const auto& path) { return read(*open_table(path, form.request)); }),
                 path_of(given)};
         });
     }
@@ -68,7 +69,7 @@ std::pair<Shared<SkyMap>, Frame> NamedFiles::map(const NamedValue& table, Interv
                                        grid.nested ? 1 + int{*grid.nested} : 0, pole.x, pole.y,
                                        values.max, path_of(given)),
                            [&] {
-                               auto made = from_file(given, [&](auto path) {
+                               auto made = from_file(given, [&](const auto& path) {
                                    return read_map_file(path, grid, values);
                                });
                                made.first.file = path_of(given);
@@ -76,8 +77,10 @@ std::pair<Shared<SkyMap>, Frame> NamedFiles::map(const NamedValue& table, Interv
                            });
     }
     if (const double greatest = found.first->greatest(); greatest == 0 || !values.holds(greatest)) {
-        given.check(fmt::format("its greatest value is {}; it must be from {} to {}, and above 0",
-                                greatest, values.min, values.max));
+        given.check(in_file(found.first.file,
+                            fmt::format("its greatest value is {}; it must be from {} to {}, and "
+                                        "above 0",
+                                        greatest, values.min, values.max)));
     }
     return found;
 }

@@ -9,6 +9,11 @@ namespace mws::survey {
 /// Data that is a table in memory.
 using OpenTable = std::function<std::unique_ptr<Table>()>;
 
+/// The fault, after the name of the file that has it, if there is one.
+inline Fault in_file(const std::string& file, const Fault& fault) {
+    return fault && !file.empty() ? file + ": " + *fault : fault;
+}
+
 /// Its arguments must outlive it. What is wrong with a file also gets the line that names it.
 class NamedFiles {
 public:

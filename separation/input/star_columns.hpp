@@ -22,6 +22,8 @@ struct StarRequest {
     std::string example = "l=1,b=2,distance=3 or ra=RA,dec=DE,magnitude=V";
     /// What the third column of a table without titles is, if not a distance.
     bool untitled_magnitudes = false;
+    /// A row that lacks a value is refused, not left out.
+    bool whole_rows = false;
 };
 
 /// A column that gives one of a star's three values.

@@ -133,6 +133,9 @@ bool StarRows::read_row() {
         star_ = {value(0), value(1), request_.model == StarRequest::Model::places ? 1 : value(2)};
         if (const bool lacks_angle = std::isnan(star_.l) || std::isnan(star_.b);
             lacks_angle || std::isnan(star_.r)) {
+            if (request_.whole_rows) {
+                table_.refuse(lacks_angle ? "it has no position" : "it has no distance");
+            }
             ++(lacks_angle ? without_angle_ : without_depth_);
             return false;
         }

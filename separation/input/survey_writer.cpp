@@ -230,10 +230,11 @@ void name_files(ScriptValue& value, const std::string& key, const std::filesyste
     }
     if (const auto entry = value.fields.find("map"); entry != value.fields.end() && !all) {
         const auto* const own = std::any_cast<Shared<SkyMap>>(&entry->second.data);
-        if (const auto nside = own != nullptr ? (*own)->file_nside : std::nullopt) {
+        const bool in_file = own != nullptr && !own->file.empty();
+        if (const auto nside = in_file ? (*own)->file_nside : std::nullopt) {
             set(value, "nside", lua(*nside));
         }
-        if (const auto nested = own != nullptr ? (*own)->file_nested : std::nullopt) {
+        if (const auto nested = in_file ? (*own)->file_nested : std::nullopt) {
             set(value, "nested", lua_truth(*nested));
         }
     }

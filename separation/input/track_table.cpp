@@ -14,7 +14,9 @@ namespace {
 constexpr double knot_spacing = 15;
 
 Rows track_in(Table& table) {
-    const StarRequest request{.option = "its titles", .example = "ra, dec and distance"};
+    const StarRequest request{.option = "titles",
+                              .example = "ra, dec and distance; or give the track a `distance`",
+                              .whole_rows = true};
     Rows made{{"l", "b", "distance"}};
     for (const Star& star : stars_in(table, request, {})) {
         made.cells.insert(made.cells.end(), {star.l, star.b, star.r});
@@ -75,9 +77,9 @@ TrackStart track_along(const NamedValue& component, const NamedFiles& files) {
             ? files.rows(given,
                          {{"l", "b", "distance"}, limits::corners, table_request({}), track_in})
             : places_from(given, false, files);
-    std::vector<Vec3> directions;
+    std::vector<Vec3> directions(rows->size());
     for (std::size_t at = 0; at < rows->size(); ++at) {
-        directions.push_back(galactic_direction((*rows)[at][0], (*rows)[at][1]));
+        directions[at] = galactic_direction((*rows)[at][0], (*rows)[at][1]);
     }
     given.check(directions.size() < 2 ? Fault("a track needs at least two places") : Fault());
 

@@ -290,7 +290,8 @@ void Catalogue::lay_lattice(Population& population, const Survey& survey,
                 "{} has no sky: its cuts, or other fields of its tracer, take all of it",
                 survey.fields[field].name));
         }
-        if (!((population.mean_selections[field] *= selections_[field]->depth() / area) > 0)) {
+        population.mean_selections[field] *= selections_[field]->depth() / area;
+        if (!(population.mean_selections[field] > 0)) {
             throw InputError(fmt::format("the selection of {} is 0 all over its sky and magnitudes",
                                          survey.fields[field].name));
         }

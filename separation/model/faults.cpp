@@ -290,20 +290,31 @@ Fault shape_fault(const Shape& shape) {
                            : Fault();
 }
 
+Fault luminosity_fault(std::span<const LuminosityPoint> table) {
+    if (table.size() < 2 || table.size() > limits::boxes) {
+        return fmt::format("a luminosity_function needs from 2 to {} points", limits::boxes);
+    }
+    const auto falls = [](auto& one, auto& next) { return !(next.magnitude > one.magnitude); };
+    if (const auto at = std::ranges::adjacent_find(table, falls); at != table.end()) {
+        return fmt::format("a luminosity_function's magnitudes are out of order at {} and {}",
+                           at->magnitude, at[1].magnitude);
+    }
+    if (const double span = table.back().magnitude - table.front().magnitude;
+        !Interval{0.01, 10}.holds(span)) {
+        return fmt::format("a luminosity_function must span 0.01 to 10 magnitudes, not {:g}", span);
+    }
+    const auto is_share = [](auto& point) { return point.share >= 0 && point.share < 1e30; };
+    if (!std::ranges::all_of(table, is_share) ||
+        std::ranges::max(table, {}, &LuminosityPoint::share).share == 0) {
+        return "a luminosity_function's shares must not be negative, nor all 0";
+    }
+    return {};
+}
+
 Fault tracer_fault(const Tracer& tracer) {
     const std::vector<LuminosityPoint>& table = tracer.luminosity_function;
-    const auto falls = [](auto& one, auto& next) { return !(next.magnitude > one.magnitude); };
-    const auto is_share = [](auto& point) { return point.share >= 0 && point.share < 1e30; };
-    if (!table.empty() &&
-        (table.size() < 2 || table.size() > limits::boxes ||
-         std::ranges::adjacent_find(table, falls) != table.end() ||
-         !Interval{0.01, 10}.holds(table.back().magnitude - table.front().magnitude) ||
-         !std::ranges::all_of(table, is_share) ||
-         std::ranges::max(table, {}, &LuminosityPoint::share).share == 0)) {
-        return fmt::format(
-            "a luminosity_function needs from 2 to {} points, whose magnitudes rise by 0.01 to 10 "
-            "in all, and whose shares are not negative and not all 0",
-            limits::boxes);
+    if (Fault fault = table.empty() ? Fault() : luminosity_fault(table)) {
+        return fault;
     }
     if (!table.empty() && (tracer.turnoff || tracer.spread != 0)) {
         return "a luminosity_function takes the place of a kind, a spread and a distance_error";

@@ -262,7 +262,16 @@ TEST_F(SelectionTest, BadInputIsRefusedByItsKey) {
     write("large", "pixel,share\n3,1\n4,1.2\n");
     const std::string grid = "nside = 4, nested = false, frame = 'galactic' }";
     EXPECT_THAT(refused("completeness = { table = 'overlap', " + grid),
-                ContainsRegex("completeness.table: rows 1 and 3 overlap"));
+                ContainsRegex("table: .*overlap: in pixel 3, the bins from 14 to 17 and from 16"));
+    write("short", "pixel,mag_min,mag_max,share\n3,14,17,1\n");
+    EXPECT_THAT(refused("completeness = { table = 'short', " + grid),
+                ContainsRegex("short:1: 'mag_min' may be the end of a bin"));
+    write("three", "1,0,0.1\n");
+    EXPECT_THAT(refused("completeness = { map = 'three', " + grid),
+                ContainsRegex("three:1: .*needs the titles `pixel` and `value`"));
+    write("gap", "l,b,radius\n10,20,1\n30,,1\n");
+    EXPECT_THAT(refused("footprint = { circles = 'gap' }"),
+                ContainsRegex("gap:3: it has no position"));
     EXPECT_THAT(refused("completeness = { table = 'large', " + grid),
                 ContainsRegex("completeness.table: .*large:3: its share is 1.2"));
     EXPECT_THAT(
@@ -291,6 +300,32 @@ TEST_F(SelectionTest, ARadiusCutHidesACuspThatWouldHaveEndlessStars) {
     const Evaluator evaluator = on_a_mock(model);
     EXPECT_NEAR(expected_stars(evaluator), stars, 5e-4 * stars);
     EXPECT_NEAR(static_cast<double>(evaluator.star_count()), stars, 4 * std::sqrt(stars));
+}
+
+TEST_F(SelectionTest, AMapsTitlesTellItsColumns) {
+    const auto digest = [&](const std::string& text) {
+        write("titled", text);
+        return digest_of(on_a_mock(with_keys(
+            "completeness = { map = 'titled', nside = 1, nested = true, frame = 'galactic' }")));
+    };
+    const auto plain = digest("0 0.5\n1 0.25\n");
+    EXPECT_EQ(digest("share,pixel\n0.5,0\n0.25,1\n"), plain);
+    EXPECT_EQ(digest("Our map\nnote,Pixel,Share,error\na,0,0.5,0.1\nb,1,0.25,0.1\n"), plain);
+    EXPECT_NE(digest("0 0.25\n1 0.5\n"), plain);
+}
+
+TEST_F(SelectionTest, TheFaintEndCutsThroughAPeakOfTheLuminosityFunction) {
+    // The cluster's modulus is 18, so the faint end leaves out what lies past 0.6.
+    const Survey model = parsed(
+        "{ tracer = { luminosity_function = { { 3, 0.1 }, { 0.7, 0.05 }, { 0.6, 5 }, { 0.5, 0.05 "
+        "}, "
+        "{ -2, 0.02 } } }, magnitudes = { 15, 18.6 }, footprint = { circles = { { 100, 50, 5 } } } "
+        "}",
+        "{ kind = 'cloud', l = 100, b = 50, distance = 39.8107, sigma = { 0.02, 0.02, 0.02 }, "
+        "ln_density = 16 }, { kind = 'power_law', ln_density = -20 }");
+    const double stars = std::exp(16) * std::pow(2 * std::numbers::pi * 0.02 * 0.02, 1.5) *
+                         (0.0875 + 0.2525) / 0.765;
+    EXPECT_NEAR(expected_stars(on_a_mock(model)), stars, 2e-3 * stars);
 }
 
 TEST_F(SelectionTest, AThinComponentLosesWhatAHoleAndACutTake) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "separation/input/factors/factors.hpp"
+#include "separation/input/tables/fields.hpp"
 #include "separation/input/tables/number_column.hpp"
 #include "separation/model/sky/healpix.hpp"
 #include "separation/model/sky/shapes.hpp"
@@ -15,6 +16,21 @@ namespace mws::survey {
 namespace {
 
 constexpr double endless = std::numeric_limits<double>::infinity();
+
+/// Without its bins, a share would hold at every magnitude.
+void refuse_unknown_bins(const Table& table) {
+    for (const TableColumn& column : table.heading().columns) {
+        const std::string key = title_key(column.title);
+        for (const char* const part : {"min", "max", "mag", "dist", "bin"}) {
+            if (key.find(part) != std::string::npos) {
+                table.refuse_heading(fmt::format(
+                    "{} may be the end of a bin; title those magnitude_min and magnitude_max, or "
+                    "distance_min and distance_max, or take the column out",
+                    excerpt(column.title)));
+            }
+        }
+    }
+}
 
 /// The pixel, the share, and then the ends of the bin if there are bins.
 Rows shares_in(Table& table) {
@@ -28,8 +44,11 @@ Rows shares_in(Table& table) {
     Rows made{{"pixel", "share"}};
     if (const std::string name = has("magnitude") ? "magnitude" : "distance"; has(name)) {
         made.titles.insert(made.titles.end(), {name + "_min", name + "_max"});
+    } else {
+        refuse_unknown_bins(table);
     }
     std::vector<NumberColumn> columns;
+    columns.reserve(made.titles.size());
     for (const std::string& title : made.titles) {
         columns.push_back(NumberColumn::require(
             table, title,
@@ -64,33 +83,36 @@ struct CompletenessBin {
 };
 
 /// By pixel, and then by range.
-std::vector<CompletenessBin> bins_of(const Rows& rows, std::uint32_t nside, bool nested,
+std::vector<CompletenessBin> bins_of(const Shared<Rows>& rows, std::uint32_t nside, bool nested,
                                      const NamedValue& name) {
-    std::vector<std::pair<CompletenessBin, std::size_t>> numbered;
-    for (std::size_t at = 0; at < rows.size(); ++at) {
-        const std::span row = rows[at];
-        if (row[0] != std::floor(row[0]) || row[0] >= 12.0 * nside * nside) {
-            name.check(
-                fmt::format("row {}: there is no pixel {} with nside {}", at + 1, row[0], nside));
-        }
-        numbered.push_back(
-            {{healpix::as_nested(static_cast<std::uint32_t>(row[0]), nside, nested),
-              static_cast<float>(row[1]), row.size() > 2 ? Interval{row[2], row[3]} : Interval{}},
-             at});
-    }
-    std::ranges::sort(numbered, {}, [](const auto& one) {
-        return std::tuple{one.first.pixel, one.first.range.min, one.second};
-    });
     std::vector<CompletenessBin> bins;
-    for (const auto& [bin, row] : numbered) {
-        // Edges that were worked out apart may differ in their last digits.
-        if (!bins.empty() && bins.back().pixel == bin.pixel &&
-            !(bins.back().range.max - bin.range.min <= 1e-6)) {
-            name.check(fmt::format("rows {} and {} overlap, in the pixel {}",
-                                   numbered[bins.size() - 1].second + 1, row + 1, rows[row][0]));
+    for (std::size_t at = 0; at < rows->size(); ++at) {
+        const std::span row = (*rows)[at];
+        if (row[0] != std::floor(row[0]) || row[0] >= 12.0 * nside * nside) {
+            name.check(in_file(rows.file,
+                               fmt::format("there is no pixel {} with nside {}", row[0], nside)));
         }
-        bins.push_back(bin);
+        bins.push_back({static_cast<std::uint32_t>(row[0]), static_cast<float>(row[1]),
+                        row.size() > 2 ? Interval{row[2], row[3]} : Interval{}});
     }
+    std::ranges::sort(bins, {}, [](auto& bin) { return std::pair{bin.pixel, bin.range.min}; });
+    // Edges that were worked out apart may differ in their last digits.
+    const auto first = std::ranges::adjacent_find(bins, [](auto& bin, auto& next) {
+        return bin.pixel == next.pixel && !(bin.range.max - next.range.min <= 1e-6);
+    });
+    if (first != bins.end()) {
+        name.check(in_file(
+            rows.file,
+            rows->titles.size() == 2
+                ? fmt::format("pixel {} has two rows, and there are no bins", first->pixel)
+                : fmt::format("in pixel {}, the bins from {} to {} and from {} to {} overlap",
+                              first->pixel, first->range.min, first->range.max, first[1].range.min,
+                              first[1].range.max)));
+    }
+    for (CompletenessBin& bin : bins) {
+        bin.pixel = healpix::as_nested(bin.pixel, nside, nested);
+    }
+    std::ranges::stable_sort(bins, {}, &CompletenessBin::pixel);
     return bins;
 }
 
@@ -121,7 +143,7 @@ std::optional<SelectionFactor> completeness_table_factor(const NamedValue& given
         require_magnitudes(given, tracer);
     }
     const auto along = [bins = std::make_shared<const std::vector<CompletenessBin>>(
-                            bins_of(*rows, nside, nested, given.at("table"))),
+                            bins_of(rows, nside, nested, given.at("table"))),
                         axes = frame.axes(), nside,
                         by_magnitude](const SelectionPoints& points, Vec3 direction) {
         const auto own = std::ranges::equal_range(

@@ -10,6 +10,9 @@ namespace mws::survey {
 namespace {
 
 constexpr std::size_t most_side_nodes = 8;
+/// In a disk's scale. A line takes the factors' mean over its plot, so an edge along the disk, as
+/// of a cut in height, biases all lines alike unless the density is nearly level over a plot.
+constexpr double patchy_disk_nodes = 6;
 /// In cusp angles. Beyond this the rings have no share.
 constexpr double outermost_ring = 2.2;
 
@@ -61,8 +64,12 @@ void OwnLines::add_piece(const Sampling::FieldPiece& piece, std::uint32_t tag) {
         return longest;
     };
     const std::array sides{side(3, 1), side(1, 3)};
+    const bool patchy_disk = integrand->scale.kink_on_plane &&
+                             !resolution_.rate_model().model.fields[piece.field].factors.empty();
     const auto nodes_for = [&](double angle) {
-        return legendre_order(angle / integrand->scale.angle, integrand->error);
+        const double scales = angle / integrand->scale.angle;
+        return std::max(legendre_order(scales, integrand->error),
+                        static_cast<std::size_t>(patchy_disk ? patchy_disk_nodes * scales : 0));
     };
     if (nodes_for(std::ranges::max(sides)) > most_side_nodes) {
         const auto axis = sides[0] > sides[1] ? &Plot::s : &Plot::t;

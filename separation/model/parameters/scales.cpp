@@ -25,9 +25,9 @@ struct ScaleValue {
 /// Those that are to stay free come first.
 std::vector<ScaleValue> loose_scales(Survey& survey) {
     const std::size_t components = survey.components.size();
-    std::vector<std::string> tracers;
+    std::vector<std::string> tracers(survey.fields.size());
     for (std::size_t field = 0; field < survey.fields.size(); ++field) {
-        tracers.push_back(tracer_name(survey, field));
+        tracers[field] = tracer_name(survey, field);
     }
     std::vector<ScaleValue> all;
     const auto add = [&](std::string name, Value* value, const auto& multiplies) {

@@ -31,6 +31,24 @@ void for_each_tabulated(std::span<const LuminosityPoint> table, double longest, 
     }
 }
 
+/// The sigma of a Gaussian whose rise is as steep as the table's steepest, in magnitudes.
+double sharpest_rise(std::vector<LuminosityPoint> table, double area) {
+    // Over one sigma, a Gaussian rises by at most this part of area / sigma.
+    constexpr double rise = 0.24;
+    table.insert(table.begin(), {table.front().magnitude, 0});
+    table.push_back({table.back().magnitude, 0});
+    double sigma = limits::magnitude;
+    for (auto from = table.begin(); from != table.end(); ++from) {
+        for (auto to = from + 1; to != table.end(); ++to) {
+            if (const double length = to->magnitude - from->magnitude; to->share != from->share) {
+                const double of_a_step = rise * area / std::abs(to->share - from->share);
+                sigma = std::min(sigma, std::max(of_a_step, std::sqrt(of_a_step * length)));
+            }
+        }
+    }
+    return sigma;
+}
+
 }  // namespace
 
 LuminosityFunction::LuminosityFunction(const Tracer& tracer)
@@ -99,8 +117,8 @@ void LuminosityFunction::add_tabulated_nodes() {
     }
     reach_ = std::max(-segments_.front().offsets.min, segments_.back().offsets.max);
     const double sigma = std::sqrt(variance / node_weight_);
-    // Its corners make it sharper than a Gaussian of its sigma, and its tails may reach further.
-    width_ = magnitudes_per_e_fold * sigma / 2;
+    // Its corners make it sharper than a Gaussian, and its tails may reach further.
+    width_ = std::min(magnitudes_per_e_fold * sigma, sharpest_rise(table, node_weight_)) / 2;
     rule_sigma_ = std::max(sigma, reach_ / 3);
 
     std::vector<WeightedPoint> points(nodes_.size());

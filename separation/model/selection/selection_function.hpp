@@ -75,7 +75,7 @@ private:
 /// A factor from `along(points, direction)`, which returns a function from a point's number to its
 /// share.
 template <class Along>
-SelectionFactor pointwise_factor(Along along) {
+SelectionFactor pointwise_factor(const Along& along) {
     return {[along](const SelectionPoints& points, std::span<double> shares) {
         for (std::size_t line = 0, point = 0; line < points.directions.size(); ++line) {
             const auto share_at = along(points, points.directions[line]);

@@ -311,6 +311,7 @@ Fault name_fault(std::string_view name);
 Fault columns_fault(const std::map<std::string, std::string>& columns);
 Fault box_fault(const Box& box);
 Fault shape_fault(const Shape& shape);
+Fault luminosity_fault(std::span<const LuminosityPoint> table);
 Fault tracer_fault(const Tracer& tracer);
 Fault field_fault(const Field& field);
 Fault component_fault(const Component& component);
