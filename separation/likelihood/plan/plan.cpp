@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "separation/likelihood/plan/integral_planner.hpp"
+#include "separation/likelihood/unresolved.hpp"
 
 namespace mws::survey {
 namespace {
@@ -159,7 +160,9 @@ private:
             return std::pair{range.first, range.end};
         });
         std::vector<StarBlock>& blocks = plan_.star_blocks;
+        std::size_t stars = 0;
         for (auto [first, end] : direct_) {
+            stars += end - first;
             // A block that the tile before has left unfilled takes in this one's first stars.
             if (!blocks.empty() && blocks.back().stars.end == first) {
                 first = blocks.back().stars.first;
@@ -168,6 +171,10 @@ private:
             for (; first < end; first += LineValues::size) {
                 blocks.push_back({{first, std::min(end, first + LineValues::size)}});
             }
+        }
+        if (static_cast<double>(stars) >
+            demand_.most_direct * static_cast<double>(plan_.population->stars.size())) {
+            throw Unresolved("too few of the stars can stand on the lattice");
         }
         constexpr std::size_t run_of_blocks = 256;
         std::vector<std::vector<StarRule>> runs((blocks.size() + run_of_blocks - 1) /

@@ -26,6 +26,8 @@ struct Demand {
     /// Whether the luminosity function is its nodes, as a workunit's is, and not what they stand
     /// for.
     bool discrete_spread = false;
+    /// If a greater share of the stars would be taken one by one, the plan throws Unresolved.
+    double most_direct = 1;
     /// Whether the integral may take the tiles' lines, or only lines of its own.
     bool tiles = true;
     /// The relative error of the integral, if it is not to follow from `nats`.

@@ -255,6 +255,14 @@ void StarPass::take_sides(const StarRule& rule) {
     }
     const CompositeRule near(rule.orders[0]);
     const CompositeRule far(rule.orders[1]);
+    // Smooth components mostly have the same rule, whose nodes are then still in the workspace.
+    if (const StarRule* const own = &rule; own != rules_.data() && own[-1].nodes == rule.nodes &&
+                                           own[-1].orders == rule.orders &&
+                                           near.size() + far.size() <= Workspace::rows) {
+        take(near.size() + far.size());
+        own_->scale = own_[-1].scale;
+        return;
+    }
     // Dividing by the weights' own sum takes away most of a short rule's error.
     LineValues total = on_all_lines(0);
     take_nodes(near.size() + far.size(), [&, reach = spread_->reach()](std::size_t at) {

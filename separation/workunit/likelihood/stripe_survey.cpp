@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "separation/likelihood/sums/sums.hpp"
+#include "separation/likelihood/unresolved.hpp"
 #include "separation/model/parameters.hpp"
 #include "separation/workunit/model/as_components.hpp"
 #include "separation/workunit/model/densities.hpp"
@@ -125,13 +126,14 @@ private:
     double background_scale_;
 };
 
-KeptPlan plan_within(const survey::RateModel& rate_model, double nats, const KeptPlan& last,
-                     kernels::CpuBackend& cpu) {
+KeptPlan plan_within(const survey::RateModel& rate_model, double nats, double most_direct,
+                     const KeptPlan& last, kernels::CpuBackend& cpu) {
     if (last && last->demand.nats <= nats && last->neighbourhood.holds(rate_model.model)) {
         return last;
     }
-    return std::make_shared<const survey::Plan>(
-        rate_model, survey::Demand{.nats = nats, .integral = false, .discrete_spread = true}, cpu);
+    const survey::Demand demand{
+        .nats = nats, .integral = false, .discrete_spread = true, .most_direct = most_direct};
+    return std::make_shared<const survey::Plan>(rate_model, demand, cpu);
 }
 
 }  // namespace
@@ -192,10 +194,11 @@ std::optional<StripeSurvey::StarSum> StripeSurvey::sum(const Model& model,
     const survey::Survey made = survey_of(model, scales);
     const survey::RateModel rate_model(catalogue_, made);
     const auto stars = static_cast<double>(catalogue_.kept().size());
-    const KeptPlan plan =
-        plan_within(rate_model, tolerance * std::numbers::ln10 * stars / margin, last, cpu);
-    if (static_cast<double>(plan->tracers.front().star_blocks.size() * kernels::LineValues::size) >
-        exact_cost * stars) {
+    KeptPlan plan;
+    try {
+        plan = plan_within(rate_model, tolerance * std::numbers::ln10 * stars / margin, exact_cost,
+                           last, cpu);
+    } catch (const survey::Unresolved&) {
         return {};
     }
     const survey::Sums sums = sums_of(
@@ -226,7 +229,7 @@ std::vector<Vector> StripeSurvey::information(const Model& model, std::span<cons
     std::vector<Vector> half(size + components, Vector(rate_model.size));
     for (std::size_t value = 0;
          const Vector& row : information_of(
-             rate_model, *plan_within(rate_model, scoring_nats, last, cpu), scored_stars, cpu)) {
+             rate_model, *plan_within(rate_model, scoring_nats, 1, last, cpu), scored_stars, cpu)) {
         for (std::size_t field = 0; const double product : fields_of(row)) {
             half[field++][value] = product;
         }

@@ -37,10 +37,12 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
     const double curved = turn / 2 * std::sqrt(a);
     // The distance in sigmas is convex, so its tangent plane bounds it from below in the cone.
     const auto gap_in = [&](const Interval& step) {
-        const double r = std::clamp(nearest, step.min, step.max);
-        const double sigmas = std::sqrt(std::max(1e-12, (a * r + 2 * b) * r + constant_));
+        const double r = branch_free::clamp(nearest, step.min, step.max);
+        const double squared = (a * r + 2 * b) * r + constant_;
+        const double sigmas = std::sqrt(squared > 1e-12 ? squared : 1e-12);
         const double sideways = length(r * bent + aside) / sigmas;
-        return std::max(0.0, sigmas - step.max * turn * (sideways + curved));
+        const double gap = sigmas - step.max * turn * (sideways + curved);
+        return gap > 0 ? gap : 0;
     };
     if (const double gap = gap_in(sky_cone.reach);
         ln_density_ + 3 * std::log(sky_cone.reach.max) - gap * gap / 2 <= sky_cone.log_negligible) {
@@ -59,11 +61,19 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
         double strongest = sky_cone.log_negligible;
         int found = 0;
         feature_scale = {.distances = {whole.max, 0}};
-        Interval step{0, whole.min};
+        std::array<double, steps + 1> edges{whole.min};
         for (int count = 0; count < steps; ++count) {
-            step = {step.max, step.max * ratio};
+            edges[count + 1] = edges[count] * ratio;
+        }
+        // In a loop of their own, the square roots do not wait for each other.
+        std::array<double, steps> gaps{};
+        for (int count = 0; count < steps; ++count) {
+            gaps[count] = gap_in({edges[count], edges[count + 1]});
+        }
+        for (int count = 0; count < steps; ++count) {
+            const Interval step{edges[count], edges[count + 1]};
             log_peak += 3 * log_step;
-            const double gap = gap_in(step);
+            const double gap = gaps[count];
             const double strength = log_peak - gap * gap / 2;
             if (strength > sky_cone.log_negligible) {
                 feature_scale.distances = {std::min(feature_scale.distances.min, step.min),
