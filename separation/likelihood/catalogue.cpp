@@ -129,7 +129,7 @@ void check_stars(const Survey& survey, std::span<const ObservedStar> stars, bool
 }  // namespace
 
 Catalogue::Catalogue(const Survey& survey, std::span<const ObservedStar> stars,
-                     kernels::CpuBackend& cpu)
+                     kernels::CpuBackend& cpu, const std::function<void()>& release)
     : tracers_(survey.fields.size()), areas_(survey.fields.size()) {
     for (TracerSky& sky : TracerSky::of(survey)) {
         for (const std::size_t field : sky.fields()) {
@@ -140,6 +140,9 @@ Catalogue::Catalogue(const Survey& survey, std::span<const ObservedStar> stars,
     check_stars(survey, stars, populations_.size() == 1);
     add_detections(survey);
     count_stars(survey, stars, cpu);
+    if (release) {
+        release();
+    }
     for (Population& population : populations_) {
         lay_lattice(population, survey, cpu);
     }
@@ -157,7 +160,7 @@ void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> 
         return &populations_[tracers_[star.field == ObservedStar::any_field ? 0 : star.field]];
     };
     // The verdicts are made a batch at a time, since those of all stars would take much memory.
-    constexpr std::size_t batch = 64 * run_of_stars;
+    constexpr std::size_t batch = 32 * run_of_stars;
     std::vector<Verdict> verdicts;
     std::vector<Vector> factors;
     std::vector<std::size_t> taken;
@@ -174,6 +177,7 @@ void Catalogue::count_stars(const Survey& survey, std::span<const ObservedStar> 
         taken.assign(factors.size(), 0);
     };
     // What is reserved takes no memory until it is used, and growing would take it twice.
+    kept_.reserve(stars.size());
     for (Population& population : populations_) {
         population.stars.reserve(std::ranges::count(stars, &population, population_of));
     }

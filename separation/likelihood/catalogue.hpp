@@ -56,7 +56,9 @@ struct Population {
 class Catalogue {
 public:
     /// Throws InputError if a star is unusable, or a field has no sky. There may be no stars.
-    Catalogue(const Survey& survey, std::span<const ObservedStar> stars, kernels::CpuBackend& cpu);
+    /// It does not read them after it has called `release`.
+    Catalogue(const Survey& survey, std::span<const ObservedStar> stars, kernels::CpuBackend& cpu,
+              const std::function<void()>& release = {});
 
     [[nodiscard]] const std::deque<Population>& populations() const { return populations_; }
     [[nodiscard]] const Population& population_of(std::size_t field) const {

@@ -88,10 +88,10 @@ struct Evaluator::OwnPlan {
 };
 
 Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
-                     std::shared_ptr<kernels::CpuBackend> cpu)
+                     std::shared_ptr<kernels::CpuBackend> cpu, const std::function<void()>& release)
     : Likelihood({.cpu = std::move(cpu)}),
       survey_(checked(std::move(survey))),
-      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu)),
+      catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu, release)),
       own_plan_(std::make_shared<const OwnPlan>(*survey_)) {
     require_placed_stars(*survey_, *catalogue_, stars.size());
 }

@@ -116,7 +116,13 @@ public:
         announce(*cpu);
         const Pulse pulse = progress_pulse(invocation_);
         read_stars(pulse);
-        evaluator_ = survey::Evaluator(model_, stars_, cpu->watched(pulse))
+        const std::size_t rows = stars_.size();
+        const auto release = [&] {
+            if (!options_.keep_other_columns) {
+                stars_ = std::vector<survey::ObservedStar>();
+            }
+        };
+        evaluator_ = survey::Evaluator(model_, stars_, cpu->watched(pulse), release)
                          .with_settings({compute.quadrature, cpu});
         if (const std::string& left_out = evaluator_->left_out(); !left_out.empty()) {
             invocation_.say(left_out);
@@ -128,11 +134,7 @@ public:
                                            square_degrees(field)));
         }
         invocation_.detail(fmt::format("Survey: {} components; {} of {} stars count",
-                                       model_.components.size(), likelihood().star_count(),
-                                       stars_.size()));
-        if (!options_.keep_other_columns) {
-            stars_ = std::vector<survey::ObservedStar>();
-        }
+                                       model_.components.size(), likelihood().star_count(), rows));
     }
 
     [[nodiscard]] const survey::Evaluator& likelihood() const override {

@@ -76,6 +76,7 @@ Lattice::Lattice(const Depths& depths, const Sampling& sampling, std::span<const
         latitude = {std::min(latitude.min, at.nu - 1e-3), std::max(latitude.max, at.nu + 1e-3)};
         return at;
     };
+    samples_.reserve(sampling.samples.size());
     for (const Sampling::Sample& sample : sampling.samples) {
         const auto [mu, nu] = placed(sample.direction);
         samples_.push_back({mu, nu, samples_.size()});

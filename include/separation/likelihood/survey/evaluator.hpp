@@ -21,9 +21,10 @@ class Evaluator final : public Likelihood {
 public:
     /// Stars outside their field's magnitudes or its own sky are left out. Throws InputError if the
     /// survey or a star is unusable, or none is left. Null stands for the fastest path on all
-    /// cores.
+    /// cores. `release` is called once the stars have been copied, and may free them.
     Evaluator(Survey survey, std::span<const ObservedStar> stars,
-              std::shared_ptr<kernels::CpuBackend> cpu = {});
+              std::shared_ptr<kernels::CpuBackend> cpu = {},
+              const std::function<void()>& release = {});
 
     [[nodiscard]] const Survey& survey() const { return *survey_; }
     [[nodiscard]] ParameterTable parameters() const override { return parameter_table(survey()); }
