@@ -17,6 +17,13 @@ ComponentOutline outline_of(const Component& component) {
                                             {origin.l, origin.b}, knots,        smoothness};
 }
 
+/// A file that a fit has written has the components that its search added, with their bounds.
+bool describes(ComponentOutline outline, const Component& component) {
+    outline.bounds.clear();
+    outline.ratios.clear();
+    return outline == outline_of(component);
+}
+
 Component added_component(const ComponentOutline& outline) {
     if (outline.kind != "cloud" && outline.kind != "track") {
         throw InputError("it has a kind of component that no search adds");
@@ -76,7 +83,7 @@ Survey model_from(const Survey& start, const SurveyOutline& outline, const Vecto
         if (at >= start.components.size()) {
             model.components.push_back(added_component(outline.components[at]));
         } else if (at >= outline.components.size() ||
-                   outline.components[at] != outline_of(start.components[at])) {
+                   !describes(outline.components[at], start.components[at])) {
             throw InputError("it is a fit of a survey with other components");
         }
     }

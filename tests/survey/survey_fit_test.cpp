@@ -24,6 +24,9 @@ TEST_F(Growth, FindsWhatIsMissingAndNoMore) {
         ln_l(evaluator.with_model(fitted_survey(evaluator.survey(), report)), report.vector),
         report.log_likelihood, 1e-6);
     EXPECT_EQ(rescore(evaluator, report, 200).vector, report.vector);
+    // The report also goes with the model that the fit has written.
+    EXPECT_EQ(vector_of(fitted_survey(fitted_survey(evaluator.survey(), report), report)),
+              report.vector);
 
     FitReport forged = report;
     forged.vector[0] += 0.1;
