@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "separation/likelihood/rate_model.hpp"
+#include "separation/model/sky/cone.hpp"
 
 namespace mws::survey {
 namespace {

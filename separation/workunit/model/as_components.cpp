@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/error.hpp"
 #include "separation/model/parameters.hpp"
 #include "separation/workunit/model/densities.hpp"
 
