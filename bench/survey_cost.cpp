@@ -9,7 +9,7 @@
 #include "bench/timing.hpp"
 #include "common/random.hpp"
 #include "separation/input/survey/survey_file.hpp"
-#include "separation/likelihood/plan/plan.hpp"
+#include "separation/likelihood/clumps/term.hpp"
 #include "separation/likelihood/survey/evaluator.hpp"
 #include "separation/model/parameters/values.hpp"
 
@@ -47,6 +47,24 @@ void describe(const mws::survey::TracerPlan& plan) {
         plan.star_rules.size(), plan.tasks.size());
 }
 
+void describe_clumps(const mws::survey::ClumpState::Tracer& tracer) {
+    constexpr std::size_t block = mws::kernels::LineValues::size;
+    fmt::print("Clumps: {} patches, {} blocks of modes; points of counts:",
+               tracer.modes->grid.size(), tracer.amplitudes.size());
+    for (const auto& part : tracer.parts) {
+        std::uint64_t rows = 0;
+        std::uint64_t blocks = 0;
+        for (const auto& task : part.lines->counts.tasks) {
+            for (const auto& own : task) {
+                rows += rows_in(own.runs);
+                ++blocks;
+            }
+        }
+        fmt::print(" {} on {} lines for {};", block * rows, block * blocks, part.name);
+    }
+    fmt::print("\n");
+}
+
 void measure(const char* path, int vectors, std::span<const std::string> cpu_path) {
     const mws::Warn ignore = [](const std::string& /*message*/) {};
     const mws::survey::Survey model = read_survey_file(path, ignore, mws::survey::Sources{});
@@ -60,7 +78,10 @@ void measure(const char* path, int vectors, std::span<const std::string> cpu_pat
     if (first.result.failed()) {
         throw mws::InputError(first.result.warning);
     }
-    std::ranges::for_each(first.plan->tracers, describe);
+    std::ranges::for_each(first.plan.sums->tracers, describe);
+    for (std::size_t at = 0; first.plan.clumps && at < first.plan.clumps->tracers.size(); ++at) {
+        describe_clumps(first.plan.clumps->tracers[at]);
+    }
     const auto information = on_all.information(vector);
     report_time("a plan", [&] {
         return mws::survey::Plan(evaluator.rate_model(), {}, evaluator.cpu()).finest;

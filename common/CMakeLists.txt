@@ -1,7 +1,9 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+
 mws_library(common
-    SOURCES bytes.cpp gauss_rule.cpp output_file.cpp pulse.cpp thread_pool.cpp
+    SOURCES bytes.cpp gauss_rule.cpp linear_algebra.cpp output_file.cpp pulse.cpp thread_pool.cpp
     PUBLIC Threads::Threads fmt::fmt
-    PRIVATE ${CMAKE_DL_LIBS})
+    PRIVATE Eigen3::Eigen ${CMAKE_DL_LIBS})
 if(WIN32)
     target_sources(mws_common PRIVATE platform/windows.cpp)
     # The macros of windows.h would reach the other files.

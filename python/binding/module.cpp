@@ -31,6 +31,16 @@ nb::tuple parse_report(const std::string& text, const std::string& source) {
     return nb::make_tuple(format_report_json(report), format_report_table(report));
 }
 
+/// Each report comes as its name and its JSON.
+std::string compare_as_json(const std::vector<std::tuple<std::string, std::string>>& texts) {
+    std::vector<NamedReport> reports;
+    reports.reserve(texts.size());
+    for (const auto& [source, text] : texts) {
+        reports.push_back({source, parse_report_json(text, source)});
+    }
+    return format_ranking_json(compare_reports(std::move(reports)));
+}
+
 }  // namespace
 
 std::vector<Star> stars_of(const StarRows& rows) {
@@ -88,6 +98,7 @@ NB_MODULE(_core, module) {
     nb::register_exception_translator(translate_input_error);
     module.attr("__version__") = MWS_VERSION;
     module.def("parse_report", parse_report);
+    module.def("compare_reports", compare_as_json);
     bind_model(module);
     bind_coordinates(module);
     bind_engine(module);

@@ -21,10 +21,21 @@ from .footprints import Boxes, Circles, Map, Mask, Polygon
 from .likelihood import Likelihood
 from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
-from .results import Check, ComparedFit, Fit, Goodness, Milestone, Progress, Result, Rival, Sweep
+from .results import (
+    Check,
+    ComparedFit,
+    Fit,
+    Goodness,
+    Milestone,
+    Progress,
+    Result,
+    Rival,
+    Sweep,
+    compare,
+)
 from .starting import init
 from .survey import Survey
-from .survey_parts import CompletenessTable, Component, Field, Tracer, Value
+from .survey_parts import Clumps, CompletenessTable, Component, Field, Tracer, Value
 from .workunit import Workunit
 
 __all__ = [
@@ -34,6 +45,7 @@ __all__ = [
     "Boxes",
     "Check",
     "Circles",
+    "Clumps",
     "ComparedFit",
     "CompletenessTable",
     "Component",
@@ -62,6 +74,7 @@ __all__ = [
     "Tracer",
     "Value",
     "Workunit",
+    "compare",
     "distance_at",
     "equatorial_to_galactic",
     "galactic_to_stripe",

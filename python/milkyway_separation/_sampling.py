@@ -15,7 +15,7 @@ class Whitening:
     """Maps unbounded points, near a unit normal under the posterior, to values within bounds."""
 
     def __init__(self, optimum: Floats, bounds: Floats, covariance: Floats, slopes: Floats) -> None:
-        """A value whose variance is NaN is on a bound or unconstrained.
+        """A value whose variance is NaN is unconstrained, or on a bound with no error.
 
         `slopes` are the derivatives of the log posterior at the optimum.
         """

@@ -269,7 +269,7 @@ class Likelihood(ABC):
             strategy: "local" only polishes the start. By default a workunit takes "reseed", and a
                 survey takes "grow", which adds components.
             streams: This is how many to fit, or the least and the most. The report is of the
-                number with the lowest BIC, and `with_fit` takes it.
+                number with the highest evidence, and `with_fit` takes it.
             bounds, fix, free: These change the model's limits, as in `with_values`.
             max_free: A survey grows to no more free values.
             seed: It decides the random numbers.
@@ -297,6 +297,10 @@ class Likelihood(ABC):
         fit = Fit(begun._engine.fit(options, carry_on))
         fit._inputs = self._inputs
         return fit
+
+    def _fits_clumps(self) -> bool:
+        """Returns whether a fit would find clumps that the model does not have."""
+        return False
 
     def _fit_start(self) -> Floats:
         """Returns the vector from which a fit starts, which lies within the bounds."""

@@ -87,9 +87,10 @@ def residuals(subject: Workunit | Survey, values: Values | Fit = None, *, seed: 
     own = subject._at(values)
     stars = _places(own)
     check_range("seed", seed, 0)
-    rows, components = own._draw(min(max(20 * len(stars), 100_000), 2_000_000), seed)
+    smooth, expected = _smooth_model(own, len(stars))
+    rows, components = smooth._draw(min(max(20 * len(stars), 100_000), 2_000_000), seed)
     mock = own._places(rows)
-    weight = _expected_stars(own) / len(mock)
+    weight = expected / len(mock)
     fan = _wedge_of(own, stars, stars_a_cell=25)
     height = _panel_height(fan)
     figure = plt.figure(figsize=(3 * _PANEL_INCHES, height + 4.2), layout="constrained")
@@ -264,13 +265,17 @@ def _wedge_of(subject: Workunit | Survey, stars: Floats, stars_a_cell: int) -> W
     return Wedge.of_survey(subject, stars, cells)
 
 
-def _expected_stars(subject: Workunit | Survey) -> float:
+def _smooth_model(subject: Workunit | Survey, stars: int) -> tuple[Workunit | Survey, float]:
+    """Returns the model without clumps, which a mock would draw at random, and its stars."""
     if isinstance(subject, Survey):
-        return float(np.asarray(subject.evaluate().expected_stars).sum())
+        # The broadest clumps raise or lower the whole field, so they leave its count free.
+        if subject.clumps not in (None, True, False):
+            return subject._remade(subject.fields, subject.components, False, subject._table), stars
+        return subject, float(np.asarray(subject.evaluate().expected_stars).sum())
     # A workunit's model has no count of its own, and has stars only where it has volume.
     if not (count := int(np.sum(subject.model.covers(subject.stars)))):
         raise InputError("no star lies in the model's area")
-    return count
+    return subject, count
 
 
 def _with_unit(name: str) -> str:

@@ -24,6 +24,9 @@ class Posterior:
     The priors are flat within a fit's bounds, unless a survey gives others. `sample` runs NUTS on
     it. emcee takes the object, and `scipy.optimize.minimize` takes its `cost`. It can be pickled.
 
+    A survey's clumps are integrated out. If neither it nor the start gives any, the first call
+    makes a local fit to find them.
+
     Attributes:
         names: The names of the free values.
         indices: The places of the free values in a whole vector.
@@ -52,15 +55,24 @@ class Posterior:
         if self._fit:
             begun = begun.with_values(**self._fit._freedoms())
         self._made_from = (subject, self._fit or begun.vector.tolist(), options)
-        self._subject = begun.with_values(**options)
-        self._vector = self._subject._fit_start()
-        rows = self._subject.parameters
+        self._begun = begun.with_values(**options)
+        self._vector = self._begun._fit_start()
+        rows = self._begun.parameters
         least, most, wraps = floats([(row.min, row.max, row.wraps) for row in rows]).T
         self.indices = np.flatnonzero(least < most)
         self.names = [rows[index].name for index in self.indices]
         self.start: Floats = self._vector[self.indices]
         shift = np.where(wraps, self._vector - (least + most) / 2, 0)
         self.bounds: Floats = np.column_stack([least + shift, most + shift])[self.indices]
+
+    @cached_property
+    def _optimum(self) -> Fit:
+        return self._fit or self._begun.fit(strategy="local")
+
+    @cached_property
+    def _subject(self) -> Likelihood:
+        fits_clumps = not self._fit and self._begun._fits_clumps()
+        return self._begun.with_fit(self._optimum) if fits_clumps else self._begun
 
     def vector(self, free_values: ArrayLike) -> Floats:
         """Returns the whole vector for these free values, or one for each row of them."""
@@ -98,7 +110,7 @@ class Posterior:
 
     @cached_property
     def _whitening(self) -> Whitening:
-        fit = self._fit or self._subject.fit(strategy="local")
+        fit = self._optimum
         optimum = self.start if self._fit else fit.vector[self.indices]
         covariance = fit.covariance[np.ix_(self.indices, self.indices)]
         return Whitening(optimum, self.bounds, covariance, self._with_gradient(optimum)[1])
@@ -130,7 +142,12 @@ class Posterior:
             | options,
         )
 
-    # A pickle goes through the constructor, so that it depends on no private attribute.
-    def __reduce__(self) -> tuple[Callable[..., "Posterior"], tuple[Any, ...]]:
+    # A pickle goes through the constructor, so that it depends on little that is private.
+    def __reduce__(
+        self,
+    ) -> tuple[Callable[..., "Posterior"], tuple[Any, ...], dict[str, Fit] | None]:
         subject, start, options = self._made_from
-        return partial(Posterior, **options), (subject, start)
+        # A worker that gets the pickle for each call must not fit the clumps each time.
+        fits_clumps = not self._fit and self._begun._fits_clumps()
+        state = {"_optimum": self._optimum} if fits_clumps else None
+        return partial(Posterior, **options), (subject, start), state

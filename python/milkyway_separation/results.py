@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from . import _core
 from ._arguments import FilePath, Floats, floats
 from ._files import check_not_input, read_csv
 from .errors import InputError
+from .survey_parts import Clumps
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,14 +144,19 @@ class Fit:
 
     Attributes:
         names, vector, errors: These have an entry for each parameter. An error is 0 for a fixed
-            value, and NaN for one that is on a bound, unconstrained or unmeasured.
+            value, and NaN for one that is unconstrained or unmeasured.
+        limits: Each is the one-sided 95% limit of a value that is on a bound, and otherwise NaN.
         status: Each parameter is "fitted", "fixed", "on_bound", "unconstrained" or "unmeasured".
         covariance: It is the inverse Hessian of -log_likelihood, with 0 and NaN as in `errors`.
         search_likelihood, log_likelihood, bic: These are the scores of `vector`.
+        log_evidence: It ranks fits of the same stars; see `compare`. An old report has None.
+        clumps: These are by tracer, for those that have any. A workunit's are under "".
+        significance: By component, it is the log evidence that a survey loses without that stream.
         star_counts: Each is the sum of the stars' probabilities of belonging to a component.
         goodness: It says how well the fit explains the stars' counts, or is None if unknown.
         rivals: These are other optima that are about as good.
         comparison: A fit with `streams` has a row here for each number of them.
+        evidence_by_streams: It has the log evidence of each of those.
         warnings: These are reasons to doubt the fit.
         ending: It is "converged", "time_limit", "evaluation_limit" or "stopped".
         strategy, seed, evaluations, seconds, history: These tell how the search went.
@@ -172,15 +178,25 @@ class Fit:
         self.log_likelihood: float = fields["log_likelihood"]
         self.bic: float = fields["bic"]
         self.star_counts = floats(fields["star_counts"])
+        self.limits = floats(fields.get("limits", [None] * len(self.names)))
+        self.log_evidence: float | None = fields.get("log_evidence")
+        self.significance = floats(fields.get("significance", [None] * len(self.star_counts)))
+        clumps = (
+            {"": fields["clumps"]}
+            if "clumps" in fields
+            else fields.get("survey", {}).get("clumps", {})
+        )
+        self.clumps = {tracer: Clumps(**own) for tracer, own in clumps.items() if own["amplitude"]}
         self.goodness = _goodness_in(fields)
         self.rivals = [
             Rival(one["behind"], dict(zip(one["names"], one["vector"], strict=True)))
             for one in fields.get("rivals", [])
         ]
-        self.comparison = [
-            ComparedFit(**one | {"goodness": _goodness_in(one)})
-            for one in fields.get("comparison", [])
-        ]
+        compared = fields.get("comparison", [])
+        self.evidence_by_streams: dict[int, float | None] = {
+            one["streams"]: one.pop("log_evidence", None) for one in compared
+        }
+        self.comparison = [ComparedFit(**one | {"goodness": _goodness_in(one)}) for one in compared]
         self._flags: dict[str, bool] = {
             key: fields[key] for key in ("modfit", "newbg") if key in fields
         }
@@ -224,3 +240,15 @@ class Fit:
 
     def __reduce__(self) -> tuple[Callable[[str], Fit], tuple[str]]:
         return Fit, (self._json,)
+
+
+def compare(fits: Mapping[Any, Fit] | Iterable[Fit]) -> dict[str, NDArray[Any]]:
+    """Ranks fits of the same stars by their evidence, as the program's `compare` does.
+
+    It returns columns with the best fit first. `source` is a fit's key, or its place in a list.
+    """
+    named = fits.items() if isinstance(fits, Mapping) else enumerate(fits)
+    reports = [(str(name), fit.to_json()) for name, fit in named]
+    rows = json.loads(_core.compare_reports(reports))["fits"]
+    columns = {title: np.array([row[title] for row in rows]) for title in rows[0]}
+    return columns | {"log_evidence": floats([row["log_evidence"] for row in rows])}

@@ -6,7 +6,7 @@ import dataclasses
 import io
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ from .likelihood import Likelihood, Table
 from .model import Parameter
 from .results import Fit
 from .survey_parts import (
+    Clumps,
     Component,
     Field,
     component_table,
@@ -55,7 +56,7 @@ class Survey(Likelihood):
     another share that work.
 
     Attributes:
-        fields, components, sun_distance, sun_height: These are as they were given.
+        fields, components, sun_distance, sun_height, clumps: These are as they were given.
     """
 
     def __init__(
@@ -65,17 +66,22 @@ class Survey(Likelihood):
         *,
         sun_distance: float = 8.2,
         sun_height: float = 0,
+        clumps: bool | Clumps | Mapping[str, Any] | None = None,
         stars: Any = None,
         threads: int | None = None,
         cpu_path: str | None = None,
         _known: _core.KnownFiles | None = None,
     ) -> None:
-        """`stars` is one table for all the fields, such as a mock, in place of their own."""
+        """`stars` is one table for all the fields, such as a mock, in place of their own.
+
+        A fit finds `clumps` unless that is False. They are given for all tracers, or by tracer.
+        """
         check_threads(threads)
         self.fields = tuple(fields)
         self.components = tuple(components)
         self.sun_distance = sun_distance
         self.sun_height = sun_height
+        self.clumps = clumps
         self._known = _known or _core.KnownFiles()
         self._parameters = [Parameter(*row) for row in _core.survey_rows(self._description())]
         self._table = stars
@@ -99,6 +105,7 @@ class Survey(Likelihood):
             _components_from(tables, ()),
             sun_distance=tables["sun_distance"],
             sun_height=tables.get("sun_height", 0),
+            clumps=_clumps_from(tables),
             stars=stars,
             threads=threads,
             cpu_path=cpu_path,
@@ -170,7 +177,7 @@ class Survey(Likelihood):
                 component_table(one, f"function {one.name}" if callable(one.kind) else one.kind)
                 for one in self.components
             ],
-        }
+        } | plain({"clumps": self.clumps})
         masks = {
             f"mask {one.name}": one.footprint.pixels
             for one in self.fields
@@ -265,13 +272,16 @@ class Survey(Likelihood):
         return np.array(self._prepared[1])
 
     def with_fit(self, fit: Fit) -> Survey:
-        """Returns the survey with a fit's components and values, fixed as they were in it."""
+        """Returns the survey with a fit's components, clumps and values, fixed as in the fit."""
         fitted = self._with_tables(_core.fitted_survey(self._description(), fit.to_json()))
         return fitted.with_values(**fit._freedoms())
 
+    def _fits_clumps(self) -> bool:
+        return self.clumps is not False
+
     def with_stars(self, stars: Any) -> Survey:
         """Returns the survey with one table, such as a mock, in place of those of its fields."""
-        return self._remade(self.fields, self.components, stars)
+        return self._remade(self.fields, self.components, self.clumps, stars)
 
     def _with(self, vector: list[float], bounds: Bounds, fix: Names, free: Names) -> Survey:
         return self._with_tables(
@@ -284,12 +294,14 @@ class Survey(Likelihood):
             values = field_values(table)
             values.update(stars=field.stars, columns=field.columns)
             fields.append(Field(**values, footprint=field.footprint, selection=field.selection))
-        other = self._remade(fields, _components_from(tables, self.components), self._table)
+        other = self._remade(
+            fields, _components_from(tables, self.components), _clumps_from(tables), self._table
+        )
         other._shared = self._shared
         return other
 
     def _remade(
-        self, fields: Iterable[Field], components: Iterable[Component], stars: Any
+        self, fields: Iterable[Field], components: Iterable[Component], clumps: Any, stars: Any
     ) -> Survey:
         threads, cpu_path = self._options
         other = Survey(
@@ -297,6 +309,7 @@ class Survey(Likelihood):
             components,
             sun_distance=self.sun_distance,
             sun_height=self.sun_height,
+            clumps=clumps,
             stars=stars,
             threads=threads,
             cpu_path=cpu_path,
@@ -363,6 +376,7 @@ class Survey(Likelihood):
             _components_from(tables, known),
             sun_distance=tables["sun_distance"],
             sun_height=tables.get("sun_height", 0),
+            clumps=_clumps_from(tables),
             threads=threads,
             cpu_path=cpu_path,
         )
@@ -385,6 +399,11 @@ def _components_from(tables: dict[str, Any], known: Iterable[Component]) -> tupl
         return Component(name, kind, **values)
 
     return tuple(component(table["name"], table["kind"], **table) for table in tables["components"])
+
+
+def _clumps_from(tables: dict[str, Any]) -> bool | dict[str, Clumps] | None:
+    given = tables.get("clumps")
+    return given and {tracer: Clumps(**own) for tracer, own in given.items()}
 
 
 def _distances(magnitudes: Floats, nominal: Any) -> Floats:

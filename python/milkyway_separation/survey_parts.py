@@ -33,6 +33,28 @@ class Value:
 
 
 @dataclass(frozen=True)
+class Clumps:
+    """The random field that multiplies a tracer's rate. docs/clumps.md has the formula.
+
+    Attributes:
+        amplitude: The sigma of the factor's logarithm.
+        angle, depth: Its scales, in degrees and in magnitudes.
+        fine: The share of its variance that has a quarter of that depth.
+        fixed: A fit leaves them as they are.
+    """
+
+    amplitude: float
+    angle: float
+    depth: float
+    _: KW_ONLY
+    fine: float = 0
+    fixed: bool = False
+
+    def _as_table(self) -> dict[str, Any]:
+        return dict(plain(vars(self)))
+
+
+@dataclass(frozen=True)
 class Tracer:
     """Stars of one luminosity. It has one of `spread`, `distance_error`, `luminosity_function` and
     `kind`.
@@ -167,7 +189,7 @@ def with_values(key: str, table: Any) -> Any:
     """Reverses `plain` for what stands at a key of a component, a field or a tracer."""
     if isinstance(table, list):
         return [with_values(key, item) for item in table]
-    if not isinstance(table, dict) or key == "columns":
+    if not isinstance(table, dict) or key in ("columns", "smoothness"):
         return table
     if key == "ratios":
         return {tracer: with_values("", ratio) for tracer, ratio in table.items()}

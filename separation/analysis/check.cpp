@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 
-#include "separation/likelihood/cells.hpp"
+#include "common/random.hpp"
+#include "separation/likelihood/clumps/term.hpp"
 
 namespace mws {
 namespace {
@@ -16,8 +18,10 @@ constexpr double usual_cell = 2.5;
 /// A default cell of the sky is large enough for this many stars, over all its magnitudes.
 constexpr double wanted_stars = 200;
 /// If a cell expects fewer stars, its term does not follow a chi-square distribution.
-constexpr double least_expected = 10;
+constexpr double least_stars = 10;
 constexpr double most_sky_cells = 1e6;
+/// The relative error of the expected counts.
+constexpr double count_error = 1e-4;
 
 double cell_size_for(const survey::Population& population, std::optional<double> given,
                      double least) {
@@ -32,42 +36,259 @@ double cell_size_for(const survey::Population& population, std::optional<double>
         root_area * std::sqrt(wanted_stars / static_cast<double>(population.stars.size() + 1))));
 }
 
-/// Joins each cell that expects too few stars to the next one, or the last to the one before.
+/// Components, each with its expected stars in a cell, without clumps.
+using Parts = std::vector<std::pair<std::size_t, double>>;
+
+/// One tracer's counts, by cell and then by bin.
+struct CellCounts {
+    CellCounts(const survey::Evaluator& evaluator, const survey::Population& population,
+               double size, double bin_width)
+        : cells(population, size, std::min(2.0, size / 3), evaluator.cpu()),
+          edges(survey::bin_edges(population.sky.magnitudes(), bin_width)),
+          stars(cells.all().size()),
+          expected(stars.size()),
+          parts(stars.size()) {
+        const survey::RateModel rate_model = evaluator.rate_model();
+        for (std::size_t first = 0; first + 1 < edges.size(); first += kernels::LineValues::size) {
+            const std::size_t count = std::min(kernels::LineValues::size, edges.size() - 1 - first);
+            const survey::Counts counts(cells, evaluator.survey(),
+                                        {{edges[first], edges[first + count]}, count}, count_error,
+                                        evaluator.cpu());
+            for (std::size_t cell = 0; cell < stars.size(); ++cell) {
+                std::copy_n(counts.stars()[cell][0].at, count, std::back_inserter(stars[cell]));
+                expected[cell].resize(first + count);
+                parts[cell].resize(first + count);
+            }
+            for (std::size_t component = 0; component < rate_model.components(); ++component) {
+                const survey::PatchSums own =
+                    counts.expected(rate_model, evaluator.cpu(), component);
+                for (std::size_t at = 0; at < stars.size() * count; ++at) {
+                    const auto [cell, bin] = std::pair{at / count, at % count};
+                    if (const double part = own[cell][0].at[bin]; part > 0) {
+                        expected[cell][first + bin] += part;
+                        parts[cell][first + bin].push_back({component, part});
+                    }
+                }
+            }
+        }
+    }
+
+    void scale_to_the_stars() {
+        const auto total = [](const std::vector<Vector>& counts) {
+            return std::accumulate(counts.begin(), counts.end(), 0.0,
+                                   [](double sum, const Vector& own) {
+                                       return std::accumulate(own.begin(), own.end(), sum);
+                                   });
+        };
+        const double scale = total(stars) / total(expected);
+        for (Vector& own : expected) {
+            std::ranges::for_each(own, [&](double& count) { count *= scale; });
+        }
+    }
+
+    /// The part of that bin which the cell's field has. It may have no width.
+    [[nodiscard]] Interval magnitudes(const survey::Field& field, std::size_t bin) const {
+        return {std::max(edges[bin], field.magnitudes.min),
+                std::min(edges[bin + 1], field.magnitudes.max)};
+    }
+
+    survey::Cells cells;
+    Vector edges;
+    std::vector<Vector> stars;
+    std::vector<Vector> expected;
+    std::vector<std::vector<Parts>> parts;
+    /// With clumps: how the expected counts change under each of some draws from the clumps'
+    /// posterior. The fit has taken up that much of the counts' noise.
+    std::vector<std::vector<kernels::LineValues>> doubts;
+
+    /// Multiplies the expected counts by the clumps. Within a cell and bin, each factor weighs as
+    /// the smooth model's stars do.
+    void add_clumps(const survey::ClumpField& field, const kernels::CpuBackend& cpu) {
+        const survey::ClumpGrid& grid = field.modes.grid;
+        const survey::Bins& bins = grid.counts.bins();
+        const std::vector<survey::Levels> draws = posterior_draws(field.modes, cpu);
+        for (std::size_t at = 0; const survey::Cells::Cell& cell : cells.all()) {
+            cpu.pulse();
+            kernels::LineValues smooth{};
+            std::map<std::size_t, kernels::LineValues> clumpy;
+            for (std::size_t sample = cell.samples.first; sample < cell.samples.end; ++sample) {
+                const survey::Spot& spot = cells.sampling().samples[sample];
+                if (const auto own = grid.cells.cell_of(
+                        {spot.direction, 0, static_cast<std::uint32_t>(cell.field)})) {
+                    const std::size_t patch = grid.cells.patch_of(*own);
+                    const double share = spot.area / grid.cells.patches()[patch].area;
+                    add_scaled(smooth, share, field.smooth()[patch][0]);
+                    add_scaled(
+                        clumpy[patch], share,
+                        field.smooth()[patch][0] * field.factors_at(spot.direction, cell.field));
+                }
+            }
+            doubts.emplace_back(expected[at].size());
+            for (std::size_t bin = 0; bin < expected[at].size(); ++bin) {
+                double without = 0;
+                double with = 0;
+                kernels::LineValues doubt{};
+                for (std::size_t own = bins.of(edges[bin]); own <= bins.of(edges[bin + 1]); ++own) {
+                    const double overlap =
+                        std::min(edges[bin + 1], bins.middle(own) + bins.width() / 2) -
+                        std::max(edges[bin], bins.middle(own) - bins.width() / 2);
+                    without += overlap * smooth.at[own];
+                    for (const auto& [patch, own_stars] : clumpy) {
+                        with += overlap * own_stars.at[own];
+                        add_scaled(doubt, overlap * own_stars.at[own], draws[patch][own]);
+                    }
+                }
+                if (without > 0) {
+                    add_scaled(doubts[at][bin], expected[at][bin] / without, doubt);
+                    expected[at][bin] *= with / without;
+                }
+            }
+            ++at;
+        }
+    }
+
+private:
+    /// By patch and bin, the level's departure from the likeliest in each of the draws.
+    static std::vector<survey::Levels> posterior_draws(const survey::ClumpModes& modes,
+                                                       const kernels::CpuBackend& cpu) {
+        constexpr std::size_t size = kernels::LineValues::size;
+        std::vector draws(modes.grid.size(), survey::Levels(size));
+        Random random(1);
+        for (std::size_t draw = 0; draw < size; ++draw) {
+            survey::ModeValues amplitudes = modes.strengths;
+            for (kernels::LineValues& block : amplitudes) {
+                std::ranges::for_each(block.at, [&](double& own) {
+                    own = (random.chance(0.5) ? 1 : -1) / std::sqrt(1 + own);
+                });
+            }
+            const survey::PatchSums drawn = modes.field(amplitudes, cpu.path());
+            for (std::size_t at = 0; at < draws.size() * size; ++at) {
+                draws[at / size][at % size].at[draw] = drawn[at / size][0].at[at % size];
+            }
+        }
+        return draws;
+    }
+};
+
+/// Joins each cell that is too sparse to the next one, or the last to the one before. It goes by a
+/// smoothed count of the stars, so that all models of them get the same cells.
 class Joiner {
 public:
-    explicit Joiner(std::vector<CheckCell>& cells) : cells_(cells) {}
+    struct Cell : CheckCell {
+        double size;
+        kernels::LineValues doubt;
+        Parts parts;
 
-    void add(const CheckCell& cell) {
-        if (cells_.empty() || cells_.back().expected >= least_expected) {
-            cells_.push_back(cell);
+        /// The share of its noise that the clumps have taken up. Their draws suppose `size` stars
+        /// here.
+        [[nodiscard]] double taken_by_clumps() const {
+            const double stars_here = std::max(expected, 1e-3);
+            const double taken = sum_of(doubt * doubt) / kernels::LineValues::size / stars_here;
+            return std::min(1.0, taken / std::max(0.5, 1 + taken * (1 - size / stars_here)));
+        }
+    };
+
+    void add(const Cell& cell) {
+        if (cells.empty() || cells.back().size >= least_stars) {
+            cells.push_back(cell);
         } else {
-            join(cells_.back(), cell);
+            join(cells.back(), cell);
         }
     }
 
     /// Call this after each cell of the sky, with the index of its first bin, and at the end with
     /// 0.
     void close(std::size_t first) {
-        if (cells_.size() > first + 1 && cells_.back().expected < least_expected) {
-            join(cells_[cells_.size() - 2], cells_.back());
-            cells_.pop_back();
+        if (cells.size() > first + 1 && cells.back().size < least_stars) {
+            join(cells[cells.size() - 2], cells.back());
+            cells.pop_back();
         }
     }
 
-private:
-    static void join(CheckCell& cell, const CheckCell& other) {
-        const CheckCell& larger = other.expected > cell.expected ? other : cell;
-        cell = {larger.field,
-                larger.place,
-                {std::min(cell.magnitudes.min, other.magnitudes.min),
-                 std::max(cell.magnitudes.max, other.magnitudes.max)},
-                cell.stars + other.stars,
-                cell.expected + other.expected,
-                cell.dispersion};
-    }
+    std::vector<Cell> cells;
 
-    std::vector<CheckCell>& cells_;
+private:
+    static void join(Cell& cell, const Cell& other) {
+        if (other.size > cell.size) {
+            cell.field = other.field;
+            cell.place = other.place;
+        }
+        cell.magnitudes = {std::min(cell.magnitudes.min, other.magnitudes.min),
+                           std::max(cell.magnitudes.max, other.magnitudes.max)};
+        cell.stars += other.stars;
+        cell.expected += other.expected;
+        cell.size += other.size;
+        add_scaled(cell.doubt, 1, other.doubt);
+        cell.parts.insert(cell.parts.end(), other.parts.begin(), other.parts.end());
+    }
 };
+
+void add_cells(const CellCounts& counts, const survey::Evaluator& evaluator, Joiner& joiner) {
+    const std::vector<survey::Field>& fields = evaluator.survey().fields;
+    const std::size_t bins = counts.edges.size() - 1;
+    // By field, its stars in each bin, and last its area and all its stars.
+    std::vector<Vector> totals(fields.size(), Vector(bins + 2));
+    for (std::size_t at = 0; const survey::Cells::Cell& cell : counts.cells.all()) {
+        Vector& own = totals[cell.field];
+        std::ranges::transform(counts.stars[at], own, own.begin(), std::plus{});
+        own[bins] += cell.area;
+        own[bins + 1] =
+            std::accumulate(counts.stars[at].begin(), counts.stars[at].end(), own[bins + 1]);
+        ++at;
+    }
+    for (std::size_t at = 0; const survey::Cells::Cell& cell : counts.cells.all()) {
+        const Vector& own = totals[cell.field];
+        // The cell's share of the field goes by its stars, and by its area where those are few.
+        const double stars = std::accumulate(counts.stars[at].begin(), counts.stars[at].end(), 0.0);
+        const double share =
+            std::min(cell.area / own[bins], (stars + least_stars) / (own[bins + 1] + least_stars));
+        const std::size_t first = joiner.cells.size();
+        for (std::size_t bin = 0; bin < bins; ++bin) {
+            if (const Interval range = counts.magnitudes(fields[cell.field], bin);
+                range.width() > 0) {
+                joiner.add({{fields[cell.field].name, galactic_angles(cell.cone.middle), range,
+                             counts.stars[at][bin], counts.expected[at][bin],
+                             evaluator.catalogue().dispersion()},
+                            share * own[bin],
+                            counts.doubts.empty() ? kernels::LineValues{} : counts.doubts[at][bin],
+                            counts.parts[at][bin]});
+            }
+        }
+        joiner.close(first);
+        ++at;
+    }
+}
+
+/// How many free values the cells cannot show. A thin component is fitted to its own stars, so it
+/// takes up no more of a cell's noise than its share of that cell, and only of what the clumps
+/// leave.
+double unseen_values(const survey::Survey& model, std::span<const Joiner::Cell> cells) {
+    Vector shares(model.components.size());
+    Vector left(shares.size());
+    for (const Joiner::Cell& cell : cells) {
+        double all = 0;
+        for (const auto& [component, stars] : cell.parts) {
+            all += stars;
+        }
+        for (const auto& [component, stars] : cell.parts) {
+            shares[component] += stars / all;
+            left[component] += stars / all * (1 - cell.taken_by_clumps());
+        }
+    }
+    double unseen = 0;
+    for (std::size_t at = 0; at < shares.size(); ++at) {
+        const ParameterTable table =
+            parameter_table(survey::Survey{.components = {model.components[at]}});
+        const auto free = static_cast<double>(std::ranges::count_if(table, &Parameter::free));
+        unseen += free - left[at] * (shares[at] > free ? free / shares[at] : 1);
+    }
+    return unseen;
+}
+
+/// Few cells show only a part of what was fitted, so no more than a half of them are taken off.
+std::size_t freedom_in(double cells, double fitted) {
+    return static_cast<std::size_t>(std::max(1.0, std::round(cells - std::min(cells / 2, fitted))));
+}
 
 }  // namespace
 
@@ -98,35 +319,31 @@ Check check(const survey::Evaluator& evaluator, const CheckSettings& settings) {
         throw InputError(fmt::format("the bins' width is {}; it must be from 0.05 to 20 magnitudes",
                                      settings.bin_width));
     }
-    const survey::Survey& model = evaluator.survey();
-    const survey::RateModel rate_model = evaluator.rate_model();
     Check made;
-    Joiner joiner(made.cells);
+    Joiner joiner;
     for (const survey::Population& population : evaluator.catalogue().populations()) {
-        const survey::Cells cells(population,
-                                  cell_size_for(population, settings.cell_size, usual_cell), false,
-                                  evaluator.cpu());
-        const survey::Counts counts(cells, model, settings.bin_width, evaluator.cpu());
-        const std::vector<Vector> expected = counts.expected(rate_model, evaluator.cpu());
-        for (std::size_t at = 0; const survey::Cells::Cell& cell : cells.all()) {
-            const Vector& edges = counts.edges(cell.field);
-            const std::size_t first = made.cells.size();
-            for (std::size_t bin = 0; bin < expected[at].size(); ++bin) {
-                joiner.add({model.fields[cell.field].name,
-                            galactic_angles(cell.cone.middle),
-                            {edges[bin], edges[bin + 1]},
-                            counts.stars()[at][bin],
-                            expected[at][bin],
-                            evaluator.catalogue().dispersion()});
-            }
-            joiner.close(first);
-            ++at;
+        CellCounts counts(evaluator, population,
+                          cell_size_for(population, settings.cell_size, usual_cell),
+                          settings.bin_width);
+        if (has_clumps(evaluator.survey().clumps)) {
+            evaluator.with_clump_term([&](const survey::ClumpTerm& term) {
+                counts.add_clumps(term.fields[population.number], term.cpu);
+            });
         }
+        add_cells(counts, evaluator, joiner);
     }
     joiner.close(0);
+    double modes = 0;
+    for (const Joiner::Cell& cell : joiner.cells) {
+        made.cells.push_back(static_cast<const CheckCell&>(cell));
+        modes += cell.taken_by_clumps();
+    }
     Goodness& goodness = made.goodness;
     goodness.cells = made.cells.size();
-    goodness.degrees_of_freedom = goodness.cells - std::min(goodness.cells, settings.fitted);
+    goodness.degrees_of_freedom =
+        freedom_in(static_cast<double>(goodness.cells) - modes,
+                   std::max(0.0, static_cast<double>(settings.fitted) -
+                                     unseen_values(evaluator.survey(), joiner.cells)));
     for (const CheckCell& cell : made.cells) {
         goodness.chi_square += cell.residual() * cell.residual();
     }
@@ -143,20 +360,21 @@ SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const Galacti
     const Vector none((edges.size() - 1) * directions.size());
     const Vector outside(none.size(), std::numeric_limits<double>::quiet_NaN());
     SkySlices made{none, none, outside, outside};
-    const survey::RateModel rate_model = evaluator.rate_model();
     for (const survey::Population& population : evaluator.catalogue().populations()) {
-        const survey::Cells cells(population, cell_size_for(population, cell_size, 0.8), false,
-                                  evaluator.cpu());
-        const survey::Counts counts(cells, evaluator.survey(), 0.1, evaluator.cpu());
-        const std::vector<Vector> expected = counts.expected(rate_model, evaluator.cpu());
+        CellCounts counts(evaluator, population, cell_size_for(population, cell_size, 0.8), 0.1);
+        // A map should show what the clumps would hide, but they leave the model's level open.
+        if (clumps_of(evaluator.survey(), population.sky.fields().front()).amplitude > 0) {
+            counts.scale_to_the_stars();
+        }
+        const survey::Cells& cells = counts.cells;
         for (std::size_t at = 0; at < directions.size(); ++at) {
             const Vec3 direction = galactic_direction(directions[at].l, directions[at].b);
             const auto field = population.sky.owner(direction);
             const auto cell =
                 field ? cells.cell_of({direction, 0, static_cast<std::uint32_t>(*field)})
                       : std::nullopt;
-            for (std::size_t bin = 0; cell && bin < expected[*cell].size(); ++bin) {
-                const Vector& bins = counts.edges(*field);
+            for (std::size_t bin = 0; cell && bin < counts.expected[*cell].size(); ++bin) {
+                const Vector& bins = counts.edges;
                 const auto above = std::ranges::upper_bound(
                     edges,
                     population.luminosity_function.distance_at((bins[bin] + bins[bin + 1]) / 2));
@@ -167,8 +385,8 @@ SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const Galacti
                         density[index] = std::fmax(density[index], 0) +
                                          count / degrees(degrees(cells.all()[*cell].area));
                     };
-                    add(counts.stars()[*cell][bin], made.stars, made.star_density);
-                    add(expected[*cell][bin], made.expected, made.expected_density);
+                    add(counts.stars[*cell][bin], made.stars, made.star_density);
+                    add(counts.expected[*cell][bin], made.expected, made.expected_density);
                 }
             }
         }

@@ -78,11 +78,19 @@ void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t 
         }
     }
     report.goodness = check(fitted, {.fitted = count}).goodness;
-    if (report.goodness->p_value < poor_fit) {
+}
+
+bool is_poor(const Goodness& goodness) { return goodness.p_value < poor_fit; }
+
+void warn_of_poor_fit(FitReport& report) {
+    const bool clumpy = report.survey && has_clumps(report.survey->clumps);
+    if (is_poor(report.goodness.value())) {
         report.warnings.push_back(fmt::format(
-            "the model does not explain the stars' counts (p < {}), so the errors are too small; "
-            "`check` shows where",
-            poor_fit));
+            "the model does not explain the stars' counts (p < {}), {}; `check` shows where",
+            poor_fit,
+            clumpy          ? "even with its clumps"
+            : report.clumps ? "so the errors are widened to allow for clumps"
+                            : "so the errors are too small"));
     }
 }
 

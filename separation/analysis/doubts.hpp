@@ -12,4 +12,8 @@ namespace mws {
 /// fit's values, of which `count` were free.
 void add_doubts(FitReport& report, const survey::Evaluator& fitted, std::size_t count);
 
+bool is_poor(const Goodness& goodness);
+/// The report has its goodness and its final errors.
+void warn_of_poor_fit(FitReport& report);
+
 }  // namespace mws

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numeric>
 
+#include "separation/analysis/jacobian.hpp"
 #include "separation/analysis/reporting.hpp"
 #include "separation/fit/check.hpp"
 #include "separation/fit/survey/fit.hpp"
@@ -18,41 +19,6 @@ namespace mws {
 namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-/// The step of a finite difference, in errors. A smaller one would feel the integrals' rounding.
-constexpr double difference_step = 0.05;
-
-/// The Jacobian of `figures` by the parameters in `rows`, from central differences, indexed
-/// [figure][parameter]. Differences of figures in "deg" are taken modulo 360.
-std::vector<Vector> jacobian_of(const std::function<Vector(const Vector&)>& figures,
-                                const std::vector<std::string>& units, const Vector& vector,
-                                const std::vector<Vector>& covariance, kernels::IndexRange rows) {
-    const Vector middle = figures(vector);
-    std::vector<Vector> derivatives(middle.size(), Vector(vector.size()));
-    for (std::size_t row = rows.first; row < rows.end; ++row) {
-        const double error = std::sqrt(covariance[row][row]);
-        const double step = std::fmin(difference_step * error, 1e-3 * (std::abs(vector[row]) + 1));
-        const auto moved = [&](double by) -> std::pair<double, Vector> {
-            Vector other = vector;
-            other[row] += by;
-            try {
-                return {by, figures(other)};
-            } catch (const InputError&) {
-                // The parameter is at the end of its range, so the difference is one-sided.
-                return {0, middle};
-            }
-        };
-        if (step > 0) {
-            const auto [up, above] = moved(step);
-            const auto [down, below] = moved(-step);
-            for (std::size_t at = 0; at < middle.size(); ++at) {
-                const double rise = above[at] - below[at];
-                derivatives[at][row] =
-                    (units[at] == "deg" ? std::remainder(rise, 360) : rise) / (up - down);
-            }
-        }
-    }
-    return derivatives;
-}
 
 /// one^T covariance other, in which parameters that have no error count as known.
 double product(const Vector& one, const std::vector<Vector>& covariance, const Vector& other) {
@@ -91,7 +57,8 @@ double strict_variance_of(const Vector& derivatives, const std::vector<Vector>& 
 std::vector<Vector> covariance_in(const FitReport& report) {
     std::vector<Vector> covariance = report.covariance;
     for (std::size_t row = 0; row < covariance.size(); ++row) {
-        if (report.status[row] == ParameterStatus::unconstrained) {
+        if (report.status[row] == ParameterStatus::unconstrained ||
+            (report.status[row] == ParameterStatus::on_bound && std::isnan(covariance[row][row]))) {
             covariance[row][row] = std::numeric_limits<double>::infinity();
         }
     }
@@ -106,7 +73,7 @@ void warn_of_other_likelihood(const FitReport& report, double found, const Warn&
     if (!(std::abs(found - report.search_likelihood) <= leeway_of(report))) {
         warn(
             fmt::format("the fit reports {:.9f}, but its values score {:.9f} here; are the model, "
-                        "the stars and the flags those of the fit?",
+                        "the clumps, the stars and the flags those of the fit?",
                         report.search_likelihood, found));
     }
 }
@@ -217,7 +184,11 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
         throw InputError("results need a fit, for its covariance");
     }
     const survey::RateModel rate_model = estimate.evaluator.rate_model();
-    const std::vector<survey::Tallies> tallies = tally(rate_model, estimate.evaluator.cpu());
+    std::vector<survey::Tallies> tallies = tally(rate_model, estimate.evaluator.cpu());
+    if (has_clumps(model.clumps)) {
+        estimate.evaluator.with_clump_term(
+            [&](const survey::ClumpTerm& term) { apply_clumps(term, tallies); });
+    }
     std::vector<FigureRow> all;
     for (std::size_t at = 0; const survey::Component& component : model.components) {
         std::vector<FigureRow> rows{{component.name, component.kind->name, missing}};
@@ -231,7 +202,8 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
         const auto& [seen, corrected] = tallies[at++];
         const auto enter = [&](std::size_t column, const auto& count) {
             rows[0].values[column] = count.stars;
-            rows[0].errors[column] = std::sqrt(variance_of(count.derivatives, estimate.covariance));
+            rows[0].errors[column] =
+                std::sqrt(variance_of(count.derivatives, estimate.covariance) + count.variance);
         };
         enter(figure_columns.size() - 2, seen);
         enter(figure_columns.size() - 1, corrected);

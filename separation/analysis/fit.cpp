@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "separation/analysis/ranking.hpp"
 #include "separation/analysis/reporting.hpp"
 
 namespace mws {
@@ -27,18 +28,19 @@ FitReport fit_as_given(const FitModel& model, const FitSettings& settings,
 }
 
 FitReport best_of(const std::vector<FitReport>& reports) {
-    FitReport best = *std::ranges::min_element(reports, {}, &FitReport::bic);
+    const auto found = std::ranges::max_element(reports, {}, Ranking(reports));
+    FitReport best = *found;
     for (const FitReport& one : reports) {
-        best.comparison.push_back(
-            {streams_in(one), one.log_likelihood, one.bic, one.goodness, one.ending});
+        best.comparison.push_back({streams_in(one), one.log_likelihood, one.bic, one.goodness,
+                                   one.ending, one.log_evidence});
     }
-    if (reports.size() > 1 && best.bic == reports.back().bic) {
+    if (reports.size() > 1 && found + 1 == reports.end()) {
         best.warnings.emplace_back("the most streams that were tried fit best, so try more");
     }
     return best;
 }
 
-/// The fit with the lowest BIC, with the comparison of all. They share the time limit.
+/// The fit with the highest evidence, with the comparison of all. They share the time limit.
 FitReport compare_stream_counts(const FitModel& model, const FitSettings& settings,
                                 const FitObserver& observer, std::optional<SearchState> resume) {
     const auto [least, most] = settings.streams.value();

@@ -48,11 +48,13 @@ public:
     /// The start as such an estimate, with no covariance.
     [[nodiscard]] Estimate as_it_stands(const Pulse& pulse) const;
 
-    /// Given a report's vector, outline, status and ending, it adds search_likelihood, star_counts
-    /// and what only this kind of model reports.
+    /// Given a report's vector, outline, status and ending, it adds the likelihoods, star_counts,
+    /// the evidence and what only this kind of model reports.
     virtual void score(FitReport& report, const Pulse& pulse) const = 0;
-    /// Compares the fit with the stars in ways that may be left out for lack of time.
-    virtual void audit(FitReport& /*report*/, const Pulse& /*pulse*/) const {}
+    /// Judges the fit in ways that may be left out for lack of time. The report has its goodness,
+    /// and `fitted` is from as_survey.
+    virtual void audit(FitReport& report, const survey::Evaluator& fitted,
+                       const Pulse& pulse) const = 0;
     /// Throws InputError unless a fit of this model could have ended at the report's vector.
     virtual void check_claim(const FitReport& claimed, std::size_t max_free) const = 0;
     /// The text of the fitted model, for a file in that folder.

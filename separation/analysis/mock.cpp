@@ -15,7 +15,7 @@
 #include <numeric>
 #include <utility>
 
-#include "separation/likelihood/cells.hpp"
+#include "separation/likelihood/counts/cells.hpp"
 #include "separation/model/densities/as_seen.hpp"
 #include "separation/model/sky/cone.hpp"
 
@@ -624,23 +624,6 @@ private:
 std::optional<Mock> draw_stars(const MockRequest& request, Random& random,
                                const kernels::CpuBackend& cpu) {
     return Sampler(request, random, cpu).draw();
-}
-
-Mock draw_mock(const Survey& survey, std::optional<std::size_t> count, std::uint64_t seed,
-               const kernels::CpuBackend& cpu, const std::function<void(double)>& progress) {
-    if (const Fault fault = survey_fault(survey)) {
-        throw InputError(*fault);
-    }
-    if (count > limits::stars) {
-        throw InputError(fmt::format("a mock has at most {} stars", limits::stars));
-    }
-    Random random(seed);
-    std::optional<Mock> mock = draw_stars({{&survey, 1}, count, {}, progress}, random, cpu);
-    if (!mock) {
-        throw InputError(
-            "no star can be drawn: the model has next to none in the fields, or is not finite");
-    }
-    return std::move(*mock);
 }
 
 }  // namespace mws::survey

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "separation/analysis/ranking.hpp"
 #include "separation/analysis/rivals.hpp"
 #include "separation/model/parameters.hpp"
 #include "separation/model/survey/kind.hpp"
@@ -39,6 +40,11 @@ std::string parameter_rows(const FitReport& report) {
         if (report.status[index] == ParameterStatus::fitted) {
             error = fmt::format("{:.6f}", report.errors[index]);
         }
+        if (index < report.limits.size() && std::isfinite(report.limits[index])) {
+            error =
+                fmt::format("{} {:.6f}", report.limits[index] > report.vector[index] ? '<' : '>',
+                            report.limits[index]);
+        }
         const std::string_view unit =
             report.survey ? report.survey->units[index] : unit_of(report.names[index]);
         text += fmt::format("{:<{}}{:>12.6f}  {:>13}{}{}\n", report.names[index], width,
@@ -49,36 +55,67 @@ std::string parameter_rows(const FitReport& report) {
 
 std::string component_rows(const FitReport& report) {
     const std::size_t width = name_width(report);
-    std::string text = fmt::format("{:<{}}{:>12}  {:>13}\n", "component", width, "stars", "share");
+    const auto is_known = [](double value) { return !std::isnan(value); };
+    std::string text =
+        fmt::format("{:<{}}{:>12}  {:>13}{}\n", "component", width, "stars", "share",
+                    std::ranges::any_of(report.significance, is_known) ? "  significance" : "");
     for (std::size_t component = 0; component < report.star_counts.size(); ++component) {
         const double stars = report.star_counts[component];
         text += fmt::format(
-            "{:<{}}{:>12.1f}  {:>12.1f}%\n",
+            "{:<{}}{:>12.1f}  {:>12.1f}%{}\n",
             report.survey ? report.survey->components[component].name : component_name(component),
-            width, stars, 100 * stars / static_cast<double>(report.star_count));
+            width, stars, 100 * stars / static_cast<double>(report.star_count),
+            component < report.significance.size() && is_known(report.significance[component])
+                ? fmt::format("{:>14.1f}", report.significance[component])
+                : "");
     }
     return text;
 }
 
-MergedFit entry_for(const std::string& source, const FitReport& report) {
-    return {source, report.seed, report.search_likelihood,
-            report.survey ? std::optional(report.bic) : std::nullopt};
+std::string clump_rows(const FitReport& report) {
+    TracerClumps all = report.survey ? report.survey->clumps : TracerClumps();
+    if (report.clumps) {
+        all[""] = *report.clumps;
+    }
+    std::string text;
+    for (const auto& [tracer, clumps] : all) {
+        if (clumps.amplitude > 0) {
+            text += fmt::format(
+                "clumps             amplitude {:.3g}, angle {:.3g} deg, depth {:.3g} mag, fine "
+                "share {:.3g}{}{}\n",
+                clumps.amplitude, clumps.angle, clumps.depth, clumps.fine,
+                tracer.empty() ? "" : ", in " + tracer, clumps.fixed ? " (fixed)" : "");
+        }
+    }
+    return text.empty() && report.survey ? "clumps             none\n" : text;
 }
 
-/// The score by which merged fits are ranked. Higher is better.
-double rank_of(const MergedFit& fit) { return fit.bic ? -*fit.bic / 2 : fit.search_likelihood; }
+MergedFit entry_for(const std::string& source, const FitReport& report) {
+    return {source, report.seed, report.search_likelihood,
+            report.survey ? std::optional(report.bic) : std::nullopt,
+            report.survey ? report.log_evidence : std::nullopt};
+}
 
-/// How far a fit is behind the best: in ln L, or for a survey in BIC / 2.
+/// The score by which one of those merged fits is ranked: for a workunit ln L. Higher is better.
+double rank_of(const MergedFit& fit, const std::vector<MergedFit>& all, const FitReport& any) {
+    return any.survey
+               ? Ranking(all)(fit)
+               : fit.search_likelihood * static_cast<double>(any.star_count) * std::numbers::ln10;
+}
+
 double shortfall(const FitReport& best, const MergedFit& fit) {
-    return (rank_of(entry_for("", best)) - rank_of(fit)) *
-           (best.survey ? 1 : static_cast<double>(best.star_count) * std::numbers::ln10);
+    return rank_of(entry_for("", best), best.merged, best) - rank_of(fit, best.merged, best);
 }
 
 std::string comparison_rows(const FitReport& report) {
-    std::string text = fmt::format("{:>7}{:>16}{:>12}{:>19}{:>10}\n", "streams", "ln L", "BIC up",
-                                   "chi-square a cell", "p");
-    for (const auto& [streams, log_likelihood, bic, goodness, ending] : report.comparison) {
-        text += fmt::format("{:>7}{:>16.2f}{:>12.2f}", streams, log_likelihood, bic - report.bic);
+    const Ranking rank(report.comparison);
+    std::string text =
+        fmt::format("{:>7}{:>16}{:>24}{:>19}{:>10}\n", "streams", "ln L",
+                    fmt::format("behind in {}", rank.measure()), "chi-square a cell", "p");
+    for (const ComparedFit& fit : report.comparison) {
+        const auto& [streams, log_likelihood, bic, goodness, ending, log_evidence] = fit;
+        text += fmt::format("{:>7}{:>16.2f}{:>24.2f}", streams, log_likelihood,
+                            rank(std::ranges::max(report.comparison, {}, rank)) - rank(fit));
         if (goodness) {
             text += fmt::format("{:>19.3f}{:>10.2g}",
                                 goodness->chi_square / static_cast<double>(goodness->cells),
@@ -108,7 +145,7 @@ std::string merged_rows(const FitReport& report) {
     std::string text =
         fmt::format("{} of {} fits reached this likelihood\n{:>17}  {:>11}  {:>10}  {}\n", reached,
                     report.merged.size(), "search_likelihood",
-                    report.survey ? "half BIC up" : "ln L behind", "seed", "report");
+                    report.survey ? "behind" : "ln L behind", "seed", "report");
     for (std::size_t rank = 0; rank < std::min(listed_fits, report.merged.size()); ++rank) {
         const MergedFit& fit = report.merged[rank];
         text += fmt::format("{:>17.12f}  {:>11.2f}  {:>10}  {}\n", fit.search_likelihood,
@@ -149,13 +186,14 @@ std::string format_goodness(const Goodness& goodness) {
 std::string format_report_table(const FitReport& report) {
     std::string text = fmt::format(
         "search_likelihood  {:.12f}\nln L               {:.2f} for {} stars\n"
-        "BIC                {:.2f}\n{}search             {}, seed {}: {} after {} evaluations, "
+        "BIC                {:.2f}\n{}{}{}search             {}, seed {}: {} after {} evaluations, "
         "{:.1f} s\n"
         "\n{}\n{}",
         report.search_likelihood, report.log_likelihood, report.star_count, report.bic,
-        report.goodness ? format_goodness(*report.goodness) : "", report.strategy, report.seed,
-        name_of(report.ending), report.evaluations, report.seconds, parameter_rows(report),
-        component_rows(report));
+        report.log_evidence ? fmt::format("ln(evidence)       {:.2f}\n", *report.log_evidence) : "",
+        clump_rows(report), report.goodness ? format_goodness(*report.goodness) : "",
+        report.strategy, report.seed, name_of(report.ending), report.evaluations, report.seconds,
+        parameter_rows(report), component_rows(report));
     if (!report.rivals.empty()) {
         text += '\n' + format_rivals(report);
     }
@@ -178,7 +216,6 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
     if (reports.empty()) {
         throw InputError("there are no reports to merge");
     }
-    const NamedReport* best = &reports.front();
     std::vector<MergedFit> fits;
     for (const NamedReport& named : reports) {
         const FitReport& report = named.report;
@@ -192,9 +229,6 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
             fits.push_back(entry_for(named.source, report));
         }
         fits.insert(fits.end(), report.merged.begin(), report.merged.end());
-        if (rank_of(entry_for("", report)) > rank_of(entry_for("", best->report))) {
-            best = &named;
-        }
     }
     // A search that is named twice, or was run twice, does not confirm itself.
     std::set<std::pair<std::uint64_t, double>> seen;
@@ -204,8 +238,13 @@ FitReport merge_reports(const std::vector<NamedReport>& reports) {
             distinct.push_back(std::move(fit));
         }
     }
-    std::ranges::stable_sort(distinct, std::greater{}, rank_of);
-    FitReport merged = best->report;
+    const auto rank = [&, all = distinct](const MergedFit& fit) {
+        return rank_of(fit, all, reports.front().report);
+    };
+    std::ranges::stable_sort(distinct, std::greater{}, std::cref(rank));
+    FitReport merged = std::ranges::max_element(reports, {}, [&](const NamedReport& named) {
+                           return rank(entry_for("", named.report));
+                       })->report;
     merged.merged = std::move(distinct);
     merge_rivals(merged, reports);
     return merged;

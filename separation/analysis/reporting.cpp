@@ -29,8 +29,9 @@ void add_parameter_warnings(const Problem& problem, FitReport& report) {
                             "not fitted, and has no error",
                             row.name, report.vector[index]));
         } else if (report.status[index] == ParameterStatus::on_bound) {
-            report.warnings.push_back(fmt::format("{} is on its bound, {:.6g}, and has no error",
-                                                  row.name, report.vector[index]));
+            report.warnings.push_back(fmt::format(
+                "{} is on its bound, {:.6g}, {}", row.name, report.vector[index],
+                std::isnan(report.errors[index]) ? "and has no error" : "so it has only a limit"));
         } else if (report.status[index] == ParameterStatus::unconstrained) {
             report.warnings.push_back(fmt::format(
                 "{} is unconstrained: the stars do not confine it between {:.6g} and {:.6g}",
@@ -73,10 +74,11 @@ void add_checks(FitReport& report, const FitModel& model, const Problem& problem
                pulse);
     if (fitted) {
         add_doubts(report, *fitted, problem.free_rows().size() + model.implicit_values());
+        model.audit(report, *fitted, pulse);
+        warn_of_poor_fit(report);
     } else {
         report.warnings.push_back("the fit cannot be checked: " + obstacle);
     }
-    model.audit(report, pulse);
 }
 
 }  // namespace
@@ -86,7 +88,7 @@ double tolerable_lattice_error(std::size_t stars) {
 }
 
 bool of_earlier_engine(const FitReport& report) {
-    return report.survey && report.engine < survey_engine;
+    return report.survey && report.engine < report_engine;
 }
 
 double leeway_of(const FitReport& report) {
@@ -107,7 +109,9 @@ FitReport report_on(const FitModel& model, Optimum optimum, Ending ending, const
                      .status = std::move(optimum.uncertainty.status),
                      .covariance = std::move(optimum.uncertainty.covariance),
                      .ending = ending,
-                     .survey = std::move(optimum.outline)};
+                     .survey = std::move(optimum.outline),
+                     .engine = report_engine,
+                     .limits = std::move(optimum.uncertainty.limits)};
     for (std::size_t index = 0; index < report.vector.size(); ++index) {
         report.errors.push_back(std::sqrt(report.covariance[index][index]));
     }
@@ -117,7 +121,6 @@ FitReport report_on(const FitModel& model, Optimum optimum, Ending ending, const
         report.warnings.emplace_back(unsettled_warning);
     }
     model.score(report, pulse);
-    report.log_likelihood = report.search_likelihood * problem.log_scale();
     report.bic = bic_of(report.log_likelihood, problem.free_rows().size(), report.star_count);
 
     if (std::ranges::count(report.status, ParameterStatus::unmeasured) > 0 ||

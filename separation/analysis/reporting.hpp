@@ -15,7 +15,7 @@ inline constexpr std::string_view unsettled_warning =
 /// What hosts may differ by in search_likelihood, as in the comparison of two results.
 inline constexpr double likelihood_leeway = 1e-7;
 /// FitReport::engine. It rises when the plans change, or the way in which errors are taken.
-inline constexpr int survey_engine = 2;
+inline constexpr int report_engine = 3;
 /// Whether a survey's report has the figures of an earlier engine, which this one cannot repeat.
 bool of_earlier_engine(const FitReport& report);
 /// The leeway for that report's search_likelihood.

@@ -14,6 +14,8 @@ namespace {
 
 /// Relative. The errors come from differences of gradients, which magnify rounding.
 constexpr double error_leeway = 0.02;
+/// What those errors come to in the logarithm of the evidence.
+constexpr double evidence_leeway = 0.3;
 /// As a share of all the stars.
 constexpr double count_leeway = 1e-6;
 
@@ -49,12 +51,18 @@ void check_figures(const FitReport& claimed, const FitReport& found, double log_
                 static_cast<double>(found.star_count), 0);
     expect_near("log_likelihood", claimed.log_likelihood, found.log_likelihood, nats);
     expect_near("bic", claimed.bic, found.bic, 2 * nats);
+    if (claimed.log_evidence && claimed.engine == found.engine &&
+        claimed.ending != Ending::time_limit) {
+        expect_near("log_evidence", *claimed.log_evidence, found.log_evidence.value_or(0),
+                    nats + evidence_leeway);
+    }
     for (std::size_t component = 0; component < found.star_counts.size(); ++component) {
         expect_near(fmt::format("the star count of component {}", component),
                     claimed.star_counts[component], found.star_counts[component],
                     count_leeway * static_cast<double>(found.star_count));
     }
-    for (std::size_t row = 0; row < found.names.size(); ++row) {
+    // A workunit's earlier report has the same likelihood, but may have other errors.
+    for (std::size_t row = 0; claimed.engine == found.engine && row < found.names.size(); ++row) {
         const std::string& name = found.names[row];
         // Short of time, a workunit's fit gives no errors, and a survey's gives rougher ones.
         if (claimed.ending == Ending::time_limit &&
@@ -100,7 +108,7 @@ void check_optimum(const FitModel& model, const FitReport& found, bool settled,
     if (!settled && !ample) {
         return;
     }
-    ClimbGoal goal = model.final_climb();
+    ClimbGoal goal = model.final_climb(found.vector.size());
     goal.polish.max_evaluations = test_evaluations;
     const Polished top = polish(problem, found.vector, goal.polish, pulse);
     const double leeway = std::max(least_leeway, leeway_in_settled_gains * goal.settled_gain);
@@ -129,11 +137,12 @@ FitReport rescore(const FitModel& model, const FitReport& claimed, std::size_t m
     }
 
     const bool settled = std::ranges::count(claimed.warnings, unsettled_warning) == 0;
-    FitReport found = report_on(model,
-                                {claimed.vector, claimed.survey, settled,
-                                 uncertainty_at(problem, claimed.vector, pulse, model.curvature()),
-                                 claimed_rivals(claimed)},
-                                claimed.ending, pulse, pulse);
+    FitReport found =
+        report_on(model,
+                  {claimed.vector, claimed.survey, settled,
+                   uncertainty_at(problem, claimed.vector, pulse, model.curvature(claimed.survey)),
+                   claimed_rivals(claimed)},
+                  claimed.ending, pulse, pulse);
     found.strategy = name_of(strategy_named(claimed.strategy));
     found.seed = claimed.seed;
     found.evaluations = claimed.evaluations;

@@ -83,12 +83,15 @@ public:
         return made;
     }
 
-    /// The parameters that differ by more than 2 + sqrt(2 |behind|) errors, which one peak allows.
+    /// The parameters that differ by more than the sqrt(2 behind) errors that one peak allows.
     [[nodiscard]] std::vector<std::string> differing(const std::string& name, const Values& one,
                                                      const Values& other, double behind) const {
+        // A halo's many stars make its peak nearly a parabola.
+        const double margin = name.empty() || is_stream(one) ? 2 : 1;
         std::vector<std::string> keys;
         for (const auto& [key, value] : one) {
-            if (errors_apart(name, key, value, other) > std::sqrt(2 * std::abs(behind)) + 2) {
+            if (errors_apart(name, key, value, other) >
+                std::sqrt(2 * std::max(behind, 0.0)) + margin) {
                 keys.push_back(key);
             }
         }
@@ -204,9 +207,11 @@ void set_rivals(FitReport& report, std::vector<Rival> candidates, std::optional<
     const RivalMatcher matcher(report);
     std::ranges::stable_sort(candidates, {}, &Rival::behind);
     std::vector<Components> kept{matcher.best()};
+    const double reach =
+        report.survey && has_clumps(report.survey->clumps) ? clumpy_rival_reach : rival_reach;
     report.rivals.clear();
     for (const auto& [behind, names, vector] : candidates) {
-        if (!(behind < rival_reach) || report.rivals.size() == most_rivals) {
+        if (!(behind < reach) || report.rivals.size() == most_rivals) {
             break;
         }
         const Components rival = matcher.matched(components_in(names, vector));
@@ -226,9 +231,9 @@ std::string format_rivals(const FitReport& report) {
     const RivalMatcher matcher(report);
     std::string text;
     for (std::size_t number = 1; const Rival& rival : report.rivals) {
-        text += fmt::format("rival {} is {:.2f} {} in {}\n", number++, std::abs(rival.behind),
+        text += fmt::format("rival {} is {:.2f} {}{}\n", number++, std::abs(rival.behind),
                             rival.behind < 0 ? "ahead" : "behind",
-                            report.survey ? "half the BIC" : "ln L");
+                            report.survey && !report.merged.empty() ? "" : " in ln L");
         Components other = matcher.matched(components_in(rival.names, rival.vector));
         for (const auto& [name, own] : matcher.best()) {
             const auto match = other.extract(name);

@@ -12,6 +12,8 @@ namespace mws {
 
 /// An optimum is a rival if it is less than this far behind in ln L.
 inline constexpr double rival_reach = 5;
+/// The same beside clumps, whose amplitude and scales were chosen to suit the best optimum alone.
+inline constexpr double clumpy_rival_reach = 8;
 inline constexpr std::size_t most_rivals = 5;
 
 /// Sets the report's rivals to those of the candidates that are near enough and distinct, with

@@ -102,6 +102,30 @@ Enum named_value(const Json& json, Enum last) {
     throw InputError(fmt::format("the name '{}' is unknown", text_from(json)));
 }
 
+std::optional<double> number_in(const Json& json, const char* key) {
+    return json.value(key, Json()).is_null() ? std::nullopt
+                                             : std::optional(json.at(key).get<double>());
+}
+
+void add_number(Json& json, const char* key, const std::optional<double>& number) {
+    if (number) {
+        json[key] = *number;
+    }
+}
+
+Json json_clumps(const Clumps& clumps) {
+    return {{"amplitude", clumps.amplitude},
+            {"angle", clumps.angle},
+            {"depth", clumps.depth},
+            {"fine", clumps.fine},
+            {"fixed", clumps.fixed}};
+}
+
+Clumps clumps_from(const Json& json) {
+    return {json.at("amplitude"), json.at("angle"), json.at("depth"), json.at("fine"),
+            json.at("fixed")};
+}
+
 Json json_outline(const SurveyOutline& outline) {
     const auto json_component = [](const ComponentOutline& one) {
         Json json{{"name", one.name}, {"kind", one.kind}};
@@ -118,11 +142,18 @@ Json json_outline(const SurveyOutline& outline) {
         if (!one.ratios.empty()) {
             json["ratios"] = one.ratios;
         }
+        if (!one.spline_smoothness.empty()) {
+            json["spline_smoothness"] = one.spline_smoothness;
+        }
         return json;
     };
-    return {{"sun_distance", outline.sun_distance},
-            {"components", json_list(outline.components, json_component)},
-            {"units", outline.units}};
+    Json json{{"sun_distance", outline.sun_distance},
+              {"components", json_list(outline.components, json_component)},
+              {"units", outline.units}};
+    for (const auto& [tracer, clumps] : outline.clumps) {
+        json["clumps"][tracer] = json_clumps(clumps);
+    }
+    return json;
 }
 
 SurveyOutline outline_from(const Json& json) {
@@ -139,10 +170,16 @@ SurveyOutline outline_from(const Json& json) {
         one.bounds = list_from(item.value("bounds", Json::array()),
                                [](const Json& ends) { return Interval{ends.at(0), ends.at(1)}; });
         one.ratios = list_from(item.value("ratios", Json::array()), text_from);
+        one.spline_smoothness = item.value("spline_smoothness", one.spline_smoothness);
         return one;
     };
-    return {json.at("sun_distance"), list_from(json.at("components"), component_from),
-            list_from(json.at("units"), text_from)};
+    SurveyOutline outline{json.at("sun_distance"), list_from(json.at("components"), component_from),
+                          list_from(json.at("units"), text_from)};
+    const Json clumps = json.value("clumps", Json::object());
+    for (const auto& [tracer, own] : clumps.get_ref<const Json::object_t&>()) {
+        outline.clumps[tracer] = clumps_from(own);
+    }
+    return outline;
 }
 
 std::optional<SurveyOutline> survey_in(const Json& json) {
@@ -172,12 +209,27 @@ void add_judgement(const FitReport& report, Json& json) {
     for (const auto& [behind, names, vector] : report.rivals) {
         json["rivals"].push_back({{"behind", behind}, {"names", names}, {"vector", vector}});
     }
-    for (const auto& [streams, log_likelihood, bic, goodness, ending] : report.comparison) {
+    for (const auto& [streams, log_likelihood, bic, goodness, ending, log_evidence] :
+         report.comparison) {
         json["comparison"].push_back({{"streams", streams},
                                       {"log_likelihood", log_likelihood},
                                       {"bic", bic},
                                       {"goodness", json_goodness(goodness)},
                                       {"ending", name_of(ending)}});
+        add_number(json["comparison"].back(), "log_evidence", log_evidence);
+    }
+    add_number(json, "log_evidence", report.log_evidence);
+    for (const auto& [key, list] :
+         {std::pair{"significance", &report.significance}, {"limits", &report.limits}}) {
+        if (!list->empty()) {
+            json[key] = *list;
+        }
+    }
+    if (report.clumps) {
+        json["clumps"] = json_clumps(*report.clumps);
+    }
+    if (!report.catalogue.empty()) {
+        json["catalogue"] = report.catalogue;
     }
 }
 
@@ -188,9 +240,20 @@ void read_judgement(const Json& json, FitReport& report) {
                      numbers_from(item.at("vector"))};
     });
     report.comparison = list_from(json.value("comparison", Json::array()), [](const Json& item) {
-        return ComparedFit{item.at("streams"), item.at("log_likelihood"), item.at("bic"),
-                           goodness_in(item), named_value(item.at("ending"), Ending::stopped)};
+        return ComparedFit{item.at("streams"),
+                           item.at("log_likelihood"),
+                           item.at("bic"),
+                           goodness_in(item),
+                           named_value(item.at("ending"), Ending::stopped),
+                           number_in(item, "log_evidence")};
     });
+    report.log_evidence = number_in(json, "log_evidence");
+    report.significance = numbers_from(json.value("significance", Json::array()));
+    report.limits = numbers_from(json.value("limits", Json::array()));
+    if (json.contains("clumps")) {
+        report.clumps = clumps_from(json.at("clumps"));
+    }
+    report.catalogue = json.value("catalogue", "");
 }
 
 void check_lengths(const FitReport& report) {
@@ -203,6 +266,8 @@ void check_lengths(const FitReport& report) {
     if (!fits(report.names) || !fits(report.errors) || !fits(report.status) ||
         !fits(report.covariance) || !std::ranges::all_of(report.covariance, fits) ||
         (report.survey && !fits(report.survey->units)) ||
+        (!report.limits.empty() && !fits(report.limits)) ||
+        (!report.significance.empty() && report.significance.size() != report.star_counts.size()) ||
         std::ranges::any_of(
             report.rivals,
             [](const Rival& one) { return one.names.size() != one.vector.size(); }) ||
@@ -235,9 +300,8 @@ FitReport report_from(const Json& json) {
     report.seconds = json.at("seconds");
     report.history = history_from(json.at("history"));
     report.merged = list_from(json.at("merged"), [](const Json& item) {
-        return MergedFit{
-            item.at("source"), item.at("seed"), item.at("search_likelihood"),
-            item.contains("bic") ? std::optional(item.at("bic").get<double>()) : std::nullopt};
+        return MergedFit{item.at("source"), item.at("seed"), item.at("search_likelihood"),
+                         number_in(item, "bic"), number_in(item, "log_evidence")};
     });
     if (json.contains("wedge")) {
         report.wedge = json.at("wedge").get<int>();
@@ -248,8 +312,8 @@ FitReport report_from(const Json& json) {
     report.survey = survey_in(json);
     if (report.survey) {
         report.lattice_error = number_from(json.at("lattice_error"));
-        report.engine = json.value("engine", 1);
     }
+    report.engine = json.value("engine", 1);
     read_judgement(json, report);
     check_lengths(report);
     return report;
@@ -277,6 +341,9 @@ std::string format_search_state(const SearchState& state) {
     if (!state.finished.empty()) {
         json["finished"] = state.finished;
     }
+    if (!state.tried.empty()) {
+        json["tried"] = state.tried;
+    }
     return json.dump();
 }
 
@@ -293,7 +360,8 @@ SearchState parse_search_state(std::string_view text) {
                            .population = list_from(json.at("population"), candidate_from),
                            .history = history_from(json.at("history")),
                            .survey = survey_in(json),
-                           .finished = list_from(json.value("finished", Json::array()), text_from)};
+                           .finished = list_from(json.value("finished", Json::array()), text_from),
+                           .tried = list_from(json.value("tried", Json::array()), numbers_from)};
     });
 }
 
@@ -302,9 +370,8 @@ std::string format_report_json(const FitReport& report) {
         Json json{{"source", fit.source},
                   {"seed", fit.seed},
                   {"search_likelihood", fit.search_likelihood}};
-        if (fit.bic) {
-            json["bic"] = *fit.bic;
-        }
+        add_number(json, "bic", fit.bic);
+        add_number(json, "log_evidence", fit.log_evidence);
         return json;
     });
     Json json{{"format", report_format.name},
@@ -339,9 +406,9 @@ std::string format_report_json(const FitReport& report) {
     if (report.survey) {
         json["survey"] = json_outline(*report.survey);
         json["lattice_error"] = report.lattice_error;
-        if (report.engine > 1) {
-            json["engine"] = report.engine;
-        }
+    }
+    if (report.engine > 1) {
+        json["engine"] = report.engine;
     }
     add_judgement(report, json);
     // A source is a file's name, which need not be UTF-8.

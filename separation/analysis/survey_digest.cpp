@@ -42,15 +42,9 @@ void add_shape(Digest& add, const Shape& shape) {
                                      : lua_list());
 }
 
-void add_field(Digest& add, const Field& field) {
-    const Tracer& tracer = field.tracer;
-    add(tracer.turnoff.has_value(), tracer.absolute_magnitude, tracer.spread, field.magnitudes.min,
-        field.magnitudes.max, field.faint_width.value_or(0));
-    for (const auto [magnitude, share] : field.completeness) {
-        add(magnitude, share);
-    }
+void add_footprint(Digest& add, const Footprint& footprint) {
     const auto& [frame, boxes, cuts, nside, nested, pixels, pixel_file, circles, polygon, map,
-                 other_cuts] = field.footprint;
+                 other_cuts] = footprint;
     add(static_cast<int>(frame.type), frame.stripe, frame.pole.l, frame.pole.b, frame.origin.l,
         frame.origin.b, boxes.size(), nside, nested);
     for (const auto* list : {&boxes, &cuts}) {
@@ -67,6 +61,16 @@ void add_field(Digest& add, const Field& field) {
     for (const Shape& cut : other_cuts) {
         add_shape(add, cut);
     }
+}
+
+void add_field(Digest& add, const Field& field) {
+    const Tracer& tracer = field.tracer;
+    add(tracer.turnoff.has_value(), tracer.absolute_magnitude, tracer.spread, field.magnitudes.min,
+        field.magnitudes.max, field.faint_width.value_or(0));
+    for (const auto [magnitude, share] : field.completeness) {
+        add(magnitude, share);
+    }
+    add_footprint(add, field.footprint);
     for (const auto [magnitude, share] : tracer.luminosity_function) {
         add(magnitude, share);
     }
@@ -98,6 +102,18 @@ ParameterTable digested_table(const Survey& survey) {
 
 }  // namespace
 
+std::string catalogue_digest(const Evaluator& evaluator) {
+    // A selection is a part of the model, but the stars' magnitudes must be on one scale.
+    Digest add;
+    std::ranges::for_each(evaluator.catalogue().star_prints(), std::ref(add));
+    // Empty sky is data too, and the clumps' patches follow the footprint's own shapes.
+    for (const Field& field : evaluator.survey().fields) {
+        add(field.magnitudes.min, field.magnitudes.max);
+        add_footprint(add, field.footprint);
+    }
+    return add.text();
+}
+
 std::string digest_of(const Evaluator& evaluator) {
     const Survey& survey = evaluator.survey();
     Digest add;
@@ -109,12 +125,23 @@ std::string digest_of(const Evaluator& evaluator) {
         add_field(add, field);
     }
     for (const Component& component : survey.components) {
-        const auto& [pole, origin, knots, smoothness] = component.stream_frame;
+        const auto& [pole, origin, knots, smoothness, by_spline] = component.stream_frame;
         add(pole.l, pole.b, origin.l, origin.b, smoothness);
         std::ranges::for_each(knots, std::ref(add));
+        for (const auto& [spline, own] : by_spline) {
+            if (own != smoothness) {
+                add(spline.front(), spline.back(), own);
+            }
+        }
         std::ranges::for_each(component.kind->name + component.tracer, std::ref(add));
         for (const auto& [tracer, ratio] : component.ratios) {
             std::ranges::for_each(tracer, std::ref(add));
+        }
+    }
+    for (const auto& [tracer, clumps] : survey.clumps) {
+        if (clumps.fixed) {
+            std::ranges::for_each(tracer, std::ref(add));
+            add(clumps.amplitude, clumps.angle, clumps.depth, clumps.fine);
         }
     }
     for (const Parameter& row : digested_table(survey)) {

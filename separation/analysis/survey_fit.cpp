@@ -17,17 +17,27 @@
 #include "separation/model/parameters/values.hpp"
 #include "separation/search/growth.hpp"
 #include "separation/search/outline.hpp"
+#include "separation/search/standing.hpp"
 #include "separation/search/survey_objective.hpp"
 
 namespace mws::survey {
 namespace {
 
-/// A model is at an optimum if a whole polish gains less than this in ln L.
+/// A model is at an optimum if a whole polish gains less than this in ln L, or than the second
+/// for each value, which is what 6% of an error comes to.
 constexpr double optimum_gain = 0.03;
+constexpr double gain_of_a_value = 0.002;
+/// Other clumps or smoothness must promise this much in ln(evidence), and the second for each
+/// value.
+constexpr double adapted_gain = 0.5;
+constexpr double adapted_gain_of_a_value = 0.02;
+/// For the fit of a model that lacks one stream.
+constexpr std::uint64_t significance_evaluations = 8;
 
 /// With all densities scaled to the number of stars, if they are free and far from it.
 Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
-    const Vector expected = evaluator.with_model(model).evaluate(vector_of(model)).expected_stars;
+    const Vector expected =
+        evaluator.with_model(without_clumps(model)).evaluate(vector_of(model)).expected_stars;
     const double shift = std::log(evaluator.catalogue().total_weight() /
                                   std::accumulate(expected.begin(), expected.end(), 0.0));
     Survey scaled = model;
@@ -55,14 +65,19 @@ class SurveyFit final : public FitModel {
 public:
     explicit SurveyFit(Evaluator evaluator)
         : evaluator_(std::move(evaluator)),
-          pinned_(start_of_fit(evaluator_.survey(), [](const std::string&) {})) {}
+          pinned_(start_of_fit(evaluator_.survey(), [](const std::string&) {})),
+          evidence_(evaluator_.with_model(pinned_)) {}
 
     [[nodiscard]] const Likelihood& likelihood() const override { return evaluator_; }
     [[nodiscard]] ParameterTable parameters() const override { return evaluator_.parameters(); }
     [[nodiscard]] FitSettings usual_settings() const override { return survey::usual_settings(); }
     [[nodiscard]] std::string digest() const override { return digest_of(evaluator_); }
-    [[nodiscard]] ClimbGoal final_climb() const override { return climb_goal(optimum_gain); }
-    [[nodiscard]] Curvature curvature() const override { return Curvature::forward; }
+    [[nodiscard]] ClimbGoal final_climb(std::size_t values) const override {
+        return climb_goal(std::max(optimum_gain, gain_of_a_value * static_cast<double>(values)));
+    }
+    [[nodiscard]] Curvature curvature(const Outline& outline) const override {
+        return outline && has_clumps(outline->clumps) ? Curvature::fisher : Curvature::forward;
+    }
 
     void warn_of_input(const Warn& warn) const override {
         evaluator_.warn_of_misfit(warn);
@@ -80,7 +95,7 @@ public:
                 "--quadrature full");
         }
         if (!state.survey || state.population.empty()) {
-            state.survey = outline_of(pinned_, pinned_.components.size());
+            state.survey = outline_of(evidence_.first_guess(pinned_), pinned_.components.size());
             state.population.clear();
         }
         return vector_of(start());
@@ -88,7 +103,15 @@ public:
 
     [[nodiscard]] Problem problem_at(const Vector& vector, const Outline& outline,
                                      Accuracy accuracy, const Pulse& pulse) const override {
-        return problem_of(at(vector, outline), accuracy, pulse);
+        return problem_of(evaluator_.for_search(model_at(vector, outline)), accuracy, pulse);
+    }
+
+    [[nodiscard]] Outline adapted(const Vector& vector, const Outline& outline,
+                                  const Pulse& pulse) const override {
+        const std::optional<Survey> model = evidence_.adapted(
+            as_survey(vector, outline, pulse),
+            std::max(adapted_gain, adapted_gain_of_a_value * static_cast<double>(vector.size())));
+        return model ? Outline(outline_of(*model, pinned_.components.size())) : std::nullopt;
     }
 
     [[nodiscard]] StrategyRound strategy(const FitSettings& settings) const override {
@@ -133,16 +156,21 @@ public:
         const double dispersion = std::max(1.0, fitted.catalogue().dispersion());
         for (std::size_t row = 0; row < report.errors.size(); ++row) {
             report.errors[row] *= std::sqrt(dispersion);
+            report.limits[row] =
+                std::lerp(report.vector[row], report.limits[row], std::sqrt(dispersion));
             std::ranges::for_each(report.covariance[row], [&](double& one) { one *= dispersion; });
         }
         report.survey = outline_of(fitted.survey(), pinned_.components.size());
-        report.engine = survey_engine;
+        report.catalogue = catalogue_digest(evaluator_);
+        report.log_likelihood = report.search_likelihood * fitted.log_scale();
+        report.log_evidence = evidence_.of(fitted.survey(), report.log_likelihood,
+                                           fitted.information(report.vector, true));
         report.lattice_error = std::numeric_limits<double>::quiet_NaN();
     }
 
-    void audit(FitReport& report, const Pulse& pulse) const override {
-        const Result direct = as_survey(report.vector, report.survey, pulse)
-                                  .evaluate(report.vector, Quadrature::full);
+    void audit(FitReport& report, const Evaluator& fitted, const Pulse& pulse) const override {
+        add_significance(report, pulse);
+        const Result direct = fitted.evaluate(report.vector, Quadrature::full);
         if (direct.failed()) {
             report.warnings.push_back("ln L was not checked by the direct sum: " + direct.warning);
             return;
@@ -168,6 +196,12 @@ public:
             throw InputError(fmt::format(
                 "its values are not those of its components, or more than {} are free", max_free));
         }
+        for (const auto& [tracer, clumps] : fitted.survey().clumps) {
+            if (clumps.fixed &&
+                !(pinned_.clumps.contains(tracer) && pinned_.clumps.at(tracer).fixed)) {
+                throw InputError(fmt::format("it holds the clumps of {}, which are free", tracer));
+            }
+        }
         for (const Parameter& row : parameter_table(pinned_)) {
             if (const double value = table[row_named(table, row.name)].value;
                 !row.free && value != row.value) {
@@ -183,17 +217,40 @@ public:
     }
 
 private:
+    void add_significance(FitReport& report, const Pulse& pulse) const {
+        const Survey model = model_at(report.vector, report.survey);
+        Vector significance(model.components.size(), std::numeric_limits<double>::quiet_NaN());
+        std::vector<std::size_t> streams;
+        for (std::size_t at = 0; significance.size() > 1 && at < significance.size(); ++at) {
+            if (model.components[at].kind->centreline) {
+                streams.push_back(at);
+            }
+        }
+        if (!streams.empty()) {
+            for (std::size_t at = 0;
+                 const Outcome& outcome : Standing(evaluator_, evidence_, model, pulse)
+                                              .without(streams, significance_evaluations, pulse)) {
+                significance[streams[at++]] = -outcome.evidence;
+            }
+        }
+        report.significance = std::move(significance);
+    }
+
     [[nodiscard]] const Survey& start() const {
         return start_.get([&] { return scaled_to_the_stars(evaluator_, pinned_); });
     }
 
+    [[nodiscard]] Survey model_at(const Vector& vector, const Outline& outline) const {
+        return outline ? model_from(pinned_, *outline, vector) : with_vector(pinned_, vector);
+    }
+
     [[nodiscard]] Evaluator at(const Vector& vector, const Outline& outline) const {
-        return evaluator_.with_model(outline ? model_from(pinned_, *outline, vector)
-                                             : with_vector(pinned_, vector));
+        return evaluator_.with_model(model_at(vector, outline));
     }
 
     Evaluator evaluator_;
     Survey pinned_;
+    Evidence evidence_;
     Lazy<Survey> start_;
 };
 

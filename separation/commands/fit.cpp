@@ -20,7 +20,7 @@ namespace {
 
 constexpr const char* fit_epilogue =
     "Searches for the best parameters within the file's bounds, and reports them with errors.\n"
-    "A survey gains components while its BIC falls, unless the fit is --local.\n"
+    "A survey gains components while its evidence rises, unless the fit is --local.\n"
     "Values after -- replace the file's as the start.\n"
     "With -a and -s, --merge scores each report again, and skips those that are wrong.\n\n"
     "Examples:\n"
@@ -58,7 +58,7 @@ void add_search_options(OptionTable& table, FitOptions& options) {
     table.add(
         {"strategy", 0, "NAME", "reseed (default), starts, evolution, local; a survey's is grow"},
         [&](const std::string& name) { options.strategy = strategy_named(name); });
-    table.add({"streams", 0, "A-B", "fit each number of streams, and report the lowest BIC"},
+    table.add({"streams", 0, "A-B", "fit each number of streams, and report the best by evidence"},
               [&](const std::string& text) { settings.streams = stream_counts_from(text); });
     table.add({"no-start", 0, "", "do not try the file's values, so that seeds are independent"},
               [&](const std::string&) { settings.try_start = false; });
@@ -69,7 +69,7 @@ void add_search_options(OptionTable& table, FitOptions& options) {
     table.add_integer({"max-evaluations", 0, "N", "a limit under which the result is reproducible"},
                       settings.max_evaluations, 1, most);
     table.add_integer({"patience", 0, "ROUNDS",
-                       "end after so many without a gain (default 8, or 4 for a survey)"},
+                       "end after so many without a gain (default 12, or 4 for a survey)"},
                       options.patience, 1, 1'000'000'000);
     add_freedom_options(table, options.freedoms);
     add_size_option(table, settings.max_free);

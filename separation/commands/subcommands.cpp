@@ -12,6 +12,7 @@ std::span<const Subcommand> subcommands() {
         {"init", "write a model to start from, for a table of stars", run_init},
         {"fit", "search for the best parameters, and report them with errors", run_fit},
         {"check", "compare the stars' counts with those that a model expects", run_check},
+        {"compare", "rank fits of the same stars by their evidence", run_compare},
         {"results", "write a fit's places, widths and star counts, with errors", run_results},
         {"members", "write each star's probability of belonging to each component", run_members},
         {"mock", "draw a star file from a model", run_mock},

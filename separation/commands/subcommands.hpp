@@ -33,6 +33,7 @@ int run_fit(Invocation& invocation, Arguments arguments);
 int run_init(Invocation& invocation, Arguments arguments);
 int run_members(Invocation& invocation, Arguments arguments);
 int run_mock(Invocation& invocation, Arguments arguments);
+int run_compare(Invocation& invocation, Arguments arguments);
 int run_pack(Invocation& invocation, Arguments arguments);
 int run_results(Invocation& invocation, Arguments arguments);
 int run_sweep(Invocation& invocation, Arguments arguments);

@@ -88,6 +88,67 @@ void read_ratios(const NamedValue& table, Component& component) {
     }
 }
 
+void read_smoothness(const NamedValue& given, Component& component) {
+    StreamFrame& frame = component.stream_frame;
+    std::vector<std::string_view> splines;
+    for (const Quantity& quantity : component.kind->quantities) {
+        if (quantity.roughness) {
+            splines.push_back(quantity.name);
+        }
+    }
+    if (given.is("table")) {
+        given.allow_only(splines);
+        for (const std::string& spline : given.keys()) {
+            frame.spline_smoothness[spline] = given.number(spline);
+        }
+        return;
+    }
+    frame.smoothness = given.number();
+    // A 1 that is given must be told from the default, which a fit may change.
+    for (std::size_t at = 0; frame.smoothness == 1 && at < splines.size(); ++at) {
+        frame.spline_smoothness[std::string(splines[at])] = 1;
+    }
+}
+
+Clumps clumps_from(const NamedValue& given) {
+    if (given.is("boolean")) {
+        return {.fixed = !given.truth()};
+    }
+    given.check(given.is("table") ? Fault() : "clumps must be true, false or a table");
+    given.table().allow_only({"amplitude", "angle", "depth", "fine", "fixed"});
+    const Clumps clumps{given.number("amplitude"), given.number("angle"), given.number("depth"),
+                        given.number_or("fine", 0),
+                        given.has("fixed") && given.at("fixed").truth()};
+    given.check(clumps_fault(clumps));
+    return clumps;
+}
+
+/// They are given for all tracers alike, or by tracer.
+void read_clumps(const NamedValue& given, Survey& survey) {
+    std::vector<std::string_view> tracers;
+    for (std::size_t field = 0; field < survey.fields.size(); ++field) {
+        if (first_of_tracer(survey, field) == field) {
+            tracers.push_back(tracer_name(survey, field));
+        }
+    }
+    const bool by_tracer =
+        std::ranges::any_of(given.keys(),
+                            [&](const std::string& key) {
+                                return given.has_table(key) ||
+                                       (given.at(key).is("boolean") && key != "fixed");
+                            }) &&
+        !(given.has("amplitude") && std::ranges::count(tracers, "amplitude") == 0);
+    if (by_tracer) {
+        given.allow_only(tracers);
+    }
+    for (const std::string_view tracer : tracers) {
+        if (!by_tracer || given.has(tracer)) {
+            survey.clumps[std::string(tracer)] = clumps_from(by_tracer ? given.at(tracer) : given);
+        }
+    }
+    std::erase_if(survey.clumps, [](const auto& one) { return one.second == Clumps{}; });
+}
+
 Component component_from(const NamedValue& table, const Survey& so_far, const NamedFiles& files) {
     Component component{.kind = kind_from(table, files.sources().kinds)};
     const Kind& kind = *component.kind;
@@ -104,7 +165,9 @@ Component component_from(const NamedValue& table, const Survey& so_far, const Na
         table.at("knots").check(table.at("knots").size() > 0 ? Fault() : Fault("it needs a list"));
         component.stream_frame.knots = knots_in(table);
     }
-    component.stream_frame.smoothness = table.number_or("smoothness", 1);
+    if (table.has("smoothness")) {
+        read_smoothness(table.at("smoothness"), component);
+    }
     if (kind.contaminant) {
         const bool lone = !so_far.fields.empty() && !table.has("tracer") &&
                           std::ranges::count(so_far.fields, so_far.fields[0].tracer,
@@ -147,6 +210,9 @@ Survey survey_from(const NamedValue& globals, const std::filesystem::path& folde
     for (const NamedValue& table : globals.list("components", limits::components)) {
         survey.components.push_back(component_from(table, survey, files));
         claim(table, survey.components.back().name);
+    }
+    if (globals.has("clumps")) {
+        read_clumps(globals.at("clumps"), survey);
     }
     globals.check(survey_fault(survey));
     return survey;

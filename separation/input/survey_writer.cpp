@@ -40,11 +40,42 @@ ScriptValue lua_value(const Value& value, bool bare = true) {
     return table.fields.empty() ? lua(value.value) : table;
 }
 
+ScriptValue lua_smoothness(const Component& component) {
+    const StreamFrame& frame = component.stream_frame;
+    ScriptValue table = lua_list();
+    for (const Quantity& quantity : component.kind->quantities) {
+        if (quantity.roughness &&
+            (frame.smoothness != 1 || frame.spline_smoothness.contains(quantity.name))) {
+            set(table, quantity.name, lua(frame.smoothness_of(quantity.name)));
+        }
+    }
+    return table;
+}
+
+ScriptValue lua_clumps(const Survey& survey) {
+    if (survey.clumps == without_clumps(survey).clumps) {
+        return lua_truth(false);
+    }
+    ScriptValue table = lua_list();
+    for (const auto& [tracer, clumps] : survey.clumps) {
+        ScriptValue own = lua_list();
+        set(own, "amplitude", lua(clumps.amplitude));
+        set(own, "angle", lua(clumps.angle));
+        set(own, "depth", lua(clumps.depth));
+        set(own, "fine", lua(clumps.fine));
+        if (clumps.fixed) {
+            set(own, "fixed", lua_truth(true));
+        }
+        set(table, tracer, own);
+    }
+    return table;
+}
+
 ScriptValue lua_component(const Component& component) {
     ScriptValue table = lua_list();
     set(table, "name", lua(component.name));
     set(table, "kind", lua(component.kind->name));
-    if (const auto& [pole, origin, knots, smoothness] = component.stream_frame;
+    if (const auto& [pole, origin, knots, smoothness, by_spline] = component.stream_frame;
         component.kind->has_splines()) {
         if (component.kind->contaminant) {
             set(table, "tracer", lua(component.tracer));
@@ -53,8 +84,9 @@ ScriptValue lua_component(const Component& component) {
             set(table, "origin", lua_list(origin.l, origin.b));
         }
         set(table, "knots", lua_each(knots, [](double knot) { return lua(knot); }));
-        if (!component.kind->contaminant) {
-            set(table, "smoothness", lua(smoothness));
+        if (!component.kind->contaminant && (smoothness != 1 || !by_spline.empty())) {
+            set(table, "smoothness",
+                by_spline.empty() ? lua(smoothness) : lua_smoothness(component));
         }
     }
     std::span<const Value> rest = component.values;
@@ -334,6 +366,9 @@ ScriptValue tables_of(const Survey& survey, const std::filesystem::path& folder)
     set(globals, "sun_distance", lua(survey.sun_distance));
     if (survey.sun_height != 0) {
         set(globals, "sun_height", lua(survey.sun_height));
+    }
+    if (!survey.clumps.empty()) {
+        set(globals, "clumps", lua_clumps(survey));
     }
     set(globals, "fields",
         lua_each(survey.fields, [&](const Field& field) { return lua_field(field, folder); }));

@@ -84,7 +84,7 @@ TrackStart track_along(const NamedValue& component, const NamedFiles& files) {
     given.check(directions.size() < 2 ? Fault("a track needs at least two places") : Fault());
 
     TrackStart start;
-    auto& [pole, origin, knots, smoothness] = start.stream_frame;
+    auto& [pole, origin, knots, smoothness, spline_smoothness] = start.stream_frame;
     pole = component.has("pole") ? angles_from(component.at("pole"))
                                  : galactic_angles(pole_along(directions));
     const Vec3 axis = galactic_direction(pole.l, pole.b);

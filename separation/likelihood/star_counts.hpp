@@ -7,10 +7,14 @@
 
 namespace mws::survey {
 
+class ClumpTerm;
+
 struct Tally {
     double stars = 0;
     /// d stars / d parameter, in the vector's order.
     Vector derivatives;
+    /// What it has beside that of the parameters.
+    double variance = 0;
 };
 
 struct Tallies {
@@ -21,5 +25,9 @@ struct Tallies {
 
 /// Each component's expected counts.
 std::vector<Tallies> tally(const RateModel& rate_model, kernels::CpuBackend& cpu);
+
+/// Turns those into the counts with the fitted clumps. The clumps make up for a change of the whole
+/// model, so a parameter changes only each component's share of a patch's stars.
+void apply_clumps(const ClumpTerm& term, std::vector<Tallies>& tallies);
 
 }  // namespace mws::survey

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "separation/likelihood/clumps/response.hpp"
 #include "separation/likelihood/opaque_kinds.hpp"
 #include "separation/likelihood/sums/sums.hpp"
 #include "separation/model/parameters/values.hpp"
@@ -20,6 +21,11 @@ constexpr std::size_t scored_stars = 200'000;
 constexpr std::size_t roughly_scored_stars = 4'000;
 /// Memberships are worked out so many at a time.
 constexpr std::size_t memberships_at_once = 1 << 22;
+
+/// In their errors, how near the top the clumps' amplitudes must be for an exact value, and for
+/// any.
+constexpr double exact_clumps = 1e-6;
+constexpr double rough_clumps = 1e-2;
 
 std::shared_ptr<const Survey> checked(Survey survey) {
     if (const Fault fault = survey_fault(survey)) {
@@ -49,11 +55,6 @@ void require_placed_stars(const Survey& survey, const Catalogue& catalogue, std:
     }
 }
 
-KeptPlan new_plan(RateModel& rate_model, const Demand& demand, kernels::CpuBackend& cpu) {
-    resolve_opaque_kinds(rate_model, cpu);
-    return std::make_shared<const Plan>(rate_model, demand, cpu);
-}
-
 Result result_of(const Sums& sums, const Evaluator& evaluator) {
     Result result{.search_likelihood = sums.log_likelihood / evaluator.log_scale(),
                   .expected_stars = sums.expected,
@@ -81,9 +82,11 @@ Result result_of(const Sums& sums, const Evaluator& evaluator) {
 
 /// The plan of the survey's own vector, which is made when a vector near that first needs it.
 struct Evaluator::OwnPlan {
-    explicit OwnPlan(const Survey& survey) : neighbourhood(survey) {}
+    explicit OwnPlan(const Survey& survey, KeptPlan own_near = {})
+        : neighbourhood(survey), near(std::move(own_near)) {}
 
     Neighbourhood neighbourhood;
+    KeptPlan near;
     Lazy<KeptPlan> plan;
 };
 
@@ -92,6 +95,7 @@ Evaluator::Evaluator(Survey survey, std::span<const ObservedStar> stars,
     : Likelihood({.cpu = std::move(cpu)}),
       survey_(checked(std::move(survey))),
       catalogue_(std::make_shared<const Catalogue>(*survey_, stars, *settings().cpu, release)),
+      clump_grids_(std::make_shared<const ClumpGrids>(catalogue_, survey_)),
       own_plan_(std::make_shared<const OwnPlan>(*survey_)) {
     require_placed_stars(*survey_, *catalogue_, stars.size());
 }
@@ -123,6 +127,25 @@ Evaluator Evaluator::with_model(Survey survey) const {
     Evaluator other = *this;
     other.survey_ = checked(std::move(survey));
     other.own_plan_ = std::make_shared<const OwnPlan>(*other.survey_);
+    other.only_free_ = false;
+    other.backdrop_ = nullptr;
+    return other;
+}
+
+Evaluator Evaluator::for_search(Survey survey, KeptPlan near) const {
+    Evaluator other = with_model(std::move(survey));
+    other.own_plan_ = std::make_shared<const OwnPlan>(*other.survey_, std::move(near));
+    other.only_free_ = true;
+    return other;
+}
+
+Evaluator Evaluator::for_trial(Survey survey, std::size_t staying, KeptPlan near) const {
+    const auto moving = std::span(survey.components).subspan(staying);
+    for_each_value(survey, [&](const std::string& owner, auto&, auto, Value& value) {
+        value.fixed = value.fixed || std::ranges::count(moving, owner, &Component::name) == 0;
+    });
+    Evaluator other = for_search(std::move(survey), {nullptr, std::move(near.clumps)});
+    other.backdrop_ = std::make_shared<Backdrop>(staying);
     return other;
 }
 
@@ -154,24 +177,52 @@ RateModel Evaluator::rate_model() const {
     return made;
 }
 
-KeptPlan Evaluator::plan_for(RateModel& rate_model, const KeptPlan& last) const {
-    KeptPlan plan;
-    if (last && (last->whole || last->neighbourhood.holds(rate_model.model))) {
-        plan = last;
-    } else if (own_plan_->neighbourhood.holds(rate_model.model)) {
-        plan = own_plan_->plan.get([&] {
-            RateModel own(*catalogue_, *survey_);
-            return new_plan(own, {}, cpu());
-        });
-    } else {
-        plan = new_plan(rate_model, {}, cpu());
+std::shared_ptr<const Plan> Evaluator::new_plan(RateModel& rate_model,
+                                                Quadrature quadrature) const {
+    resolve_opaque_kinds(rate_model, cpu());
+    if (backdrop_) {
+        return std::make_shared<const Plan>(rate_model, *backdrop_, cpu());
     }
-    rate_model.finest = plan->finest;
+    Demand demand = quadrature == Quadrature::full ? direct_demand : Demand{};
+    demand.integral = !counts_in_cells();
+    return std::make_shared<const Plan>(rate_model, demand, cpu());
+}
+
+const KeptPlan& Evaluator::own_plan() const {
+    return own_plan_->plan.get([&] {
+        RateModel own(*catalogue_, *survey_);
+        const auto& [sums, clumps] = own_plan_->near;
+        const bool holds = sums && sums->demand.integral != counts_in_cells() &&
+                           sums->neighbourhood.holds(*survey_);
+        KeptPlan made{holds ? sums : new_plan(own, Quadrature::fast)};
+        own.finest = made.sums->finest;
+        if (counts_in_cells()) {
+            made.clumps = ClumpTerm(own, *clump_grids_, clumps.get(), rough_clumps, cpu()).state;
+        }
+        return made;
+    });
+}
+
+KeptPlan Evaluator::plan_for(RateModel& rate_model, const KeptPlan& last) const {
+    KeptPlan plan = last;
+    if (!last || !(last.sums->whole || last.sums->neighbourhood.holds(rate_model.model))) {
+        if (own_plan_->neighbourhood.holds(rate_model.model)) {
+            plan = {own_plan().sums, last ? last.clumps : own_plan().clumps};
+        } else {
+            plan.sums = new_plan(rate_model, Quadrature::fast);
+        }
+    }
+    rate_model.finest = plan.sums->finest;
     return plan;
 }
 
+void Evaluator::with_clump_term(const std::function<void(const ClumpTerm&)>& use) const {
+    const RateModel own = rate_model();
+    use(ClumpTerm(own, *clump_grids_, own_plan_->near.clumps.get(), rough_clumps, cpu()));
+}
+
 Gradient Evaluator::scored(std::span<const double> vector, Quadrature quadrature, bool derivatives,
-                           const KeptPlan& last) const {
+                           double tolerance, const KeptPlan& last) const {
     const Survey model = with_vector(*survey_, vector);
     const auto failure = [&](std::string reason) {
         const Vector unknown(model.components.size(), std::numeric_limits<double>::quiet_NaN());
@@ -184,16 +235,22 @@ Gradient Evaluator::scored(std::span<const double> vector, Quadrature quadrature
     }
     RateModel rate_model(*catalogue_, model);
     KeptPlan plan;
-    Selections selections;
+    Sums sums;
     try {
-        selections = selections_of(rate_model);
-        plan = quadrature == Quadrature::full ? new_plan(rate_model, direct_demand, cpu())
+        const Selections selections = selections_of(rate_model);
+        plan = quadrature == Quadrature::full ? KeptPlan{new_plan(rate_model, quadrature)}
                                               : plan_for(rate_model, last);
+        sums = sums_of(rate_model, *plan.sums, selections,
+                       derivatives ? Wanted::gradient : Wanted::members, cpu());
+        if (counts_in_cells()) {
+            const ClumpTerm term(rate_model, *clump_grids_, plan.clumps.get(),
+                                 tolerance > exact_tolerance ? rough_clumps : exact_clumps, cpu());
+            term.add_to(sums, only_free_);
+            plan.clumps = term.state;
+        }
     } catch (const Unresolved& refusal) {
         return failure(refusal.what());
     }
-    Sums sums = sums_of(rate_model, *plan, selections,
-                        derivatives ? Wanted::gradient : Wanted::members, cpu());
     Gradient found{result_of(sums, *this), std::move(sums.derivatives), plan};
     for (double& derivative : found.derivatives) {
         derivative = found.result.failed() ? 0 : derivative / log_scale();
@@ -202,7 +259,7 @@ Gradient Evaluator::scored(std::span<const double> vector, Quadrature quadrature
 }
 
 Result Evaluator::evaluate(std::span<const double> vector, Quadrature quadrature) const {
-    return scored(vector, quadrature, false, {}).result;
+    return scored(vector, quadrature, false, exact_tolerance, {}).result;
 }
 
 std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
@@ -221,9 +278,9 @@ std::vector<Result> Evaluator::evaluate_many(std::span<const Vector> vectors,
     return evaluate_many(vectors, settings().quadrature);
 }
 
-Gradient Evaluator::gradient(std::span<const double> vector, double /*tolerance*/,
+Gradient Evaluator::gradient(std::span<const double> vector, double tolerance,
                              const KeptPlan& last) const {
-    return scored(vector, Quadrature::fast, true, last);
+    return scored(vector, Quadrature::fast, true, tolerance, last);
 }
 
 std::vector<Vector> Evaluator::information(std::span<const double> vector, bool rough,
@@ -231,7 +288,15 @@ std::vector<Vector> Evaluator::information(std::span<const double> vector, bool 
     const Survey model = model_at(vector);
     RateModel rate_model(*catalogue_, model);
     const KeptPlan plan = plan_for(rate_model, last);
-    return information_of(rate_model, *plan, rough ? roughly_scored_stars : scored_stars, cpu());
+    const auto of_stars = [&] {
+        return information_of(rate_model, *plan.sums, rough ? roughly_scored_stars : scored_stars,
+                              cpu());
+    };
+    return counts_in_cells()
+               ? information_with_clumps(
+                     ClumpTerm(rate_model, *clump_grids_, plan.clumps.get(), rough_clumps, cpu()),
+                     rough, of_stars)
+               : of_stars();
 }
 
 double Evaluator::log_prior(std::span<const double> vector, std::span<double> derivatives) const {

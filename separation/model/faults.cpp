@@ -215,8 +215,12 @@ Fault stream_frame_fault(const StreamFrame& stream_frame, bool on_sky) {
         !possible_longitudes.holds(knots.front()) || knots.back() - knots.front() > 360) {
         return "the knots must rise, by at least 0.1 each and at most 360 in all";
     }
-    if (!Interval{0, 1e6}.holds(stream_frame.smoothness)) {
-        return fmt::format("smoothness is {}; it must be from 0 to 1e6", stream_frame.smoothness);
+    std::map<std::string, double> all = stream_frame.spline_smoothness;
+    all[""] = stream_frame.smoothness;
+    for (const auto& [spline, smoothness] : all) {
+        if (!Interval{0, 1e6}.holds(smoothness)) {
+            return fmt::format("smoothness is {}; it must be from 0 to 1e6", smoothness);
+        }
     }
     return on_sky ? circle_fault(stream_frame.pole, stream_frame.origin) : Fault();
 }
@@ -372,6 +376,22 @@ Fault component_fault(const Component& component) {
     return fault;
 }
 
+Fault clumps_fault(const Clumps& clumps) {
+    if (!Interval{0, 2}.holds(clumps.amplitude)) {
+        return fmt::format("amplitude is {}; it must be from 0 to 2", clumps.amplitude);
+    }
+    if (!Interval{1e-3, 360}.holds(clumps.angle)) {
+        return fmt::format("angle is {}; it must be from 0.001 to 360 degrees", clumps.angle);
+    }
+    if (!Interval{0.01, 100}.holds(clumps.depth)) {
+        return fmt::format("depth is {}; it must be from 0.01 to 100 magnitudes", clumps.depth);
+    }
+    if (!Interval{0, 1}.holds(clumps.fine)) {
+        return fmt::format("fine is {}; it must be from 0 to 1", clumps.fine);
+    }
+    return {};
+}
+
 Fault survey_fault(const Survey& survey) {
     if (!Interval{0.1, 100}.holds(survey.sun_distance)) {
         return fmt::format("sun_distance is {}; it must be from 0.1 to 100 kpc",
@@ -406,6 +426,17 @@ Fault survey_fault(const Survey& survey) {
     fault = fault ? fault : tracers_fault(survey, names);
     if (fault) {
         return fault;
+    }
+    for (const auto& [tracer, clumps] : survey.clumps) {
+        std::size_t field = 0;
+        while (field < survey.fields.size() && tracer_name(survey, field) != tracer) {
+            ++field;
+        }
+        fault = field == survey.fields.size() ? "there is no such tracer" : clumps_fault(clumps);
+        if (fault) {
+            return fmt::format("the clumps of {}: {}", name_fault(tracer) ? "a tracer" : tracer,
+                               *fault);
+        }
     }
     if (const std::size_t size = vector_of(survey).size(); size > limits::survey_values) {
         return fmt::format("the survey has {} values; the limit is {}", size,

@@ -1,11 +1,12 @@
 #include "separation/search/errors.hpp"
 
 #include <Eigen/Core>
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
+
+#include "common/linear_algebra.hpp"
 
 namespace mws {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 /// Of a value's scale. The likelihood is a parabola there, and the gradient's rounding is far less.
 constexpr double difference_step = 0.01;
 /// The same for one-sided differences, whose error is in proportion to it.
-constexpr double forward_step = 1e-4;
+constexpr double forward_step = 1e-3;
 /// In scales. If ln L still rises at this rate, and a step of that length is refused, the fit has
 /// met a wall.
 constexpr double wall_slope = 0.1;
@@ -33,21 +34,29 @@ ParameterStatus status_by_bounds(const Parameter& row, double value, double scal
                                                          : ParameterStatus::unmeasured;
 }
 
-/// Whether the fit stopped only because the objective refuses a further step in that value.
-bool meets_wall(const Problem& problem, const Vector& optimum, const Score& score,
-                std::size_t index, double scale, const Pulse& pulse) {
-    const double slope =
-        score.failed() ? 0 : score.derivatives[index] * problem.log_scale() * scale;
-    if (std::abs(slope) < wall_slope) {
-        return false;
-    }
-    const Parameter& row = problem.table()[index];
-    Vector beyond = optimum;
-    beyond[index] += std::copysign(wall_step * scale, slope);
-    beyond[index] =
-        row.wraps ? beyond[index] : std::clamp(beyond[index], row.bound.min, row.bound.max);
-    const Score there = problem.gradient(beyond, Accuracy::rough, pulse, score.plan);
-    return !problem.objection(beyond, there, Admission::step, pulse).empty();
+/// Those of the values in which the fit stopped only because the objective refuses a further step.
+std::vector<std::size_t> at_walls(const Problem& problem, const Vector& optimum, const Score& score,
+                                  std::vector<std::size_t> indices, const Vector& scales,
+                                  const Pulse& pulse) {
+    const auto slope = [&](std::size_t index) {
+        return score.failed() ? 0 : score.derivatives[index] * problem.log_scale() * scales[index];
+    };
+    const auto is_refused = [&](std::span<const std::size_t> moved) {
+        Vector beyond = optimum;
+        for (const std::size_t index : moved) {
+            const Parameter& row = problem.table()[index];
+            beyond[index] += std::copysign(wall_step * scales[index], slope(index));
+            beyond[index] =
+                row.wraps ? beyond[index] : std::clamp(beyond[index], row.bound.min, row.bound.max);
+        }
+        const Score there = problem.gradient(beyond, Accuracy::rough, pulse, score.plan);
+        return !problem.objection(beyond, there, Admission::step, pulse).empty();
+    };
+    std::erase_if(indices, [&](std::size_t index) { return std::abs(slope(index)) < wall_slope; });
+    // Walls are rare, so one step in all the values mostly settles it.
+    const bool any = !indices.empty() && is_refused(indices);
+    std::erase_if(indices, [&](std::size_t index) { return !any || !is_refused({&index, 1}); });
+    return indices;
 }
 
 /// The derivatives of the gradient of -log-likelihood by one value; 0 if they cannot be computed.
@@ -70,7 +79,7 @@ Vector hessian_row(const Problem& problem, const Vector& optimum, std::size_t in
         return at_optimum != nullptr && vector == optimum
                    ? *at_optimum
                    : problem.gradient(vector, Accuracy::exact, pulse,
-                                      at_optimum != nullptr ? at_optimum->plan : nullptr);
+                                      at_optimum != nullptr ? at_optimum->plan : KeptPlan{});
     };
     const Score low = score_at(below);
     const Score high = score_at(above);
@@ -132,19 +141,33 @@ Eigen::MatrixXd invert_constrained(const std::vector<Vector>& rows,
     }
     while (!indices.empty()) {
         pulse();
-        const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
-            scaled_hessian(rows, indices, widths));
-        if (solver.eigenvalues()[0] >= 1) {
-            const Eigen::MatrixXd root =
-                solver.eigenvectors() *
-                solver.eigenvalues().cwiseSqrt().cwiseInverse().asDiagonal();
-            return root.lazyProduct(root.transpose());
+        const Eigen::MatrixXd hessian = scaled_hessian(rows, indices, widths);
+        Matrix plain;
+        for (const auto& column : hessian.colwise()) {
+            plain.emplace_back(column.begin(), column.end());
         }
-        Eigen::Index loosest = 0;
-        solver.eigenvectors().col(0).cwiseAbs().maxCoeff(&loosest);
-        indices.erase(indices.begin() + loosest);
+        const Eigensystem system = eigensystem_of(plain);
+        if (system.values.back() >= 1) {
+            return invert_pivots(hessian, indices, pulse);
+        }
+        const Vector& loosest = system.vectors.back();
+        indices.erase(
+            indices.begin() +
+            (std::ranges::max_element(loosest, {}, [](double part) { return std::abs(part); }) -
+             loosest.begin()));
     }
     return {};
+}
+
+/// The one-sided limit of a value on a bound. `variance` includes the fall's part.
+double limit_of(const Parameter& row, double value, double fall, double variance) {
+    // It leaves 5% beyond it, of half a Gaussian and of an exponential, and is near that between.
+    constexpr double sigmas = 1.96;
+    constexpr double e_folds = 3;
+    const double share = std::min(1.0, fall * fall * variance);
+    const double reach = std::lerp(sigmas, e_folds, share) * std::sqrt(variance);
+    return std::clamp(value + (value < row.bound.middle() ? reach : -reach), row.bound.min,
+                      row.bound.max);
 }
 
 /// NaN in the rows and columns of the free values, 0 in those of the fixed ones.
@@ -165,32 +188,56 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
                            Curvature curvature) {
     const ParameterTable& table = problem.table();
     const Vector scales = problem.scales(optimum);
-    Uncertainty uncertainty{{}, unknown_covariance(problem)};
+    Uncertainty uncertainty{{},
+                            unknown_covariance(problem),
+                            Vector(table.size(), std::numeric_limits<double>::quiet_NaN())};
     std::vector<std::size_t> indices;
     Vector widths;
     for (std::size_t index = 0; index < table.size(); ++index) {
         uncertainty.status.push_back(status_by_bounds(table[index], optimum[index], scales[index]));
-        if (uncertainty.status.back() == ParameterStatus::unmeasured) {
+        if (table[index].free) {
             indices.push_back(index);
         }
         widths.push_back(std::min(table[index].bound.width(), widest_bounds * scales[index]));
     }
 
     std::vector<Vector> rows(optimum.size(), Vector(optimum.size(), 0));
+    // By row, how steeply ln L falls inward from a bound.
+    Vector falls(table.size());
+    // An exponential has the variance 1 / fall², so that is how well such a value is known.
+    const auto with_falls = [&](std::vector<Vector> curvatures) {
+        for (std::size_t index = 0; index < falls.size(); ++index) {
+            curvatures[index][index] += falls[index] * falls[index];
+        }
+        return curvatures;
+    };
     Eigen::MatrixXd inverse;
     const bool measured = unless_halted([&] {
         const Score score = problem.gradient(optimum, Accuracy::exact, pulse);
-        for (const std::size_t index : std::vector(indices)) {
-            if (meets_wall(problem, optimum, score, index, scales[index], pulse)) {
-                uncertainty.status[index] = ParameterStatus::on_bound;
-                std::erase(indices, index);
+        std::vector<std::size_t> inside;
+        for (const std::size_t index : indices) {
+            if (uncertainty.status[index] == ParameterStatus::on_bound) {
+                const double inward = optimum[index] < table[index].bound.middle() ? 1 : -1;
+                falls[index] =
+                    score.failed()
+                        ? 0
+                        : std::max(0.0, -inward * score.derivatives[index] * problem.log_scale());
+            } else {
+                inside.push_back(index);
             }
+        }
+        for (const std::size_t index : at_walls(problem, optimum, score, inside, scales, pulse)) {
+            uncertainty.status[index] = ParameterStatus::on_bound;
+            std::erase(indices, index);
+        }
+        if (curvature == Curvature::fisher) {
+            return;
         }
         const bool forward = curvature == Curvature::forward;
         if (forward) {
             // A direction that no star feels has no information at all, but differences have noise.
-            invert_constrained(problem.objective().information(optimum, score, pulse), indices,
-                               widths, pulse);
+            invert_constrained(with_falls(problem.objective().information(optimum, score, pulse)),
+                               indices, widths, pulse);
         }
         for (const ComponentRows& own : components_of(table)) {
             std::vector<std::size_t> wanted;
@@ -212,23 +259,29 @@ Uncertainty uncertainty_at(const Problem& problem, const Vector& optimum, const 
             problem.resources().pool.for_each(wanted.size(), measure, pulse);
         }
         std::vector<std::size_t> confined = indices;
-        inverse = invert_constrained(rows, confined, widths, pulse);
+        inverse = invert_constrained(with_falls(rows), confined, widths, pulse);
         indices = std::move(confined);
     });
     if (!measured && curvature == Curvature::central) {
         return uncertainty;
     }
-    if (!measured) {
+    if (!measured || curvature == Curvature::fisher) {
         // The scales have needed the Fisher matrix already, so it costs next to nothing.
-        inverse = invert_constrained(problem.objective().information(optimum, {}, [] {}), indices,
-                                     widths, [] {});
+        inverse =
+            invert_constrained(with_falls(problem.objective().information(optimum, {}, [] {})),
+                               indices, widths, [] {});
     }
 
     std::ranges::replace(uncertainty.status, ParameterStatus::unmeasured,
                          ParameterStatus::unconstrained);
     for (Eigen::Index row = 0; row < inverse.rows(); ++row) {
         const std::size_t a = indices[row];
-        uncertainty.status[a] = ParameterStatus::fitted;
+        if (uncertainty.status[a] == ParameterStatus::on_bound) {
+            uncertainty.limits[a] =
+                limit_of(table[a], optimum[a], falls[a], inverse(row, row) * widths[a] * widths[a]);
+        } else {
+            uncertainty.status[a] = ParameterStatus::fitted;
+        }
         for (Eigen::Index column = 0; column < inverse.cols(); ++column) {
             const std::size_t b = indices[column];
             uncertainty.covariance[a][b] = inverse(row, column) * (widths[a] * widths[b]);

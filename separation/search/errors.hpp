@@ -12,12 +12,14 @@ namespace mws {
 struct Uncertainty {
     std::vector<ParameterStatus> status;
     std::vector<Vector> covariance;
+    Vector limits;
 };
 
 /// How the Hessian is taken from gradients.
 enum class Curvature {
     central,  ///< by differences to both sides
     forward,  ///< to one side, of a smooth likelihood; short of time, the Fisher matrix stands in
+    fisher,   ///< the Fisher matrix stands in, which beside clumps is far cheaper and steadier
 };
 
 /// In a value's scales. A value this close to a bound is on it.

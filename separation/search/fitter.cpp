@@ -16,11 +16,18 @@ namespace {
 constexpr std::array<std::string_view, 5> strategy_names{"reseed", "starts", "evolution", "local",
                                                          "grow"};
 
-/// In ln L. Another optimum is worth a look if it begins no further behind the best.
+/// In ln L. Another optimum is worth a look if it is no further behind the best.
 constexpr double near_optimum = 30;
+/// A start that is nearer than this lies on the same peak.
+constexpr double errors_to_a_rival = 3;
 constexpr std::uint64_t twin_evaluations = 60;
 constexpr double twin_gain = 0.01;
+/// A polish that ends at this gain also stays on a shoulder, which the errors do not show either.
+constexpr double shoulder_gain = 0.2;
 constexpr std::size_t most_other_optima = 8;
+constexpr int most_adaptations = 6;
+constexpr double adapting_gain = 0.3;
+constexpr double adapting_gain_per_value = 0.015;
 
 class Fitter {
 public:
@@ -33,24 +40,34 @@ public:
         if (first.free_rows().empty()) {
             throw InputError("every parameter is fixed, so there is nothing to fit");
         }
-        if (clock_.settings.time_limit && model_.curvature() == Curvature::central) {
+        if (clock_.settings.time_limit && model_.curvature(state_.survey) == Curvature::central) {
             reserve_time_for_errors(first, *clock_.settings.time_limit);
         }
         if (clock_.settings.strategy != Strategy::local) {
             search(model_.strategy(clock_.settings));
         }
+        Optimum optimum = finish();
+        // A search should not end behind a rival that its last look around has found.
+        if (state_.survey && clock_.settings.strategy != Strategy::local && ahead_) {
+            state_.population = {*std::exchange(ahead_, std::nullopt)};
+            optimum = finish();
+        }
+        return optimum;
+    }
+
+private:
+    Optimum finish() {
         const Climbed best = climb_best();
         Optimum optimum{canonical(best.vector, problem_at(best.vector).table()), state_.survey,
                         best.settled};
         const Problem problem =
             model_.problem_at(optimum.vector, state_.survey, Accuracy::exact, [] {});
-        optimum.uncertainty =
-            uncertainty_at(problem, optimum.vector, clock_.finishing_pulse(), model_.curvature());
-        optimum.others = other_optima(problem, optimum.vector, best.score.value);
+        optimum.uncertainty = uncertainty_at(problem, optimum.vector, clock_.finishing_pulse(),
+                                             model_.curvature(state_.survey));
+        optimum.others = other_optima(problem, optimum, best.score.value);
         return optimum;
     }
 
-private:
     [[nodiscard]] bool has_found() const {
         return !state_.population.empty() && state_.population.front().usable();
     }
@@ -94,6 +111,9 @@ private:
                 clock_.ending = Ending::evaluation_limit;
                 return;
             }
+            if (outcome == RoundOutcome::exhausted) {
+                return;
+            }
             clock_.end_round(outcome == RoundOutcome::gained
                                  ? 0
                                  : state_.rounds_without_gain +
@@ -128,9 +148,36 @@ private:
         Climbed best = scored_best();
         clock_.record(best.score.search_likelihood());
         const Pulse pulse = clock_.pulse_until(1);
-        best = climb([&](const Vector& vector) { return problem_at(vector, pulse); },
-                     std::move(best), model_.final_climb(), clock_.evaluations_left(1), pulse);
-        state_.evaluations += best.evaluations;
+        const auto climb_to = [&](const ClimbGoal& goal) {
+            best = climb([&](const Vector& vector) { return problem_at(vector, pulse); },
+                         {best.vector, best.score}, goal, clock_.evaluations_left(1), pulse);
+            state_.evaluations += best.evaluations;
+        };
+        // While the outline may yet change, a rough optimum will do.
+        const ClimbGoal last = model_.final_climb(best.vector.size());
+        ClimbGoal rough = last;
+        rough.polish.least_gain = std::max(
+            {adapting_gain, adapting_gain_per_value * static_cast<double>(best.vector.size()),
+             last.polish.least_gain});
+        rough.settled_gain = near_optimum;
+        bool changed = true;
+        for (int round = 0; state_.survey && round < most_adaptations; ++round) {
+            climb_to(rough);
+            Outline adapted;
+            unless_halted([&] { adapted = model_.adapted(best.vector, state_.survey, pulse); });
+            if (changed = adapted.has_value(); !changed) {
+                break;
+            }
+            state_.survey = adapted;
+            unless_halted([&] {
+                best.score = problem_at(best.vector)
+                                 .values({&best.vector, 1}, Accuracy::rough, [] {})
+                                 .front();
+            });
+        }
+        if (!(best.settled && rough.polish.least_gain == last.polish.least_gain && !changed)) {
+            climb_to(last);
+        }
         clock_.cap_history(best.score.search_likelihood());
         clock_.record(best.score.search_likelihood());
         if (clock_.ending == Ending::converged && clock_.evaluations_left(1) == 0) {
@@ -139,9 +186,20 @@ private:
         return best;
     }
 
-    /// The search's runners-up, and the optima that have a twin in place of one component.
-    std::vector<Vector> other_optima(const Problem& problem, const Vector& best,
+    /// The search's runners-up, and the optima above other starts of one component.
+    std::vector<Vector> other_optima(const Problem& problem, const Optimum& optimum,
                                      double best_value) {
+        const Vector& best = optimum.vector;
+        const auto is_far = [&](const Vector& start) {
+            for (std::size_t row = 0; row < best.size(); ++row) {
+                if (start[row] != best[row] &&
+                    std::abs(start[row] - best[row]) >
+                        errors_to_a_rival * std::sqrt(optimum.uncertainty.covariance[row][row])) {
+                    return true;
+                }
+            }
+            return false;
+        };
         std::vector<Vector> others;
         const auto is_near = [&](double value) {
             return (best_value - value) * problem.log_scale() < near_optimum;
@@ -155,24 +213,31 @@ private:
         if (clock_.ending == Ending::time_limit || clock_.ending == Ending::stopped) {
             return others;
         }
-        const PolishGoal goal{.accuracy = Accuracy::rough,
-                              .max_evaluations = twin_evaluations,
-                              .least_gain = twin_gain,
-                              .steps_to_renew = model_.final_climb().polish.steps_to_renew};
+        const PolishGoal goal{
+            .accuracy = Accuracy::rough,
+            .max_evaluations = twin_evaluations,
+            .least_gain = state_.survey ? shoulder_gain : twin_gain,
+            .worthwhile = best_value - near_optimum / problem.log_scale(),
+            .steps_to_renew = model_.final_climb(best.size()).polish.steps_to_renew};
         unless_halted([&, pulse = clock_.finishing_pulse()] {
             for (const ComponentRows& component : components_of(problem.table())) {
-                Vector twin = best;
-                std::ranges::copy(problem.objective().twin(component.number, component.of(best)),
-                                  component.of(twin).begin());
-                twin = twin == best
-                           ? best
-                           : within_bounds(twin, problem.table(), [](const std::string&) {});
-                if (twin != best &&
-                    is_near(problem.values({&twin, 1}, Accuracy::exact, pulse).front().value)) {
-                    const Candidate found = polish(problem_at(twin, pulse), twin, goal, pulse).best;
-                    pulse();
-                    if (found.usable()) {
-                        others.push_back(found.vector);
+                for (const Vector& values :
+                     problem.objective().other_starts(component.number, component.of(best))) {
+                    Vector start = best;
+                    std::ranges::copy(values, component.of(start).begin());
+                    start = within_bounds(start, problem.table(), [](const std::string&) {});
+                    if (is_far(start)) {
+                        const Candidate found =
+                            polish(problem_at(start, pulse), start, goal, pulse).best;
+                        pulse();
+                        if (is_near(found.search_likelihood)) {
+                            others.push_back(found.vector);
+                        }
+                        if (found.search_likelihood >
+                            std::max(best_value + adapting_gain / problem.log_scale(),
+                                     ahead_.value_or(Candidate{}).search_likelihood)) {
+                            ahead_ = found;
+                        }
                     }
                 }
             }
@@ -184,6 +249,8 @@ private:
     SearchClock& clock_;
     SearchState& state_;
     Vector start_;
+    /// The best of the other optima, if it is better than the fit.
+    std::optional<Candidate> ahead_;
 };
 
 }  // namespace

@@ -2,203 +2,279 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
-#include <optional>
 #include <utility>
 
-#include "common/lazy.hpp"
 #include "separation/search/outline.hpp"
 #include "separation/search/proposals.hpp"
+#include "separation/search/standing.hpp"
 #include "separation/search/survey_objective.hpp"
 
 namespace mws::survey {
 namespace {
 
-/// The trials of a round must not depend on the number of threads, or the result would.
-constexpr std::size_t trials = 6;
-constexpr std::uint64_t trial_evaluations = 24;
-constexpr std::uint64_t winner_evaluations = 100;
-/// The gains in ln L at which their climbs end.
-constexpr double trial_gain = 1;
-constexpr double winner_gain = 0.5;
-/// A peak's height alone must gain this share of what a component costs in the BIC.
-constexpr double least_promise = 0.3;
+constexpr std::uint64_t trial_evaluations = 20;
+constexpr std::uint64_t removal_evaluations = 5;
+constexpr std::uint64_t settling_evaluations = 100;
+constexpr double fine_cells = 12'000;
+/// As Peak::promise. Among many stars, small faults of the selection make peaks as high as a weak
+/// stream's, and each trial takes a second. So it rises with their number.
+constexpr double promise_among_few = -0.5;
+constexpr double promise_per_star = 4e-6;
+constexpr double most_promise = 5;
+/// No kind that is added has fewer.
+constexpr std::size_t satellite_values = 5;
+// In ln(evidence).
+/// What a component, or a further stretch of one, must gain to be worth having.
+constexpr double least_significance = 4.5;
+constexpr double least_improvement = 0.5;
+/// A track that falls short by less than this may be a part of a longer one.
+constexpr double short_of_length = 8;
+/// What runs far across the sky is a stream, even where a straight cloud would be thriftier.
+constexpr double track_preference = 20;
+/// For each star. Changes that gain less leave the other components where they are.
+constexpr double large_gain = 1e-3;
 
-std::string unused_name(const Survey& model, const std::string& kind) {
-    for (int number = 1;; ++number) {
-        std::string name = kind + std::to_string(number);
-        if (std::ranges::count(model.components, name, &Component::name) +
-                std::ranges::count(model.fields, name,
-                                   [](auto& field) { return field.tracer.name; }) +
-                std::ranges::count(model.fields, name, &Field::name) ==
-            0) {
-            return name;
-        }
-    }
-}
-
-/// Low numbers most often.
-std::size_t early_among(std::size_t count, Random& random) {
-    const double draw = random.uniform();
-    return static_cast<std::size_t>(draw * draw * static_cast<double>(count));
-}
-
-struct Grown {
-    Survey model;
-    double search_likelihood;
-    double bic;
-    std::uint64_t evaluations = 0;
+struct Trial {
+    Change change;
+    Outcome outcome;
+    /// Its evidence, less what is due from it.
+    double merit = 0;
+    bool taken = false;
 };
+
+double due_from(const Change& change) {
+    if (change.type == Change::Type::long_cloud_as_track) {
+        return -track_preference;
+    }
+    const int more = (change.added ? 1 : 0) - static_cast<int>(change.removed.size()) +
+                     (change.type == Change::Type::extension ? 1 : 0);
+    return least_improvement + least_significance * more;
+}
 
 class Growth {
 public:
-    Growth(Evaluator evaluator, const FitSettings& settings)
-        : evaluator_(std::move(evaluator)),
+    Growth(Evaluator start, const FitSettings& settings)
+        : start_(std::move(start)),
+          evidence_(start_),
           seed_(settings.seed),
-          max_free_(settings.max_free),
+          max_free_(std::max(settings.max_free, free_count(start_.survey()))),
           streams_(settings.streams ? std::optional(settings.streams->most) : std::nullopt) {}
 
-    RoundOutcome round(SearchState& state, std::uint64_t budget, const Pulse& pulse) const {
-        const Survey& start = evaluator_.survey();
-        const bool fresh = state.population.empty();
-        const Grown before =
-            fresh ? scored(start, failed_likelihood)
-                  : scored(model_from(start, state.survey.value(), state.population.front().vector),
-                           state.population.front().search_likelihood);
-        const bool first = fresh || state.rounds == 0;
-        if (!first && budget < 2 * (trials + 1)) {
+    RoundOutcome round(SearchState& state, std::uint64_t budget, const Pulse& pulse) {
+        const Survey model = model_from(start_.survey(), state.survey.value(),
+                                        state.population.empty() ? vector_of(start_.survey())
+                                                                 : state.population.front().vector);
+        if (state.population.empty() || state.rounds == 0) {
+            const Outcome first = settled(start_, evidence_, model, {}, budget, pulse);
+            state.evaluations += first.evaluations;
+            adopt(first, state);
+            return RoundOutcome::gained;
+        }
+        const Standing standing(start_, evidence_, model, pulse);
+        const Evaluator evaluator = start_.for_search(model, standing.near()).watched(pulse);
+        const auto& populations = evaluator.catalogue().populations();
+        while (grids_.size() < populations.size()) {
+            grids_.emplace_back(
+                evaluator.clump_grids().of(populations[grids_.size()], evaluator.cpu()),
+                start_.survey(), fine_cells, evaluator.cpu());
+        }
+        const Proposer proposer(evaluator, standing.expected(), given(), grids_, state.tried);
+        std::vector<Trial> trials = proposed(proposer, model, state);
+        if (trials.empty()) {
+            return RoundOutcome::exhausted;
+        }
+        const std::uint64_t each = std::min(trial_evaluations, budget / (2 * trials.size() + 1));
+        if (each < 2) {
             return RoundOutcome::unaffordable;
         }
-        const Grown after = first ? climbed(before.model, budget, winner_gain, pulse)
-                                  : grown(before, state.rounds, budget, pulse);
-        state.evaluations += after.evaluations;
-        if (after.search_likelihood > failed_likelihood) {
-            state.population = {{vector_of(after.model), after.search_likelihood}};
-            state.survey = outline_of(after.model, start.components.size());
+        run(trials, standing, proposer, each, pulse);
+        std::ranges::stable_sort(trials, std::greater{}, &Trial::merit);
+        std::uint64_t evaluations = 1;
+        for (const Trial& trial : trials) {
+            evaluations += trial.outcome.evaluations;
         }
-        // Replacing a component is worth going on with only if it gains what a new one would cost.
-        const bool gained =
-            first || after.model.components.size() > before.model.components.size() ||
-            after.bic < before.bic - bic_of(0, cloud_values, evaluator_.star_count());
-        return gained ? RoundOutcome::gained : RoundOutcome::barren;
+        // Changes that are good alone may spoil each other, so the best then has a turn by itself.
+        bool changed = false;
+        for (std::span chosen(trials); const std::optional<Survey> other = combined(chosen, model);
+             chosen = chosen.first(1)) {
+            const Outcome top = settled(
+                start_, evidence_, *other, standing.near(),
+                is_large(chosen) ? std::min(settling_evaluations, budget - evaluations) : 1, pulse);
+            pulse();
+            evaluations += top.evaluations;
+            changed = must_grow(model) ||
+                      bears_out(chosen,
+                                top.search_likelihood - state.population.front().search_likelihood);
+            if (changed) {
+                adopt(top, state);
+            }
+            if (changed || std::ranges::count_if(chosen, &Trial::taken) == 1) {
+                break;
+            }
+            std::ranges::for_each(chosen, [](Trial& trial) { trial.taken = false; });
+        }
+        state.evaluations += evaluations;
+        for (const Trial& trial : trials) {
+            // One that only had to give way to a better one may be tried again.
+            if (trial.taken || !(trial.merit > 0)) {
+                state.tried.push_back(trial.change.mark_after(trial.merit));
+            }
+        }
+        return changed ? RoundOutcome::gained : RoundOutcome::barren;
     }
 
 private:
-    [[nodiscard]] Grown scored(Survey model, double search_likelihood,
-                               std::uint64_t evaluations = 0) const {
-        const double bic = bic_of(search_likelihood * evaluator_.log_scale(), free_count(model),
-                                  evaluator_.star_count());
-        return {std::move(model), search_likelihood, bic, evaluations};
+    [[nodiscard]] std::size_t given() const { return start_.survey().components.size(); }
+    [[nodiscard]] bool must_grow(const Survey& model) const {
+        return stream_count(model) < streams_;
     }
 
-    [[nodiscard]] Grown climbed(const Survey& model, std::uint64_t budget, double least_gain,
-                                const Pulse& pulse) const {
-        const auto problem_at = [&](const Vector& vector) {
-            return problem_of(evaluator_.with_model(with_vector(model, vector)), Accuracy::rough,
-                              pulse);
+    void adopt(const Outcome& outcome, SearchState& state) const {
+        if (outcome.search_likelihood > failed_likelihood) {
+            state.population = {{vector_of(outcome.model), outcome.search_likelihood}};
+            state.survey = outline_of(outcome.model, given());
+        }
+    }
+
+    [[nodiscard]] bool allows(const Survey& model, const Survey& before) const {
+        const std::size_t streams = stream_count(model);
+        return !survey_fault(model) && free_count(model) <= max_free_ &&
+               (!streams_ || (streams <= streams_ && streams >= stream_count(before)));
+    }
+
+    [[nodiscard]] std::vector<Trial> proposed(const Proposer& proposer, const Survey& model,
+                                              const SearchState& state) const {
+        std::vector<Trial> trials;
+        const auto take = [&](std::vector<Change> changes) {
+            for (Change& change : changes) {
+                if (allows(change.applied_to(model, start_.survey()), model)) {
+                    trials.push_back({std::move(change)});
+                }
+            }
         };
-        const Climbed top =
-            climb(problem_at, {vector_of(model)}, climb_goal(least_gain), budget, pulse);
-        return scored(with_vector(model, top.vector), top.score.search_likelihood(),
-                      top.evaluations);
+        if (stream_count(model) != streams_ && free_count(model) + satellite_values <= max_free_) {
+            const double promise = std::min(
+                most_promise,
+                promise_among_few + promise_per_star * static_cast<double>(start_.star_count()));
+            take(proposer.additions(
+                must_grow(model) ? -std::numeric_limits<double>::infinity() : promise,
+                Random(seed_, state.rounds)));
+        }
+        if (!must_grow(model)) {
+            take(proposer.growths());
+            take(proposer.other_kinds());
+            if (trials.empty() || state.rounds_without_gain > 0) {
+                take(proposer.removals());
+            }
+        }
+        return trials;
     }
 
-    /// How many more values the model may have.
-    [[nodiscard]] std::size_t room_in(const Survey& model) const {
-        if (model.components.size() == limits::components || stream_count(model) == streams_) {
-            return 0;
+    void run(std::vector<Trial>& trials, const Standing& standing, const Proposer& proposer,
+             std::uint64_t budget, const Pulse& pulse) const {
+        const Survey& model = standing.model();
+        // The removals come last.
+        std::vector<std::size_t> removed;
+        for (const Trial& trial : trials) {
+            if (!trial.change.added) {
+                removed.push_back(std::ranges::find(model.components, trial.change.removed.front(),
+                                                    &Component::name) -
+                                  model.components.begin());
+            }
         }
-        const std::size_t ratios = evaluator_.catalogue().populations().size() - 1;
-        const std::size_t room = std::min(max_free_ - std::min(max_free_, free_count(model)),
-                                          limits::survey_values - vector_of(model).size());
-        return room - std::min(room, ratios);
+        const std::size_t first_removal = trials.size() - removed.size();
+        start_.cpu().pool().for_each(
+            first_removal,
+            [&](std::size_t at) {
+                auto& [change, outcome, merit, taken] = trials[at];
+                const double due = due_from(change);
+                const bool may_lengthen =
+                    change.added->kind->has_splines() && change.type != Change::Type::extension;
+                outcome =
+                    standing.tried(change.applied_to(model, start_.survey()),
+                                   must_grow(model) ? -std::numeric_limits<double>::infinity()
+                                                    : due - (may_lengthen ? short_of_length : 0),
+                                   budget, pulse);
+                if (may_lengthen && outcome.evidence < due &&
+                    outcome.evidence > due - short_of_length) {
+                    const Change longer =
+                        proposer.lengthened(change, outcome.model.components.back());
+                    if (const Survey other = longer.applied_to(model, start_.survey());
+                        allows(other, model)) {
+                        Outcome second = standing.tried(other, due, budget, pulse);
+                        second.evaluations = outcome.evaluations += second.evaluations;
+                        if (second.evidence > due + least_significance) {
+                            change = longer;
+                            outcome = std::move(second);
+                        }
+                    }
+                }
+            },
+            pulse);
+        for (std::size_t at = first_removal;
+             Outcome & outcome :
+             standing.without(removed, std::min(budget, removal_evaluations), pulse)) {
+            trials[at++].outcome = std::move(outcome);
+        }
+        for (Trial& trial : trials) {
+            trial.merit = trial.outcome.evidence - due_from(trial.change);
+        }
     }
 
-    /// The model with a new component on one of the peaks. Nothing if there is no room, even
-    /// without one of the added components. `shares` are by component.
-    [[nodiscard]] std::optional<Survey> proposed(Survey model, const Vector& shares,
-                                                 std::span<const PeakFinder::Peak> peaks,
-                                                 std::size_t trial, Random random) const {
-        const std::size_t given = evaluator_.survey().components.size();
-        const bool as_track = trial % 2 == 1 || room_in(model) == least_track_values;
-        if (room_in(model) < least_track_values && model.components.size() > given) {
-            std::vector<std::size_t> added(model.components.size() - given);
-            std::iota(added.begin(), added.end(), given);
-            std::ranges::stable_sort(added, {},
-                                     [&](std::size_t component) { return shares[component]; });
-            model.components.erase(
-                model.components.begin() +
-                static_cast<std::ptrdiff_t>(added[early_among(added.size(), random)]));
-        }
-        const std::size_t room = room_in(model);
-        if (room < least_track_values) {
+    /// Takes the best trial if it has merit, and the others that go with it.
+    [[nodiscard]] std::optional<Survey> combined(std::span<Trial> trials,
+                                                 const Survey& before) const {
+        Trial& best = trials.front();
+        if (!(best.merit > (must_grow(before) ? -std::numeric_limits<double>::infinity() : 0))) {
             return {};
         }
-        const PeakFinder::Peak& peak =
-            peaks[trial < 2 ? random.below(std::min<std::size_t>(2, peaks.size()))
-                            : early_among(peaks.size(), random)];
-        Component component = as_track || room < cloud_values ? track_through(peak, room, random)
-                                                              : cloud_at(peak, random);
-        share_among_tracers(component, peak, model);
-        component.name = unused_name(model, component.kind->name);
-        model.components.push_back(std::move(component));
-        return with_pinned_bounds(std::move(model));
-    }
-
-    /// The best trial if its BIC is lower, and otherwise `current`, with the round's evaluations.
-    [[nodiscard]] Grown grown(const Grown& current, std::uint64_t round_number,
-                              std::uint64_t budget, const Pulse& pulse) const {
-        const Evaluator standing = evaluator_.with_model(current.model).watched(pulse);
-        const std::vector<PeakFinder::Peak> peaks =
-            finder_.get([&] { return PeakFinder(standing); }).peaks(standing);
-        const Vector shares = standing.evaluate(vector_of(current.model)).shares;
-        const std::uint64_t each = std::min(trial_evaluations, budget / (trials + 1));
-        const double price = bic_of(0, least_track_values, standing.star_count()) / 2;
-        const bool forced = stream_count(current.model) < streams_;
-        const bool promising =
-            !peaks.empty() && (forced || peaks[0].match.gain() > least_promise * price);
-
-        std::vector<std::optional<Grown>> outcomes(promising ? trials : 0);
-        standing.cpu().for_each(outcomes.size(), [&](std::size_t trial) {
-            if (const auto model = proposed(current.model, shares, peaks, trial,
-                                            Random(seed_, round_number, trial))) {
-                outcomes[trial] = climbed(*model, each, trial_gain, pulse);
+        Survey model = best.outcome.model;
+        best.taken = true;
+        for (Trial& trial : trials) {
+            // A removal counts on all other components.
+            if (!(trial.merit > 0) || !trial.change.added || !best.change.added ||
+                std::ranges::any_of(trials, [&](const Trial& other) {
+                    return other.taken && other.change.contends_with(trial.change);
+                })) {
+                continue;
             }
-        });
-        pulse();
-        std::erase(outcomes, std::nullopt);
-
-        // The values are limited, so a gain counts for each one that it takes.
-        const auto merit = [&](const std::optional<Grown>& trial) {
-            const double added = static_cast<double>(free_count(trial->model)) -
-                                 static_cast<double>(free_count(current.model));
-            const double fall = current.bic - trial->bic;
-            return fall > 0 ? fall / std::max<double>(added, cloud_values) : fall;
-        };
-        Grown best = current;
-        std::uint64_t evaluations = 1;
-        for (const std::optional<Grown>& trial : outcomes) {
-            evaluations += trial->evaluations;
-        }
-        if (!outcomes.empty()) {
-            Grown winner =
-                climbed((*std::ranges::max_element(outcomes, {}, merit))->model,
-                        std::min(winner_evaluations, budget - evaluations), winner_gain, pulse);
-            evaluations += winner.evaluations;
-            if (winner.bic < current.bic ||
-                (forced && stream_count(winner.model) > stream_count(current.model))) {
-                best = std::move(winner);
+            Change polished = trial.change;
+            polished.added = trial.outcome.model.components.back();
+            if (Survey more = polished.applied_to(model, start_.survey());
+                !trial.taken && allows(more, before)) {
+                model = std::move(more);
+                trial.taken = true;
             }
         }
-        best.evaluations = evaluations;
-        return best;
+        return model;
     }
 
-    Evaluator evaluator_;
+    /// Whether the rest of the model should move to make room for the changes.
+    [[nodiscard]] bool is_large(std::span<const Trial> trials) const {
+        double gain = 0;
+        for (const Trial& trial : trials) {
+            gain += trial.taken ? trial.merit : 0;
+        }
+        return gain > large_gain * static_cast<double>(start_.star_count());
+    }
+
+    /// Whether the trials that were taken keep any merit, now that the whole model's
+    /// search_likelihood has risen by so much.
+    [[nodiscard]] bool bears_out(std::span<const Trial> trials, double rise) const {
+        double merit = rise * start_.log_scale();
+        for (const Trial& trial : trials) {
+            merit += trial.taken ? trial.merit - trial.outcome.gain : 0;
+        }
+        return merit > 0;
+    }
+
+    Evaluator start_;
+    Evidence evidence_;
     std::uint64_t seed_;
     std::size_t max_free_;
     std::optional<std::size_t> streams_;
-    Lazy<PeakFinder> finder_;
+    /// By tracer.
+    std::deque<FineGrid> grids_;
 };
 
 }  // namespace
@@ -208,7 +284,7 @@ StrategyRound growth_strategy(const Evaluator& evaluator, const FitSettings& set
         throw InputError("a survey's strategy is grow or local, not " +
                          std::string(name_of(settings.strategy)));
     }
-    return std::bind_front(&Growth::round, std::make_shared<const Growth>(evaluator, settings));
+    return std::bind_front(&Growth::round, std::make_shared<Growth>(evaluator, settings));
 }
 
 }  // namespace mws::survey

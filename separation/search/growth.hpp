@@ -1,4 +1,4 @@
-// The strategy that grows a survey's model while its BIC falls.
+// The strategy that changes a survey's components while the evidence rises.
 #pragma once
 
 #include "separation/likelihood/survey/evaluator.hpp"
@@ -6,9 +6,9 @@
 
 namespace mws::survey {
 
-/// The first round climbs from the start, and each later one adds a component, or replaces an added
-/// one where there is no room. The evaluator's own components stay. With `settings.streams`, the
-/// model grows to that many whatever its BIC, and no further.
+/// The first round climbs from the state's model. Each later one tries new components, and changes
+/// to those that it has added. The evaluator's own components stay. With `settings.streams`, the
+/// model grows to that many whatever its evidence, and no further.
 StrategyRound growth_strategy(const Evaluator& evaluator, const FitSettings& settings);
 
 }  // namespace mws::survey

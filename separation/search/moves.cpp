@@ -9,9 +9,9 @@ namespace {
 // The moves, by where their shares end: a component's twin, a turn of its axis, a component from
 // another optimum, and the objective's suggestion. The rest draw a new component.
 constexpr double twin_share = 0.1;
-constexpr double turn_share = 0.25;
-constexpr double graft_share = 0.45;
-constexpr double suggestion_share = 0.72;
+constexpr double turn_share = 0.2;
+constexpr double graft_share = 0.4;
+constexpr double suggestion_share = 0.85;
 /// Of more axes, the likeliest would be the one that turns least.
 constexpr std::size_t most_turns = 3;
 constexpr double weakest_share = 0.4;
@@ -142,10 +142,12 @@ Proposal reseeded(const Problem& problem, std::span<const Candidate> population,
                 parent.search_likelihood};
     }
     if (move < suggestion_share) {
-        const Vector values = problem.objective().suggestion(parent.vector, random, pulse);
-        if (values.size() == changed.roles.size()) {
-            return random.chance(0.5) ? Proposal{{replaced(values)}, parent.search_likelihood}
-                                      : turns_of(replaced(values));
+        std::vector<Vector> suggested =
+            problem.objective().suggestions(parent.vector, random, pulse);
+        if (!suggested.empty() && suggested.front().size() == changed.roles.size()) {
+            suggested.resize(std::min(suggested_variants * variants, suggested.size()));
+            std::ranges::transform(suggested, suggested.begin(), replaced);
+            return {std::move(suggested), parent.search_likelihood};
         }
     }
     return several(variants, [&] { return redrawn(parent.vector, table, changed, random); });

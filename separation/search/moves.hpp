@@ -22,6 +22,9 @@ struct Proposal {
     double parent = failed_likelihood;
 };
 
+/// An objective's suggestions are worth screening so many times as many variants.
+inline constexpr std::size_t suggested_variants = 3;
+
 /// Variants of one member of `population`, each with one component replaced, turned or
 /// mirrored.
 Proposal reseeded(const Problem& problem, std::span<const Candidate> population,

@@ -43,7 +43,7 @@ public:
     virtual ~Objective() = default;
 
     [[nodiscard]] virtual double log_scale() const = 0;
-    /// `last` is the plan of the climb's last score, or null.
+    /// `last` is the plan of the climb's last score, or empty.
     [[nodiscard]] virtual Score gradient(const Vector& vector, Accuracy accuracy,
                                          const Pulse& pulse, const KeptPlan& last) const = 0;
     /// A plan that gives the differences from that score's vector, for small changes of the table's
@@ -68,16 +68,23 @@ public:
                                                           const Pulse& /*pulse*/) const {
         return {};
     }
-    /// Values for a replaceable component, where the vector explains the data worst; empty if it
+    /// Variants of one replaceable component, where the vector explains the data worst; none if it
     /// has no idea.
-    [[nodiscard]] virtual Vector suggestion(const Vector& /*vector*/, Random& /*random*/,
-                                            const Pulse& /*pulse*/) const {
+    [[nodiscard]] virtual std::vector<Vector> suggestions(const Vector& /*vector*/,
+                                                          Random& /*random*/,
+                                                          const Pulse& /*pulse*/) const {
         return {};
     }
     /// Other values for that component which the data can hardly tell from `values`; or none.
     [[nodiscard]] virtual Vector twin(std::size_t /*component*/,
                                       std::span<const double> /*values*/) const {
         return {};
+    }
+    /// Values for that component from which a polish may reach a rival of the optimum `values`.
+    [[nodiscard]] virtual std::vector<Vector> other_starts(std::size_t component,
+                                                           std::span<const double> values) const {
+        const Vector own = twin(component, values);
+        return own.empty() ? std::vector<Vector>() : std::vector<Vector>{own};
     }
 };
 

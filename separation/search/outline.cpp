@@ -10,7 +10,7 @@ namespace mws::survey {
 namespace {
 
 ComponentOutline outline_of(const Component& component) {
-    const auto& [pole, origin, knots, smoothness] = component.stream_frame;
+    const auto& [pole, origin, knots, smoothness, by_spline] = component.stream_frame;
     ComponentOutline outline{component.name, component.kind->name};
     return knots.empty() ? outline
                          : ComponentOutline{outline.name,         outline.kind, {pole.l, pole.b},
@@ -21,11 +21,12 @@ ComponentOutline outline_of(const Component& component) {
 bool describes(ComponentOutline outline, const Component& component) {
     outline.bounds.clear();
     outline.ratios.clear();
+    outline.spline_smoothness.clear();
     return outline == outline_of(component);
 }
 
 Component added_component(const ComponentOutline& outline) {
-    if (outline.kind != "cloud" && outline.kind != "track") {
+    if (outline.kind != "cloud" && outline.kind != "satellite" && outline.kind != "track") {
         throw InputError("it has a kind of component that no search adds");
     }
     Component component{outline.name,
@@ -59,9 +60,10 @@ Component added_component(const ComponentOutline& outline) {
 
 SurveyOutline outline_of(const Survey& model, std::size_t given) {
     const ParameterTable table = parameter_table(model);
-    SurveyOutline outline{model.sun_distance, {}, column(table, &Parameter::unit)};
+    SurveyOutline outline{model.sun_distance, {}, column(table, &Parameter::unit), model.clumps};
     for (const Component& component : model.components) {
         outline.components.push_back(outline_of(component));
+        outline.components.back().spline_smoothness = component.stream_frame.spline_smoothness;
         for (const auto& [tracer, ratio] : component.ratios) {
             if (outline.components.size() > given) {
                 outline.components.back().ratios.push_back(tracer);
@@ -86,7 +88,14 @@ Survey model_from(const Survey& start, const SurveyOutline& outline, const Vecto
                    !describes(outline.components[at], start.components[at])) {
             throw InputError("it is a fit of a survey with other components");
         }
+        // What the file gives stays.
+        if (StreamFrame& frame = model.components[at].stream_frame; frame.smoothness == 1) {
+            const auto& chosen = outline.components[at].spline_smoothness;
+            frame.spline_smoothness.insert(chosen.begin(), chosen.end());
+        }
     }
+    std::erase_if(model.clumps, [](const auto& one) { return !one.second.fixed; });
+    model.clumps.insert(outline.clumps.begin(), outline.clumps.end());
     model = with_vector(std::move(model), vector);
     if (const Fault fault = survey_fault(model)) {
         throw InputError(*fault);

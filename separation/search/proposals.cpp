@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "separation/model/densities/as_seen.hpp"
 #include "separation/model/parameters/values.hpp"
@@ -10,263 +9,73 @@
 namespace mws::survey {
 namespace {
 
-using Match = PeakFinder::Match;
-using Peak = PeakFinder::Peak;
+/// For each round. They must not depend on the number of threads, or the result would.
+constexpr std::size_t residual_peaks = 6;
+constexpr std::size_t clump_peaks = 1;
+/// A filter holds about this share of a Gaussian's stars.
+constexpr double share_in_a_filter = 0.7;
+/// In widths. A longer track is no cloud, and a shorter cloud is no track.
+constexpr double longest_cloud = 10;
+constexpr double shortest_track = 3;
+/// In degrees. Nor is a longer one a cloud, a wider cloud a satellite, or a track worth extending.
+constexpr double longest_cloud_degrees = 55;
+constexpr double widest_satellite = 4;
+constexpr double longest_track = 300;
+/// Of the stars of two components that overlap. One with fewer may only mend the other's shape.
+constexpr double lesser_share = 0.2;
 
-constexpr double wanted_cells = 1500;
-constexpr double bin_width = 0.25;
-constexpr std::array shell_depths{0.12, 0.3};
-/// In cells.
-constexpr std::array peak_widths{0.8, 1.6, 3.2, 6.4};
-constexpr std::size_t kept_peaks = 12;
-/// So that one star where almost none is expected makes no peak.
-constexpr double least_expected = 0.3;
-/// A new component starts below its peak, since the others have already taken up some of it.
-constexpr double first_share = 0.8;
-/// In degrees, of the steps in which a track's ends are chosen, and of its knots.
-constexpr double track_step = 4;
-constexpr double knot_spacing = 20;
-constexpr std::size_t most_knots = 6;
-
-double angle_between(Vec3 one, Vec3 other) {
-    return std::acos(std::clamp(dot(one, other), -1.0, 1.0));
-}
-
-bool overlap(const Peak& one, const Peak& other) {
-    return angle_between(one.direction, other.direction) < 1.2 * (one.width + other.width) &&
-           std::abs(std::log(one.shell.distance / other.shell.distance)) <
-               1.5 * (one.shell.depth + other.shell.depth);
-}
-
-double ln_density_for(const Match& match, double distance) {
-    return std::clamp(
-        std::log(first_share * match.slope / match.curvature) - 3 * std::log(distance), -39.0,
-        39.0);
-}
-
-struct Strip {
-    kernels::StripeFrame frame;
-    double width;
-    /// Of ln(distance), for each degree.
-    double slope;
-    /// In degrees from the peak.
-    Interval ends;
-    Match match;
+/// A filter's peaks are tried until so many that promised more have clearly failed.
+constexpr std::ptrdiff_t most_failures = 2;
+/// In ln(evidence).
+constexpr double clear_failure = -5;
+/// A mark is stored as a row of numbers. One whose trial clearly failed has its promise too.
+enum MarkPart : std::uint8_t {
+    mark_type,
+    mark_x,
+    mark_y,
+    mark_z,
+    mark_ln_distance,
+    mark_radius,
+    mark_size,
+    mark_promise
 };
 
-/// Gives the strip the ends that gain most.
-Strip with_best_span(const Peak& peak, Strip strip) {
-    constexpr int steps = 16;
-    const auto& [cell_size, directions, shells, of_cells, field] = *peak.map;
-    std::array<Match, 2 * steps> matches{};
-    std::array<std::size_t, 2 * steps> nearest{};
-    for (int step = 0; step < 2 * steps; ++step) {
-        const double distance =
-            peak.shell.distance * std::exp(strip.slope * track_step * (step - steps + 0.5));
-        const auto miss = [&](const PeakFinder::Shell& shell) {
-            return std::pair{shell.depth != peak.shell.depth,
-                             std::max(shell.distance / distance, distance / shell.distance)};
-        };
-        nearest.at(step) = std::ranges::min_element(shells, {}, miss) - shells.begin();
-    }
-    for (std::size_t cell = 0; cell < directions.size(); ++cell) {
-        if (const double off = dot(directions[cell], strip.frame.pole) / strip.width;
-            std::abs(off) < 3) {
-            const int step = static_cast<int>(std::floor(
-                                 stripe_angles(strip.frame, directions[cell], 0).mu / track_step)) +
-                             steps;
-            if (step >= 0 && step < 2 * steps) {
-                matches.at(step).add(std::exp(-off * off / 2), of_cells[cell][nearest.at(step)]);
-            }
-        }
-    }
-    for (int first = steps - 2; first >= 0; --first) {
-        Match sum;
-        for (int last = first; last < 2 * steps; ++last) {
-            sum.add(1, matches.at(last));
-            if (last > steps && sum.gain() > strip.match.gain()) {
-                strip.ends = {track_step * (first - steps), track_step * (last + 1 - steps)};
-                strip.match = sum;
-            }
-        }
-    }
-    return strip;
+/// `radius` is in degrees. Marks whose `size` differs by over 1 are of different changes.
+Vector mark_at(Change::Type type, const Waypoint& place, double radius, double size) {
+    return {static_cast<double>(type),
+            place.direction.x,
+            place.direction.y,
+            place.direction.z,
+            std::log(place.distance),
+            radians(radius),
+            size};
 }
 
-}  // namespace
-
-PeakFinder::Map::Map(const Population& population, const Survey& survey, kernels::CpuBackend& cpu)
-    : cell_size(std::max(0.7, degrees(std::sqrt(population.sky.rough_area() / wanted_cells)))),
-      cells(population, cell_size, true, cpu),
-      counts(cells, survey, bin_width, cpu),
-      yields(survey.fields.size()) {
-    const LuminosityFunction& luminosity_function = population.luminosity_function;
-    const Interval magnitudes = population.sky.magnitudes();
-    for (const double depth : shell_depths) {
-        for (const double magnitude : bin_edges(magnitudes, 2.2 * depth)) {
-            shells.push_back({luminosity_function.distance_at(magnitude), depth});
-        }
-    }
-    for (const std::size_t field : population.sky.fields()) {
-        cpu.pulse();
-        const Vector& edges = counts.edges(field);
-        yields[field].resize(shells.size());
-        for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
-            const Interval range{edges[bin], edges[bin + 1]};
-            const double detected =
-                range.width() *
-                detected_at(survey.fields[field], luminosity_function, range.middle());
-            const std::vector<WeightedPoint> points = luminosity_function.points(range.middle());
-            for (std::size_t shell = 0; shell < shells.size(); ++shell) {
-                double seen = 0;
-                const double middle = std::log(shells[shell].distance);
-                for (const auto [ln_r, share] : points) {
-                    const double off = (ln_r - middle) / shells[shell].depth;
-                    seen += std::abs(off) < 5 ? share * std::exp(-off * off / 2) : 0;
-                }
-                yields[field][shell].push_back(detected * seen);
-            }
-        }
-    }
+bool are_one_change(const Vector& one, const Vector& other) {
+    return std::min(one.size(), other.size()) > mark_size && one[mark_type] == other[mark_type] &&
+           std::hypot(one[mark_x] - other[mark_x], one[mark_y] - other[mark_y],
+                      one[mark_z] - other[mark_z]) <
+               std::max(one[mark_radius], other[mark_radius]) &&
+           std::abs(one[mark_ln_distance] - other[mark_ln_distance]) < 0.3 &&
+           std::abs(one[mark_size] - other[mark_size]) < 1;
 }
 
-PeakFinder::Matches PeakFinder::Map::matches(const RateModel& rate_model,
-                                             kernels::CpuBackend& cpu) const {
-    const std::vector<Vector> expected = counts.expected(rate_model, cpu);
-    std::vector all(expected.size(), std::vector<Match>(shells.size()));
-    std::vector<Vec3> directions;
-    for (std::size_t at = 0; at < all.size(); ++at) {
-        const Cells::Cell& cell = cells.all()[at];
-        directions.push_back(cell.cone.middle);
-        for (std::size_t bin = 0; bin < expected[at].size(); ++bin) {
-            const double weight = 1 / (expected[at][bin] + least_expected);
-            const Match own{weight * (counts.stars()[at][bin] - expected[at][bin]), weight, 1};
-            const double area = cell.area * counts.mean_factor(at, bin);
-            for (std::size_t shell = 0; shell < shells.size(); ++shell) {
-                all[at][shell].add(area * yields[cell.field][shell][bin], own);
-            }
-        }
-    }
-    return {cell_size, directions, shells, std::move(all), cells.population().sky.fields().front()};
+const Waypoint& middle_of(const Course& course) {
+    return course.waypoints[course.waypoints.size() / 2];
 }
 
-PeakFinder::PeakFinder(const Evaluator& evaluator) {
-    for (const Population& population : evaluator.catalogue().populations()) {
-        maps_.emplace_back(population, evaluator.survey(), evaluator.cpu());
-    }
+bool has_name(const Survey& model, const std::string& name) {
+    return std::ranges::count(model.components, name, &Component::name) +
+               std::ranges::count(model.fields, name,
+                                  [](auto& field) { return field.tracer.name; }) +
+               std::ranges::count(model.fields, name, &Field::name) >
+           0;
 }
 
-std::vector<Peak> PeakFinder::peaks(const Evaluator& evaluator) const {
-    const RateModel rate_model = evaluator.rate_model();
-    std::vector<Peak> kept;
-    const auto by_gain = [](std::vector<Peak>& peaks) {
-        std::ranges::stable_sort(peaks, std::greater{},
-                                 [](const Peak& peak) { return peak.match.gain(); });
-    };
-    for (const Map& map : maps_) {
-        const auto matches =
-            std::make_shared<const Matches>(map.matches(rate_model, evaluator.cpu()));
-        const std::vector<Cells::Cell>& cells = map.cells.all();
-        std::vector<Peak> found(cells.size() * peak_widths.size());
-        evaluator.cpu().for_each(found.size(), [&](std::size_t at) {
-            const Vec3 middle = cells[at / peak_widths.size()].cone.middle;
-            const double width = radians(map.cell_size * peak_widths.at(at % peak_widths.size()));
-            std::vector<Match> sums(map.shells.size());
-            for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-                if (const double half_squared =
-                        (1 - dot(middle, cells[cell].cone.middle)) / (width * width);
-                    half_squared < 3) {
-                    const double weight = std::exp(-half_squared);
-                    for (std::size_t shell = 0; const Match& match : matches->of_cells[cell]) {
-                        sums[shell++].add(weight, match);
-                    }
-                }
-            }
-            const auto best = std::ranges::max_element(sums, {}, &Match::gain);
-            found[at] = {matches, middle, width, map.shells[best - sums.begin()], *best};
-        });
-        by_gain(found);
-        const std::size_t first = kept.size();
-        for (Peak& peak : found) {
-            if (kept.size() < first + kept_peaks && peak.match.gain() > 0 &&
-                std::ranges::none_of(std::span(kept).subspan(first),
-                                     [&](auto& other) { return overlap(peak, other); })) {
-                kept.push_back(std::move(peak));
-            }
-        }
-    }
-    by_gain(kept);
-    return kept;
-}
-
-Component cloud_at(const Peak& peak, Random& random) {
-    const auto [l, b] = galactic_angles(peak.direction);
-    const double distance = peak.shell.distance;
-    // What is far finer than the map was not seen in it, and could close on a single star.
-    const auto sigma = [&](double share) {
-        return Value{std::max(share, 0.05) * distance, 0.04 * distance, 3 * distance};
-    };
-    return {"",
-            kind_named("cloud"),
-            {},
-            {{ln_density_for(peak.match, distance)},
-             {l},
-             {std::clamp(b, -89.0, 89.0)},
-             {distance},
-             sigma(peak.shell.depth),
-             sigma(1.25 * peak.width),
-             sigma(0.8 * peak.width),
-             {90 - b},
-             {l},
-             {random.uniform(0, 180)}}};
-}
-
-Component track_through(const Peak& peak, std::size_t most_values, Random& random) {
-    constexpr int turns = 18;
-    const auto around = frame_about(
-        peak.direction, normalised({random.normal(), random.normal(), random.normal()}));
-    Strip best{
-        frame_about(around.mu_0, peak.direction), peak.width, 0, {-2 * track_step, 2 * track_step}};
-    for (int turn = 0; turn < turns; ++turn) {
-        const auto frame =
-            frame_about(stripe_direction(around, 180.0 * turn / turns, 0), peak.direction);
-        for (const double width : {0.5 * peak.width, peak.width}) {
-            for (const double slope : {0.0, -0.006, 0.006, -0.013, 0.013}) {
-                best = std::ranges::max(best, with_best_span(peak, {frame, width, slope}), {},
-                                        [](const Strip& strip) { return strip.match.gain(); });
-            }
-        }
-    }
-    const std::size_t knots =
-        std::clamp<std::size_t>(std::lround(best.ends.width() / knot_spacing + 1.5), 2,
-                                std::min(most_knots, (most_values - 1) / 4));
-    Component track{"",
-                    kind_named("track"),
-                    {galactic_angles(best.frame.pole), galactic_angles(peak.direction)}};
-    for (std::size_t knot = 0; knot < knots; ++knot) {
-        track.stream_frame.knots.push_back(best.ends.min + best.ends.width() *
-                                                               static_cast<double>(knot) /
-                                                               static_cast<double>(knots - 1));
-    }
-    track.values.resize(4 * knots);
-    // What is finer than the map was not seen in it, and would make every later evaluation dear.
-    const double narrowest = std::min(peak.map->cell_size, 6.0);
-    for (std::size_t knot = 0; knot < knots; ++knot) {
-        const double distance =
-            peak.shell.distance * std::exp(best.slope * track.stream_frame.knots[knot]);
-        track.values[knot] = {
-            ln_density_for(best.match.gain() > 0 ? best.match : peak.match, distance)};
-        track.values[2 * knots + knot] = {distance};
-        track.values[3 * knots + knot] = {std::clamp(degrees(best.width), 1.2 * narrowest, 12.0),
-                                          narrowest};
-    }
-    track.values.push_back({peak.shell.depth, 0.08});
-    return track;
-}
-
-void share_among_tracers(Component& component, const Peak& peak, const Survey& model) {
+/// A free ratio for each tracer but the first field's. Each starts as that of `like`.
+void share_among_tracers(Component& component, const Component& like, const Survey& model) {
     const auto usual = [&](std::size_t field) {
-        const double ratio = ratio_for(model.components.front(), tracer_name(model, field));
+        const double ratio = ratio_for(like, tracer_name(model, field));
         return ratio > 0 ? ratio : 1;
     };
     for (std::size_t field = 1; field < model.fields.size(); ++field) {
@@ -274,9 +83,270 @@ void share_among_tracers(Component& component, const Peak& peak, const Survey& m
             component.ratios[tracer_name(model, field)] = {usual(field) / usual(0)};
         }
     }
-    for (Value& ln_density : std::span(component.values).first(density_count(component))) {
-        ln_density.value -= std::log(usual(peak.map->field) / usual(0));
+}
+
+}  // namespace
+
+bool Change::contends_with(const Change& other) const {
+    return std::ranges::find_first_of(removed, other.removed) != removed.end() ||
+           course.gap_to(other.course) < 1;
+}
+
+Vector Change::mark_after(double merit) const {
+    Vector made = mark;
+    if (is_new() && merit < clear_failure) {
+        made.push_back(promise);
     }
+    return made;
+}
+
+Survey Change::applied_to(Survey model, const Survey& start) const {
+    std::erase_if(model.components,
+                  [&](const Component& own) { return std::ranges::count(removed, own.name) > 0; });
+    if (added) {
+        Component component = *added;
+        for (int number = 1; component.name.empty() || has_name(model, component.name) ||
+                             has_name(start, component.name);
+             ++number) {
+            component.name = component.kind->name + std::to_string(number);
+        }
+        model.components.push_back(std::move(component));
+    }
+    return with_pinned_bounds(std::move(model));
+}
+
+Proposer::Proposer(const Evaluator& evaluator, Vector expected, std::size_t given,
+                   const std::deque<FineGrid>& grids, const std::vector<Vector>& tried)
+    : evaluator_(evaluator), given_(given), tried_(tried), expected_(std::move(expected)) {
+    evaluator.with_clump_term([&](const ClumpTerm& term) {
+        for (const FineGrid& grid : grids) {
+            maps_.emplace_back(grid, term);
+            if (!term.fields[grid.cells.population().number].amplitudes().empty()) {
+                smooth_maps_.emplace_back(grid, term, false);
+            }
+            satellites_ &= grid.cells.population().luminosity_function.gaussian_sigma().has_value();
+            finest_ = {std::max(finest_.width, fineness_of(grid).width),
+                       std::max(finest_.depth, fineness_of(grid).depth)};
+        }
+    });
+}
+
+bool Proposer::was_tried(const Vector& mark) const {
+    return std::ranges::any_of(tried_,
+                               [&](const Vector& other) { return are_one_change(mark, other); });
+}
+
+bool Proposer::better_ones_failed(const Change& change) const {
+    return std::ranges::count_if(tried_, [&](const Vector& other) {
+               return other.size() > mark_promise && other[mark_type] == change.mark[mark_type] &&
+                      std::abs(other[mark_size] - change.mark[mark_size]) < 0.1 &&
+                      other[mark_promise] >= change.promise;
+           }) >= most_failures;
+}
+
+void Proposer::offer(Change change, double stars, const Population* population,
+                     std::vector<Change>& list) const {
+    Component& component = change.added.value();
+    Survey alone = evaluator_.survey();
+    if (change.is_new()) {
+        share_among_tracers(component, alone.components.front(), alone);
+    }
+    alone.components = {component};
+    alone.components[0].name = "trial";
+    if (component_fault(alone.components[0])) {
+        return;
+    }
+    const RateModel rate_model(evaluator_.catalogue(), alone);
+    double expected = 0;
+    try {
+        for (const Population& own : evaluator_.catalogue().populations()) {
+            if (population == nullptr || population == &own) {
+                for (const BinSums& sums : evaluator_.clump_grids()
+                                               .of(own, evaluator_.cpu())
+                                               .counts.expected(rate_model, evaluator_.cpu())) {
+                    expected += sum_of(sums[0]);
+                }
+            }
+        }
+    } catch (const Unresolved&) {
+        return;
+    }
+    if (expected > 0) {
+        for (Value& ln_density : std::span(component.values).first(density_count(component))) {
+            ln_density.value = std::clamp(
+                ln_density.value + std::log(std::max(stars, 1.0) / expected), -39.0, 39.0);
+        }
+        list.push_back(std::move(change));
+    }
+}
+
+std::vector<Change> Proposer::additions(double least_promise, Random random) const {
+    std::vector<Change> list;
+    add_peaks(maps_, residual_peaks, least_promise, random, list);
+    add_peaks(smooth_maps_, clump_peaks, least_promise, random, list);
+    return list;
+}
+
+void Proposer::add_peaks(const std::deque<ResidualMap>& maps, std::size_t count,
+                         double least_promise, Random random, std::vector<Change>& list) const {
+    const std::size_t most = list.size() + count;
+    std::vector<Peak> peaks;
+    for (const ResidualMap& map : maps) {
+        std::ranges::copy(map.peaks(least_promise, true, random, evaluator_.cpu()),
+                          std::back_inserter(peaks));
+    }
+    std::ranges::stable_sort(peaks, std::greater{}, &Peak::promise);
+    for (auto peak = peaks.begin(); peak != peaks.end() && list.size() < most; ++peak) {
+        const Course course = course_of(*peak);
+        const auto type = peak->length > 0 ? Change::Type::new_track : Change::Type::new_blob;
+        Change change{type,
+                      {},
+                      {},
+                      course,
+                      mark_at(type, middle_of(course), std::max(peak->width, peak->length / 2),
+                              std::log(peak->width) / 1.5),
+                      peak->promise};
+        // A strip and a blob may be tried in one place, unless the first promises far more.
+        if (was_tried(change.mark) ||
+            (std::isfinite(least_promise) && better_ones_failed(change)) ||
+            std::ranges::any_of(list, [&](const Change& other) {
+                return other.contends_with(change) &&
+                       (other.type == type || other.promise > 10 + 1.5 * peak->promise);
+            })) {
+            continue;
+        }
+        change.added = peak->length > 0 ? track_along(course, finest_)
+                       : satellites_ && peak->width < 2 * peak->grid->cell_size
+                           ? satellite_on(course, finest_)
+                           : cloud_along(course, finest_);
+        // A start must be strong enough for its counts not to be negligible.
+        for (Value& ln_density :
+             std::span(change.added->values).first(density_count(*change.added))) {
+            ln_density.value = std::log(
+                peak->excess / std::pow(radians(peak->width) * middle_of(course).distance, 3));
+        }
+        offer(std::move(change), peak->excess / share_in_a_filter, &peak->grid->cells.population(),
+              list);
+    }
+}
+
+void Proposer::offer_in_place(Change::Type type, std::vector<std::size_t> removed,
+                              const Course& course, Component added, const Vector& mark,
+                              std::vector<Change>& list) const {
+    if (was_tried(mark)) {
+        return;
+    }
+    const std::vector<Component>& components = evaluator_.survey().components;
+    Change change{type, {}, std::move(added), course, mark};
+    double stars = 0;
+    for (const std::size_t at : removed) {
+        change.removed.push_back(components[at].name);
+        stars += expected_[at];
+    }
+    share_among_tracers(*change.added, components[removed.front()], evaluator_.survey());
+    offer(std::move(change), stars, nullptr, list);
+}
+
+Change Proposer::lengthened(Change change, const Component& track) const {
+    change.course = extended(extended(course_of(track), true, maps_), false, maps_);
+    change.added = track_along(change.course, finest_);
+    share_among_tracers(*change.added, track, evaluator_.survey());
+    return change;
+}
+
+std::vector<Change> Proposer::growths() const {
+    const std::vector<Component>& components = evaluator_.survey().components;
+    std::vector<Change> list;
+    for (std::size_t at = given_; at < components.size(); ++at) {
+        const Course course = course_of(components[at]);
+        for (const bool at_start : {true, false}) {
+            const Waypoint& end = at_start ? course.waypoints.front() : course.waypoints.back();
+            const Vector mark = mark_at(Change::Type::extension, end, 2 + end.width, 0);
+            if (!components[at].kind->has_splines() || was_tried(mark) ||
+                course.length() > longest_track) {
+                continue;
+            }
+            const Course longer = extended(course, at_start, maps_);
+            Component track = track_along(longer, finest_);
+            track.stream_frame.spline_smoothness = components[at].stream_frame.spline_smoothness;
+            share_among_tracers(track, components[at], evaluator_.survey());
+            // It acts only where it is new.
+            const Course tip{{at_start ? longer.waypoints.front() : longer.waypoints.back(), end},
+                             course.depth};
+            list.push_back(
+                {Change::Type::extension, {components[at].name}, std::move(track), tip, mark});
+        }
+        for (std::size_t other = given_; other < at; ++other) {
+            const Course second = course_of(components[other]);
+            const double share = expected_[at] / (expected_[at] + expected_[other]);
+            // A cloud has no ends, so what it shares with another is laid out by their stars.
+            const bool overlap =
+                (components[at].kind->name == "cloud" || components[other].kind->name == "cloud") &&
+                course.gap_to(second) < 0;
+            if (!may_join(course, second) &&
+                !(overlap && std::min(share, 1 - share) < lesser_share)) {
+                continue;
+            }
+            const Course both = !overlap      ? joined(course, second)
+                                : share > 0.5 ? blended(course, second, share)
+                                              : blended(second, course, 1 - share);
+            Waypoint place = middle_of(course);
+            place.direction = normalised(place.direction + middle_of(second).direction);
+            offer_in_place(Change::Type::merger, {at, other}, both, track_along(both, finest_),
+                           mark_at(Change::Type::merger, place, 3,
+                                   overlap ? 8 * std::log1p(both.length()) +
+                                                 50 * static_cast<double>(components.size())
+                                           : 0),
+                           list);
+        }
+    }
+    return list;
+}
+
+std::vector<Change> Proposer::other_kinds() const {
+    const std::vector<Component>& components = evaluator_.survey().components;
+    std::vector<Change> list;
+    for (std::size_t at = given_; at < components.size(); ++at) {
+        const Course course = course_of(components[at]);
+        const Waypoint& middle = middle_of(course);
+        const std::string& kind = components[at].kind->name;
+        const auto offer_kind = [&](double number, Component (*make)(const Course&, Fineness)) {
+            const auto type = course.length() > longest_cloud_degrees
+                                  ? Change::Type::long_cloud_as_track
+                                  : Change::Type::other_kind;
+            offer_in_place(type, {at}, course, make(course, finest_),
+                           mark_at(type, middle, 1 + middle.width, 2 * number), list);
+        };
+        const bool compact =
+            course.length() < std::min(longest_cloud * middle.width, longest_cloud_degrees);
+        if (kind != "cloud" && compact) {
+            offer_kind(0, cloud_along);
+        }
+        if (kind == "cloud" && course.length() > shortest_track * middle.width) {
+            // It may have stood for only a part of the stream, so another length has another turn.
+            offer_kind(2 + 4 * std::log1p(course.length()), track_along);
+        }
+        if (satellites_ && kind != "satellite" && middle.width < widest_satellite && compact) {
+            offer_kind(1, satellite_on);
+        }
+    }
+    return list;
+}
+
+std::vector<Change> Proposer::removals() const {
+    const std::vector<Component>& components = evaluator_.survey().components;
+    std::vector<Change> list;
+    for (std::size_t at = given_; at < components.size(); ++at) {
+        const Course course = course_of(components[at]);
+        const Waypoint& middle = middle_of(course);
+        // Any component that comes or goes may leave this one without a use.
+        const Vector mark =
+            mark_at(Change::Type::removal, middle, 1, 2 * static_cast<double>(components.size()));
+        if (!was_tried(mark)) {
+            list.push_back({Change::Type::removal, {components[at].name}, {}, course, mark});
+        }
+    }
+    return list;
 }
 
 }  // namespace mws::survey

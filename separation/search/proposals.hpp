@@ -1,94 +1,88 @@
-// New components, placed where the model explains too few stars.
+// The changes to a survey's components that are worth a trial.
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "common/random.hpp"
-#include "separation/likelihood/cells.hpp"
 #include "separation/likelihood/survey/evaluator.hpp"
+#include "separation/search/shapes.hpp"
 
 namespace mws::survey {
 
-/// Matches the residuals with Gaussians of several sizes.
-class PeakFinder {
-public:
-    /// A Gaussian in ln r.
-    struct Shell {
-        double distance;
-        double depth;
-    };
-    /// ln L gains about height × slope - height^2 × curvature / 2 from such a shell in one cell,
-    /// where the height is that of density r^3.
-    struct Match {
-        double slope = 0;
-        double curvature = 0;
-        /// The stars that a height of 1 adds.
-        double stars = 0;
-
-        void add(double weight, const Match& other) {
-            slope += weight * other.slope;
-            curvature += weight * weight * other.curvature;
-            stars += weight * other.stars;
-        }
-        [[nodiscard]] double gain() const {
-            return slope > 0 ? slope * slope / (2 * curvature) : 0;
-        }
-    };
-    /// One tracer's matches.
-    struct Matches {
-        /// In degrees.
-        double cell_size;
-        std::vector<Vec3> directions;
-        /// Those of one depth follow one another, by distance.
-        std::vector<Shell> shells;
-        /// By cell and shell.
-        std::vector<std::vector<Match>> of_cells;
-        /// The tracer's first.
-        std::size_t field;
-    };
-    struct Peak {
-        std::shared_ptr<const Matches> map;
-        Vec3 direction;
-        /// In radians.
-        double width;
-        Shell shell;
-        Match match;
+struct Change {
+    enum class Type {
+        new_track,
+        new_blob,
+        extension,
+        merger,
+        other_kind,
+        long_cloud_as_track,
+        removal
     };
 
-    explicit PeakFinder(const Evaluator& evaluator);
+    Type type;
+    /// The names of the components that go, and what comes in their place.
+    std::vector<std::string> removed;
+    std::optional<Component> added;
+    /// Where it acts.
+    Course course;
+    /// Its type, place and size, by which a later round knows that it has been tried.
+    Vector mark;
+    /// For a new component, what its peak promises in ln L.
+    double promise = 0;
 
-    /// The highest first, and no two in one place.
-    [[nodiscard]] std::vector<Peak> peaks(const Evaluator& evaluator) const;
-
-private:
-    struct Map {
-        Map(const Population& population, const Survey& survey, kernels::CpuBackend& cpu);
-        [[nodiscard]] Matches matches(const RateModel& rate_model, kernels::CpuBackend& cpu) const;
-
-        /// In degrees.
-        double cell_size;
-        Cells cells;
-        Counts counts;
-        std::vector<Shell> shells;
-        /// By field, shell and bin: the stars that a steradian gets from a height of 1.
-        std::vector<std::vector<Vector>> yields;
-    };
-
-    std::deque<Map> maps_;
+    [[nodiscard]] bool is_new() const { return removed.empty(); }
+    /// Whether the two would contend for a component, or for stars.
+    [[nodiscard]] bool contends_with(const Change& other) const;
+    /// What later rounds should know of a trial with that merit.
+    [[nodiscard]] Vector mark_after(double merit) const;
+    /// The new component gets a name that neither the model nor `start` has.
+    [[nodiscard]] Survey applied_to(Survey model, const Survey& start) const;
 };
 
-// Neither has a name yet.
-Component cloud_at(const PeakFinder::Peak& peak, Random& random);
-Component track_through(const PeakFinder::Peak& peak, std::size_t most_values, Random& random);
+/// For one model, at its optimum. Only the components after the first `given` may change.
+class Proposer {
+public:
+    /// `expected` has each component's stars. The others must outlive it. Changes whose marks are
+    /// among `tried` are not proposed.
+    Proposer(const Evaluator& evaluator, Vector expected, std::size_t given,
+             const std::deque<FineGrid>& grids, const std::vector<Vector>& tried);
 
-/// Gives the component at that peak a free ratio for each tracer but the first field's. Each starts
-/// as that of the model's first component.
-void share_among_tracers(Component& component, const PeakFinder::Peak& peak, const Survey& model);
+    /// Components on the highest peaks of the residuals, and on those of the clumps.
+    [[nodiscard]] std::vector<Change> additions(double least_promise, Random random) const;
+    /// That change, with the track that its trial gave extended at both ends.
+    [[nodiscard]] Change lengthened(Change change, const Component& track) const;
+    /// Longer tracks, and one track in place of two streams.
+    [[nodiscard]] std::vector<Change> growths() const;
+    [[nodiscard]] std::vector<Change> other_kinds() const;
+    [[nodiscard]] std::vector<Change> removals() const;
 
-/// Of a cloud, and of the shortest track.
-inline constexpr std::size_t cloud_values = 10;
-inline constexpr std::size_t least_track_values = 9;
+private:
+    /// Up to so many more.
+    void add_peaks(const std::deque<ResidualMap>& maps, std::size_t count, double least_promise,
+                   Random random, std::vector<Change>& list) const;
+    [[nodiscard]] bool was_tried(const Vector& mark) const;
+    [[nodiscard]] bool better_ones_failed(const Change& change) const;
+    /// Gives the new component ratios, and so many stars of that tracer, or of all. Adds the change
+    /// to the list unless it cannot be scored.
+    void offer(Change change, double stars, const Population* population,
+               std::vector<Change>& list) const;
+    /// The same with the stars and the ratios of those that it replaces, unless it was tried.
+    void offer_in_place(Change::Type type, std::vector<std::size_t> removed, const Course& course,
+                        Component added, const Vector& mark, std::vector<Change>& list) const;
+
+    const Evaluator& evaluator_;
+    std::size_t given_;
+    const std::vector<Vector>& tried_;
+    /// By tracer. The second has those that have clumps, without them.
+    std::deque<ResidualMap> maps_;
+    std::deque<ResidualMap> smooth_maps_;
+    Fineness finest_;
+    /// Their long tails are too dear for stars that need the lattice.
+    bool satellites_ = true;
+    Vector expected_;
+};
 
 }  // namespace mws::survey

@@ -13,7 +13,9 @@ namespace {
 /// A round with fewer evaluations than this for each polish runs fewer polishes.
 constexpr std::uint64_t shortest_polish = 100;
 constexpr std::uint64_t longest_polish = 400;
-constexpr std::size_t kept_optima = 8;
+constexpr std::size_t kept_optima = 12;
+/// In the logarithms of a weight and of a width.
+constexpr double kindred = 0.25;
 /// Of the polishes that `reseed` starts afresh, for optima that share nothing with those it has.
 constexpr double fresh_share = 0.12;
 
@@ -22,8 +24,8 @@ constexpr double fresh_share = 0.12;
 constexpr double notable_gain = 0.5;
 /// Optima closer than this count as one.
 constexpr double same_optimum = 0.5;
-/// A polish goes on while it may end within this of its parent.
-constexpr double parent_margin = 3;
+/// A polish goes on while it may end within this of an optimum that is kept.
+constexpr double kept_margin = 3;
 /// As PolishGoal::least_gain.
 constexpr double rough_gain = 0.1;
 
@@ -32,14 +34,41 @@ double best_in(const SearchState& state) {
                                     : state.population.front().search_likelihood;
 }
 
-void keep_best_distinct(std::vector<Candidate>& population, double log_scale) {
+/// Whether each component of one has about the weight and width of a component of the other, as
+/// the twins of an optimum have.
+bool are_kin(const Vector& one, const Vector& other, const ParameterTable& table) {
+    const std::vector<ComponentRows> components = replaceable_components(table);
+    const auto are_alike = [&](const ComponentRows& own, const ComponentRows& match) {
+        if (own.roles != match.roles) {
+            return false;
+        }
+        const auto gap = [&](Role role, auto scale) {
+            return own.find(role)
+                       ? std::abs(scale(one[*own.find(role)]) - scale(other[*match.find(role)]))
+                       : 0;
+        };
+        return gap(Role::weight, std::identity{}) < kindred &&
+               gap(Role::width, [](double width) { return std::log(std::abs(width)); }) < kindred;
+    };
+    return std::ranges::all_of(components, [&](const ComponentRows& own) {
+        return std::ranges::any_of(
+            components, [&](const ComponentRows& match) { return are_alike(own, match); });
+    });
+}
+
+/// Twins would soon fill the population, and leave nothing new to combine.
+void keep_best_distinct(std::vector<Candidate>& population, const Problem& problem) {
     std::ranges::stable_sort(population, std::greater{}, &Candidate::search_likelihood);
     std::vector<Candidate> kept;
     for (Candidate& candidate : population) {
+        const auto is_kin = [&](const Candidate& other) {
+            return are_kin(candidate.vector, other.vector, problem.table());
+        };
         if (candidate.usable() && kept.size() < kept_optima &&
             (kept.empty() ||
-             (kept.back().search_likelihood - candidate.search_likelihood) * log_scale >
-                 same_optimum)) {
+             ((kept.back().search_likelihood - candidate.search_likelihood) * problem.log_scale() >
+                  same_optimum &&
+              std::ranges::none_of(kept, is_kin)))) {
             kept.push_back(std::move(candidate));
         }
     }
@@ -112,13 +141,16 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
     }
     screen(round, proposals, state);
 
+    const double worst_kept =
+        state.population.empty() ? failed_likelihood : state.population.back().search_likelihood;
     std::vector<Polished> outcomes(width);
     round.for_each(width, [&](std::size_t task) {
         const PolishGoal goal{
             .accuracy = Accuracy::rough,
-            .max_evaluations = std::min(longest_polish, share - variants - 1),
+            .max_evaluations = std::min(longest_polish, share - suggested_variants * variants - 1),
             .least_gain = rough_gain,
-            .worthwhile = proposals[task].parent - parent_margin / problem.log_scale()};
+            .worthwhile =
+                std::min(proposals[task].parent, worst_kept) - kept_margin / problem.log_scale()};
         Polished& outcome = outcomes[task];
         outcome = polish(problem, proposals[task].vectors.front(), goal, round.pulse);
         if (!round.admits_optimum(outcome.best.vector, outcome.score)) {
@@ -130,7 +162,7 @@ void polish_proposals(const Round& round, SearchState& state, const Propose& pro
         state.evaluations += outcome.evaluations;
         state.population.push_back(std::move(outcome.best));
     }
-    keep_best_distinct(state.population, problem.log_scale());
+    keep_best_distinct(state.population, problem);
 }
 
 void starts_round(const Round& round, SearchState& state) {

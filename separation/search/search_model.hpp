@@ -16,6 +16,7 @@ enum class RoundOutcome {
     barren,        ///< counts against it
     narrowed,      ///< the budget cut it down, so it says little of whether more can be found
     unaffordable,  ///< the budget allows no round
+    exhausted,     ///< nothing is left to try
 };
 
 /// One round of a strategy, which updates the state's population, components and evaluations. Its
@@ -38,8 +39,14 @@ public:
                                              Accuracy accuracy, const Pulse& pulse) const = 0;
     /// For any strategy but `local`. Throws InputError if it is not one of this model's.
     [[nodiscard]] virtual StrategyRound strategy(const FitSettings& settings) const = 0;
-    [[nodiscard]] virtual ClimbGoal final_climb() const = 0;
-    [[nodiscard]] virtual Curvature curvature() const = 0;
+    /// Given an optimum, an outline under which it is worth climbing again, if there is one.
+    [[nodiscard]] virtual Outline adapted(const Vector& /*vector*/, const Outline& /*outline*/,
+                                          const Pulse& /*pulse*/) const {
+        return {};
+    }
+    /// For a vector of that length.
+    [[nodiscard]] virtual ClimbGoal final_climb(std::size_t values) const = 0;
+    [[nodiscard]] virtual Curvature curvature(const Outline& outline) const = 0;
 };
 
 }  // namespace mws

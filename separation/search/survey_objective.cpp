@@ -14,19 +14,23 @@
 namespace mws::survey {
 namespace {
 
+constexpr double break_jump = 1.6;
+
 class Posterior final : public Objective {
 public:
-    Posterior(Evaluator evaluator, Accuracy accuracy)
+    Posterior(Evaluator evaluator, Accuracy accuracy, Matrix known)
         : evaluator_(std::move(evaluator)),
           accuracy_(accuracy),
+          known_(std::move(known)),
           priors_(evaluator_.survey()),
           start_(vector_of(evaluator_.survey())) {}
 
     [[nodiscard]] double log_scale() const override { return evaluator_.log_scale(); }
 
-    [[nodiscard]] Score gradient(const Vector& vector, Accuracy /*accuracy*/, const Pulse& pulse,
+    [[nodiscard]] Score gradient(const Vector& vector, Accuracy accuracy, const Pulse& pulse,
                                  const KeptPlan& last) const override {
-        Gradient found = evaluator_.watched(pulse).gradient(vector, exact_tolerance, last);
+        Gradient found = evaluator_.watched(pulse).gradient(
+            vector, accuracy == Accuracy::exact ? exact_tolerance : 1, last);
         if (found.result.failed()) {
             return {.failure = found.result.warning};
         }
@@ -37,6 +41,7 @@ public:
         }
         return {.value = found.result.search_likelihood + log_prior,
                 .derivatives = std::move(found.derivatives),
+                .evidence = std::move(found.result.expected_stars),
                 .log_prior = log_prior,
                 .plan = std::move(found.plan)};
     }
@@ -45,7 +50,8 @@ public:
                                                std::size_t component) const override {
         // The fields follow the components in the table.
         return score.plan && component < evaluator_.survey().components.size()
-                   ? std::make_shared<const Plan>(score.plan, component)
+                   ? KeptPlan{std::make_shared<const Plan>(score.plan.sums, component),
+                              score.plan.clumps}
                    : score.plan;
     }
 
@@ -70,6 +76,28 @@ public:
     /// The scales and the first step both want it.
     const std::vector<Vector>& start_information(const Pulse& pulse) const {
         return start_information_.get([&] { return information_at(start_, pulse, {}); });
+    }
+
+    [[nodiscard]] std::vector<Vector> other_starts(std::size_t number,
+                                                   std::span<const double> values) const override {
+        std::vector<Vector> starts = Objective::other_starts(number, values);
+        if (number >= evaluator_.survey().components.size()) {
+            return starts;
+        }
+        // A break between two power laws settles on whichever feature of the profile is nearest.
+        const Component& component = evaluator_.survey().components[number];
+        const bool broken = component.kind->name.ends_with("power_law");
+        for_each_own_value(component, [&, row = std::size_t{0}](const Quantity& quantity, auto,
+                                                                const Value& value) mutable {
+            for (const double factor : {1 / break_jump, break_jump}) {
+                if (broken && !value.fixed &&
+                    (quantity.name == "radius" || quantity.name == "breaks")) {
+                    starts.emplace_back(values.begin(), values.end())[row] *= factor;
+                }
+            }
+            ++row;
+        });
+        return starts;
     }
 
     /// A tube's mirror image in the plane of a survey that is one stripe.
@@ -100,13 +128,16 @@ private:
     [[nodiscard]] std::vector<Vector> information_at(const Vector& vector, const Pulse& pulse,
                                                      const KeptPlan& plan) const {
         std::vector<Vector> rows =
-            evaluator_.watched(pulse).information(vector, accuracy_ == Accuracy::rough, plan);
+            !known_.empty()
+                ? known_
+                : evaluator_.watched(pulse).information(vector, accuracy_ == Accuracy::rough, plan);
         priors_.add_information(vector, rows);
         return rows;
     }
 
     Evaluator evaluator_;
     Accuracy accuracy_;
+    Matrix known_;
     Priors priors_;
     Vector start_;
     Lazy<std::vector<Vector>> start_information_;
@@ -114,8 +145,9 @@ private:
 
 }  // namespace
 
-Problem problem_of(const Evaluator& evaluator, Accuracy accuracy, const Pulse& pulse) {
-    const auto posterior = std::make_shared<const Posterior>(evaluator, accuracy);
+Problem problem_of(const Evaluator& evaluator, Accuracy accuracy, const Pulse& pulse,
+                   Matrix known) {
+    const auto posterior = std::make_shared<const Posterior>(evaluator, accuracy, std::move(known));
     ParameterTable table = evaluator.parameters();
     for (std::size_t index = 0; Parameter & row : table) {
         // What the stars hardly feel is damped as if they confined it to a stride.

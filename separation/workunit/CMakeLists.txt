@@ -17,4 +17,4 @@ target_sources(mws_likelihood PRIVATE
 target_link_libraries(mws_likelihood PRIVATE ${DSFMT_LIBRARY})
 
 target_sources(mws_fit PRIVATE
-    fit/as_survey.cpp fit/mock.cpp fit/workunit_fit.cpp fit/workunit_objective.cpp)
+    fit/as_survey.cpp fit/mock.cpp fit/workunit_fit.cpp fit/workunit_objective.cpp fit/stream_finder.cpp)

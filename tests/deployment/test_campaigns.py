@@ -242,6 +242,11 @@ class Searches(CampaignTest):
             "search", "best", "-a", survey, "--task-seconds", 0.01, "--at-once", 2, "--agree", 2
         )
         self.assertIn("stars-1.txt", self.server.workunits[0].inputs)
+        output = Path(self.server.compute(0))
+        report = json.loads(output.read_text())
+        for forged, cause in (({"engine": 1}, "engine"), ({"log_evidence": None}, "evidence")):
+            output.write_text(json.dumps(report | forged))
+            self.assertIn(cause, self.campaign("validate", output, status=REJECTED))
         self.finish(0)
         self.finish(1, account=2)
         self.campaign("results", "best", "--write-parameters", self.folder / "best.lua")

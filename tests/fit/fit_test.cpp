@@ -122,13 +122,17 @@ TEST_F(Fit, EveryLimitStillGivesAReport) {
     EXPECT_THAT(report.warnings, Contains(HasSubstr("before it reached an optimum")));
 }
 
-TEST_F(Fit, ReportsAValueOnItsBound) {
-    space[1] = {0.3, 0.5};
+TEST_F(Fit, GivesAValueOnItsBoundALimit) {
+    const FitReport open = run();
+    const double bound = open.vector[1] - 2 * open.errors[1];
+    space[1] = {0.3, bound};
     const FitReport report = run();
-    EXPECT_NEAR(report.vector[1], 0.5, 1e-9);
+    EXPECT_NEAR(report.vector[1], bound, 1e-9);
     EXPECT_EQ(report.status[1], ParameterStatus::on_bound);
-    EXPECT_TRUE(std::isnan(report.errors[1]));
     EXPECT_THAT(report.warnings, Contains(HasSubstr("q is on its bound")));
+    // Of a Gaussian's tail beyond 2 sigmas, 5% lies beyond 3.05.
+    EXPECT_NEAR((open.vector[1] - report.limits[1]) / open.errors[1], 3.05, 0.25);
+    EXPECT_TRUE(std::isnan(report.limits[2]));
 }
 
 TEST_F(Fit, ReportsAStreamWithNoStarsAsUnconstrained) {

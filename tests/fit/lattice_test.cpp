@@ -156,11 +156,16 @@ TEST_F(OnTheLattice, TheInformationIsRoughlyThatOfTheStarsScores) {
 TEST_F(OnTheLattice, ResidualsShowAStreamThatTheModelLacks) {
     const WorkunitObjective objective(evaluator_of(model, stars), stars, parameter_table(model));
     model.streams[0].epsilon = -20;
-    Random random(4);
-    const Vector stream = objective.suggestion(vector_of(model), random, {});
-    ASSERT_EQ(stream.size(), 6);
-    EXPECT_NEAR(stream[1], 190, 6);
-    EXPECT_NEAR(stream[2], 20, 8);
+    int near = 0;
+    for (int seed = 0; seed < 20; ++seed) {
+        Random random(seed);
+        for (const Vector& stream : objective.suggestions(vector_of(model), random, {})) {
+            ASSERT_EQ(stream.size(), 6);
+            near += std::abs(stream[1] - 190) < 6 && std::abs(stream[2] - 20) < 8 ? 1 : 0;
+        }
+    }
+    // Of 240.
+    EXPECT_GT(near, 60);
 }
 
 TEST_F(OnTheLattice, AFitReportsWhatTheStarsGive) {

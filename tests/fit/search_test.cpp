@@ -76,10 +76,10 @@ protected:
     StrategyRound strategy(const FitSettings& own) const override {
         return population_strategy(problem_at({}, {}, {}, {}), own);
     }
-    ClimbGoal final_climb() const override {
+    ClimbGoal final_climb(std::size_t /*values*/) const override {
         return {{.max_evaluations = 2000, .least_gain = 1e-6}, 1e-3, 5};
     }
-    Curvature curvature() const override { return Curvature::central; }
+    Curvature curvature(const Outline& /*outline*/) const override { return Curvature::central; }
 
     Search() {
         table.push_back({.name = "level", .component = "floor", .value = 0.5, .bound = {0, 2}});

@@ -33,7 +33,7 @@ def test_bounds_and_freedoms_apply(mock):
     )
     assert fit.status == ["fixed", "on_bound", "fixed", "fixed", "fitted", *["fixed"] * 3]
     assert fit["q"] == pytest.approx(0.5, abs=1e-12)
-    assert np.isnan(fit.errors[1])
+    assert 0.4 < fit.limits[1] < 0.5 - fit.errors[1] < 0.5
 
 
 def test_limits_and_the_observer_end_a_search(mock):

@@ -61,7 +61,7 @@ def test_the_tutorial_runs(program, beside_the_data, monkeypatch):
             subprocess.run(["bash", "-ec", command + code], check=True)
         elif language == "python":
             exec(code, {})
-    assert len(mws.Fit.load("fit.json").star_counts) == 3
+    assert len(mws.Fit.load("fit.json").star_counts) == 4
     assert "kpc" in Path("results.tex").read_text()
     for picture in ("sky.png", "corner.png", "track.png"):
         assert plt.imread(picture).std() > 0.05

@@ -4,7 +4,7 @@ target_link_libraries(added_kinds PUBLIC mws_model)
 mws_vectorise(added_kinds)
 
 mws_test(survey
-    SOURCES agreement_test.cpp engine_test.cpp file_test.cpp kinds_test.cpp
+    SOURCES agreement_test.cpp clumps_test.cpp engine_test.cpp file_test.cpp kinds_test.cpp
             selection_test.cpp sky_test.cpp survey_fit_test.cpp survey_mock_test.cpp
     LIBRARIES added_kinds mws_fit)
 

@@ -201,8 +201,8 @@ TEST_F(Engine, AComponentsOwnTermsGiveTheDifferencesOfTheWhole) {
         Vector moved = start;
         moved[1] += 0.01;
         const KeptPlan whole = evaluator.gradient(start).plan;
-        const KeptPlan own = std::make_shared<const Plan>(whole, 0);
-        EXPECT_EQ(whole->tracers[0].branches.empty(), count < 10'000);
+        const KeptPlan own{std::make_shared<const Plan>(whole.sums, 0)};
+        EXPECT_EQ(whole.sums->tracers[0].branches.empty(), count < 10'000);
         const auto slopes = [&](const Vector& vector, const KeptPlan& plan) {
             return evaluator.gradient(vector, exact_tolerance, plan).derivatives;
         };

@@ -151,7 +151,7 @@ protected:
 
     /// By a sequence of low discrepancy.
     static double integral_of(const Case& own) {
-        constexpr int points = 300'000;
+        constexpr int points = 500'000;
         const Interval sines{std::sin(radians(40)), std::sin(radians(75))};
         double sum = 0;
         for (int at = 0; at < points; ++at) {

@@ -145,6 +145,17 @@ class SurveyCommands(ProgramTest):
         self.assertEqual(merged["vector"], stored["vector"])
         self.assertAlmostEqual(self.score("-a best.lua"), self.score("-a fitted-1.lua"), 12)
 
+    def test_a_stored_file_with_clumps_has_its_reports_score(self):
+        stored = json.loads((SAMPLES / "clumps-report-1.json").read_text())
+        self.assertAlmostEqual(self.score("-a clumps-1.lua"), stored["search_likelihood"], 5)
+
+    def test_stored_reports_are_compared_by_what_all_of_them_have(self):
+        def measure(reports):
+            return json.loads(self.run_program(f"compare --json {reports}").stdout)["measure"]
+
+        self.assertIn("evidence", measure("clumps-report-1.json clumps-report-1.json"))
+        self.assertIn("BIC", measure("clumps-report-1.json report-1.json"))
+
     def test_a_stored_checkpoint_resumes(self):
         shutil.copy(SAMPLES / "checkpoint-1", self.folder / CHECKPOINT)
         done = self.run_program("fit -a small.lua --json --verbose")

@@ -51,7 +51,8 @@ def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: floa
     least = max(ROUND_EVALUATIONS, EVALUATIONS_A_VALUE * len(report["vector"])) // scale
     evaluations = max(least, round(task_seconds / each))
     plan.task_seconds = evaluations * each
-    plan.details |= {"goal": asdict(goal), "evaluations": evaluations, "stars": report["stars"]}
+    plan.details |= {"goal": asdict(goal), "evaluations": evaluations}
+    plan.details |= {key: report[key] for key in ("stars", "engine")}
     return warnings_of(done)
 
 
@@ -60,7 +61,7 @@ def goal_of(campaign: Campaign) -> Goal:
 
 
 def command_line(campaign: Campaign, task: int) -> list[str]:
-    """Only the evaluations end a task, so that all cost the same and earn the same credit."""
+    """No time or patience ends a task, so that all cost about the same and earn the same credit."""
     goal, evaluations = goal_of(campaign), campaign.plan.details["evaluations"]
     options = (
         f"--strategy {goal.strategy} --seed {goal.first_seed + task - 1} "
@@ -100,6 +101,19 @@ def tasks_wanted(campaign: Campaign, progress: Progress) -> int:
 def check_form(campaign: Campaign, path: Path) -> None:
     """`validate` holds a report that claims so much work to being near an optimum."""
     report, asked = read_report(path), campaign.plan.details["evaluations"]
+    # `validate` cannot check an earlier engine's errors and evidence, and the evidence ranks.
+    if engine := campaign.plan.details.get("engine"):
+        if report.get("engine", 0) < engine:
+            raise ValueError("it claims an earlier engine than the campaign's")
+        if campaign.plan.is_survey and report.get("log_evidence") is None:
+            raise ValueError("it has no evidence")
+    # A survey's search ends once it has nothing left to try.
+    if (
+        campaign.plan.is_survey
+        and report["ending"] == "converged"
+        and report["evaluations"] <= asked
+    ):
+        return
     if report["ending"] != "evaluation_limit" or not 0.8 * asked <= report["evaluations"] <= asked:
         raise ValueError(f"it did not make its {asked} evaluations")
 
@@ -111,8 +125,9 @@ def read_report(path: Path) -> Any:
 def best_of(campaign: Campaign, task: int) -> Best:
     report = read_report(campaign.file(task, "result"))
     if campaign.plan.is_survey:
-        # Its models differ in size, so each pays for its values as in the BIC.
-        return Best(-report["bic"] / (2 * report["stars"] * math.log(10)), report["vector"])
+        # Its models differ in size, so each pays for its values. An old one has no evidence.
+        evidence = report.get("log_evidence", -report["bic"] / 2)
+        return Best(evidence / (report["stars"] * math.log(10)), report["vector"])
     return Best(report["search_likelihood"], report["vector"])
 
 

@@ -22,7 +22,7 @@ struct CheckSettings {
     std::size_t fitted = 0;
 };
 
-/// One cell of sky and magnitude. Neighbours are joined until they expect 10 stars.
+/// One cell of sky and magnitude. Neighbours are joined until they have about 10 stars.
 struct CheckCell {
     std::string field;
     /// The direction of the cell's middle.
@@ -49,7 +49,8 @@ struct Check {
     std::vector<CheckCell> cells;
 };
 
-/// Checks the evaluator's own model. Throws InputError if the settings are unusable.
+/// Checks the evaluator's own model, with its likeliest clumps. Throws InputError if the settings
+/// are unusable.
 Check check(const survey::Evaluator& evaluator, const CheckSettings& settings = {});
 
 /// Converts a workunit at that vector to a survey of one field, scaled to expect the observed
@@ -74,7 +75,7 @@ struct SkySlices {
     Vector expected_density;
 };
 
-/// `edges` are apparent distances, ascending.
+/// `edges` are apparent distances, ascending. Clumps are left out, but for their mean level.
 SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const GalacticAngles> directions,
                      std::span<const double> edges, std::optional<double> cell_size = {});
 

@@ -22,7 +22,8 @@ inline constexpr std::size_t places = 1000;
 struct Estimate {
     /// Holds the fit's components and values.
     survey::Evaluator evaluator;
-    /// The report's covariance, but with an infinite variance for an unconstrained parameter.
+    /// The report's covariance, but with an infinite variance for a parameter that is
+    /// unconstrained, or on a bound with no error.
     std::vector<Vector> covariance;
     /// How many values were fitted to the stars.
     std::size_t fitted = 0;

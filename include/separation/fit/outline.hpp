@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "separation/model/clumps.hpp"
 #include "separation/model/parameter_table.hpp"
 
 namespace mws {
@@ -21,6 +23,8 @@ struct ComponentOutline {
     std::vector<Interval> bounds;
     /// If the search added it, the tracers that it has a ratio for.
     std::vector<std::string> ratios;
+    /// As StreamFrame has it, with what the fit chose.
+    std::map<std::string, double> spline_smoothness;
     bool operator==(const ComponentOutline&) const = default;
 };
 
@@ -29,6 +33,7 @@ struct SurveyOutline {
     std::vector<ComponentOutline> components;
     /// Each parameter's unit.
     std::vector<std::string> units;
+    TracerClumps clumps;
     bool operator==(const SurveyOutline&) const = default;
 };
 

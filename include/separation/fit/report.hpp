@@ -18,8 +18,10 @@ struct MergedFit {
     std::string source;
     std::uint64_t seed = 0;
     double search_likelihood = failed_likelihood;
-    /// Set for a survey, whose fits differ in their number of parameters and are ranked by it.
+    /// Set for a survey, whose fits differ in their components. They are ranked by the second, or
+    /// by the first if a stored report lacks that.
     std::optional<double> bic;
+    std::optional<double> log_evidence;
 };
 
 /// Pearson's test of the stars' counts in cells. check.hpp has the cells.
@@ -33,7 +35,8 @@ struct Goodness {
 
 /// Another optimum, about as good as a report's.
 struct Rival {
-    /// How far it is behind the report's optimum: in ln L, or between a survey's fits in BIC / 2.
+    /// How far it is behind the report's optimum: in ln L, or between a survey's fits as
+    /// they are ranked.
     double behind = 0;
     /// Each stream is named after the report's most similar one. An unmatched name gets a prime
     /// (').
@@ -48,6 +51,7 @@ struct ComparedFit {
     double bic = 0;
     std::optional<Goodness> goodness;
     Ending ending = Ending::converged;
+    std::optional<double> log_evidence;
 };
 
 struct FitReport {
@@ -92,7 +96,7 @@ struct FitReport {
     std::optional<SurveyOutline> survey;
     /// For a survey: the lattice's ln L minus the direct sum's. NaN if there was no time.
     double lattice_error = 0;
-    /// For a survey: the engine that gave the figures. A later one may differ by their rounding.
+    /// The engine that gave the figures. A later one may give others.
     int engine = 1;
 
     /// Missing if there was no time, or the model has no expected counts.
@@ -101,6 +105,19 @@ struct FitReport {
     std::vector<Rival> rivals;
     /// Empty unless FitSettings::streams was set.
     std::vector<ComparedFit> comparison;
+
+    // A stored report may lack the rest.
+    /// A digest of the stars alone. Reports with equal ones can be compared.
+    std::string catalogue;
+    /// The logarithm of the likelihood's mean over the priors. Higher is better.
+    std::optional<double> log_evidence;
+    /// By component, the log_evidence that is lost without it. It is NaN but for a survey's
+    /// streams.
+    Vector significance;
+    /// By parameter, the one-sided 95% limit of one that is on a bound, and otherwise NaN.
+    Vector limits;
+    /// For a workunit whose errors were widened: the clumps that they allow for.
+    std::optional<Clumps> clumps;
 };
 
 /// The number of streams in the fit. In a survey, clouds, tubes and tracks count as streams.
@@ -118,6 +135,25 @@ struct NamedReport {
     std::string source;
     FitReport report;
 };
+
+struct RankedFit {
+    std::string source;
+    std::size_t free_values = 0;
+    double log_likelihood = 0;
+    double bic = 0;
+    std::optional<double> log_evidence;
+    /// How far it is behind the best in log_evidence, or in BIC / 2 if any of the fits lacks that.
+    double behind = 0;
+    /// If one of the fits is true, and all were equally likely before.
+    double probability = 0;
+    Ending ending = Ending::converged;
+};
+
+/// Ranks any fits of the same stars, the best first. Throws InputError if there is none, or they
+/// are of different stars.
+std::vector<RankedFit> compare_reports(std::vector<NamedReport> reports);
+std::string format_ranking_table(const std::vector<RankedFit>& fits);
+std::string format_ranking_json(const std::vector<RankedFit>& fits);
 
 /// Returns the best report, with a list of all distinct fits. Merged reports may be merged again.
 /// Throws InputError if there is none, or they are of different workunits.

@@ -43,6 +43,8 @@ struct SearchState {
     std::optional<SurveyOutline> survey;
     /// The JSON reports of the numbers of streams that are done.
     std::vector<std::string> finished;
+    /// For a survey: what marks each change that was tried in vain.
+    std::vector<Vector> tried;
     bool operator==(const SearchState&) const = default;
 };
 

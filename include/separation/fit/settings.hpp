@@ -16,7 +16,7 @@ enum class Strategy {
     starts,     ///< polishes one random vector after another
     evolution,  ///< differential evolution, which needs no gradients until the last polish
     local,      ///< only polishes the start
-    grow,       ///< for a survey: adds components while the BIC falls
+    grow,       ///< for a survey: changes the components while the evidence rises
 };
 
 std::string_view name_of(Strategy strategy);
@@ -38,13 +38,13 @@ struct FitSettings {
     /// Counts values and gradients, apart from those that the errors take.
     std::optional<std::uint64_t> max_evaluations;
     /// The search ends after this many rounds in a row without a gain.
-    unsigned patience = 8;
+    unsigned patience = 12;
     /// Whether a global search tries the start among its first, random vectors.
     bool try_start = true;
     /// A survey's model grows to at most this many free parameters.
     std::size_t max_free = 200;
-    /// Fits each of these numbers of streams, and reports the one with the lowest BIC. Its vector
-    /// may then be of another length than the model's.
+    /// Fits each of these numbers of streams, and reports the one with the highest evidence. Its
+    /// vector may then be of another length than the model's.
     std::optional<StreamCounts> streams;
 };
 
@@ -72,8 +72,8 @@ struct FitObserver {
 enum class ParameterStatus {
     fitted,
     fixed,          ///< its error is 0
-    on_bound,       ///< its error is NaN, and the others' errors take it as fixed
-    unconstrained,  ///< likewise: the stars do not confine it within its bounds
+    on_bound,       ///< its error is one-sided, or NaN where the model beyond it is refused
+    unconstrained,  ///< its error is NaN, since the stars do not confine it within its bounds
     unmeasured,     ///< its error is NaN, since the time limit left no time for the errors
 };
 

@@ -16,12 +16,20 @@
 
 namespace mws::survey {
 class Plan;
-}
+struct ClumpState;
+}  // namespace mws::survey
 
 namespace mws {
 
 /// Where the engine evaluates a model. Over vectors that share a plan, ln L is smooth.
-using KeptPlan = std::shared_ptr<const survey::Plan>;
+struct KeptPlan {
+    std::shared_ptr<const survey::Plan> sums;
+    /// For a survey with clumps, what the next evaluation can start from.
+    std::shared_ptr<const survey::ClumpState> clumps;
+
+    explicit operator bool() const { return sums != nullptr; }
+    bool operator==(const KeptPlan&) const = default;
+};
 
 enum class Quadrature {
     fast,  ///< Gauss rules of a workunit's grid, or a survey's plan
@@ -58,7 +66,7 @@ struct Gradient {
     /// Of search_likelihood, by each value of the vector; all 0 if the result failed.
     /// With `newbg`, those by q and r0 leave out the points that cross the jump.
     Vector derivatives;
-    /// Null if none was used.
+    /// Empty if none was used.
     KeptPlan plan;
 };
 

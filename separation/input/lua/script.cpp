@@ -129,6 +129,11 @@ int run_protected(lua_State* lua) {
     if (run.execute) {
         open_sandboxed_libraries(lua);
         open_model_globals(lua, run.context);
+        // Python's spellings would otherwise be nil, which leaves a key at its default.
+        for (const bool truth : {false, true}) {
+            lua_pushboolean(lua, static_cast<int>(truth));
+            lua_setglobal(lua, truth ? "True" : "False");
+        }
         const auto count = static_cast<int>(run.arguments.size());
         luaL_checkstack(lua, count, "too many values after -p");
         for (const std::string& argument : run.arguments) {
@@ -178,9 +183,9 @@ std::string script_message(std::string_view text) {
                      script_message(cause));
 }
 
-bool mentions_sun(std::string_view key) {
+bool mentions(std::string_view key, std::string_view word) {
     const auto lower = [](unsigned char c) { return std::tolower(c); };
-    return !std::ranges::search(key, std::string_view("sun"), {}, lower).empty();
+    return !std::ranges::search(key, word, {}, lower).empty();
 }
 
 /// Copies values with raw access alone, which runs no script code and cannot raise a Lua error.
@@ -281,17 +286,23 @@ ScriptResult run_script(const std::string& name, std::string_view text, const Mo
                   "max", "step"},
                  3);
     if (const auto& set = result.globals.fields; !set.contains("wedge")) {
-        copy_globals({"sun_distance", "sun_height", "fields", "components"}, 7);
+        copy_globals({"sun_distance", "sun_height", "fields", "components", "clumps"}, 7);
         result.is_survey = set.contains("fields") || set.contains("components");
     }
     // A script may have globals of its own, so a misspelt key cannot be refused as in a table.
-    if (result.is_survey && !result.globals.fields.contains("sun_distance")) {
-        for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
-            if (const std::string key = copier.key();
-                lua_type(lua, -1) == LUA_TNUMBER && mentions_sun(key) && key != "sun_height") {
-                warn(fmt::format("{}: {} does not place the Sun; sun_distance does", name,
-                                 excerpt(key)));
-            }
+    const auto lacks = [&](const std::string& key) {
+        return result.is_survey && !result.globals.fields.contains(key);
+    };
+    for (lua_pushnil(lua); (lacks("sun_distance") || lacks("clumps")) && lua_next(lua, -2) != 0;
+         lua_pop(lua, 1)) {
+        const std::string key = copier.key();
+        if (lacks("sun_distance") && lua_type(lua, -1) == LUA_TNUMBER && mentions(key, "sun") &&
+            key != "sun_height") {
+            warn(fmt::format("{}: {} does not place the Sun; sun_distance does", name,
+                             excerpt(key)));
+        }
+        if (lacks("clumps") && lua_type(lua, -1) == LUA_TBOOLEAN && mentions(key, "clump")) {
+            warn(fmt::format("{}: {} is not read; clumps is", name, excerpt(key)));
         }
     }
     return result;

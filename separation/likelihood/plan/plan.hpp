@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "separation/likelihood/rate_model.hpp"
@@ -137,6 +139,8 @@ struct TracerPlan {
     std::deque<OwnLines> own_lines;
     std::vector<StarBlock> star_blocks;
     std::vector<StarRule> star_rules;
+    /// In a plan against a Backdrop: by block, its `seen`.
+    std::vector<LineValues> backdrops;
     std::vector<Task> tasks;
 
     /// To be called once the other lists are whole.
@@ -160,11 +164,23 @@ public:
 
     /// The model must have the same components.
     [[nodiscard]] bool holds(const Survey& model) const;
+    /// How far each value may move.
+    [[nodiscard]] const Vector& drifts() const { return drifts_; }
 
 private:
     // By row of the vector.
     Vector values_;
     Vector drifts_;
+};
+
+/// The components of a model that stay as they are, while a search moves those after them.
+struct Backdrop {
+    explicit Backdrop(std::size_t own_components) : components(own_components) {}
+
+    std::size_t components;
+    std::mutex mutex;
+    /// Their `seen` at the blocks that have been needed, by each block's first star.
+    std::unordered_map<const CountedStar*, LineValues> seen;
 };
 
 class Plan {
@@ -174,6 +190,9 @@ public:
     /// Only the terms of ln L that the component enters. They give the differences between vectors
     /// that differ a little, and only in that component.
     Plan(std::shared_ptr<const Plan> all, std::size_t component);
+
+    /// Only Σ ln(rate / the backdrop's rate), over the stars that the other components reach.
+    Plan(const RateModel& rate_model, Backdrop& backdrop, kernels::CpuBackend& cpu);
 
     Demand demand;
     Neighbourhood neighbourhood;

@@ -197,8 +197,10 @@ std::optional<Resolution::Integrand> Resolution::integrand(std::size_t component
         const double gap = length(cone.middle - about_centre_.pole) - cone.radius;
         scale->angle = std::max(std::min(scale->angle, gap), cusp_angle / 4);
     }
+    // The peak may lie outside the fields, and be so high that its far tail holds many stars.
+    const double tail = scale->gap * scale->gap / 4;
     const double contrast =
-        scale->log_peak ? contrast_of(*scale, *scale->log_peak - std::log(level)) : 1;
+        scale->log_peak ? std::exp(std::min(tail, *scale->log_peak - std::log(level) - tail)) : 1;
     return {{*scale, std::min(1e-2, common_error_ / contrast)}};
 }
 
@@ -324,8 +326,24 @@ std::optional<Resolution::LatticeNeed> Resolution::lattice_need(std::size_t comp
     return {{met, magnitude_level, depths.distances().run_over(grid, scale->distances)}};
 }
 
-void Resolution::add_star_rules(std::span<const CountedStar> stars,
-                                std::vector<StarRule>& rules) const {
+double Resolution::log_negligible_to_a_star() const {
+    return std::log(background_ * left_out_share * std::min(star_error_, 30 * common_error_));
+}
+
+bool Resolution::reach_stars(kernels::IndexRange components, const Cone& cone) const {
+    const SkyCone sky_cone{
+        cone, population_.spreads.empty() ? population_.depths.reach() : Interval{1e-6, 1e6},
+        log_negligible_to_a_star(), blur_};
+    for (std::size_t component = components.first; component < components.end; ++component) {
+        if (rate_model_.feature_scale(population_, component, sky_cone)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void Resolution::add_star_rules(std::span<const CountedStar> stars, std::vector<StarRule>& rules,
+                                std::optional<kernels::IndexRange> components) const {
     const LuminosityFunction& spread = population_.star_spread();
     double stretch = population_.spreads.empty() ? 1 : 0;
     for (std::size_t at = 0; !population_.spreads.empty() && at < stars.size(); ++at) {
@@ -336,9 +354,10 @@ void Resolution::add_star_rules(std::span<const CountedStar> stars,
         cone_about(stars, &CountedStar::direction),
         {std::exp(spread.ln_distance_at(brightest.magnitude) - stretch * spread.reach() - 1e-6),
          std::exp(spread.ln_distance_at(faintest.magnitude) + stretch * spread.reach() + 1e-6)},
-        std::log(background_ * left_out_share * std::min(star_error_, 30 * common_error_)),
+        log_negligible_to_a_star(),
         blur_};
-    for (std::size_t component = 0; component < rate_model_.components(); ++component) {
+    const auto [first, end] = components.value_or(kernels::IndexRange{0, rate_model_.components()});
+    for (std::size_t component = first; component < end; ++component) {
         if (const auto scale = rate_model_.feature_scale(population_, component, sky_cone)) {
             rules.push_back(star_rule(component, *scale, stretch));
         }

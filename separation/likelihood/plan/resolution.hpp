@@ -73,10 +73,14 @@ public:
 
     // The stars one by one.
 
-    /// Adds a rule for each component that matters to a block of stars.
-    void add_star_rules(std::span<const CountedStar> stars, std::vector<StarRule>& rules) const;
+    /// Adds a rule for each component that matters to a block of stars, of all or of those.
+    void add_star_rules(std::span<const CountedStar> stars, std::vector<StarRule>& rules,
+                        std::optional<kernels::IndexRange> components = {}) const;
+    /// Whether one of those components may matter to a star in the cone.
+    [[nodiscard]] bool reach_stars(kernels::IndexRange components, const Cone& cone) const;
 
 private:
+    [[nodiscard]] double log_negligible_to_a_star() const;
     [[nodiscard]] double counted_level(const Lattice::Tile& tile) const;
     [[nodiscard]] double lowest_smooth_level() const;
     [[nodiscard]] DistanceGrid grid_for(std::size_t component, double widest) const;

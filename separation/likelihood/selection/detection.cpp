@@ -68,6 +68,7 @@ MagnitudeSelection::MagnitudeSelection(const Field& field, Sun sun, Interval mag
       depths_(depths),
       nodes_(nodes_for(field, magnitudes, luminosity_function.width(), bins)),
       response_(std::make_shared<const SelectionResponse>(field.completeness, magnitudes, nodes_,
+                                                          bins > 1 || !field.factors.empty(),
                                                           luminosity_function, depths)),
       layer_widths_{faint_width_of(field)} {
     field_.footprint = {};
@@ -160,8 +161,9 @@ std::shared_ptr<const Selection> MagnitudeSelection::at(const Field& field) cons
 
 std::shared_ptr<const Selection> MagnitudeSelection::perfect() const {
     const auto made = std::make_shared<Selection>();
-    made->response = std::make_shared<const SelectionResponse>(
-        std::vector<CompletenessPoint>(), magnitudes_, nodes_, luminosity_function_, depths_);
+    made->response =
+        std::make_shared<const SelectionResponse>(std::vector<CompletenessPoint>(), magnitudes_,
+                                                  nodes_, false, luminosity_function_, depths_);
     made->factors[0].assign(nodes_.size(), 1 / magnitudes_per_e_fold);
     return made;
 }

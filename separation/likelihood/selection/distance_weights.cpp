@@ -102,12 +102,13 @@ double DistanceWeights::selection_at(double ln_r) const {
 }
 
 SelectionResponse::SelectionResponse(std::vector<CompletenessPoint> completeness,
-                                     Interval magnitudes, Panels nodes,
+                                     Interval magnitudes, Panels nodes, bool jumps,
                                      const LuminosityFunction& luminosity_function,
                                      const Depths& depths)
     : field_{.completeness = std::move(completeness)},
       magnitudes_(magnitudes),
       nodes_(std::move(nodes)),
+      jumps_(jumps),
       luminosity_function_(luminosity_function),
       grids_(depths.distances()) {
     forms_[1].grid.type = DistanceGrid::Type::apparent;
@@ -133,7 +134,16 @@ std::vector<SelectionResponse::Row> SelectionResponse::rows_on(DistanceGrid grid
     for (const auto [magnitude, share] : field_.completeness) {
         corners.push_back(magnitude);
     }
-    std::ranges::sort(corners);
+    const auto add_jumps = [&] {
+        for (std::size_t panel = 1; jumps_ && panel < nodes_.size() / Depths::order; ++panel) {
+            corners.push_back(magnitudes_.min + static_cast<double>(panel) * nodes_.width());
+        }
+    };
+    // A luminosity function that the grid follows smooths the jumps over.
+    const bool smoothed = reach > 0 && grid.step < finest_step;
+    if (!smoothed) {
+        add_jumps();
+    }
     // In ln r, the selection bends wherever an end of a segment meets a corner.
     Vector shifts{segments.empty() ? 0 : segments.front().offsets.min};
     for (const LuminosityFunction::Segment& segment : segments) {
@@ -148,6 +158,10 @@ std::vector<SelectionResponse::Row> SelectionResponse::rows_on(DistanceGrid grid
         }
     }
     std::ranges::sort(bends);
+    if (smoothed) {
+        add_jumps();
+    }
+    std::ranges::sort(corners);
 
     const Panels distances(grids_.ln_reach(), grids_.size(grid) / Depths::order, Depths::order);
     const double ln_unit = luminosity_function.ln_distance_at(0);

@@ -36,9 +36,9 @@ private:
 class SelectionResponse {
 public:
     /// The selection is 0 outside `magnitudes`, and has that listed completeness within them. The
-    /// last two must outlive it.
+    /// factor may jump between panels if `jumps` is set. The last two must outlive it.
     SelectionResponse(std::vector<CompletenessPoint> completeness, Interval magnitudes,
-                      Panels nodes, const LuminosityFunction& luminosity_function,
+                      Panels nodes, bool jumps, const LuminosityFunction& luminosity_function,
                       const Depths& depths);
 
     /// They serve grids that are apparent if that one is.
@@ -70,6 +70,7 @@ private:
     Field field_;
     Interval magnitudes_;
     Panels nodes_;
+    bool jumps_;
     const LuminosityFunction& luminosity_function_;
     const DistanceGrids& grids_;
     std::array<Form, 2> forms_;

@@ -41,13 +41,14 @@ constexpr auto unmapped = [](std::size_t /*line*/, double offset) {
 }  // namespace
 
 void StarPass::look(std::span<const CountedStar> stars, std::span<const StarRule> rules,
-                    bool derivatives) {
+                    bool derivatives, const LineValues* backdrop) {
     const Population& population = workspace_.population();
     const LuminosityFunction& spread = population.star_spread();
     stretched_ = !population.spreads.empty();
     spread_ = &spread;
     rules_ = rules;
     derivatives_ = derivatives;
+    backdrop_ = backdrop;
     norm_.reset();
     const double ln_unit = spread.ln_distance_at(0);
     for (std::size_t line = 0; line < LineValues::size; ++line) {
@@ -82,7 +83,7 @@ void StarPass::look(std::span<const CountedStar> stars, std::span<const StarRule
                 take_hermite_on_peak(rule);
                 break;
             case StarRule::Nodes::sides:
-                take_sides(rule);
+                take_sides(at);
                 break;
             case StarRule::Nodes::sides_on_peak:
                 take_sides_on_peak(rule);
@@ -99,7 +100,7 @@ void StarPass::look(std::span<const CountedStar> stars, std::span<const StarRule
         }
     }
     kernels::vectorised(workspace_.path, [&] {
-        LineValues total = on_all_lines(least_seen);
+        LineValues total = backdrop != nullptr ? *backdrop : on_all_lines(least_seen);
         for (Found& found : std::span(found_).first(rules.size())) {
             found.seen = found.seen * found.scale;
             add_scaled(total, 1, found.seen);
@@ -117,9 +118,12 @@ void StarPass::add_derivatives(std::size_t rule, const LineValues& factors, Line
 
 void StarPass::add(Wanted wanted, Sums& sums) {
     kernels::vectorised(workspace_.path, [&] {
+        const LineValues totals = backdrop_ == nullptr ? total_ : on_each_line([&](auto line) {
+            return total_.at[line] / backdrop_->at[line];
+        });
         const LineValues logs = on_each_line([&](auto line) {
             // A total that is no positive number must spoil the sum.
-            const double total = total_.at[line];
+            const double total = totals.at[line];
             return total > 0 ? branch_free::log(total) + 0 * total
                              : std::numeric_limits<double>::quiet_NaN();
         });
@@ -245,7 +249,8 @@ std::size_t StarPass::order_in(const LuminosityFunction::Segment& segment, const
         2, static_cast<std::size_t>(std::ceil(rule.orders[0] * std::min(share, 2.0))));
 }
 
-void StarPass::take_sides(const StarRule& rule) {
+void StarPass::take_sides(std::size_t number) {
+    const StarRule& rule = rules_[number];
     if (spread_->is_tabulated()) {
         for (const LuminosityFunction::Segment& segment : spread_->segments()) {
             take_segment(order_in(segment, rule), segment, on_all_lines(segment.offsets.min),
@@ -256,11 +261,10 @@ void StarPass::take_sides(const StarRule& rule) {
     const CompositeRule near(rule.orders[0]);
     const CompositeRule far(rule.orders[1]);
     // Smooth components mostly have the same rule, whose nodes are then still in the workspace.
-    if (const StarRule* const own = &rule; own != rules_.data() && own[-1].nodes == rule.nodes &&
-                                           own[-1].orders == rule.orders &&
-                                           near.size() + far.size() <= Workspace::rows) {
+    if (number > 0 && rules_[number - 1].nodes == rule.nodes &&
+        rules_[number - 1].orders == rule.orders && near.size() + far.size() <= Workspace::rows) {
         take(near.size() + far.size());
-        own_->scale = own_[-1].scale;
+        own_->scale = found_[number - 1].scale;
         return;
     }
     // Dividing by the weights' own sum takes away most of a short rule's error.

@@ -15,9 +15,11 @@ public:
     explicit StarPass(Workspace& workspace) : workspace_(workspace) {}
 
     /// The stars are of the workspace's tracer. The rules must outlive the calls that follow.
-    void look(std::span<const CountedStar> stars, std::span<const StarRule> rules,
-              bool derivatives);
+    /// A backdrop is the `seen` of further components, and the stars' terms are relative to it.
+    void look(std::span<const CountedStar> stars, std::span<const StarRule> rules, bool derivatives,
+              const LineValues* backdrop = nullptr);
 
+    [[nodiscard]] const LineValues& total() const { return total_; }
     /// Of the component of that rule. Lines without a star repeat the last.
     [[nodiscard]] const LineValues& seen(std::size_t rule) const { return found_[rule].seen; }
     /// After a look with derivatives, adds factor × d ln(total seen) / d slot to `by_value`, for
@@ -49,7 +51,8 @@ private:
 
     void take_hermite(const StarRule& rule);
     void take_hermite_on_peak(const StarRule& rule);
-    void take_sides(const StarRule& rule);
+    /// The rule is given by its number.
+    void take_sides(std::size_t number);
     /// The offsets in ln r between which the component's peak matters, on each line.
     [[nodiscard]] std::array<LineValues, 2> window(const StarRule& rule) const;
     void take_sides_on_peak(const StarRule& rule);
@@ -60,6 +63,7 @@ private:
     const LuminosityFunction* spread_ = nullptr;
     std::span<const StarRule> rules_;
     bool derivatives_ = false;
+    const LineValues* backdrop_ = nullptr;
     kernels::TileLines lines_{};
     /// The apparent distances, and the luminosity function's Shape there.
     LineValues r_{};

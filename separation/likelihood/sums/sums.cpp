@@ -33,7 +33,8 @@ public:
         }
         for (std::size_t at = task.star_blocks.first; at < task.star_blocks.end; ++at) {
             const StarBlock& block = plan.star_blocks[at];
-            stars_.look(plan.stars_of(block), plan.rules_of(block), wanted_ == Wanted::gradient);
+            stars_.look(plan.stars_of(block), plan.rules_of(block), wanted_ == Wanted::gradient,
+                        plan.backdrops.empty() ? nullptr : &plan.backdrops[at]);
             stars_.add(wanted_, sums);
         }
         workspace_.drain(sums.derivatives);

@@ -97,6 +97,18 @@ const std::string& tracer_name(const Survey& survey, std::size_t field) {
     return own.empty() ? survey.fields[first_of_tracer(survey, field)].name : own;
 }
 
+Clumps clumps_of(const Survey& survey, std::size_t field) {
+    const auto found = survey.clumps.find(tracer_name(survey, field));
+    return found == survey.clumps.end() ? Clumps{} : found->second;
+}
+
+Survey without_clumps(Survey survey) {
+    for (std::size_t field = 0; field < survey.fields.size(); ++field) {
+        survey.clumps[tracer_name(survey, field)] = {.fixed = true};
+    }
+    return survey;
+}
+
 Interval bounds_of(const Quantity& quantity, const Value& value) {
     const Interval usual = usual_bounds(quantity, value.value);
     return {value.min.value_or(usual.min), value.max.value_or(usual.max)};
@@ -263,13 +275,14 @@ void set_free(Survey& survey, std::string_view name, bool free) {
 Priors::Priors(const Survey& survey) {
     std::size_t row = 0;
     for (const Component& component : survey.components) {
-        const auto& [pole, origin, knots, smoothness] = component.stream_frame;
+        const Vector& knots = component.stream_frame.knots;
         for_each_own_value(component, [&](const Quantity& quantity, std::size_t number,
                                           const Value&) {
             if (quantity.roughness && number > 1 && number < knots.size()) {
                 const double span = knots[number] - knots[number - 2];
                 const double share = (knots[number - 1] - knots[number - 2]) / span;
-                const double weight = smoothness / (*quantity.roughness * std::pow(span / 40, 1.5));
+                const double weight = component.stream_frame.smoothness_of(quantity.name) /
+                                      (*quantity.roughness * std::pow(span / 40, 1.5));
                 terms_.push_back(
                     {{{row - 1, (share - 1) * weight}, {row, weight}, {row + 1, -share * weight}},
                      warp_of(quantity)});

@@ -7,7 +7,9 @@
 
 #include "common/lazy.hpp"
 #include "separation/analysis/digest.hpp"
+#include "separation/analysis/doubts.hpp"
 #include "separation/analysis/fit_model.hpp"
+#include "separation/analysis/sandwich.hpp"
 #include "separation/fit/bounds.hpp"
 #include "separation/fit/check.hpp"
 #include "separation/fit/fit.hpp"
@@ -41,6 +43,16 @@ std::string workunit_digest(const Model& model, const ParameterTable& table,
     for (const Parameter& row : table) {
         add(row.bound.min, row.bound.max);
     }
+    for (const Star& star : stars) {
+        add(star.l, star.b, star.r);
+    }
+    return add.text();
+}
+
+std::string catalogue_digest(const Model& model, std::span<const Star> stars) {
+    Digest add;
+    // The flags change a likelihood's constant.
+    add(model.generation == Generation::classic, model.modfit);
     for (const Star& star : stars) {
         add(star.l, star.b, star.r);
     }
@@ -96,12 +108,14 @@ public:
     [[nodiscard]] std::string digest() const override {
         return workunit_digest(evaluator_.model(), prepared().problem.table(), stars_);
     }
-    [[nodiscard]] ClimbGoal final_climb() const override {
+    [[nodiscard]] ClimbGoal final_climb(std::size_t /*values*/) const override {
         return {.polish = {.max_evaluations = 2000, .least_gain = 1e-6},
                 .settled_gain = 1e-3,
                 .max_polishes = 5};
     }
-    [[nodiscard]] Curvature curvature() const override { return Curvature::central; }
+    [[nodiscard]] Curvature curvature(const Outline& /*outline*/) const override {
+        return Curvature::central;
+    }
     /// A workunit takes the number of its stars as given.
     [[nodiscard]] std::size_t implicit_values() const override { return 1; }
 
@@ -168,10 +182,22 @@ public:
              const double probability : evaluator.memberships(report.vector, result)) {
             report.star_counts[at++ % result.integrals.size()] += probability;
         }
+        report.log_likelihood = report.search_likelihood * evaluator_.log_scale();
+        report.log_evidence = evidence_within_bounds(report, prepared().problem.table());
+        report.catalogue = catalogue_digest(file_.model, stars_);
         report.wedge = file_.model.wedge;
         report.flags = flags_of(file_.model);
         warn_of_streams(report,
                         prepared().objective->visibilities(report.vector, result.integrals, pulse));
+    }
+
+    void audit(FitReport& report, const survey::Evaluator& fitted,
+               const Pulse& pulse) const override {
+        if (is_poor(report.goodness.value())) {
+            widen_errors(report, fitted, [&](const Vector& vector) {
+                return mws::as_survey(evaluator_.watched(pulse), vector, stars_.size());
+            });
+        }
     }
 
     void check_claim(const FitReport& claimed, std::size_t /*max_free*/) const override {

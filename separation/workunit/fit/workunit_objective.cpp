@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
+#include <iterator>
 #include <utility>
-#include "separation/fit/check.hpp"
+
 #include "separation/model/coordinates.hpp"
 #include "separation/workunit/model/schema.hpp"
 
@@ -17,15 +17,6 @@ namespace {
 constexpr double rough_nats = 8;
 constexpr double rough_tolerance = 1e-6;
 constexpr double loosest_tolerance = 2e-4;
-
-/// A stream's stars, over those that one peak of the residuals shows of it.
-constexpr double beyond_the_peak = 3;
-constexpr std::size_t most_known_peaks = 32;
-
-void point_along(Stream& stream, Vec3 axis) {
-    stream.theta = std::atan2(std::hypot(axis.x, axis.y), axis.z);
-    stream.phi = std::atan2(axis.y, axis.x);
-}
 
 Vector values_of(const Stream& stream) {
     Vector values;
@@ -43,7 +34,7 @@ Score score_of(Result result) {
 
 WorkunitObjective::WorkunitObjective(const Evaluator& evaluator, std::span<const Star> stars,
                                      const ParameterTable& table)
-    : evaluator_(evaluator), stars_(stars) {
+    : evaluator_(evaluator), finder_(evaluator, stars) {
     for (const ComponentRows& component : components_of(table)) {
         if (component.find(Role::weight)) {
             movable_.push_back(std::ranges::any_of(component.of(table), [](const Parameter& row) {
@@ -74,62 +65,15 @@ std::vector<Vector> WorkunitObjective::information(const Vector& vector, const S
     return evaluator_.watched(pulse).information(vector, score.evidence, score.plan);
 }
 
-std::vector<survey::PeakFinder::Peak> WorkunitObjective::peaks_of(const Vector& vector,
-                                                                  const Pulse& pulse) const {
-    if (const std::lock_guard lock(mutex_); known_peaks_.contains(vector)) {
-        return known_peaks_.at(vector);
-    }
-    std::vector<survey::PeakFinder::Peak> peaks;
-    try {
-        const Evaluator watched = evaluator_.watched(pulse);
-        const ResidualMap& map = map_.get([&] {
-            const survey::Evaluator stripe = as_survey(watched, stars_, vector);
-            return ResidualMap{stripe.with_cpu(evaluator_.settings().cpu),
-                               survey::PeakFinder(stripe)};
-        });
-        peaks = map.finder.peaks(
-            map.evaluator.with_model(as_survey(watched, vector, map.evaluator.star_count()))
-                .watched(pulse));
-    } catch (const InputError&) {
-        return {};
-    }
-    const std::lock_guard lock(mutex_);
-    if (known_peaks_.size() >= most_known_peaks) {
-        known_peaks_.clear();
-    }
-    return known_peaks_[vector] = std::move(peaks);
-}
-
-Vector WorkunitObjective::suggestion(const Vector& vector, Random& random,
-                                     const Pulse& pulse) const {
+std::vector<Vector> WorkunitObjective::suggestions(const Vector& vector, Random& random,
+                                                   const Pulse& pulse) const {
+    std::vector<Vector> made;
     // Without a lattice the stars are so few that random streams cost less.
-    if (!evaluator_.has_lattice()) {
-        return {};
+    if (evaluator_.has_lattice()) {
+        std::ranges::transform(finder_.suggestions(vector, random, pulse), std::back_inserter(made),
+                               [](const Stream& stream) { return values_of(stream); });
     }
-    const Model& model = evaluator_.model();
-    const kernels::StripeFrame frame = stripe_frame(model.wedge);
-    std::optional<Stream> stream;
-    // The most significant peak is taken most often.
-    for (double highest = 0;
-         const auto& [map, direction, width, shell, match] : peaks_of(vector, pulse)) {
-        if (const double claim = std::sqrt(match.gain()) * (1 + random.uniform());
-            claim > highest) {
-            highest = claim;
-            const double excess = match.stars * match.slope / match.curvature;
-            const Range& mu = model.areas.front().mu;
-            stream = {
-                .epsilon = std::log(beyond_the_peak * excess / static_cast<double>(stars_.size())),
-                .mu = stripe_angles(frame, direction, (mu.min + mu.max) / 2).mu,
-                .r = shell.distance,
-                .sigma = shell.distance * width};
-        }
-    }
-    if (!stream) {
-        return {};
-    }
-    // Few random axes lie in the stripe's plane, so suggested ones do.
-    point_along(*stream, stripe_direction(frame, random.uniform(0, 180), 0));
-    return values_of(*stream);
+    return made;
 }
 
 Vector WorkunitObjective::twin(std::size_t component, std::span<const double> values) const {

@@ -1,15 +1,12 @@
 // A workunit's likelihood as a search sees it: with no stream hidden in a cut.
 #pragma once
 
-#include <map>
-#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "separation/likelihood/evaluator.hpp"
 #include "separation/model/parameter_table.hpp"
 #include "separation/search/objective.hpp"
-#include "separation/search/proposals.hpp"
+#include "separation/workunit/fit/stream_finder.hpp"
 
 namespace mws {
 
@@ -44,8 +41,8 @@ public:
     [[nodiscard]] std::vector<Vector> information(const Vector& vector, const Score& score,
                                                   const Pulse& pulse) const override;
 
-    [[nodiscard]] Vector suggestion(const Vector& vector, Random& random,
-                                    const Pulse& pulse) const override;
+    [[nodiscard]] std::vector<Vector> suggestions(const Vector& vector, Random& random,
+                                                  const Pulse& pulse) const override;
 
     /// The stream's mirror image in the plane of the stripe.
     [[nodiscard]] Vector twin(std::size_t component, std::span<const double> values) const override;
@@ -55,24 +52,12 @@ public:
                                                    const Pulse& pulse) const;
 
 private:
-    struct ResidualMap {
-        survey::Evaluator evaluator;
-        survey::PeakFinder finder;
-    };
-
     [[nodiscard]] double tolerance_of(Accuracy accuracy) const;
-    /// The peaks of that vector's residuals; none if it has no form as a survey.
-    [[nodiscard]] std::vector<survey::PeakFinder::Peak> peaks_of(const Vector& vector,
-                                                                 const Pulse& pulse) const;
 
     Evaluator evaluator_;
     /// Without the cuts, and with one star, for its integrals. Empty if there are no cuts.
     std::optional<Evaluator> uncut_;
-    std::span<const Star> stars_;
-    Lazy<ResidualMap> map_;
-    /// A search asks about the same few optima round after round.
-    mutable std::map<Vector, std::vector<survey::PeakFinder::Peak>> known_peaks_;
-    mutable std::mutex mutex_;
+    StreamFinder finder_;
     /// By stream.
     std::vector<bool> movable_;
 };

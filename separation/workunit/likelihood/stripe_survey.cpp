@@ -128,12 +128,13 @@ private:
 
 KeptPlan plan_within(const survey::RateModel& rate_model, double nats, double most_direct,
                      const KeptPlan& last, kernels::CpuBackend& cpu) {
-    if (last && last->demand.nats <= nats && last->neighbourhood.holds(rate_model.model)) {
+    if (last && last.sums->demand.nats <= nats &&
+        last.sums->neighbourhood.holds(rate_model.model)) {
         return last;
     }
     const survey::Demand demand{
         .nats = nats, .integral = false, .discrete_spread = true, .most_direct = most_direct};
-    return std::make_shared<const survey::Plan>(rate_model, demand, cpu);
+    return {std::make_shared<const survey::Plan>(rate_model, demand, cpu)};
 }
 
 }  // namespace
@@ -201,8 +202,9 @@ std::optional<StripeSurvey::StarSum> StripeSurvey::sum(const Model& model,
     } catch (const survey::Unresolved&) {
         return {};
     }
-    const survey::Sums sums = sums_of(
-        rate_model, *plan, {}, gradient ? survey::Wanted::gradient : survey::Wanted::value, cpu);
+    const survey::Sums sums =
+        sums_of(rate_model, *plan.sums, {},
+                gradient ? survey::Wanted::gradient : survey::Wanted::value, cpu);
     StarSum found{.total = (sums.log_likelihood + log_offset_) / std::numbers::ln10, .plan = plan};
     if (gradient) {
         found.derivatives = Chain(model, made, scale_ * scales[0])(sums.derivatives, found.members);
@@ -228,8 +230,9 @@ std::vector<Vector> StripeSurvey::information(const Model& model, std::span<cons
     };
     std::vector<Vector> half(size + components, Vector(rate_model.size));
     for (std::size_t value = 0;
-         const Vector& row : information_of(
-             rate_model, *plan_within(rate_model, scoring_nats, 1, last, cpu), scored_stars, cpu)) {
+         const Vector& row :
+         information_of(rate_model, *plan_within(rate_model, scoring_nats, 1, last, cpu).sums,
+                        scored_stars, cpu)) {
         for (std::size_t field = 0; const double product : fields_of(row)) {
             half[field++][value] = product;
         }

@@ -27,5 +27,7 @@ FitReport rescore(const Evaluator& evaluator, const FitReport& claimed, std::siz
 
 /// A digest of the survey's stars, fields and parameters, for FitReport::workunit.
 std::string digest_of(const Evaluator& evaluator);
+/// The same for the stars alone, for FitReport::catalogue.
+std::string catalogue_digest(const Evaluator& evaluator);
 
 }  // namespace mws::survey

@@ -18,8 +18,9 @@ struct Mock {
     std::vector<std::size_t> components;
 };
 
-/// Without a count, the number is drawn from what the model expects. The stars do not depend on the
-/// threads. `progress` receives the share that is done, and may throw. Throws InputError.
+/// Each seed draws other clumps, if the survey has any. Without a count, the number is drawn from
+/// what the model expects. The stars do not depend on the threads. `progress` receives the share
+/// that is done, and may throw. Throws InputError.
 Mock draw_mock(const Survey& survey, std::optional<std::size_t> count, std::uint64_t seed,
                const kernels::CpuBackend& cpu, const std::function<void(double)>& progress = {});
 

@@ -12,7 +12,10 @@
 
 namespace mws::survey {
 
+struct Backdrop;
 class Catalogue;
+class ClumpGrids;
+class ClumpTerm;
 struct RateModel;
 
 /// It runs on the CPU alone, whatever device its settings name. Vectors near the survey's own share
@@ -36,12 +39,21 @@ public:
     [[nodiscard]] std::size_t star_count() const override { return kept().size(); }
     /// One sentence on how many stars do not count, and why. It is empty if all count.
     [[nodiscard]] const std::string& left_out() const;
-    // These two are internal. The second has the survey's own values.
+    // These four are internal. The last two have the survey's own values.
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
+    [[nodiscard]] const ClumpGrids& clump_grids() const { return *clump_grids_; }
     [[nodiscard]] RateModel rate_model() const;
+    /// The survey need have no clumps.
+    void with_clump_term(const std::function<void(const ClumpTerm&)>& use) const;
 
     /// A copy with other components and values, which shares the prepared fields.
     [[nodiscard]] Evaluator with_model(Survey survey) const;
+    /// The same for a search, whose gradients may leave out the fixed values. It takes what still
+    /// holds from `near`, whose sums must be of the same components, or null.
+    [[nodiscard]] Evaluator for_search(Survey survey, KeptPlan near = {}) const;
+    /// The same for a trial, in which all values are fixed but those of the components after the
+    /// first `staying`. Its ln L lacks a term that depends only on what is fixed.
+    [[nodiscard]] Evaluator for_trial(Survey survey, std::size_t staying, KeptPlan near) const;
     [[nodiscard]] Evaluator with_settings(EvaluatorSettings settings) const;
     [[nodiscard]] Evaluator with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const {
         return with_settings({settings().quadrature, std::move(cpu)});
@@ -70,7 +82,8 @@ public:
     // These throw InputError for a vector that cannot be scored.
 
     /// The Fisher matrix of ln L, by rows, as the stars' scores estimate it. A rough one takes
-    /// fewer stars, and is good enough to choose a step by.
+    /// fewer stars, and is good enough to choose a step by. With clumps it has only the free
+    /// values.
     [[nodiscard]] std::vector<Vector> information(std::span<const double> vector,
                                                   bool rough = false,
                                                   const KeptPlan& last = {}) const;
@@ -86,14 +99,22 @@ public:
 private:
     struct OwnPlan;
 
-    /// Throws InputError if a component cannot be resolved.
+    /// Whether a ClumpTerm stands in place of the engine's integral.
+    [[nodiscard]] bool counts_in_cells() const { return backdrop_ || has_clumps(survey_->clumps); }
+    // These three throw InputError if a component cannot be resolved.
+    [[nodiscard]] std::shared_ptr<const Plan> new_plan(RateModel& rate_model,
+                                                       Quadrature quadrature) const;
+    [[nodiscard]] const KeptPlan& own_plan() const;
     [[nodiscard]] KeptPlan plan_for(RateModel& rate_model, const KeptPlan& last) const;
     [[nodiscard]] Gradient scored(std::span<const double> vector, Quadrature quadrature,
-                                  bool derivatives, const KeptPlan& last) const;
+                                  bool derivatives, double tolerance, const KeptPlan& last) const;
 
     std::shared_ptr<const Survey> survey_;
     std::shared_ptr<const Catalogue> catalogue_;
+    std::shared_ptr<const ClumpGrids> clump_grids_;
     std::shared_ptr<const OwnPlan> own_plan_;
+    bool only_free_ = false;
+    std::shared_ptr<Backdrop> backdrop_;
 };
 
 }  // namespace mws::survey

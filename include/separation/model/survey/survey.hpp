@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "separation/model/clumps.hpp"
 #include "separation/model/coordinates.hpp"
 #include "separation/model/model.hpp"
 #include "separation/model/survey/sky_map.hpp"
@@ -76,6 +77,12 @@ struct StreamFrame {
     Vector knots;
     /// Scales the strength of the splines' priors.
     double smoothness = 1;
+    /// By a spline's name, in place of that. Where neither is given, a fit chooses it.
+    std::map<std::string, double> spline_smoothness;
+
+    [[nodiscard]] double smoothness_of(const std::string& spline) const {
+        return spline_smoothness.contains(spline) ? spline_smoothness.at(spline) : smoothness;
+    }
 };
 
 struct Kind;
@@ -259,6 +266,7 @@ struct Survey {
     std::vector<Field> fields;
     std::vector<Component> components;
     double sun_height = 0;
+    TracerClumps clumps;
 
     [[nodiscard]] Sun sun() const { return {sun_distance, sun_height}; }
 };
@@ -284,6 +292,11 @@ Field field_of(const Model& model);
 /// The first field that has the same tracer as that one, and the tracer's name.
 std::size_t first_of_tracer(const Survey& survey, std::size_t field);
 const std::string& tracer_name(const Survey& survey, std::size_t field);
+
+/// Those of that field's tracer.
+Clumps clumps_of(const Survey& survey, std::size_t field);
+/// The survey with every amplitude fixed at 0, so that its fit is a plain Poisson one.
+Survey without_clumps(Survey survey);
 
 /// A vector has the components' values, then the fields' and their tracers'. Each is named like
 /// "halo.q".
@@ -313,6 +326,7 @@ Fault box_fault(const Box& box);
 Fault shape_fault(const Shape& shape);
 Fault luminosity_fault(std::span<const LuminosityPoint> table);
 Fault tracer_fault(const Tracer& tracer);
+Fault clumps_fault(const Clumps& clumps);
 Fault field_fault(const Field& field);
 Fault component_fault(const Component& component);
 /// Checks all the survey's parts, and how they go together.
