@@ -13,7 +13,10 @@ add_compile_options($<$<CONFIG:>:-O2>)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-# With CMAKE_UNITY_BUILD, a target's sources are one translation unit.
+# A target's sources are one translation unit, which is far quicker to build.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)

@@ -32,7 +32,6 @@ def quick_build(toolchain, *settings):
     usual = [
         f"--toolchain={SOURCE}/cmake/toolchain-{toolchain}.cmake",
         f"-DCMAKE_PROJECT_INCLUDE={SOURCE}/tests/quick_build.cmake",
-        "-DCMAKE_UNITY_BUILD=ON",
     ]
     subprocess.run([CMAKE, "-GNinja", "-S", SOURCE, "-B", folder, *usual, *settings], check=True)
     subprocess.run([CMAKE, "--build", folder, "--parallel", "1"], check=True)

@@ -97,7 +97,7 @@ class Subdirectory(LibraryTest):
 
     def test_a_parent_with_other_settings_and_no_il(self):
         # One build serves both, since it takes a minute.
-        parents = {"CMAKE_CXX_FLAGS": "-ffast-math -ffp-contract=fast", "CMAKE_UNITY_BUILD": "ON"}
+        parents = {"CMAKE_CXX_FLAGS": "-ffast-math -ffp-contract=fast"}
         sets = self.path.replace(".", "")
         ours = {"MWS_IL": "OFF", "MWS_OPENCL": OPENCL, "MWS_BOINC": os.environ["MWS_BOINC"]}
         self.configure(
