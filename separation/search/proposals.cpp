@@ -292,6 +292,7 @@ std::vector<Change> Proposer::growths() const {
                                               : blended(second, course, 1 - share);
             Waypoint place = middle_of(course);
             place.direction = normalised(place.direction + middle_of(second).direction);
+            // A blend has another turn when its length or the number of components has changed.
             offer_in_place(Change::Type::merger, {at, other}, both, track_along(both, finest_),
                            mark_at(Change::Type::merger, place, 3,
                                    overlap ? 8 * std::log1p(both.length()) +

@@ -43,7 +43,7 @@ private:
 
     [[nodiscard]] const Maps& maps(const Pulse& pulse) const;
     [[nodiscard]] Peaks residual_peaks(const Vector& vector, const Pulse& pulse) const;
-    /// A round one, of about a cut's size.
+    /// A round one of about a cut's size, over the magnitudes at which most of the stars are.
     [[nodiscard]] static survey::Peak peak_on_a_stray(const Maps& own, Random& random);
     /// It lies in the stripe's plane, and has no axis yet.
     [[nodiscard]] Stream stream_on(const survey::Peak& peak, double stars) const;
