@@ -24,8 +24,8 @@ class Posterior:
     The priors are flat within a fit's bounds, unless a survey gives others. `sample` runs NUTS on
     it. emcee takes the object, and `scipy.optimize.minimize` takes its `cost`. It can be pickled.
 
-    A survey's clumps are integrated out. If neither it nor the start gives any, the first call
-    makes a local fit to find them.
+    A survey's clumps are integrated out. Unless the start is a fit or the survey has
+    `clumps=False`, the first call makes a local fit to find them.
 
     Attributes:
         names: The names of the free values.
@@ -69,10 +69,13 @@ class Posterior:
     def _optimum(self) -> Fit:
         return self._fit or self._begun.fit(strategy="local")
 
+    @property
+    def _finds_clumps(self) -> bool:
+        return not self._fit and self._begun._fits_clumps()
+
     @cached_property
     def _subject(self) -> Likelihood:
-        fits_clumps = not self._fit and self._begun._fits_clumps()
-        return self._begun.with_fit(self._optimum) if fits_clumps else self._begun
+        return self._begun.with_fit(self._optimum) if self._finds_clumps else self._begun
 
     def vector(self, free_values: ArrayLike) -> Floats:
         """Returns the whole vector for these free values, or one for each row of them."""
@@ -148,6 +151,5 @@ class Posterior:
     ) -> tuple[Callable[..., "Posterior"], tuple[Any, ...], dict[str, Fit] | None]:
         subject, start, options = self._made_from
         # A worker that gets the pickle for each call must not fit the clumps each time.
-        fits_clumps = not self._fit and self._begun._fits_clumps()
-        state = {"_optimum": self._optimum} if fits_clumps else None
+        state = {"_optimum": self._optimum} if self._finds_clumps else None
         return partial(Posterior, **options), (subject, start), state

@@ -97,12 +97,14 @@ double climb_of(const Matrix& curvature, const Vector& pull) {
 /// A prior's curvature times this keeps its value from moving.
 constexpr double held_fast = 1e10;
 
-}  // namespace
-
+/// What the values cost in ln(evidence), when the data narrow them from `priors` to that plus
+/// `information`. Both are curvatures.
 double occam_cost(const Matrix& priors, Matrix information) {
     add_to(information, priors);
     return (solved(information).log_determinant - solved(priors).log_determinant) / 2;
 }
+
+}  // namespace
 
 const Component* Evidence::given(const Component& component) const {
     const auto found =

@@ -42,8 +42,4 @@ private:
     Evaluator start_;
 };
 
-/// What the values cost in ln(evidence), when the data narrow them from `priors` to that plus
-/// `information`. Both are curvatures.
-double occam_cost(const Matrix& priors, Matrix information);
-
 }  // namespace mws::survey

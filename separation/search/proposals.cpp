@@ -60,10 +60,6 @@ bool are_one_change(const Vector& one, const Vector& other) {
            std::abs(one[mark_size] - other[mark_size]) < 1;
 }
 
-const Waypoint& middle_of(const Course& course) {
-    return course.waypoints[course.waypoints.size() / 2];
-}
-
 bool has_name(const Survey& model, const std::string& name) {
     return std::ranges::count(model.components, name, &Component::name) +
                std::ranges::count(model.fields, name,
@@ -203,7 +199,7 @@ void Proposer::add_peaks(const std::deque<ResidualMap>& maps, std::size_t count,
                       {},
                       {},
                       course,
-                      mark_at(type, middle_of(course), std::max(peak->width, peak->length / 2),
+                      mark_at(type, course.middle(), std::max(peak->width, peak->length / 2),
                               std::log(peak->width) / 1.5),
                       peak->promise};
         // A strip and a blob may be tried in one place, unless the first promises far more.
@@ -223,7 +219,7 @@ void Proposer::add_peaks(const std::deque<ResidualMap>& maps, std::size_t count,
         for (Value& ln_density :
              std::span(change.added->values).first(density_count(*change.added))) {
             ln_density.value = std::log(
-                peak->excess / std::pow(radians(peak->width) * middle_of(course).distance, 3));
+                peak->excess / std::pow(radians(peak->width) * course.middle().distance, 3));
         }
         offer(std::move(change), peak->excess / share_in_a_filter, &peak->grid->cells.population(),
               list);
@@ -290,8 +286,8 @@ std::vector<Change> Proposer::growths() const {
             const Course both = !overlap      ? joined(course, second)
                                 : share > 0.5 ? blended(course, second, share)
                                               : blended(second, course, 1 - share);
-            Waypoint place = middle_of(course);
-            place.direction = normalised(place.direction + middle_of(second).direction);
+            Waypoint place = course.middle();
+            place.direction = normalised(place.direction + second.middle().direction);
             // A blend has another turn when its length or the number of components has changed.
             offer_in_place(Change::Type::merger, {at, other}, both, track_along(both, finest_),
                            mark_at(Change::Type::merger, place, 3,
@@ -309,7 +305,7 @@ std::vector<Change> Proposer::other_kinds() const {
     std::vector<Change> list;
     for (std::size_t at = given_; at < components.size(); ++at) {
         const Course course = course_of(components[at]);
-        const Waypoint& middle = middle_of(course);
+        const Waypoint& middle = course.middle();
         const std::string& kind = components[at].kind->name;
         const auto offer_kind = [&](double number, Component (*make)(const Course&, Fineness)) {
             const auto type = course.length() > longest_cloud_degrees
@@ -339,7 +335,7 @@ std::vector<Change> Proposer::removals() const {
     std::vector<Change> list;
     for (std::size_t at = given_; at < components.size(); ++at) {
         const Course course = course_of(components[at]);
-        const Waypoint& middle = middle_of(course);
+        const Waypoint& middle = course.middle();
         // Any component that comes or goes may leave this one without a use.
         const Vector mark =
             mark_at(Change::Type::removal, middle, 1, 2 * static_cast<double>(components.size()));

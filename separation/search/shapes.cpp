@@ -80,7 +80,7 @@ Component centred(std::string_view kind, const Waypoint& middle) {
 
 /// The brightest waypoint, or the middle one of equals.
 const Waypoint& heart_of(const Course& course) {
-    const Waypoint& middle = course.waypoints[course.waypoints.size() / 2];
+    const Waypoint& middle = course.middle();
     const Waypoint& brightest =
         *std::ranges::max_element(course.waypoints, {}, &Waypoint::ln_density);
     return brightest.ln_density > middle.ln_density + 1 ? brightest : middle;
@@ -203,7 +203,7 @@ Course course_of(const Component& stream) {
                                     is_track ? values[course.waypoints.size()]
                                              : values[0] + std::log(stars / line.at(0).stars)});
     }
-    course.depth = is_track ? course.depth : radians(course.waypoints[marks.size() / 2].width);
+    course.depth = is_track ? course.depth : radians(course.middle().width);
     return course;
 }
 

@@ -21,6 +21,7 @@ struct Course {
     /// Its sigma in ln r.
     double depth;
 
+    [[nodiscard]] const Waypoint& middle() const { return waypoints[waypoints.size() / 2]; }
     /// In degrees, from the first waypoint to the last.
     [[nodiscard]] double length() const;
     /// The least angle between waypoints of the two that lie at about one distance, less their

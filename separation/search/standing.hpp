@@ -31,7 +31,6 @@ public:
     /// The evidence must outlive it. Throws InputError if the model cannot be scored.
     Standing(const Evaluator& stars, const Evidence& evidence, Survey model, const Pulse& pulse);
 
-    [[nodiscard]] const Evaluator& evaluator() const { return evaluator_; }
     [[nodiscard]] const Survey& model() const { return evaluator_.survey(); }
     /// Each component's stars.
     [[nodiscard]] const Vector& expected() const { return expected_; }

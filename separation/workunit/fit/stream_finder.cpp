@@ -129,7 +129,7 @@ StreamFinder::Peaks StreamFinder::residual_peaks(const Vector& vector, const Pul
 }
 
 Stream StreamFinder::stream_on(const survey::Peak& peak, double stars) const {
-    const survey::Waypoint middle = course_of(peak).waypoints[1];
+    const survey::Waypoint middle = course_of(peak).middle();
     const Range& mu = evaluator_.model().areas.front().mu;
     return {.epsilon = std::log(stars / static_cast<double>(stars_.size())),
             .mu = stripe_angles(stripe_frame(evaluator_.model().wedge), middle.direction,
