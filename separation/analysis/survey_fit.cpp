@@ -152,8 +152,7 @@ public:
         for (const double share : result.shares) {
             report.star_counts.push_back(share * static_cast<double>(report.star_count));
         }
-        // Weights above 1 would pass for more stars than there are.
-        const double dispersion = std::max(1.0, fitted.catalogue().dispersion());
+        const double dispersion = fitted.catalogue().overdispersion();
         for (std::size_t row = 0; row < report.errors.size(); ++row) {
             report.errors[row] *= std::sqrt(dispersion);
             report.limits[row] =

@@ -1,6 +1,7 @@
 // A survey's fields and stars, set up once for any components and any vector.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <deque>
@@ -70,6 +71,8 @@ public:
     /// The sum of the stars' weights, and that of their squares over it.
     [[nodiscard]] double total_weight() const { return total_weight_; }
     [[nodiscard]] double dispersion() const { return squared_weight_ / total_weight_; }
+    /// That, but at least 1. Weights above 1 would pass for more stars than there are.
+    [[nodiscard]] double overdispersion() const { return std::max(1.0, dispersion()); }
     /// In steradians, by field: the sky that it owns.
     [[nodiscard]] const Vector& areas() const { return areas_; }
     /// The places of the stars that count, among those that were given, ascending.

@@ -63,11 +63,6 @@ Matrix part_of(const Matrix& matrix, const std::vector<std::size_t>& rows, doubl
     return made;
 }
 
-/// Weights above 1 would pass for more stars than there are.
-double dispersion_of(const Evaluator& evaluator) {
-    return std::max(1.0, evaluator.catalogue().dispersion());
-}
-
 bool fits_clumps(const Survey& model, const Population& population) {
     return !clumps_of(model, population.sky.fields().front()).fixed &&
            population.stars.size() >= fewest_clumpy_stars;
@@ -169,10 +164,11 @@ double Evidence::price(const Component& component) const {
 
 double Evidence::of(const Survey& model, double log_likelihood, const Matrix& information) const {
     const std::vector<std::size_t> rows = free_rows_of(model);
-    double evidence = log_likelihood / dispersion_of(start_) +
-                      Priors(model).log_density(vector_of(model)) -
-                      occam_cost(part_of(prior_curvature(model, ranges(model)), rows),
-                                 part_of(information, rows, 1 / dispersion_of(start_)));
+    double evidence =
+        log_likelihood / start_.catalogue().overdispersion() +
+        Priors(model).log_density(vector_of(model)) -
+        occam_cost(part_of(prior_curvature(model, ranges(model)), rows),
+                   part_of(information, rows, 1 / start_.catalogue().overdispersion()));
     for (const Component& component : model.components) {
         evidence -= price(component);
     }
@@ -207,11 +203,11 @@ double Evidence::summit(const Evaluator& evaluator) const {
     std::ignore = Priors(model).log_density(vector, slopes);
     Vector pull;
     for (const std::size_t row : rows) {
-        pull.push_back(slopes[row] +
-                       gradient.derivatives[row] * evaluator.log_scale() / dispersion_of(start_));
+        pull.push_back(slopes[row] + gradient.derivatives[row] * evaluator.log_scale() /
+                                         start_.catalogue().overdispersion());
     }
     Matrix curvature = part_of(prior_curvature(model, ranges(model)), rows);
-    add_to(curvature, part_of(information, rows, 1 / dispersion_of(start_)));
+    add_to(curvature, part_of(information, rows, 1 / start_.catalogue().overdispersion()));
     return of(model, gradient.result.search_likelihood * evaluator.log_scale(), information) +
            climb_of(curvature, pull);
 }
@@ -276,14 +272,16 @@ double Evidence::adapt_smoothness(Survey& model, const Evaluator& fitted) const 
         StreamFrame& frame = alone.components[0].stream_frame;
         const Vector vector = vector_of(alone);
         const std::vector<std::size_t> rows = movable_rows_of(alone);
-        const Matrix own = part_of(information, rows, 1 / dispersion_of(start_), first);
+        const Matrix own =
+            part_of(information, rows, 1 / start_.catalogue().overdispersion(), first);
         const auto evidence = [&] {
             Vector slopes(vector.size());
             const double height = Priors(alone).log_density(vector, slopes);
             Vector pull;
             for (const std::size_t row : rows) {
                 pull.push_back(slopes[row] + gradient.derivatives[first + row] *
-                                                 fitted.log_scale() / dispersion_of(start_));
+                                                 fitted.log_scale() /
+                                                 start_.catalogue().overdispersion());
             }
             Matrix curvature = part_of(
                 prior_curvature(alone, std::span(all_ranges).subspan(first, vector.size())), rows);

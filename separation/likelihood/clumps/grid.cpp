@@ -90,7 +90,7 @@ ClumpGrid::ClumpGrid(const Catalogue& catalogue, const Population& population, c
     : cells(cells_for(population, cpu)),
       counts(cells, survey, bins_for(population),
              std::min(1e-3, 100 / static_cast<double>(population.stars.size() + 1)), cpu),
-      dispersion(std::max(1.0, catalogue.dispersion())),
+      dispersion(catalogue.overdispersion()),
       neighbours_of_others(size()) {
     // Half a star more keeps every weight above 0.
     double total = 0;
