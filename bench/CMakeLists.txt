@@ -9,3 +9,8 @@ target_link_libraries(lattice_error PRIVATE mws_input mws_likelihood)
 
 add_executable(survey_cost survey_cost.cpp)
 target_link_libraries(survey_cost PRIVATE mws_input mws_likelihood)
+
+if(MWS_OPENCL)
+    add_executable(device_cost device_cost.cpp)
+    target_link_libraries(device_cost PRIVATE mws_input mws_likelihood mws_cl)
+endif()

@@ -16,6 +16,8 @@ def main() -> None:
     parser.add_argument("--stars", help="for a workunit")
     parser.add_argument("--draws", type=int, default=2000)
     parser.add_argument("--tune", type=int, default=400)
+    parser.add_argument("--chains", type=int, default=4)
+    parser.add_argument("--opencl", action="store_true")
     options = parser.parse_args()
     start = time.monotonic()
     subject = (
@@ -23,8 +25,9 @@ def main() -> None:
         if options.stars
         else mws.Survey.load(options.model)
     )
+    subject = subject.on_device() if options.opencl else subject
     posterior = mws.Posterior(subject, mws.Fit.load(options.fit))
-    samples = posterior.sample(options.draws, tune=options.tune)
+    samples = posterior.sample(options.draws, tune=options.tune, chains=options.chains)
     seconds = time.monotonic() - start
     summary = arviz.summary(samples, round_to="none")
     print(summary[["mean", "sd", "ess_bulk", "ess_tail", "r_hat"]].to_string())

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <exception>
 
+#include "bench/near_vectors.hpp"
 #include "bench/timing.hpp"
-#include "common/random.hpp"
 #include "separation/input/survey/survey_file.hpp"
 #include "separation/likelihood/clumps/term.hpp"
 #include "separation/likelihood/survey/evaluator.hpp"
@@ -82,26 +82,18 @@ void measure(const char* path, int vectors, std::span<const std::string> cpu_pat
     for (std::size_t at = 0; first.plan.clumps && at < first.plan.clumps->tracers.size(); ++at) {
         describe_clumps(first.plan.clumps->tracers[at]);
     }
-    const auto information = on_all.information(vector);
     report_time("a plan", [&] {
         return mws::survey::Plan(evaluator.rate_model(), {}, evaluator.cpu()).finest;
     });
     report_time("ln L", [&] { return evaluator.evaluate(vector); });
     report_time("ln L and gradient", [&] { return evaluator.gradient(vector); });
-    report_time("a rough Fisher matrix", [&] { return evaluator.information(vector, true); });
+    report_time("the same in floats", [&] { return evaluator.gradient(vector, 1); });
+    report_time("the same with a new plan",
+                [&] { return evaluator.for_search(model).gradient(vector, 1); });
+    const auto searching = evaluator.for_search(model);
+    report_time("a rough Fisher matrix", [&] { return searching.information(vector, true); });
 
-    // Each free value moves by about its error, were all the others known.
-    const mws::ParameterTable table = parameter_table(model);
-    mws::Random random(1);
-    for (int count = 0; count < vectors; ++count) {
-        mws::Vector moved = vector;
-        for (std::size_t row = 0; count > 0 && row < moved.size(); ++row) {
-            const double stride = table[row].stride * table[row].warp.slope(moved[row]);
-            moved[row] +=
-                table[row].free
-                    ? random.normal() * std::min(0.1 * stride, 1 / std::sqrt(information[row][row]))
-                    : 0;
-        }
+    for (const mws::Vector& moved : near_vectors(on_all, vectors)) {
         const auto ln_l = [&](const mws::survey::Evaluator& own, mws::Quadrature quadrature) {
             return own.evaluate(moved, quadrature).search_likelihood * own.log_scale();
         };
@@ -111,9 +103,12 @@ void measure(const char* path, int vectors, std::span<const std::string> cpu_pat
         for_each_value(there, [](auto&, auto&, auto, mws::survey::Value& value) {
             value.min = value.max = std::nullopt;
         });
-        fmt::print("direct ln L {:.3f}; error {:.4f}, and {:.4f} with a plan of its own\n", direct,
-                   ln_l(on_all, mws::Quadrature::fast) - direct,
-                   ln_l(on_all.with_model(there), mws::Quadrature::fast) - direct);
+        const double fast = ln_l(on_all, mws::Quadrature::fast);
+        fmt::print(
+            "direct ln L {:.3f}; error {:.4f}, and {:.4f} with a plan of its own; floats add "
+            "{:.4f}\n",
+            direct, fast - direct, ln_l(on_all.with_model(there), mws::Quadrature::fast) - direct,
+            on_all.gradient(moved, 1).result.search_likelihood * on_all.log_scale() - fast);
     }
 }
 

@@ -18,9 +18,13 @@ endfunction()
 mws_embed_kernels(kernels
     arithmetic.cl records.h sums.cl densities.cl integrals.cl star_nodes.cl stars.cl)
 
+mws_embed_kernels(routine_spaces routine_records.h routine_spaces.cl)
+mws_embed_kernels(routine_steps routine_steps.cl)
+
 mws_library(cl
     SOURCES api.cpp backend.cpp binary_cache.cpp choice.cpp device_context.cpp devices.cpp
-            grid_pass.cpp pacing.cpp plan_batch.cpp plan_pass.cpp records.cpp star_pass.cpp
+            formula_source.cpp grid_pass.cpp pacing.cpp plan_batch.cpp plan_pass.cpp records.cpp
+            routine_pass.cpp schedule.cpp star_pass.cpp
     PUBLIC mws_kernels
     PRIVATE ZLIB::ZLIB)
 target_include_directories(mws_cl SYSTEM PUBLIC $<BUILD_INTERFACE:${MWS_OPENCL_INCLUDE_DIR}>)

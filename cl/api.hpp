@@ -14,7 +14,8 @@
 #define MWS_CL_FUNCTIONS(X) \
     X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
     X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueNDRangeKernel) \
-    X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(Flush) X(GetDeviceIDs) X(GetDeviceInfo) \
+    X(EnqueueMarkerWithWaitList) X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(Finish) X(Flush) \
+    X(GetDeviceIDs) X(GetDeviceInfo) \
     X(GetEventInfo) X(GetEventProfilingInfo) X(GetPlatformIDs) X(GetPlatformInfo) \
     X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
     X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg) \
@@ -50,6 +51,7 @@ using Handle = std::unique_ptr<std::remove_pointer_t<Object>, Releaser<release>>
 using Buffer = Handle<cl_mem, &Api::clReleaseMemObject>;
 using Event = Handle<cl_event, &Api::clReleaseEvent>;
 using Kernel = Handle<cl_kernel, &Api::clReleaseKernel>;
+using Queue = Handle<cl_command_queue, &Api::clReleaseCommandQueue>;
 using Program = Handle<cl_program, &Api::clReleaseProgram>;
 
 /// Asks one of the clGet...Info functions for a number; `subject` is its leading arguments.

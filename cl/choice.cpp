@@ -90,7 +90,7 @@ Objection device_objection(std::span<const Device> devices, std::size_t index,
     } else if (request.device && *request.device != index) {
         return fmt::format("device {} was asked for", *request.device);
     }
-    return device_fault(devices[index]);
+    return device_fault(devices[index], request.needs_doubles);
 }
 
 /// Vendors' compute units differ in size, so they only break ties.

@@ -46,8 +46,12 @@ DeviceContext::DeviceContext(const Device& device, const Pacing& pacing)
       pacing_(pacing),
       context_(create("opening the device", api().clCreateContext, nullptr, 1, &device_, nullptr,
                       nullptr)),
-      queue_(create("creating a queue", api().clCreateCommandQueue, context_.get(), device_,
-                    CL_QUEUE_PROFILING_ENABLE)) {}
+      queue_(new_queue(CL_QUEUE_PROFILING_ENABLE)) {}
+
+Queue DeviceContext::new_queue(cl_command_queue_properties properties) const {
+    return Queue(create("creating a queue", api().clCreateCommandQueue, context_.get(), device_,
+                        properties));
+}
 
 Program DeviceContext::build_source(std::string_view source, const std::string& options) const {
     const char* text = source.data();
@@ -109,8 +113,7 @@ void DeviceContext::run(const Kernel& kernel, Pacer& pacer, std::size_t groups, 
         const double seconds =
             launch(kernel, count, plan_wait(pacing_, pacer.expected_seconds(work)));
         pacer.record(work, seconds);
-        usage_ = {usage_.launches + 1, usage_.seconds + seconds,
-                  std::max(usage_.longest_launch, seconds)};
+        usage_.add({1, seconds, seconds});
         first += count;
     }
 }
@@ -138,6 +141,15 @@ cl_mem Scratch::reserve(const DeviceContext& context, std::size_t bytes) {
         buffer_ = context.allocate(capacity_);
     }
     return buffer_.get();
+}
+
+void await_queue(const Queue& queue, const Wait& wait) {
+    cl_event marker = nullptr;
+    check(api().clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &marker),
+          "launching a kernel");
+    const Event owner(marker);
+    check(api().clFlush(queue.get()), "launching a kernel");
+    wait_for(marker, wait);
 }
 
 std::string binary_of(const Program& program) {

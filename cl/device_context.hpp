@@ -1,6 +1,7 @@
 // One device, opened: its programs, memory and launches. Every failure is a BackendError.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,9 +21,14 @@ struct Usage {
     std::uint64_t launches = 0;
     double seconds = 0;
     double longest_launch = 0;
+
+    void add(const Usage& more) {
+        *this = {launches + more.launches, seconds + more.seconds,
+                 std::max(longest_launch, more.longest_launch)};
+    }
 };
 
-/// One thread at a time may use it. Each call returns when the device has finished.
+/// One thread at a time may write, read or run. Each call returns when the device has finished.
 class DeviceContext {
 public:
     DeviceContext(const Device& device, const Pacing& pacing);
@@ -30,6 +36,10 @@ public:
     /// The error for a failed build carries the compiler's log.
     [[nodiscard]] Program build_source(std::string_view source, const std::string& options) const;
     [[nodiscard]] Program build_binary(std::string_view binary, const std::string& options) const;
+
+    /// For a thread that launches kernels by itself.
+    [[nodiscard]] Queue new_queue(cl_command_queue_properties properties = 0) const;
+    [[nodiscard]] const Pacing& pacing() const { return pacing_; }
 
     /// Its contents are undefined.
     [[nodiscard]] Buffer allocate(std::size_t bytes) const;
@@ -51,7 +61,7 @@ private:
     cl_device_id device_;
     Pacing pacing_;
     Handle<cl_context, &Api::clReleaseContext> context_;
-    Handle<cl_command_queue, &Api::clReleaseCommandQueue> queue_;
+    Queue queue_;
     Usage usage_;
 };
 
@@ -74,6 +84,9 @@ private:
     Buffer buffer_;
     std::size_t capacity_ = 0;
 };
+
+/// Until all that it has been given is done.
+void await_queue(const Queue& queue, const Wait& wait);
 
 std::string binary_of(const Program& program);
 Kernel kernel_of(const Program& program, const char* name);

@@ -85,12 +85,14 @@ std::string_view name_of(DeviceType type) {
 }
 
 std::string describe_device(std::size_t index, const Device& device) {
-    const std::optional<std::string> fault = device_fault(device);
+    const std::optional<std::string> fault = device_fault(device, false);
     return fmt::format(
         "  Device {}: {} ({})\n    {}, {} compute units at {} MHz, {} MiB; {}, driver {}\n    {}\n",
         index, device.name, device.vendor, name_of(device.type), device.compute_units,
         device.megahertz, device.memory >> 20, device.version, device.driver,
-        fault ? "Unusable: " + *fault : "Usable, with double precision");
+        fault                  ? "Unusable: " + *fault
+        : device_fault(device) ? "Usable for surveys alone: it has no double precision"
+                               : "Usable, with double precision");
 }
 
 }  // namespace
@@ -107,14 +109,14 @@ bool has_extension(std::string_view extensions, std::string_view name) {
     return fmt::format(" {} ", extensions).find(fmt::format(" {} ", name)) != std::string::npos;
 }
 
-std::optional<std::string> device_fault(const Device& device) {
+std::optional<std::string> device_fault(const Device& device, bool needs_doubles) {
     if (!device.error.empty()) {
         return device.error;
     }
     if (!device.available) {
         return "the driver says that it is not available";
     }
-    if (!has_extension(device.extensions, "cl_khr_fp64") &&
+    if (needs_doubles && !has_extension(device.extensions, "cl_khr_fp64") &&
         !has_extension(device.extensions, "cl_amd_fp64")) {
         return "it has no double precision";
     }

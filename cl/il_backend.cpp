@@ -10,6 +10,7 @@
 #include "cl/il_runner.hpp"
 #include "il/declined.hpp"
 #include "il/integrator.hpp"
+#include "kernels/routine.hpp"
 
 namespace mws::cl {
 namespace {
@@ -24,6 +25,11 @@ public:
           settings_(std::move(settings)) {}
 
     [[nodiscard]] std::size_t batch_size() const override { return opencl_c_->batch_size(); }
+    [[nodiscard]] double least_work() const override { return opencl_c_->least_work(); }
+    std::vector<kernels::Outcome> run(const kernels::Workload& workload,
+                                      std::span<const kernels::Arguments> batch) override {
+        return opencl_c_->run(workload, batch);
+    }
 
     std::vector<double> sum_strips(const kernels::StripeFrame& frame, const kernels::Patch& grid,
                                    const kernels::Densities& densities, std::uint64_t first,

@@ -77,27 +77,8 @@ function(mws_library name)
     endif()
 endfunction()
 
-# For a target whose loops go through kernels/vectorised.hpp.
+# For a target with plain loops over a block of lines. A comparison could otherwise not become a
+# selection.
 function(mws_vectorise target)
-    # A comparison could otherwise not become a selection.
     target_compile_options(${target} PRIVATE -fno-trapping-math)
-    # Each width is a copy of every loop. A sanitizer vectorises none, and takes minutes over them.
-    if(MWS_SANITIZE OR MWS_SANITIZE_THREADS)
-        target_compile_definitions(${target} PRIVATE MWS_PLAIN_LOOPS)
-    endif()
-    foreach(set AVX2 AVX512)
-        string(TOLOWER ${set} name)
-        if(NOT name IN_LIST MWS_INSTRUCTION_SETS)
-            target_compile_definitions(${target} PRIVATE MWS_WITHOUT_${set})
-        endif()
-    endforeach()
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-        # Only the loops' wide copies have fused instructions, so no other code changes.
-        target_compile_options(${target} PRIVATE -ffp-contract=fast)
-        if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-            # Rows are copied in whole registers, and the chains of a formula are interleaved.
-            target_compile_options(${target} PRIVATE -mmove-max=512 -mstore-max=512
-                                   -fno-tree-loop-distribute-patterns -fschedule-insns -fsched-pressure)
-        endif()
-    endif()
 endfunction()

@@ -33,10 +33,7 @@ inline double clamp(double x, double min, double max) {
 }
 
 // Each polynomial is its function's Taylor series, shortened by Chebyshev's economisation.
-
-/// x is clamped to ±300, so that a product of two results stays far from the slow subnormals.
-inline double exp(double x) {
-    static constexpr double series[] = {1,
+inline constexpr double exp_series[] = {1,
                                         0.9999999999955079,
                                         0.499999999997979,
                                         0.16666666786326959,
@@ -45,6 +42,12 @@ inline double exp(double x) {
                                         0.0013888821673665066,
                                         0.0001990757157501941,
                                         2.487616590912401e-05};
+/// In z^2, of ln((1 + z) / (1 - z)) / z.
+inline constexpr double log_series[] = {2.0000000000084124, 0.6666666524169288, 0.4000038565828249,
+                                        0.28534997390189865, 0.23617271057059513};
+
+/// x is clamped to ±300, so that a product of two results stays far from the slow subnormals.
+inline double exp(double x) {
     // With a constant for the clamped value, the compiler would work out each case apart.
     const double size = std::abs(x);
     const double bounded = std::copysign(size < 300 ? size : 300, x);
@@ -56,31 +59,19 @@ inline double exp(double x) {
     }
     const double shifted = scaled + shift;
     const double rest = bounded - (shifted - shift) * std::numbers::ln2;
-    return polynomial(rest, series) *
+    return polynomial(rest, exp_series) *
            std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52U);
 }
 
-struct LogAndInverse {
-    double log;
-    double inverse;
-};
-
-/// x must be finite and not negative. With `inverse`, one division gives 1 / x too, but then x must
-/// not be 0; otherwise the logarithm of 0 is -709.
-template <bool inverse>
-inline LogAndInverse log_of(double x) {
-    static constexpr double series[] = {2.0000000000084124, 0.6666666524169288, 0.4000038565828249,
-                                        0.28534997390189865, 0.23617271057059513};
+/// x must be finite and not negative. The logarithm of 0 is -709.
+inline double log(double x) {
     constexpr auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
     const std::uint64_t biased = (bits(x) + (bits(1) - bits(std::numbers::sqrt2 / 2))) >> 52U;
     const auto near_one = std::bit_cast<double>(bits(x) - (biased << 52U) + bits(1));
     const double exponent = std::bit_cast<double>(biased | bits(0x1p52)) - (0x1p52 + 1023);
-    const double shared = 1 / ((near_one + 1) * x);
-    const double z = inverse ? (near_one - 1) * x * shared : (near_one - 1) / (near_one + 1);
-    return {exponent * std::numbers::ln2 + z * polynomial(z * z, series), (near_one + 1) * shared};
+    const double z = (near_one - 1) / (near_one + 1);
+    return exponent * std::numbers::ln2 + z * polynomial(z * z, log_series);
 }
-
-inline double log(double x) { return log_of<false>(x).log; }
 
 /// The arc tangent of a t of at most tan(pi / 8).
 inline double small_atan(double t) {

@@ -9,7 +9,6 @@
 #include <array>
 #include <numbers>
 #include "common/compensated_sum.hpp"
-#include "common/widest_registers.hpp"
 
 #include "common/lazy.hpp"
 
@@ -34,7 +33,6 @@ struct Norms {
 };
 
 /// Starts the recurrence: scales the points to [-1, 1], and puts the constant in `previous`.
-MWS_ON_WIDEST_REGISTERS
 std::vector<Polynomials> constant_at(std::span<const WeightedPoint> points, double middle,
                                      double half_width, double total) {
     std::vector<Polynomials> polynomials((points.size() + lanes - 1) / lanes);
@@ -52,7 +50,6 @@ std::vector<Polynomials> constant_at(std::span<const WeightedPoint> points, doub
 }
 
 /// Steps to the next monic polynomial, and sums its square in the same pass.
-MWS_ON_WIDEST_REGISTERS
 Norms advance_at_points(std::span<Polynomials> points, double centre, double coupling_squared) {
     // Adding in short runs keeps the rounding of a long sum near that of a short one.
     constexpr std::size_t run = 32;

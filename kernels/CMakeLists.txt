@@ -1,5 +1,6 @@
 mws_library(kernels
-    SOURCES cpu_backend.cpp cpu_paths.cpp reference.cpp
+    SOURCES cpu_backend.cpp cpu_paths.cpp cpu_routines.cpp reference.cpp routine.cpp
+            formula/compiler.cpp formula/formula.cpp formula/reverse.cpp formula/tape.cpp
     PUBLIC mws_common)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|i.86")
@@ -9,14 +10,13 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 set(MWS_INSTRUCTION_SETS "${native_sets}" CACHE STRING "The CPU paths to build beside the scalar one")
 
-# Compiles kernels/simd for one instruction set, into the namespace ISA.
-function(mws_instruction_set isa)
-    if(NOT isa IN_LIST MWS_INSTRUCTION_SETS)
-        target_compile_definitions(mws_kernels PRIVATE MWS_BUILT_${isa}=0)
-        return()
-    endif()
-    target_compile_definitions(mws_kernels PRIVATE MWS_BUILT_${isa}=1)
-    add_library(mws_kernels_${isa} OBJECT simd/entry_points.cpp)
+# Unlike the workunit's kernels, these leave it to the compiler where to fuse.
+set_source_files_properties(simd/steps.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast
+                            SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Compiles those sources into the namespace ISA.
+function(mws_path_objects isa sources)
+    add_library(mws_kernels_${isa} OBJECT ${sources})
     target_include_directories(mws_kernels_${isa} PRIVATE ${mws_include_folders})
     target_compile_definitions(mws_kernels_${isa} PRIVATE MWS_ISA=${isa})
     # Always optimised: an accessor left out of line would be shared between instruction sets.
@@ -29,6 +29,16 @@ function(mws_instruction_set isa)
     target_sources(mws_kernels PRIVATE $<TARGET_OBJECTS:mws_kernels_${isa}>)
 endfunction()
 
+function(mws_instruction_set isa)
+    if(isa IN_LIST MWS_INSTRUCTION_SETS)
+        target_compile_definitions(mws_kernels PRIVATE MWS_BUILT_${isa}=1)
+        mws_path_objects(${isa} "simd/entry_points.cpp;simd/steps.cpp" ${ARGN})
+    else()
+        target_compile_definitions(mws_kernels PRIVATE MWS_BUILT_${isa}=0)
+    endif()
+endfunction()
+
+mws_path_objects(reference simd/steps.cpp -DMWS_ISA_SCALAR_REGISTERS -DMWS_LIBRARY_FUNCTIONS)
 mws_instruction_set(x87 -DMWS_ISA_SCALAR_REGISTERS -fno-tree-vectorize
                     $<$<CXX_COMPILER_ID:GNU>:-mfpmath=387>)
 mws_instruction_set(sse2 -mfpmath=sse -msse2)

@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "kernels/density.hpp"
-#include "kernels/lattice.hpp"
 #include "kernels/patch.hpp"
 #include "kernels/stars.hpp"
 
@@ -31,6 +30,8 @@ struct StarOutput {
     double* shares = nullptr;
 };
 
+struct StepKernels;
+
 struct CpuKernels {
     Moments (*sum_background)(const Background& background, const Rays& rays, bool gradient);
     Moments (*sum_stream)(const Stream& stream, const Rays& rays, bool gradient);
@@ -40,10 +41,8 @@ struct CpuKernels {
     void (*exp2)(double* values, std::size_t count);
     void (*log2)(double* values, std::size_t count);
 
-    /// Sets out = matrix × in, or with `add` adds it, for `rows`, whose ends are even. in[0]
-    /// belongs to the first of `columns`.
-    void (*multiply_band)(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
-                          const LineValues* in, LineValues* out, bool add);
+    const StepKernels* floats;
+    const StepKernels* doubles;
 };
 
 }  // namespace mws::kernels

@@ -132,19 +132,6 @@ void score_stars(const StarField& stars, std::size_t first_block, std::size_t bl
     }
 }
 
-void multiply_band(const BandMatrix& matrix, IndexRange rows, IndexRange columns,
-                   const LineValues* in, LineValues* out, bool add) {
-    for (std::size_t row = rows.first; row < rows.end; ++row) {
-        out[row] = add ? out[row] : LineValues{};
-        for (std::size_t at = columns.first; at < columns.end; ++at) {
-            for (std::size_t line = 0; line < LineValues::size; ++line) {
-                out[row].at[line] +=
-                    matrix.entries[row * matrix.columns + at] * in[at - columns.first].at[line];
-            }
-        }
-    }
-}
-
 template <double (*function)(double)>
 void apply(double* values, std::size_t count) {
     for (double& value : std::span(values, count)) {
@@ -154,8 +141,11 @@ void apply(double* values, std::size_t count) {
 
 }  // namespace
 
+extern const StepKernels float_steps;
+extern const StepKernels double_steps;
 extern const CpuKernels entry_points{sum_rays<Background>, sum_rays<Stream>, score_stars,
-                                     apply<::exp2>,        apply<::log2>,    multiply_band};
+                                     apply<::exp2>,        apply<::log2>,    &float_steps,
+                                     &double_steps};
 
 }  // namespace mws::kernels::reference
 

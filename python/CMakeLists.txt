@@ -8,6 +8,12 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
     binding/coordinates.cpp binding/engine.cpp binding/fitting.cpp binding/judging.cpp
     binding/model.cpp binding/module.cpp binding/script_values.cpp binding/survey.cpp binding/tables.cpp)
 target_link_libraries(_core PRIVATE mws_fit)
+if(MWS_OPENCL)
+    target_sources(_core PRIVATE binding/devices.cpp)
+    target_link_libraries(_core PRIVATE mws_cl)
+else()
+    target_sources(_core PRIVATE binding/devices_absent.cpp)
+endif()
 target_compile_definitions(_core PRIVATE MWS_VERSION="${PROJECT_VERSION}")
 # nanobind's sources are not written for this project's warnings.
 target_compile_options(nanobind-static PRIVATE -w)
@@ -16,9 +22,11 @@ install(TARGETS _core LIBRARY DESTINATION milkyway_separation COMPONENT python)
 # The extension's libraries must be position-independent. Their symbols are hidden, because calls
 # between exported functions could be neither inlined nor direct, in the program either.
 list(TRANSFORM MWS_INSTRUCTION_SETS PREPEND kernels_ OUTPUT_VARIABLE cpu_paths)
-foreach(library common kernels ${cpu_paths} model input likelihood search fit)
-    set_target_properties(mws_${library} PROPERTIES POSITION_INDEPENDENT_CODE ON
-                          CXX_VISIBILITY_PRESET hidden)
+foreach(library common kernels kernels_reference ${cpu_paths} model input likelihood search fit il cl)
+    if(TARGET mws_${library})
+        set_target_properties(mws_${library} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                              CXX_VISIBILITY_PRESET hidden)
+    endif()
 endforeach()
 
 # Links to the package's sources stand beside the extension, so that Python imports the package

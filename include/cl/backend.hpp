@@ -19,9 +19,15 @@ struct BackendSettings {
     std::filesystem::path cache_folder;
     /// If set, is told how the kernels were built and, on destruction, what the device did.
     std::function<void(const std::string& line)> detail;
+    /// It also takes the gradients that are too small to gain from it.
+    bool takes_all_work = false;
 };
 
-/// Builds the kernels for the device, or throws BackendError. Plans are made on `host`'s threads.
+/// The user's own, or empty if there is none.
+std::filesystem::path usual_cache_folder();
+
+/// Throws BackendError, as does the first call that needs kernels if they cannot be built.
+/// Plans are made on `host`'s threads.
 std::shared_ptr<kernels::Backend> open_backend(const Device& device,
                                                std::shared_ptr<kernels::CpuBackend> host,
                                                BackendSettings settings = {});

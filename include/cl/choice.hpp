@@ -29,6 +29,8 @@ struct DeviceRequest {
     /// Counted among all of a platform's devices. An assignment overrides it.
     std::optional<std::size_t> device;
     std::optional<AssignedGpu> assigned;
+    /// A workunit does, and a survey does not.
+    bool needs_doubles = true;
 };
 
 struct DeviceChoice {

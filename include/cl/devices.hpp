@@ -56,7 +56,7 @@ std::vector<Platform> list_platforms();
 bool has_extension(std::string_view extensions, std::string_view name);
 
 /// Why the kernels cannot run on the device, or nothing.
-std::optional<std::string> device_fault(const Device& device);
+std::optional<std::string> device_fault(const Device& device, bool needs_doubles = true);
 
 /// Every platform and device, with what it can do or why it is unusable, in lines.
 std::string describe(std::span<const Platform> platforms);

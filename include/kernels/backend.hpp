@@ -27,6 +27,10 @@ using PatchSink = std::function<void(const Patch& patch)>;
 /// Lists the patches of the plan with that index. Threads may call it at once for different plans.
 using Planner = std::function<void(std::size_t plan, const PatchSink& sink)>;
 
+struct Arguments;
+struct Outcome;
+struct Workload;
+
 /// Threads may call a back end at once. Each result depends on its own inputs alone: not on the
 /// thread count, nor on what else is in the call.
 class Backend {
@@ -51,6 +55,12 @@ public:
     virtual std::vector<StarSums> score_stars(const std::shared_ptr<const StarField>& stars,
                                               std::span<const Mixture> mixtures,
                                               const StarRequest& request) = 0;
+
+    /// The least Routine::work of one vector that gains from it.
+    [[nodiscard]] virtual double least_work() const { return 0; }
+    /// Runs a survey's routines for each of some vectors. Only the CPU takes double precision.
+    virtual std::vector<Outcome> run(const Workload& workload,
+                                     std::span<const Arguments> batch) = 0;
 };
 
 }  // namespace mws::kernels

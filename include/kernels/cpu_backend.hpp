@@ -33,6 +33,7 @@ public:
     std::vector<StarSums> score_stars(const std::shared_ptr<const StarField>& stars,
                                       std::span<const Mixture> mixtures,
                                       const StarRequest& request) override;
+    std::vector<Outcome> run(const Workload& workload, std::span<const Arguments> batch) override;
 
     /// Like sum_plans, but with every moment, for a gradient.
     std::vector<Moments> plan_moments(const StripeFrame& frame, std::span<const Density> densities,

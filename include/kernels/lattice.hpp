@@ -14,6 +14,11 @@ struct alignas(64) LineValues {
     double at[size];
 };
 
+/// How many LineValues hold so many numbers.
+inline std::size_t blocks_for(std::size_t count) {
+    return (count + LineValues::size - 1) / LineValues::size;
+}
+
 /// Calls `step(line)` for each line. No step may read what another writes, so the loop is
 /// vectorised whatever it touches.
 template <std::size_t count = LineValues::size, class Step>
@@ -79,13 +84,6 @@ struct IndexRange {
     std::size_t end = 0;
 
     [[nodiscard]] std::size_t size() const { return end - first; }
-};
-
-/// A matrix with an even number of rows, each pair of which is 0 outside its band of columns.
-struct BandMatrix {
-    std::size_t columns = 0;
-    std::vector<double> entries;
-    std::vector<IndexRange> bands;
 };
 
 }  // namespace mws::kernels

@@ -1,7 +1,6 @@
 // Compiled once for each instruction set.
 
 #include "kernels/cpu_kernels.hpp"
-#include "kernels/simd/band_product.hpp"
 #include "kernels/simd/ray_sums.hpp"
 #include "kernels/simd/star_pass.hpp"
 
@@ -31,7 +30,10 @@ void apply(double* values, std::size_t count) {
 
 }  // namespace
 
+extern const StepKernels float_steps;
+extern const StepKernels double_steps;
 extern const CpuKernels entry_points{sum<BackgroundLines>, sum<StreamLines>, score_stars,
-                                     apply<exp2>,          apply<log2>,      multiply_band};
+                                     apply<exp2>,          apply<log2>,      &float_steps,
+                                     &double_steps};
 
 }  // namespace mws::kernels::MWS_ISA

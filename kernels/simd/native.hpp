@@ -12,12 +12,15 @@
 #elif defined(__AVX512F__)
 #define MWS_LANES 8
 #define MWS_X86(operation) _mm512_##operation##_pd
+#define MWS_X86_FLOATS(operation) _mm512_##operation##_ps
 #elif defined(__AVX__)
 #define MWS_LANES 4
 #define MWS_X86(operation) _mm256_##operation##_pd
+#define MWS_X86_FLOATS(operation) _mm256_##operation##_ps
 #elif defined(__SSE2__)
 #define MWS_LANES 2
 #define MWS_X86(operation) _mm_##operation##_pd
+#define MWS_X86_FLOATS(operation) _mm_##operation##_ps
 #else
 #define MWS_LANES 2
 #define MWS_NEON
@@ -32,6 +35,7 @@
 #endif
 
 #define MWS_INLINE [[gnu::always_inline]] inline
+#define MWS_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace mws::kernels::MWS_ISA::native {
 
@@ -39,10 +43,12 @@ inline constexpr std::size_t lanes = MWS_LANES;
 
 #if MWS_LANES == 1
 using Real = double;
+using Floats = float;
 using Bits = std::uint64_t;
 MWS_INLINE double lane(Real a, std::size_t /*index*/) { return a; }
 #else
 using Real [[gnu::vector_size(8 * MWS_LANES)]] = double;
+using Floats [[gnu::vector_size(8 * MWS_LANES)]] = float;
 using Bits [[gnu::vector_size(8 * MWS_LANES)]] = std::uint64_t;
 MWS_INLINE double lane(Real a, std::size_t index) { return a[index]; }
 #endif
@@ -56,15 +62,32 @@ MWS_INLINE Real real_of(Bits a) { return __builtin_bit_cast(Real, a); }
 MWS_INLINE Real sqrt(Real a) { return MWS_X86(sqrt)(a); }
 MWS_INLINE Real min(Real a, Real b) { return MWS_X86(min)(a, b); }
 MWS_INLINE Real max(Real a, Real b) { return MWS_X86(max)(a, b); }
+MWS_INLINE Floats sqrt(Floats a) { return MWS_X86_FLOATS(sqrt)(a); }
+MWS_INLINE Floats min(Floats a, Floats b) { return MWS_X86_FLOATS(min)(a, b); }
+MWS_INLINE Floats max(Floats a, Floats b) { return MWS_X86_FLOATS(max)(a, b); }
 #elif defined(MWS_NEON)
 MWS_INLINE Real sqrt(Real a) { return vsqrtq_f64(a); }
 MWS_INLINE Real min(Real a, Real b) { return vminq_f64(a, b); }
 MWS_INLINE Real max(Real a, Real b) { return vmaxq_f64(a, b); }
+MWS_INLINE Floats sqrt(Floats a) { return vsqrtq_f32(a); }
+MWS_INLINE Floats min(Floats a, Floats b) { return vminq_f32(a, b); }
+MWS_INLINE Floats max(Floats a, Floats b) { return vmaxq_f32(a, b); }
 #else
 MWS_INLINE Real sqrt(Real a) { return __builtin_sqrt(a); }
 MWS_INLINE Real min(Real a, Real b) { return a < b ? a : b; }
 MWS_INLINE Real max(Real a, Real b) { return a > b ? a : b; }
+MWS_INLINE Floats sqrt(Floats a) { return __builtin_sqrtf(a); }
+MWS_INLINE Floats min(Floats a, Floats b) { return a < b ? a : b; }
+MWS_INLINE Floats max(Floats a, Floats b) { return a > b ? a : b; }
 #endif
+
+/// Keeps the compiler from loading the value again for each of its uses.
+template <class Register>
+MWS_INLINE void keep_in_register([[maybe_unused]] Register& value) {
+#if defined(MWS_X86)
+    __asm__("" : "+v"(value));
+#endif
+}
 
 /// a * b + c.
 #if defined(MWS_X86) && defined(__FMA__)

@@ -13,14 +13,21 @@ Vector row_of(const Rows& rows, std::size_t row) {
     return {first, first + rows.shape(1)};
 }
 
+/// At most so many.
+std::vector<Vector> batch_from(const Rows& rows, std::size_t first, std::size_t count) {
+    std::vector<Vector> batch;
+    while (first < rows.shape(0) && batch.size() < count) {
+        batch.push_back(row_of(rows, first++));
+    }
+    return batch;
+}
+
 void score_rows(const Likelihood& likelihood, const Rows& rows, const Detail& detail, auto take) {
     const nb::gil_scoped_release released;
-    for (std::size_t row = 0; row < rows.shape(0); likelihood.cpu().pulse()) {
-        std::vector<Vector> batch;
-        while (row < rows.shape(0) && batch.size() < likelihood.batch_size()) {
-            batch.push_back(row_of(rows, row++));
-        }
-        std::ranges::for_each(likelihood.evaluate_many(batch, detail), take);
+    for (std::size_t row = 0; row < rows.shape(0); row += likelihood.batch_size()) {
+        std::ranges::for_each(
+            likelihood.evaluate_many(batch_from(rows, row, likelihood.batch_size()), detail), take);
+        likelihood.cpu().pulse();
     }
 }
 
@@ -78,8 +85,15 @@ nb::tuple values_and_gradients(const Rows& rows, auto score) {
 nb::tuple log_likelihoods(Engine& engine, const Rows& rows, double tolerance, bool with_priors) {
     const auto likelihood = engine.likelihood();
     const double scale = likelihood->log_scale();
+    std::vector<Gradient> batch;
+    std::size_t row = 0;
     return values_and_gradients(rows, [&](const Vector& vector, std::span<double> derivatives) {
-        const Gradient gradient = likelihood->gradient(vector, tolerance);
+        if (const std::size_t size = likelihood->batch_size(); rows.shape(0) == 1) {
+            batch = {likelihood->gradient(vector, tolerance)};
+        } else if (row % size == 0) {
+            batch = likelihood->gradient_many(batch_from(rows, row, size), tolerance);
+        }
+        const Gradient& gradient = batch[row++ % likelihood->batch_size()];
         if (gradient.result.failed()) {
             return -std::numeric_limits<double>::infinity();
         }
@@ -99,6 +113,24 @@ nb::object star_memberships(Engine& engine, const Vector& vector) {
     const auto likelihood = engine.likelihood();
     return array_of(without_gil([&] { return likelihood->memberships(vector); }),
                     {likelihood->star_count(), likelihood->component_names().size()});
+}
+
+Device checked_device(Engine& engine, std::optional<std::size_t> platform,
+                      std::optional<std::size_t> number, bool takes_all_work) {
+    const Likelihood& own = engine.model().likelihood();
+    const auto watched = own.cpu().watched(on_ctrl_c());
+    return without_gil([&] {
+        Device device = open_device(own, platform, number, takes_all_work);
+        std::ignore = own.computed_with({.cpu = watched, .device = device.backend})->check_device();
+        // A forked child must not call the driver, even to let go of the device.
+        device.backend = {device.backend.get(), [kept = new std::shared_ptr(device.backend),
+                                                 creator = device.process](auto*) {
+                              if (platform::process_id() == creator) {
+                                  delete kept;
+                              }
+                          }};
+        return device;
+    });
 }
 
 /// A density function's globals may hold its survey. The garbage collector can free that cycle only
@@ -124,20 +156,38 @@ Cpu fork_safe_cpu(const std::optional<std::string>& path, std::optional<unsigned
             }};
 }
 
-Engine::Engine(Maker make, nb::object description, Cpu cpu)
+Engine::Engine(Maker make, nb::object description, Cpu cpu,
+               std::shared_ptr<kernels::Backend> device)
     : make_(std::move(make)),
       description_(std::move(description)),
-      model_(make_(description_, std::move(cpu))) {}
+      model_(make_(description_, {.cpu = std::move(cpu), .device = std::move(device)})) {}
 
-Engine Engine::with_model(nb::object description) {
-    return {make_, std::move(description), model().likelihood().settings().cpu};
+Engine Engine::with_model(nb::object description, const Device* device) {
+    return {
+        make_, std::move(description), model().likelihood().settings().cpu,
+        device != nullptr && device->process == platform::process_id() ? device->backend : nullptr};
+}
+
+Engine Engine::for_sampling(const Rows& likely, const Rows& ranges) {
+    std::vector<Interval> intervals;
+    intervals.reserve(ranges.shape(0));
+    for (std::size_t row = 0; row < ranges.shape(0); ++row) {
+        intervals.push_back({ranges(row, 0), ranges(row, 1)});
+    }
+    const std::unique_ptr<Likelihood> own = likelihood();
+    Engine other = *this;
+    other.sampled_ = without_gil([&] {
+        return own->for_sampling(batch_from(likely, 0, likely.shape(0)), intervals)
+            ->computed_with(model_->likelihood().settings());
+    });
+    return other;
 }
 
 const FitModel& Engine::model() {
     if (process_ != platform::process_id()) {
         kernels::CpuBackend& cpu = model_->likelihood().cpu();
-        model_ =
-            make_(description_, fork_safe_cpu(std::string(cpu.path().name), cpu.pool().size()));
+        model_ = make_(description_,
+                       {.cpu = fork_safe_cpu(std::string(cpu.path().name), cpu.pool().size())});
         process_ = platform::process_id();
     }
     return *model_;
@@ -145,7 +195,9 @@ const FitModel& Engine::model() {
 
 std::unique_ptr<Likelihood> Engine::likelihood(const std::string& quadrature) {
     const Likelihood& own = model().likelihood();
-    return own.computed_with({quadrature_named(quadrature), own.cpu().watched(on_ctrl_c())});
+    return (sampled_ ? *sampled_ : own)
+        .computed_with(
+            {quadrature_named(quadrature), own.cpu().watched(on_ctrl_c()), own.settings().device});
 }
 
 void bind_engine(nb::module_& module) {
@@ -154,7 +206,13 @@ void bind_engine(nb::module_& module) {
     const std::array<PyType_Slot, 2> slots{
         {{Py_tp_traverse, reinterpret_cast<void*>(traverse_engine)}, {}}};
     nb::class_<Engine> engine(module, "Engine", nb::type_slots(slots.data()));
-    engine.def("with_model", &Engine::with_model)
+    nb::class_<Device>(module, "Device").def("name", [](const Device& self) {
+        return self.process == platform::process_id() ? std::optional(self.name) : std::nullopt;
+    });
+    module.def("list_devices", list_devices);
+    engine.def("with_model", &Engine::with_model, nb::arg(), nb::arg().none())
+        .def("for_sampling", &Engine::for_sampling)
+        .def("open_device", checked_device, nb::arg().none(), nb::arg().none(), nb::arg())
         .def("cpu_path",
              [](Engine& self) { return std::string(self.model().likelihood().cpu().path().name); })
         .def("log_scale", [](Engine& self) { return self.model().likelihood().log_scale(); })

@@ -176,8 +176,8 @@ nb::tuple workunit_engine(const nb::dict& model, const StarRows& rows, const std
         made.warn_of_misfit(warn);
         return made;
     });
-    const auto make = [evaluator, stars](nb::handle description, Cpu other) {
-        return fit_model_of(evaluator.with_settings({.cpu = std::move(other)}), *stars,
+    const auto make = [evaluator, stars](nb::handle description, EvaluatorSettings settings) {
+        return fit_model_of(evaluator.with_settings(std::move(settings)), *stars,
                             parameters_of(nb::cast<nb::dict>(description)));
     };
     return nb::make_tuple(Engine(make, model, cpu), warnings);

@@ -22,6 +22,8 @@ void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) 
     } catch (const InputError& error) {
         // Formatting tolerates the bytes that a message may quote from a file.
         PyErr_Format(error_class("InputError").ptr(), "%s", error.what());
+    } catch (const kernels::BackendError& error) {
+        PyErr_Format(error_class("DeviceError").ptr(), "%s", error.what());
     }
 }
 

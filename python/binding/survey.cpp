@@ -110,8 +110,8 @@ nb::tuple survey_engine(const nb::tuple& description, const Rows& rows,
         made.warn_of_misfit(warn);
         return made;
     });
-    const auto make = [evaluator](nb::handle other_model, Cpu other_cpu) {
-        return fit_model_of(evaluator.with_cpu(std::move(other_cpu))
+    const auto make = [evaluator](nb::handle other_model, EvaluatorSettings settings) {
+        return fit_model_of(evaluator.with_settings(std::move(settings))
                                 .with_model(survey_of(nb::cast<nb::tuple>(other_model))));
     };
     return nb::make_tuple(

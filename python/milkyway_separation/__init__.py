@@ -16,9 +16,9 @@ from .coordinates import (
     magnitude_at,
     stripe_to_galactic,
 )
-from .errors import InputError, InputWarning
+from .errors import DeviceError, InputError, InputWarning
 from .footprints import Boxes, Circles, Map, Mask, Polygon
-from .likelihood import Likelihood
+from .likelihood import Likelihood, list_devices
 from .model import Area, Background, Mock, Model, Parameter, Range, SearchRange, Stream
 from .posterior import Posterior
 from .results import (
@@ -49,6 +49,7 @@ __all__ = [
     "ComparedFit",
     "CompletenessTable",
     "Component",
+    "DeviceError",
     "Field",
     "Fit",
     "Goodness",
@@ -79,6 +80,7 @@ __all__ = [
     "equatorial_to_galactic",
     "galactic_to_stripe",
     "init",
+    "list_devices",
     "magnitude_at",
     "read_sdss",
     "read_stars",

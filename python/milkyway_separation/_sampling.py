@@ -41,6 +41,12 @@ class Whitening:
         """Returns the free values of a point, or of rows of points."""
         return floats(self._least + self._width * self._shares(points))
 
+    def ranges(self, sigmas: float) -> Floats:
+        """Returns rows of min and max, which reach so far along each unbounded value."""
+        reach = np.outer(np.linalg.norm(self._stretch, axis=1), [-sigmas, sigmas])
+        shares = (1 + np.tanh((self._middle[:, None] + reach) / 2)) / 2
+        return floats(self._least[:, None] + self._width[:, None] * shares)
+
     def pulled_back(self, density: LogDensity) -> LogDensity:
         """Returns the same distribution over the points, which includes the Jacobian."""
 

@@ -12,5 +12,9 @@ class ForeignFormat(InputError):
         return str(self.args[0])
 
 
+class DeviceError(RuntimeError):
+    """No OpenCL device can be used, or the one in use failed."""
+
+
 class InputWarning(UserWarning):
     """Input looks doubtful, but was used."""

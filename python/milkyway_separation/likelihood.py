@@ -26,6 +26,11 @@ Table: TypeAlias = dict[str, NDArray[Any]]
 _Self = TypeVar("_Self", bound="Likelihood")
 
 
+def list_devices() -> str:
+    """Returns the OpenCL platforms and devices, as the program's --list-devices shows them."""
+    return _core.list_devices()
+
+
 class Likelihood(ABC):
     """A model with its stars, which is a `Workunit` or a `Survey`. It never changes.
 
@@ -34,8 +39,8 @@ class Likelihood(ABC):
     score also take an array with one vector a row.
 
     `quadrature="full"` visits every cell of a workunit's grid, or every star of a survey.
-    `tolerance` is the error to aim for in a workunit's search_likelihood, not in ln L. A survey
-    has only one accuracy.
+    `tolerance` is the error to aim for in search_likelihood, not in ln L. One that allows 0.1 in
+    ln L lets a survey use single precision.
 
     Computing releases the GIL, and Ctrl-C stops it. Threads may share the object, and it can be
     pickled.
@@ -43,6 +48,7 @@ class Likelihood(ABC):
 
     #: These are the files that the stars and the sky came from, which no output may replace.
     _inputs: tuple[Path, ...] = ()
+    _device: _core.Device | None = None
 
     @property
     @abstractmethod
@@ -110,6 +116,33 @@ class Likelihood(ABC):
     def cpu_path(self) -> str:
         """This names the instruction set in use."""
         return self._engine.cpu_path()
+
+    @property
+    def device(self) -> str | None:
+        """This names the OpenCL device that `on_device` opened."""
+        return self._device.name() if self._device else None
+
+    def on_device(
+        self: _Self, device: int | None = None, platform: int | None = None, *, force: bool = False
+    ) -> _Self:
+        """Returns the model on an OpenCL device, after checking that against the CPU.
+
+        The device takes values, a search, and gradients that have a `tolerance`, as a sampler's
+        do. For a survey it works in single precision, and leaves to the CPU all that needs doubles:
+        a Python density, the full quadrature, and a fit's choice of clumps. Models that come from
+        this one keep it, but a pickle, a `copy` or a forked process computes on the CPU. It raises
+        DeviceError if none will do.
+
+        Args:
+            device: With `platform`, these are the numbers of `list_devices`. The default is the
+                best one.
+            force: The device also takes single gradients that are too small to gain from it.
+        """
+        for name, number in (("device", device), ("platform", platform)):
+            check_range(name, number or 0, 0, 1000)
+        other = self.with_values()
+        other._device = self._engine.open_device(platform, device, bool(force))
+        return other
 
     def _rows(self, values: Values) -> tuple[Floats, int | slice]:
         """Returns one vector a row, and the index that gives results the caller's shape."""

@@ -1,21 +1,69 @@
 """Samplers and optimisers want a likelihood of the free values alone, within their bounds."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from string import digits
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Bounds, Floats, Names, Values, check_range, floats, listed
-from ._core import EXACT_TOLERANCE
-from ._sampling import Whitening, run_nuts
-from .errors import InputError
+from ._core import EXACT_TOLERANCE, Engine
+from ._sampling import LogDensity, Whitening, run_nuts
+from .errors import InputError, InputWarning
 from .likelihood import Likelihood
+from .model import Parameter
 from .results import Fit
 
 #: In sampling, a workunit's lattice may err by so much in ln L. Its differences err far less.
 _SAMPLING_ERROR = 2
+#: A survey's chains share one plan. It is made for so many draws from the fit's normal posterior,
+#: so widened, and serves within so many of its sigmas.
+_PLANNED_DRAWS, _PLANNED_WIDTH, _PLANNED_SIGMAS = 16, 1.5, 10
+#: Among so many of the final draws, that plan's errors in ln L may have so much scatter.
+_CHECKED_DRAWS, _CHECKED_SCATTER = 8, 0.3
+#: A halo's bounds must leave this factor to spare, for its mirror image to lie within them.
+_MIRRORED_REACH = 1.5
+
+
+def _distinct_range(row: Parameter, rows: Sequence[Parameter], mirrors: bool) -> float:
+    """The width of the bounds, or for a halo's turn a width that holds every shape once.
+
+    Chains that wandered among the copies of a shape would never agree. Half a turn gives the same
+    shape with the opposite tilt. If the halo `mirrors`, a quarter gives it with 1 / p.
+    """
+    if not (row.wraps and row.name == f"{row.component}.turn"):
+        return row.max - row.min
+    tilt = next((other for other in rows if other.name == f"{row.component}.tilt"), None)
+    if tilt:
+        return 180 if tilt.wraps or tilt.min == -tilt.max else 360
+    return 90 if mirrors else 180
+
+
+def _mirrors(subject: Likelihood, component: str) -> bool:
+    """Whether a halo's values are free to follow when p becomes 1 / p, which rescales them."""
+    rescaled = ("p", "q", "q_outer", "radius", "breaks", "ln_density")
+    rows = [
+        (at, row)
+        for at, row in enumerate(subject.parameters)
+        if row.name.removeprefix(f"{component}.").rstrip(digits) in rescaled
+    ]
+    p = next((row for _, row in rows if row.name.endswith(".p")), None)
+    if p is None or not all(row.free for _, row in rows):
+        return False
+    # A prior has a slope at one bound or the other.
+    ends = np.tile(subject.vector, (2, 1))
+    places = [at for at, _ in rows]
+    ends[:, places] = np.transpose([(row.min, row.max) for _, row in rows])
+    if subject.log_prior_and_gradient(ends)[1][:, places].any():
+        return False
+    reach = _MIRRORED_REACH * max(p.value, 1 / p.value)
+    return all(
+        row.name.endswith(".ln_density") or row.min * reach <= row.value <= row.max / reach
+        for _, row in rows
+    )
 
 
 class Posterior:
@@ -32,7 +80,8 @@ class Posterior:
         indices: The places of the free values in a whole vector.
         start: The free values of the start, moved into the bounds.
         bounds: Rows of min and max. A workunit's axis that may point anywhere has half a turn in
-            each of theta and phi, around the start, which holds every direction once.
+            each of theta and phi, around the start, which holds every direction once. Likewise, a
+            halo's free turn has the narrowest of 90, 180 and 360 degrees that holds every shape.
     """
 
     def __init__(
@@ -62,8 +111,18 @@ class Posterior:
         self.indices = np.flatnonzero(least < most)
         self.names = [rows[index].name for index in self.indices]
         self.start: Floats = self._vector[self.indices]
-        shift = np.where(wraps, self._vector - (least + most) / 2, 0)
-        self.bounds: Floats = np.column_stack([least + shift, most + shift])[self.indices]
+        reach = (
+            floats(
+                [
+                    _distinct_range(row, rows, row.wraps and _mirrors(self._begun, row.component))
+                    for row in rows
+                ]
+            )
+            / 2
+        )
+        about = np.column_stack([self._vector - reach, self._vector + reach])
+        bounds_of_all = np.where(wraps[:, None], about, np.column_stack([least, most]))
+        self.bounds: Floats = bounds_of_all[self.indices]
 
     @cached_property
     def _optimum(self) -> Fit:
@@ -100,10 +159,13 @@ class Posterior:
         return scores[()]
 
     def _with_gradient(
-        self, free_values: ArrayLike, tolerance: float = EXACT_TOLERANCE
+        self,
+        free_values: ArrayLike,
+        tolerance: float = EXACT_TOLERANCE,
+        engine: Engine | None = None,
     ) -> tuple[Any, Floats]:
         rows, asked = self._subject._rows(self.vector(free_values))
-        scores, derivatives = self._subject._engine.gradients(rows, tolerance, True)
+        scores, derivatives = (engine or self._subject._engine).gradients(rows, tolerance, True)
         return scores[asked], derivatives[asked][..., self.indices]
 
     def cost(self, free_values: ArrayLike) -> tuple[float | Floats, Floats]:
@@ -137,13 +199,36 @@ class Posterior:
         """
         check_range("draws", draws, 1)
         tolerance = min(1e-4, _SAMPLING_ERROR / self._subject._engine.log_scale())
-        return run_nuts(
-            partial(self._with_gradient, tolerance=tolerance),
+        density = partial(self._with_gradient, tolerance=tolerance, engine=self._sampling_engine())
+        data = run_nuts(
+            density,
             self._whitening,
             self.names,
             **{"draws": draws, "tune": tune, "chains": chains, "seed": seed, "progress_bar": False}
             | options,
         )
+        if options.get("blocking", True):
+            self._check_plan(data, density)
+        return data
+
+    def _sampling_engine(self) -> Engine:
+        points = np.random.default_rng(1).normal(size=(_PLANNED_DRAWS // 2, len(self.names)))
+        likely = self._whitening.values(_PLANNED_WIDTH * np.concatenate([points, -points]))
+        ranges = np.column_stack([self._vector, self._vector])
+        ranges[self.indices] = self._whitening.ranges(_PLANNED_SIGMAS)
+        return self._subject._engine.for_sampling(self.vector(likely), ranges)
+
+    def _check_plan(self, data: Any, density: LogDensity) -> None:
+        draws = np.column_stack([np.ravel(data.posterior[name]) for name in self.names])
+        checked = draws[:: max(1, len(draws) // _CHECKED_DRAWS)]
+        scatter = np.std(floats([density(draw)[0] for draw in checked]) - self(checked))
+        if not scatter <= _CHECKED_SCATTER:
+            warnings.warn(
+                f"the chains went so far from the fit that their ln L errs by {scatter:.1f}; hold "
+                "the values that the stars hardly measure, or sample from a better fit",
+                InputWarning,
+                stacklevel=3,
+            )
 
     # A pickle goes through the constructor, so that it depends on little that is private.
     def __reduce__(

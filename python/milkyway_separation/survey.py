@@ -254,7 +254,7 @@ class Survey(Likelihood):
 
     def _make_engine(self) -> _core.Engine:
         first: _core.Engine = self._prepared[0]
-        return first.with_model(self._description())
+        return first.with_model(self._description(), self._device)
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -316,6 +316,7 @@ class Survey(Likelihood):
             _known=self._known,
         )
         other._inputs = tuple({*self._inputs, *other._inputs})
+        other._device = self._device
         return other
 
     def _counted_stars(self) -> tuple[Floats, Any, int]:

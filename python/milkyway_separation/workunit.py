@@ -98,7 +98,6 @@ class Workunit(Likelihood):
         self._shared, misfits = _core.workunit_engine(
             model.to_dict(), self._stars, source, *options
         )
-        self._engine = self._shared
         for message in misfits if source else ():
             warnings.warn(message, InputWarning, stacklevel=3)
 
@@ -131,6 +130,7 @@ class Workunit(Likelihood):
         other = Workunit.__new__(Workunit)
         other._set_up(self._model, stars, self._options, "the catalogue")
         other._inputs += self._inputs
+        other._device = self._device
         return other
 
     def _with(self, vector: list[float], bounds: Bounds, fix: Names, free: Names) -> Workunit:
@@ -147,7 +147,7 @@ class Workunit(Likelihood):
             other._options, other._shared = self._options, self._shared
         else:
             other._set_up(model, self._stars, self._options)
-        other._inputs = self._inputs
+        other._inputs, other._device = self._inputs, self._device
         return other
 
     @cached_property
@@ -156,7 +156,7 @@ class Workunit(Likelihood):
         return dict(zip(self._model.names, self._model.vector, strict=True))
 
     def _make_engine(self) -> _core.Engine:
-        return self._shared.with_model(self._model.to_dict())
+        return self._shared.with_model(self._model.to_dict(), self._device)
 
     def _fit_start(self) -> Floats:
         return floats(_core.fit_start(self._model.to_dict()))

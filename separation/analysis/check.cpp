@@ -161,7 +161,8 @@ private:
                     own = (random.chance(0.5) ? 1 : -1) / std::sqrt(1 + own);
                 });
             }
-            const survey::PatchSums drawn = modes.field(amplitudes, cpu.path());
+            survey::PatchSums drawn;
+            modes.write_field(amplitudes, drawn, cpu.path());
             for (std::size_t at = 0; at < draws.size() * size; ++at) {
                 draws[at / size][at % size].at[draw] = drawn[at / size][0].at[at % size];
             }

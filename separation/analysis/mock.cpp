@@ -111,7 +111,7 @@ struct MockCell {
     /// Two sides run from 0 to 1 across the piece, and the third is the depth.
     using Point = std::array<double, 3>;
 
-    const ComponentDensity* density;
+    const SeenDensity* density;
     std::size_t component;
     const Piece* piece;
     const Shell* shell;
@@ -145,7 +145,7 @@ struct Probe {
     }
 
     /// Lines from `used` on repeat the first.
-    void look(const ComponentDensity& density, const kernels::CpuPath& path, std::size_t rows,
+    void look(const SeenDensity& density, const kernels::CpuPath& path, std::size_t rows,
               std::size_t used) {
         for (std::size_t line = used; line < LineValues::size; ++line) {
             lines.set(line, lines[0]);
@@ -153,9 +153,7 @@ struct Probe {
                 set_distance(row, line, r[row].at[0], ln_r[row].at[0]);
             }
         }
-        const std::unique_ptr<Sightlines> sightlines = density.sightlines(path, 0);
-        sightlines->aim(lines);
-        sightlines->at_points({{r.data(), rows}, {ln_r.data(), rows}}, densities.data());
+        density.at_points(path, lines, {{r.data(), rows}, {ln_r.data(), rows}}, densities.data());
     }
 
     [[nodiscard]] double volume_at(std::size_t row, std::size_t line) const {
@@ -383,8 +381,7 @@ private:
                     add_shells(survey, sky, index, spread, nullptr);
                 const auto& pieces = pieces_.emplace_back(first_pieces(sky.region(index)));
                 for (std::size_t component = 0; component < survey.components.size(); ++component) {
-                    const ComponentDensity* const density =
-                        densities_[first_density + component].get();
+                    const SeenDensity* const density = densities_[first_density + component].get();
                     if (density == nullptr) {
                         continue;
                     }
@@ -610,7 +607,7 @@ private:
     std::uint64_t passes_ = 0;
     std::shared_ptr<kernels::CpuBackend> cpu_;
     // The cells point into these.
-    std::vector<std::unique_ptr<ComponentDensity>> densities_;
+    std::vector<std::unique_ptr<SeenDensity>> densities_;
     std::deque<std::vector<TracerSky>> skies_;
     std::deque<LuminosityFunction> spreads_;
     std::deque<Shell> shells_;

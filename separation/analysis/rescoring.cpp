@@ -108,7 +108,7 @@ void check_optimum(const FitModel& model, const FitReport& found, bool settled,
     if (!settled && !ample) {
         return;
     }
-    ClimbGoal goal = model.final_climb(found.vector.size());
+    ClimbGoal goal = model.final_climb(found.vector, found.survey);
     goal.polish.max_evaluations = test_evaluations;
     const Polished top = polish(problem, found.vector, goal.polish, pulse);
     const double leeway = std::max(least_leeway, leeway_in_settled_gains * goal.settled_gain);

@@ -36,8 +36,9 @@ constexpr std::uint64_t significance_evaluations = 8;
 
 /// With all densities scaled to the number of stars, if they are free and far from it.
 Survey scaled_to_the_stars(const Evaluator& evaluator, const Survey& model) {
-    const Vector expected =
-        evaluator.with_model(without_clumps(model)).evaluate(vector_of(model)).expected_stars;
+    const Vector expected = evaluator.with_model(without_clumps(model))
+                                .evaluate(vector_of(model), Quadrature::fast)
+                                .expected_stars;
     const double shift = std::log(evaluator.catalogue().total_weight() /
                                   std::accumulate(expected.begin(), expected.end(), 0.0));
     Survey scaled = model;
@@ -72,8 +73,14 @@ public:
     [[nodiscard]] ParameterTable parameters() const override { return evaluator_.parameters(); }
     [[nodiscard]] FitSettings usual_settings() const override { return survey::usual_settings(); }
     [[nodiscard]] std::string digest() const override { return digest_of(evaluator_); }
-    [[nodiscard]] ClimbGoal final_climb(std::size_t values) const override {
-        return climb_goal(std::max(optimum_gain, gain_of_a_value * static_cast<double>(values)));
+    [[nodiscard]] ClimbGoal final_climb(const Vector& vector,
+                                        const Outline& outline) const override {
+        ClimbGoal goal = climb_goal(
+            std::max(optimum_gain, gain_of_a_value * static_cast<double>(vector.size())));
+        // With choices, a rough climb is in doubles already.
+        goal.polish.accuracy =
+            evidence_.has_choices(model_at(vector, outline)) ? Accuracy::rough : Accuracy::exact;
+        return goal;
     }
     [[nodiscard]] Curvature curvature(const Outline& outline) const override {
         return outline && has_clumps(outline->clumps) ? Curvature::fisher : Curvature::forward;
@@ -103,13 +110,13 @@ public:
 
     [[nodiscard]] Problem problem_at(const Vector& vector, const Outline& outline,
                                      Accuracy accuracy, const Pulse& pulse) const override {
-        return problem_of(evaluator_.for_search(model_at(vector, outline)), accuracy, pulse);
+        return problem_of(for_last_climb(model_at(vector, outline)), accuracy, pulse);
     }
 
     [[nodiscard]] Outline adapted(const Vector& vector, const Outline& outline,
                                   const Pulse& pulse) const override {
         const std::optional<Survey> model = evidence_.adapted(
-            as_survey(vector, outline, pulse),
+            as_survey(vector, outline, pulse).in_doubles(),
             std::max(adapted_gain, adapted_gain_of_a_value * static_cast<double>(vector.size())));
         return model ? Outline(outline_of(*model, pinned_.components.size())) : std::nullopt;
     }
@@ -147,7 +154,7 @@ public:
     void score(FitReport& report, const Pulse& pulse) const override {
         const Evaluator fitted = as_survey(report.vector, report.survey, pulse);
         require_agreement(fitted);
-        const Result result = fitted.evaluate(report.vector);
+        const Result result = fitted.evaluate(report.vector, fitted.settings().quadrature);
         report.search_likelihood = result.search_likelihood;
         for (const double share : result.shares) {
             report.star_counts.push_back(share * static_cast<double>(report.star_count));
@@ -216,6 +223,13 @@ public:
     }
 
 private:
+    /// The choice of clumps and smoothness is among discrete values. The rounding of floats could
+    /// tip it, and back ends would then end far apart.
+    [[nodiscard]] Evaluator for_last_climb(const Survey& model) const {
+        return (evidence_.has_choices(model) ? evaluator_.in_doubles() : evaluator_)
+            .for_search(model);
+    }
+
     void add_significance(FitReport& report, const Pulse& pulse) const {
         const Survey model = model_at(report.vector, report.survey);
         Vector significance(model.components.size(), std::numeric_limits<double>::quiet_NaN());
@@ -227,7 +241,7 @@ private:
         }
         if (!streams.empty()) {
             for (std::size_t at = 0;
-                 const Outcome& outcome : Standing(evaluator_, evidence_, model, pulse)
+                 const Outcome& outcome : Standing(evaluator_.in_doubles(), evidence_, model, pulse)
                                               .without(streams, significance_evaluations, pulse)) {
                 significance[streams[at++]] = -outcome.evidence;
             }

@@ -24,7 +24,7 @@ target_compile_definitions(mws_commands PRIVATE
 add_library(mws_no_devices OBJECT EXCLUDE_FROM_ALL devices/emit_il_absent.cpp devices/gpu_absent.cpp)
 target_link_libraries(mws_no_devices PUBLIC mws_commands)
 if(MWS_OPENCL)
-    add_library(mws_devices OBJECT devices/gpu.cpp devices/gpu_check.cpp)
+    add_library(mws_devices OBJECT devices/gpu.cpp)
     target_link_libraries(mws_devices PUBLIC mws_commands mws_cl)
     if(MWS_IL)
         target_sources(mws_devices PRIVATE devices/emit_il.cpp)

@@ -51,7 +51,7 @@ struct ValidateOptions {
     }
     [[nodiscard]] ResultTolerance allowed() const {
         const double search = tolerance.value_or(1e-7);
-        return {search, component_leeway * search, component_leeway * search};
+        return {search, component_leeway * search, component_leeway * search, !tolerance};
     }
 };
 
@@ -75,8 +75,10 @@ void add_validate_options(OptionTable& table, ValidateOptions& options) {
     table.section("Validation:");
     table.add_integer({"rescore", 0, "N", "rows to score again (default: 1 in 200, at least 5)"},
                       options.rescored, 1, most);
-    table.add_real({"tolerance", 0, "X", "allowed in a row's search_likelihood (default 1e-7)"},
-                   options.tolerance, 0);
+    table.add_real(
+        {"tolerance", 0, "X",
+         "allowed in a row's search_likelihood (default 1e-7, or for a survey what floats need)"},
+        options.tolerance, 0);
     table.add_text({"only", 0, "TEXT", "for FOLDER: the cases whose names contain this"},
                    options.only);
     table.add_flag({"small", 0, "", "for FOLDER: leave out the cases marked large"}, options.small);

@@ -21,6 +21,15 @@ Quadrature quadrature_named(std::string_view name) {
     throw InputError(fmt::format("unknown quadrature '{}': choose fast or full", name));
 }
 
+std::vector<Gradient> Likelihood::gradient_many(std::span<const Vector> vectors,
+                                                double tolerance) const {
+    std::vector<Gradient> gradients;
+    for (const Vector& vector : vectors) {
+        gradients.push_back(gradient(vector, tolerance));
+    }
+    return gradients;
+}
+
 void Likelihood::set_settings(EvaluatorSettings settings) {
     settings_ = std::move(settings);
     if (!settings_.cpu) {

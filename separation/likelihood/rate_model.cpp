@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <limits>
 
-#include "separation/model/densities/as_seen.hpp"
 #include "separation/model/parameters/values.hpp"
 
 namespace mws::survey {
+namespace {
+
+FeatureScale finer_of(const FeatureScale& a, const FeatureScale& b) {
+    return {
+        std::min(a.angle, b.angle),
+        std::min(a.depth, b.depth),
+        {std::min(a.distances.min, b.distances.min), std::max(a.distances.max, b.distances.max)},
+        std::max(a.log_peak, b.log_peak),
+        std::min(a.gap, b.gap),
+        a.cusp || b.cusp,
+        a.uneven || b.uneven,
+        a.kink_on_plane || b.kink_on_plane,
+        std::max({a.greatest_depth, b.greatest_depth, a.depth, b.depth})};
+}
+
+}  // namespace
 
 RateModel::RateModel(const Catalogue& own_catalogue, const Survey& own_model)
     : catalogue(own_catalogue),
@@ -33,10 +48,9 @@ RateModel::RateModel(const Catalogue& own_catalogue, const Survey& own_model)
 
 void RateModel::add_seen(std::size_t field, std::size_t component, std::size_t magnitude_row) {
     const Component& own = model.components[component];
-    SeenComponent& made =
-        seen_.emplace_back(SeenComponent{density_as_seen(model, own, field), own.values.size()});
-    made.links.reserve(made.slots);
-    for (std::size_t slot = 0; slot < made.slots; ++slot) {
+    SeenComponent& made = seen_.emplace_back(SeenComponent{density_as_seen(model, own, field)});
+    made.links.reserve(own.values.size());
+    for (std::size_t slot = 0; slot < own.values.size(); ++slot) {
         made.links.push_back({slot, first_values[component] + slot, 1});
     }
     if (const auto ratio = own.ratios.find(tracer_name(model, field)); ratio != own.ratios.end()) {
@@ -46,8 +60,18 @@ void RateModel::add_seen(std::size_t field, std::size_t component, std::size_t m
         }
     }
     if (model.fields[field].tracer.fitted_magnitude && !own.kind->contaminant) {
-        made.links.push_back({made.slots++, magnitude_row, 1});
+        made.links.push_back({own.values.size(), magnitude_row, 1});
     }
+}
+
+std::optional<double> RateModel::gaussian_depth(const Population& population,
+                                                std::size_t component) const {
+    const auto& density = seen(population, component).density;
+    std::optional<double> depth = density ? density->gaussian_depth() : std::nullopt;
+    for (const RateModel* const other : others) {
+        depth = std::min(depth, other->gaussian_depth(population, component));
+    }
+    return depth;
 }
 
 std::optional<FeatureScale> RateModel::feature_scale(const Population& population,
@@ -55,12 +79,19 @@ std::optional<FeatureScale> RateModel::feature_scale(const Population& populatio
                                                      const SkyCone& sky_cone) const {
     const auto& density = seen(population, component).density;
     std::optional<FeatureScale> scale = density ? density->feature_scale(sky_cone) : std::nullopt;
-    if (!scale || scale->distances.max < sky_cone.reach.min ||
-        scale->distances.min > sky_cone.reach.max) {
-        return {};
+    if (scale &&
+        (scale->distances.max < sky_cone.reach.min || scale->distances.min > sky_cone.reach.max)) {
+        scale.reset();
     }
-    scale->angle = std::min(scale->angle, finest[component]);
-    scale->depth = std::min(scale->depth, finest[component]);
+    for (const RateModel* const other : others) {
+        if (const auto own = other->feature_scale(population, component, sky_cone)) {
+            scale = finer_of(scale.value_or(*own), *own);
+        }
+    }
+    if (scale) {
+        scale->angle = std::min(scale->angle, finest[component]);
+        scale->depth = std::min(scale->depth, finest[component]);
+    }
     return scale;
 }
 

@@ -6,16 +6,14 @@
 #include <vector>
 
 #include "separation/likelihood/catalogue.hpp"
-#include "separation/model/survey/kind.hpp"
+#include "separation/model/densities/as_seen.hpp"
 
 namespace mws::survey {
 
 /// A component as one tracer sees it.
 struct SeenComponent {
     /// It is null if the tracer does not see the component.
-    std::unique_ptr<ComponentDensity> density;
-    /// How many derivatives its Sightlines give.
-    std::size_t slots = 0;
+    std::unique_ptr<SeenDensity> density;
     /// The derivative by a row of the vector is Σ factor × that of a slot.
     struct Link {
         std::size_t slot;
@@ -33,6 +31,8 @@ struct RateModel {
     const Survey& model;
     /// By component, a bound on its feature scales. It is infinite but for an opaque kind.
     Vector finest;
+    /// The same model at other vectors, for all of which a plan made from this one must hold.
+    std::vector<const RateModel*> others;
     /// The index in the vector of each component's first parameter, and last that of the fields'.
     std::vector<std::size_t> first_values{0};
     /// By field, the indices in the vector of the values that it has.
@@ -54,6 +54,9 @@ struct RateModel {
     [[nodiscard]] const Tracer& tracer_of(const Population& population) const {
         return model.fields[population.sky.fields().front()].tracer;
     }
+    // These two take the most demanding of this vector and the others.
+    [[nodiscard]] std::optional<double> gaussian_depth(const Population& population,
+                                                       std::size_t component) const;
     /// Nothing if the component is negligible in the cone, or within its reach.
     [[nodiscard]] std::optional<FeatureScale> feature_scale(const Population& population,
                                                             std::size_t component,

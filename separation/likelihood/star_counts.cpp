@@ -13,7 +13,7 @@ void add_share(const ClumpTerm& term, const Population& population, std::size_t 
     const ClumpField& field = term.fields[population.number];
     const std::vector<ClumpState::Part>& parts = term.state->tracers[population.number].parts;
     PatchSums own(field.smooth().size());
-    add_counts(parts[component].lines->counts, *parts[component].counts, own, term.cpu.path());
+    add_counts(parts[component].lines->counts, *parts[component].counts, own);
     // Without clumps, the tracer's counts follow the parameters in full.
     const double taken_up = field.amplitudes().empty() ? 0 : 1;
     PatchSums by_own(own.size());

@@ -10,4 +10,3 @@ mws_library(search
     PUBLIC mws_likelihood
     PRIVATE Eigen3::Eigen ${NLOPT_LIBRARY})
 target_include_directories(mws_search SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
-mws_vectorise(mws_search)

@@ -115,6 +115,21 @@ bool Evidence::chooses(const Component& component, const Quantity& quantity) con
                                !own->stream_frame.spline_smoothness.contains(quantity.name)));
 }
 
+bool Evidence::chooses_clumps(const Survey& model) const {
+    return std::ranges::any_of(start_.catalogue().populations(),
+                               [&](const Population& own) { return fits_clumps(model, own); });
+}
+
+bool Evidence::chooses_smoothness(const Survey& model) const {
+    return std::ranges::any_of(model.components, [&](const Component& own) {
+        return chooses(own, own.kind->quantities.front());
+    });
+}
+
+bool Evidence::has_choices(const Survey& model) const {
+    return chooses_clumps(model) || chooses_smoothness(model);
+}
+
 Vector Evidence::ranges(const Survey& model) const {
     const ParameterTable table = parameter_table(model);
     Vector aimed = Neighbourhood(model).drifts();
@@ -215,8 +230,7 @@ double Evidence::summit(const Evaluator& evaluator) const {
 double Evidence::adapt_clumps(Survey& model, const Evaluator& fitted) const {
     const std::deque<Population>& populations = start_.catalogue().populations();
     double gain = 0;
-    if (std::ranges::none_of(populations,
-                             [&](const Population& own) { return fits_clumps(model, own); })) {
+    if (!chooses_clumps(model)) {
         return gain;
     }
     Matrix priors = prior_curvature(fitted.survey(), ranges(fitted.survey()));
@@ -314,9 +328,7 @@ double Evidence::adapt_smoothness(Survey& model, const Evaluator& fitted) const 
 std::optional<Survey> Evidence::adapted(const Evaluator& fitted, double least_gain) const {
     Survey model = fitted.survey();
     double gain = adapt_clumps(model, fitted);
-    if (std::ranges::any_of(model.components, [&](const Component& own) {
-            return chooses(own, own.kind->quantities.front());
-        })) {
+    if (chooses_smoothness(model)) {
         gain += adapt_smoothness(model, fitted);
     }
     // A first guess at the clumps must not stand where the stars have none.

@@ -22,6 +22,8 @@ public:
     /// The model with the clumps that a fit begins with.
     [[nodiscard]] Survey first_guess(Survey model) const;
 
+    /// Whether a fit chooses any of its clumps or smoothness.
+    [[nodiscard]] bool has_choices(const Survey& model) const;
     /// The evaluator's survey is at its optimum. Returns it with likelier clumps and smoothness,
     /// unless those promise less than `least_gain`.
     [[nodiscard]] std::optional<Survey> adapted(const Evaluator& fitted, double least_gain) const;
@@ -29,6 +31,8 @@ public:
 private:
     [[nodiscard]] const Component* given(const Component& component) const;
     [[nodiscard]] bool chooses(const Component& component, const Quantity& quantity) const;
+    [[nodiscard]] bool chooses_clumps(const Survey& model) const;
+    [[nodiscard]] bool chooses_smoothness(const Survey& model) const;
     /// By row, the curvature of the broad priors that stand for the values' ranges.
     [[nodiscard]] Vector ranges(const Survey& model) const;
     /// Minus the logarithm of the prior of what is no value: the kind, the place and the

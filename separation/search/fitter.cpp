@@ -154,8 +154,9 @@ private:
             state_.evaluations += best.evaluations;
         };
         // While the outline may yet change, a rough optimum will do.
-        const ClimbGoal last = model_.final_climb(best.vector.size());
+        const ClimbGoal last = model_.final_climb(best.vector, state_.survey);
         ClimbGoal rough = last;
+        rough.polish.accuracy = Accuracy::rough;
         rough.polish.least_gain = std::max(
             {adapting_gain, adapting_gain_per_value * static_cast<double>(best.vector.size()),
              last.polish.least_gain});
@@ -175,7 +176,8 @@ private:
                                  .front();
             });
         }
-        if (!(best.settled && rough.polish.least_gain == last.polish.least_gain && !changed)) {
+        if (!best.settled || changed || rough.polish.least_gain != last.polish.least_gain ||
+            rough.polish.accuracy != last.polish.accuracy) {
             climb_to(last);
         }
         clock_.cap_history(best.score.search_likelihood());
@@ -218,7 +220,7 @@ private:
             .max_evaluations = twin_evaluations,
             .least_gain = state_.survey ? shoulder_gain : twin_gain,
             .worthwhile = best_value - near_optimum / problem.log_scale(),
-            .steps_to_renew = model_.final_climb(best.size()).polish.steps_to_renew};
+            .steps_to_renew = model_.final_climb(best, state_.survey).polish.steps_to_renew};
         unless_halted([&, pulse = clock_.finishing_pulse()] {
             for (const ComponentRows& component : components_of(problem.table())) {
                 for (const Vector& values :

@@ -157,9 +157,10 @@ void Proposer::offer(Change change, double stars, const Population* population,
     try {
         for (const Population& own : evaluator_.catalogue().populations()) {
             if (population == nullptr || population == &own) {
-                for (const BinSums& sums : evaluator_.clump_grids()
-                                               .of(own, evaluator_.cpu())
-                                               .counts.expected(rate_model, evaluator_.cpu())) {
+                for (const BinSums& sums :
+                     evaluator_.clump_grids()
+                         .of(own, evaluator_.cpu())
+                         .counts.expected(rate_model, {evaluator_.cpu(), Precision::floats})) {
                     expected += sum_of(sums[0]);
                 }
             }

@@ -6,14 +6,13 @@
 #include <numeric>
 #include <utility>
 
-#include "common/branch_free.hpp"
-#include "kernels/vectorised.hpp"
+#include "kernels/cpu_routines.hpp"
 
 namespace mws::survey {
 namespace {
 
 using Pixel = ResidualMap::Pixel;
-using MapSums = ResidualMap::Sums;
+using kernels::rows_at;
 
 /// The filters' widths double from so many cells, up to so many degrees.
 constexpr double narrowest_filter = 1.5;
@@ -34,16 +33,19 @@ double fine_cell_size(const Population& population, double most_cells) {
 }
 
 /// In ln L, when the excess is explained.
-double gain_of(double stars, double expected) {
-    const double floor = expected + least_expected;
-    const double gain = stars * branch_free::log((stars + 1e-9) / floor) - (stars - floor);
-    return stars > floor ? gain : 0;
+Symbol gain_of(Symbol stars, Symbol expected) {
+    const Symbol floor = expected + least_expected;
+    return where_less(floor, stars, stars * log((stars + 1e-9) / floor) - (stars - floor));
 }
 
-void add_sums(MapSums& sum, const MapSums& other) {
-    add_scaled(sum.stars, 1, other.stars);
-    add_scaled(sum.expected, 1, other.expected);
-}
+/// A strip's sums up to each bin. The zeros let a row begin so many bins earlier.
+struct Strip {
+    LineValues no_stars{};
+    LineValues stars;
+    LineValues none_expected{};
+    LineValues expected;
+};
+constexpr std::size_t strip_rows = sizeof(Strip) / sizeof(LineValues);
 
 /// Calls `visit(pixel)` for those within that chord.
 void for_each_near(std::span<const Pixel> pixels, Vec3 middle, double chord, const auto& visit) {
@@ -98,7 +100,10 @@ public:
         const auto steps = static_cast<std::size_t>(2 * std::ceil(0.6 * length_ / width_) + 2);
         const double step = radians(width_) / 2;
         std::vector<const Pixel*> near;
-        std::vector<MapSums> strips(steps);
+        // A strip is two steps wide. A round filter has all its pixels in the first.
+        std::vector<std::vector<kernels::PlacedTerm>> members(steps);
+        std::vector<ResidualMap::Sums> halves(steps);
+        std::vector<Strip> strips(steps - 1);
         for (const Vec3 centre : centres_among(pixels, 0.35 * side, random)) {
             cpu.pulse();
             const auto around = frame_about(
@@ -107,37 +112,41 @@ public:
             for_each_near(pixels, centre, 0.56 * side + (length_ > 0 ? step : 0),
                           [&](const Pixel& pixel) { near.push_back(&pixel); });
             Best& best = bests_.emplace_back();
-            kernels::vectorised(cpu.path(), [&] {
-                MapSums all{};
-                for (std::size_t at = 0; turns == 0 && at < near.size(); ++at) {
-                    add_sums(all, near[at]->sums);
-                }
-                if (turns == 0) {
-                    match(all, frame_about(around.mu_0, centre), best);
-                }
-                for (int turn = 0; turn < turns; ++turn) {
-                    const double angle = std::numbers::pi * turn / turns;
-                    const Vec3 pole =
-                        std::cos(angle) * around.mu_0 + std::sin(angle) * around.mu_90;
-                    const Vec3 along = cross(pole, centre);
-                    std::ranges::fill(strips, MapSums{});
-                    for (const Pixel* const pixel : near) {
-                        const double across =
-                            dot(pixel->direction, pole) / step + static_cast<double>(steps) / 2;
-                        if (across >= 0 && across < static_cast<double>(steps) &&
-                            std::abs(dot(pixel->direction, along)) < side / 2) {
-                            add_sums(strips[static_cast<std::size_t>(across)], pixel->sums);
-                        }
-                    }
-                    for (std::size_t at = 1; at < steps; ++at) {
-                        add_sums(strips[at - 1], strips[at]);
-                        const Vec3 middle = normalised(
-                            centre + (static_cast<double>(at) - static_cast<double>(steps) / 2) *
-                                         step * pole);
-                        match(strips[at - 1], {middle, along, cross(middle, along)}, best);
+            for (int turn = 0; turn < std::max(turns, 1); ++turn) {
+                // With a sine and a cosine here, g++ 12.2 vectorises the pole before it has them.
+                const Vec3 pole = stripe_direction(around, 180.0 * turn / std::max(turns, 1), 0);
+                const Vec3 along = cross(pole, centre);
+                const double middle = static_cast<double>(steps) / 2;
+                std::ranges::for_each(members, [](auto& own) { own.clear(); });
+                for (const Pixel* const pixel : near) {
+                    const double across =
+                        turns == 0 ? 0 : dot(pixel->direction, pole) / step + middle;
+                    if (turns == 0 || (across >= 0 && across < static_cast<double>(steps) &&
+                                       std::abs(dot(pixel->direction, along)) < side / 2)) {
+                        members[static_cast<std::size_t>(across)].push_back(
+                            {rows_at(&pixel->sums)});
                     }
                 }
-            });
+                for (std::size_t at = 0; at < steps; ++at) {
+                    combine(cpu.path(), rows_at(&halves[at]), 2, members[at]);
+                }
+                // Only strips that expect stars are matched.
+                places_.clear();
+                for (std::size_t at = 1; at < steps; ++at) {
+                    Strip& strip = strips[places_.size()];
+                    combine(cpu.path(), rows_at(&strip.stars, 2), 2,
+                            std::array{kernels::PlacedTerm{rows_at(&halves[at - 1])},
+                                       kernels::PlacedTerm{rows_at(&halves[at])}});
+                    if (strip.expected.at[LineValues::size - 1] > 0) {
+                        places_.push_back(static_cast<double>(at) - middle);
+                    }
+                }
+                match(strips, best, cpu.path(), [&](double place) -> kernels::StripeFrame {
+                    const Vec3 own = normalised(centre + place * step * pole);
+                    return turns == 0 ? frame_about(around.mu_0, centre)
+                                      : kernels::StripeFrame{own, along, cross(own, along)};
+                });
+            }
             // Only what may pass is kept, since a small filter has many centres.
             if (std::ranges::all_of(best, [](const auto& own) { return own.gain < 1; })) {
                 bests_.pop_back();
@@ -188,34 +197,34 @@ private:
                                       2));
     }
 
-    void match(const MapSums& sums, const kernels::StripeFrame& frame, Best& best) {
-        if (!(sums.expected.at[LineValues::size - 1] > 0)) {
-            return;
-        }
-        ++matches_;
-        constexpr std::size_t size = LineValues::size;
-        std::array<std::array<double, 2 * size>, 2> padded{};
-        std::ranges::copy(sums.stars.at, &padded[0][size]);
-        std::ranges::copy(sums.expected.at, &padded[1][size]);
-        for (std::size_t depth = 0; depth < filter_depths; ++depth) {
-            const auto within = [&](const auto& all) {
-                return kernels::on_each_line([&, from = size - depths_[depth]](auto bin) {
-                    return std::max(0.0, all[size + bin] - all[from + bin]);
-                });
-            };
-            const LineValues stars = within(padded[0]);
-            const LineValues expected = within(padded[1]);
-            const LineValues gains = kernels::on_each_line([&](auto bin) {
-                const double counted = expected.at[bin] > 2 ? 1 : 0;
-                counts_[depth].at[bin] += counted;
-                sizes_[depth].at[bin] += counted * std::abs(stars.at[bin] - expected.at[bin]) /
-                                         std::sqrt(expected.at[bin] + 1e-9);
-                return gain_of(stars.at[bin], expected.at[bin]);
+    /// The first strips are those at `places_`.
+    void match(std::span<const Strip> strips, Best& best, const kernels::CpuPath& path,
+               const auto& frame_at) {
+        static const kernels::Formula formula =
+            kernels::formula_of([](kernels::Tape& tape) -> kernels::Tape::Results {
+                const Symbol stars = max(tape.point(0, 1) - tape.point(1, 0), 0);
+                const Symbol expected = max(tape.point(0, 3) - tape.point(1, 2), 0);
+                const Symbol gain = gain_of(stars, expected);
+                const Symbol size = abs(stars - expected) / sqrt(expected + 1e-9);
+                return {{{gain, 2, 0},
+                         {stars - expected, 2, 1},
+                         {tape.line(3) + sum(where_less(2, expected, 1)), 3},
+                         {tape.line(4) + sum(where_less(2, expected, size)), 4}}};
             });
-            const std::size_t bin =
-                std::max_element(gains.at, gains.at + grid_.counts.bins().count) - gains.at;
-            if (gains.at[bin] > best[depth].gain) {
-                best[depth] = {gains.at[bin], stars.at[bin] - expected.at[bin], bin, frame};
+        matches_ += static_cast<double>(places_.size());
+        found_.resize(places_.size());
+        for (std::size_t depth = 0; depth < filter_depths; ++depth) {
+            apply(path, formula, places_.size(),
+                  {rows_at(strips.data(), strip_rows),
+                   rows_at(strips[0].no_stars.at + LineValues::size - depths_[depth], strip_rows),
+                   rows_at(found_.data(), 2), rows_at(&counts_[depth]), rows_at(&sizes_[depth])});
+            for (std::size_t at = 0; const auto& [gains, excess] : found_) {
+                const std::size_t bin =
+                    std::max_element(gains.at, gains.at + grid_.counts.bins().count) - gains.at;
+                if (gains.at[bin] > best[depth].gain) {
+                    best[depth] = {gains.at[bin], excess.at[bin], bin, frame_at(places_[at])};
+                }
+                ++at;
             }
         }
     }
@@ -226,6 +235,9 @@ private:
     /// In bins.
     std::array<std::size_t, filter_depths> depths_{};
     std::vector<Best> bests_;
+    /// Of one turn: the strips' steps from its middle, and their gains and excesses.
+    Vector places_;
+    std::vector<std::array<LineValues, 2>> found_;
     double matches_ = 0;
     /// By depth, the number of residuals and the sum of their sizes.
     std::array<LineValues, filter_depths> counts_{};
@@ -248,7 +260,7 @@ FineGrid::FineGrid(const ClumpGrid& coarse, const Survey& survey, double most_ce
 
 ResidualMap::ResidualMap(const FineGrid& grid, const ClumpTerm& term, bool with_clumps)
     : grid_(grid) {
-    const PatchSums expected = grid.counts.expected(term.rate_model, term.cpu);
+    const PatchSums expected = grid.counts.expected(term.rate_model, term.hardware);
     const ClumpField& field = term.fields[grid.cells.population().number];
     const std::vector<Cells::Cell>& cells = grid.cells.all();
     std::vector<std::size_t> order(cells.size());
@@ -335,7 +347,7 @@ std::pair<double, double> ResidualMap::best_reach(
     double stars = 0;
     double expected = 0;
     for (std::size_t at = 0; at < steps; ++at) {
-        const double gain = gain_of(stars += sums[at][0], expected += sums[at][1]);
+        const double gain = gain_of(stars += sums[at][0], expected += sums[at][1]).plain();
         best = gain > best.second ? std::pair{step * static_cast<double>(at + 1), gain} : best;
     }
     return best;

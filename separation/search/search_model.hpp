@@ -44,8 +44,8 @@ public:
                                           const Pulse& /*pulse*/) const {
         return {};
     }
-    /// For a vector of that length.
-    [[nodiscard]] virtual ClimbGoal final_climb(std::size_t values) const = 0;
+    [[nodiscard]] virtual ClimbGoal final_climb(const Vector& vector,
+                                                const Outline& outline) const = 0;
     [[nodiscard]] virtual Curvature curvature(const Outline& outline) const = 0;
 };
 

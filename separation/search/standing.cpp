@@ -137,8 +137,8 @@ Outcome Standing::tried(const Survey& other, double worthwhile, std::uint64_t bu
             const auto in_full = [&](const Survey& own) {
                 return evaluator_.for_search(own, near_)
                            .watched(pulse)
-                           .evaluate(vector_of(own))
-                           .search_likelihood *
+                           .gradient(vector_of(own), 1)
+                           .result.search_likelihood *
                        scale;
             };
             const double gain =

@@ -10,7 +10,7 @@ target_sources(mws_input PRIVATE
     formats/parameter_writer.cpp formats/text_parameters.cpp)
 
 target_sources(mws_likelihood PRIVATE
-    likelihood/evaluator.cpp likelihood/labels.cpp likelihood/scoring.cpp likelihood/star_field.cpp
+    likelihood/device_check.cpp likelihood/evaluator.cpp likelihood/labels.cpp likelihood/scoring.cpp likelihood/star_field.cpp
     likelihood/stripe_survey.cpp likelihood/suitability.cpp
     quadrature/background_bounds.cpp quadrature/full_grid.cpp quadrature/grid.cpp
     quadrature/planner.cpp quadrature/rule_tree.cpp quadrature/stream_bounds.cpp)

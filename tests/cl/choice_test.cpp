@@ -130,7 +130,9 @@ TEST(Choice, FindsTheDriverThatCanUseTheCard) {
     EXPECT_THAT(refusal(Host(host.begin(), host.end() - 1), {}),
                 AllOf(HasSubstr("(Radeon RX 580): it has no double precision"),
                       HasSubstr("(broken): listing failed"), HasSubstr("(empty): it has no")));
-    EXPECT_THAT(describe(host), AllOf(HasSubstr("Unusable: it has no double precision"),
+    EXPECT_EQ(choose_device(Host(host.begin(), host.end() - 1), {.needs_doubles = false}),
+              (DeviceChoice{0, 0}));
+    EXPECT_THAT(describe(host), AllOf(HasSubstr("for surveys alone: it has no double precision"),
                                       HasSubstr("Unusable: listing failed"),
                                       HasSubstr("No devices"), HasSubstr("Usable, with double")));
 }

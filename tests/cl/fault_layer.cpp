@@ -4,6 +4,7 @@
 //     source    the kernels do not compile
 //     binary    cached kernels are refused
 //     wrong     results are slightly wrong
+//     single    the device has no double precision, and refuses source that speaks of it
 //     poll      asking whether a launch has finished fails
 //     launch    launches take 20 ms at least, and fail once the file separation_checkpoint exists
 #define CL_TARGET_OPENCL_VERSION 300
@@ -14,6 +15,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <regex>
 #include <span>
 #include <string_view>
 #include <thread>
@@ -46,6 +48,9 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
     if (name == CL_DEVICE_TYPE) {
         return answer<cl_device_type>(CL_DEVICE_TYPE_GPU, out, size);
     }
+    if (name == CL_DEVICE_EXTENSIONS && fault_is("single")) {
+        return answer("cl_khr_icd", out, size);
+    }
     return name == CL_DEVICE_VENDOR ? answer("NVIDIA Corporation", out, size)
                                     : driver().clGetDeviceInfo(device, name, room, out, size);
 }
@@ -53,7 +58,11 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
 cl_program from_source(cl_context context, cl_uint count, const char** texts,
                        const std::size_t* sizes, cl_int* status) {
     const char* broken = "kernel void broken() { missing_name; }";
-    return fault_is("source")
+    const std::string_view source = sizes != nullptr ? std::string_view(*texts, *sizes) : *texts;
+    // A literal without its f is a double too.
+    const std::regex doubles(R"(double|fp64|[^\w.]\d+\.\d+(e[-+]?\d+)?[^\w.])");
+    return fault_is("source") ||
+                   (fault_is("single") && std::regex_search(source.begin(), source.end(), doubles))
                ? driver().clCreateProgramWithSource(context, 1, &broken, nullptr, status)
                : driver().clCreateProgramWithSource(context, count, texts, sizes, status);
 }
@@ -74,8 +83,10 @@ cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, std:
                    cl_event* event) {
     const cl_int status = driver().clEnqueueReadBuffer(queue, buffer, blocking, offset, size, out,
                                                        waits, events, event);
-    for (double& value : std::span(static_cast<double*>(out), size / sizeof(double))) {
-        value *= fault_is("wrong") ? 1 + 1e-9 : 1;
+    // Where they are floats, this spoils every other one.
+    for (double& value :
+         std::span(static_cast<double*>(out), fault_is("wrong") ? size / sizeof(double) : 0)) {
+        value *= 1 + 1e-9;
     }
     return status;
 }

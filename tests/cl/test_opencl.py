@@ -1,5 +1,6 @@
 """The program on an OpenCL device. fault_layer.cpp turns that into a GPU that fails on request."""
 
+import json
 import os
 import re
 import shutil
@@ -24,6 +25,7 @@ from program import (
 
 BUILT = Path(os.environ["MWS_BUILD"]) / "tests" / "cl"
 LAYER = BUILT / "libfault_layer.so"
+SURVEY = Path(__file__).resolve().parents[1] / "survey" / "samples" / "small.lua"
 EXPECTED = CASES["convolve-30"]["expected"]
 # The shortest slices, so that a run lasts through many checkpoints.
 SLOWLY = ["--nthreads", 1, "--gpu-polling-mode", 10, "--checkpoint-interval", 0]
@@ -96,7 +98,7 @@ class Simulated(DeviceTest):
             OCL_ICD_VENDORS=driver, OCLGRIND_LOG=log, OCLGRIND_DATA_RACES=1, OCLGRIND_CHECK_API=1
         )
         done = self.execute("--gtest_filter=*TinyCase", command=[BUILT / "cl_tests"], env=env)
-        self.assertIn("PASSED  ] 1 test", done.stdout)
+        self.assertIn("PASSED  ] 2 tests", done.stdout)
         self.assertEqual(log.read_text(), "")
 
 
@@ -115,6 +117,43 @@ class Workunits(DeviceTest):
         (self.folder / "vectors").write_text(vector_lines(20))
         self.execute(*BUNDLE_FILES, "--opencl", "--vectors", "vectors", "--results", "results")
         self.assert_bundle_rows((self.folder / "results").read_text(), 20)
+
+
+@needs_device
+class Surveys(DeviceTest):
+    def score(self, *words, env=None):
+        done = self.execute("-a", SURVEY, "--json", *words, env=env)
+        return json.loads(done.stdout)
+
+    def test_a_device_without_doubles_takes_a_survey_but_no_workunit(self):
+        env = faulty("single", XDG_CACHE_HOME=self.spare_folder())
+        found, expected = self.score("--opencl", env=env), self.score()
+        self.assertEqual(found["path"], "opencl")
+        found, expected = (one["results"][0]["search_likelihood"] for one in (found, expected))
+        self.assertNotEqual(found, expected)
+        self.assertAlmostEqual(found, expected, delta=2e-6)
+        refusal = self.execute(*SMALL, "--opencl", env=env, status=1).stderr
+        self.assertIn("no double precision", refusal)
+
+    def test_a_wrong_device_is_not_trusted(self):
+        done = self.execute("-a", SURVEY, "--opencl", env=faulty("wrong"), status=1)
+        self.assertRegex(done.stderr, "Error: .*disagrees with the CPU")
+
+    def test_the_target_frequency_cuts_bursts(self):
+        def launches(*words):
+            stderr = self.execute("-a", SURVEY, "--opencl", "--verbose", *words).stderr
+            return int(re.search(r"ran (\d+) launches", stderr)[1])
+
+        self.assertGreater(
+            launches("--gpu-target-frequency", 1e6), 3 * launches("--non-responsive")
+        )
+
+    def test_a_stripes_search_ends_where_the_cpus_does(self):
+        words = "fit", *SMALL, "--json", "--patience", 1
+        stderr = (done := self.execute(*words, "--force-opencl", "--verbose")).stderr
+        self.assertRegex(stderr, r"ran \d{3,} launches")
+        expected = json.loads(self.execute(*words).stdout)["log_likelihood"]
+        self.assertAlmostEqual(json.loads(done.stdout)["log_likelihood"], expected, delta=0.5)
 
 
 @needs_device
@@ -233,6 +272,15 @@ class UnderBoinc(DeviceTest):
         stderr = self.run_task(SMALL, "wrong", preferences="<gpu_non_responsive/>")
         self.assertRegex(stderr, f"(?s)of any length.*disagrees with the CPU.*{ON_CPU}")
         self.assert_tags(stderr, EXPECTED)
+
+    def test_a_survey_gives_way_to_the_cpu_too(self):
+        for name in os.listdir(SURVEY.parent):
+            shutil.copy(SURVEY.parent / name, self.folder)
+        stderr = self.run_task(["-a", SURVEY.name], "wrong")
+        self.assertRegex(stderr, f"(?s)disagrees with the CPU.*{ON_CPU}")
+        expected = json.loads(self.execute("-a", SURVEY, "--json").stdout)["results"][0]
+        found = float(re.search("<search_likelihood>(.*)</search", stderr)[1])
+        self.assertAlmostEqual(found, expected["search_likelihood"], 13)
 
     def test_a_failure_in_mid_task_carries_on_on_the_cpu(self):
         words, expected = self.full_grid(60 * STEPS_IN_A_SECOND)

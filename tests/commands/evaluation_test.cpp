@@ -1,5 +1,6 @@
 // The evaluation against a scripted client and a device that fails.
 #include "separation/commands/running/evaluation.hpp"
+#include "kernels/routine.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -47,6 +48,10 @@ struct FailingDevice final : kernels::Backend {
         return cpu;
     }
     [[nodiscard]] std::size_t batch_size() const override { return 1; }
+    std::vector<kernels::Outcome> run(const kernels::Workload& workload,
+                                      std::span<const kernels::Arguments> batch) override {
+        return working().run(workload, batch);
+    }
     std::vector<double> sum_strips(const kernels::StripeFrame& frame, const kernels::Patch& grid,
                                    const kernels::Densities& densities, std::uint64_t first,
                                    std::size_t count) override {

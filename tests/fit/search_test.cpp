@@ -76,7 +76,7 @@ protected:
     StrategyRound strategy(const FitSettings& own) const override {
         return population_strategy(problem_at({}, {}, {}, {}), own);
     }
-    ClimbGoal final_climb(std::size_t /*values*/) const override {
+    ClimbGoal final_climb(const Vector& /*vector*/, const Outline& /*outline*/) const override {
         return {{.max_evaluations = 2000, .least_gain = 1e-6}, 1e-3, 5};
     }
     Curvature curvature(const Outline& /*outline*/) const override { return Curvature::central; }

@@ -21,13 +21,14 @@ def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-isa, path = sys.argv[1:]
-symbols = output_of("nm", "--defined-only", "--extern-only", "--demangle", path).splitlines()
+isa, objects = sys.argv[1:]
+paths = objects.split(";")
+symbols = output_of("nm", "--defined-only", "--extern-only", "--demangle", *paths).splitlines()
 shared = [line for line in symbols if f"::{isa}::" not in line and " DW.ref." not in line]
-shared = [line for line in shared if line.split()[1] in "TW"]
+shared = [line for line in shared if line.split()[1:2] in (["T"], ["W"])]
 assert symbols and not shared, f"code that the linker may give to another path: {shared}"
 
-code = output_of("objdump", "--disassemble", "--no-show-raw-insn", path)
+code = output_of("objdump", "--disassemble", "--no-show-raw-insn", *paths)
 wanted, unwanted = ARITHMETIC[isa]
 assert re.search(wanted, code), f"nothing like {wanted}"
 assert not re.search(unwanted, code), re.search(unwanted, code)

@@ -37,6 +37,9 @@ public:
 
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,
                                                     const Detail& detail = {}) const override;
+    [[nodiscard]] bool needs_doubles() const override { return true; }
+    /// It takes a small case of the model's variant.
+    [[nodiscard]] double check_device() const override;
     [[nodiscard]] std::size_t batch_size() const override;
     [[nodiscard]] Gradient gradient(std::span<const double> vector,
                                     double tolerance = exact_tolerance,

@@ -44,19 +44,25 @@ struct EvaluatorSettings {
     Quadrature quadrature = Quadrature::fast;
     /// The path and the threads. Null stands for the fastest path on all cores.
     std::shared_ptr<kernels::CpuBackend> cpu;
-    /// If set, computes values in the CPU's place. Its BackendError reaches the caller.
+    /// If set, computes values in the CPU's place, which for a survey are in single precision. It
+    /// also takes rough gradients that are large enough to gain. Its BackendError reaches the
+    /// caller.
     std::shared_ptr<kernels::Backend> device;
 };
 
 /// The error that `fast` allows itself unless told otherwise: that of rounding.
 inline constexpr double exact_tolerance = 1e-13;
 
-/// How much of a workunit's result is wanted. Less is faster. A survey has one accuracy.
+/// Floats keep differences of ln L within this.
+inline constexpr double single_precision_nats = 0.1;
+
+/// How much of a result is wanted. Less is faster.
 struct Detail {
     /// Each component's own likelihood. A search needs none.
     bool component_likelihoods = true;
     /// Roughly, a bound on the error of search_likelihood. `full` ignores it. Without the
     /// components' likelihoods, a loose one lets the CPU use the lattice in place of the stars.
+    /// One that allows single_precision_nats in ln L lets the engine use floats.
     double tolerance = exact_tolerance;
 };
 
@@ -92,17 +98,32 @@ public:
         EvaluatorSettings settings) const = 0;
     /// The same again, whose calls `pulse` can pause and stop however long they take.
     [[nodiscard]] std::unique_ptr<Likelihood> interruptible(Pulse pulse) const;
+    /// The same for a sampler, whose gradients may leave out the fixed values. A survey then has
+    /// one plan for all vectors within the ranges, which suits the likely ones that it is given.
+    [[nodiscard]] virtual std::unique_ptr<Likelihood> for_sampling(
+        std::span<const Vector> /*likely*/, std::span<const Interval> /*ranges*/) const {
+        return computed_with(settings());
+    }
+    /// Whether a device must have double precision for it.
+    [[nodiscard]] virtual bool needs_doubles() const = 0;
+    /// Throws BackendError unless the device of the settings agrees with the CPU. Returns the
+    /// largest difference, as a share of what is allowed.
+    [[nodiscard]] virtual double check_device() const = 0;
     /// How many vectors a call to evaluate_many should hold to keep the back end busy.
     [[nodiscard]] virtual std::size_t batch_size() const = 0;
 
     [[nodiscard]] Result evaluate(std::span<const double> vector, const Detail& detail = {}) const;
     [[nodiscard]] virtual std::vector<Result> evaluate_many(std::span<const Vector> vectors,
                                                             const Detail& detail = {}) const = 0;
-    /// It runs on the CPU, also where a device is set. A climb saves time by passing the plan of
-    /// its last gradient from this likelihood, which is used again if it holds for this vector too.
+    /// An exact one runs on the CPU, also where a device is set. A climb saves time by passing the
+    /// plan of its last gradient from this likelihood, which is used again if it holds for this
+    /// vector too.
     [[nodiscard]] virtual Gradient gradient(std::span<const double> vector,
                                             double tolerance = exact_tolerance,
                                             const KeptPlan& last = {}) const = 0;
+    /// The same for a batch, all of which a device takes, however small the model is.
+    [[nodiscard]] virtual std::vector<Gradient> gradient_many(
+        std::span<const Vector> vectors, double tolerance = exact_tolerance) const;
     /// Each star's probability of belonging to each component, at [star * components + component],
     /// in the catalogue's order. Throws InputError if the vector cannot be scored.
     [[nodiscard]] virtual std::vector<double> memberships(std::span<const double> vector) const = 0;

@@ -9,8 +9,6 @@
 #include "cl/backend.hpp"
 #include "cl/choice.hpp"
 #include "cl/il_backend.hpp"
-#include "common/platform/platform.hpp"
-#include "separation/commands/devices/gpu_check.hpp"
 #include "separation/workunit/model/densities.hpp"
 
 namespace mws {
@@ -50,21 +48,14 @@ std::string describe_pacing(const cl::Pacing& pacing) {
                        pacing.polling_mode, pacing.wait_factor);
 }
 
-std::filesystem::path kernel_cache_folder(const Assignment& assignment) {
-    if (assignment.boinc) {
-        return assignment.project_folder;
-    }
-    const std::filesystem::path base = platform::cache_folder();
-    return base.empty() ? base : base / "milkyway_separation";
-}
-
 }  // namespace
 
-OpenedDevice open_device(Invocation& invocation, const GpuOptions& options, const Evaluator& cpu) {
+OpenedDevice open_device(Invocation& invocation, const GpuOptions& options, const Likelihood& cpu) {
     const Assignment& assignment = invocation.assignment();
     const std::vector<cl::Platform> platforms = cl::list_platforms();
-    const cl::DeviceChoice choice =
-        cl::choose_device(platforms, device_request(options, assignment));
+    cl::DeviceRequest request = device_request(options, assignment);
+    request.needs_doubles = cpu.needs_doubles();
+    const cl::DeviceChoice choice = cl::choose_device(platforms, request);
     const cl::Platform& platform = platforms[choice.platform];
     const cl::Device& device = platform.devices[choice.device];
     const cl::Pacing pacing = pacing_of(options, assignment.preferences);
@@ -73,13 +64,22 @@ OpenedDevice open_device(Invocation& invocation, const GpuOptions& options, cons
     invocation.detail(describe_pacing(pacing));
     const auto detail = [&invocation](const std::string& line) { invocation.detail(line); };
     try {
-        const std::shared_ptr<kernels::Backend> backend = cl::open_backend(
-            device, cpu.settings().cpu, {pacing, kernel_cache_folder(assignment), detail});
-        invocation.detail(fmt::format("The device agrees with the CPU to {:.1e}",
-                                      check_against_cpu(backend, cpu)));
+        const std::shared_ptr<kernels::Backend> backend =
+            cl::open_backend(device, cpu.settings().cpu,
+                             {pacing,
+                              assignment.boinc ? std::filesystem::path(assignment.project_folder)
+                                               : cl::usual_cache_folder(),
+                              detail, options.all_work});
+        invocation.detail(fmt::format(
+            "The device agrees with the CPU, within {:.1e} of what is allowed",
+            cpu.computed_with({Quadrature::fast, cpu.settings().cpu, backend})->check_device()));
+        const auto* const workunit = dynamic_cast<const Evaluator*>(&cpu);
+        if (workunit == nullptr) {
+            return {backend, device.name};
+        }
         const cl::IlSettings il{pacing, options.force_no_il_kernel, cpu.settings().cpu,
                                 invocation.warner(), detail};
-        return {cl::with_il_kernel(backend, platform, device, densities_of(cpu.model()), il),
+        return {cl::with_il_kernel(backend, platform, device, densities_of(workunit->model()), il),
                 device.name};
     } catch (const kernels::BackendError& error) {
         throw kernels::BackendError(fmt::format("{}: {}", device.name, error.what()));

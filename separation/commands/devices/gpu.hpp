@@ -17,9 +17,9 @@ struct OpenedDevice {
     std::string name;
 };
 
-/// Chooses a device and checks it against `cpu`, an evaluator of the workunit with no device.
+/// Chooses a device and checks it against `cpu`, which has none.
 /// Throws BackendError if there is none that can be trusted.
-OpenedDevice open_device(Invocation& invocation, const GpuOptions& options, const Evaluator& cpu);
+OpenedDevice open_device(Invocation& invocation, const GpuOptions& options, const Likelihood& cpu);
 
 /// The text of --list-devices.
 std::string list_devices();

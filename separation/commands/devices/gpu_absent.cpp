@@ -8,7 +8,7 @@ constexpr const char* no_opencl = "this program was built without OpenCL";
 }
 
 OpenedDevice open_device(Invocation& /*invocation*/, const GpuOptions& /*options*/,
-                         const Evaluator& /*cpu*/) {
+                         const Likelihood& /*cpu*/) {
     throw kernels::BackendError(no_opencl);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
 #include <variant>
 
 #include "common/number.hpp"
@@ -74,6 +75,43 @@ void Job::announce(kernels::CpuBackend& cpu) const {
     }
     invocation_.detail("Usable paths:" + usable);
     invocation_.detail(fmt::format("Threads: {}", cpu.pool().size()));
+}
+
+void Job::choose_hardware(const GpuOptions& options) {
+    if (!wants_device(options, invocation_.assignment())) {
+        return announce(likelihood().cpu());
+    }
+    try {
+        use_device(open_device(invocation_, options, likelihood()),
+                   !options.disable_checkpointing &&
+                       !invocation_.assignment().preferences.no_gpu_checkpoint);
+    } catch (const kernels::BackendError& error) {
+        fall_back_to_cpu(error);
+    }
+}
+
+void Job::use_device(OpenedDevice&& device, bool with_checkpoints) {
+    compute_on(std::move(device.backend));
+    checkpoints_on_device_ = with_checkpoints;
+    invocation_.say(fmt::format("Using OpenCL device {}", device.name));
+    device_ = std::move(device.name);
+}
+
+void Job::fall_back_to_cpu(const kernels::BackendError& error) {
+    if (!invocation_.assignment().boinc) {
+        throw std::runtime_error(fmt::format(
+            "OpenCL failed: {}\nWith --force-no-opencl the CPU does the work.", error.what()));
+    }
+    invocation_.warn(
+        fmt::format("OpenCL failed: {}\nThe task carries on on the CPU.", error.what()));
+    compute_on(nullptr);
+    device_.reset();
+    announce(likelihood().cpu());
+}
+
+void Job::add_hardware_json(nlohmann::ordered_json& report) const {
+    report["path"] = device_ ? "opencl" : likelihood().cpu().path().name;
+    report["device"] = device_ ? nlohmann::ordered_json(*device_) : nullptr;
 }
 
 void Job::describe_settings(const FitSettings& settings, ByteWriter& out) {

@@ -81,13 +81,13 @@ public:
     /// The same with all else that decides the rounds of a fit.
     virtual void describe_fit(const Freedoms& freedoms, const FitSettings& settings,
                               ByteWriter& out) const = 0;
-    /// Scores on that device from now on. A survey has no use for one.
-    virtual void use_device(OpenedDevice&& /*device*/, bool /*with_checkpoints*/) {}
+    /// Scores on that device from now on.
+    void use_device(OpenedDevice&& device, bool with_checkpoints);
     /// False while a device is in use and the user wants no checkpoints with one.
-    [[nodiscard]] virtual bool may_checkpoint() const { return true; }
+    [[nodiscard]] bool may_checkpoint() const { return !device_ || checkpoints_on_device_; }
 
     /// Under BOINC, says that the device failed and moves the work to the CPU. Standalone, throws.
-    virtual void fall_back_to_cpu(const kernels::BackendError& error) { throw error; }
+    void fall_back_to_cpu(const kernels::BackendError& error);
     /// Calls `step`, and again after fall_back_to_cpu if the device fails.
     template <class Step>
     auto with_cpu_fallback(const Step& step) {
@@ -104,7 +104,10 @@ protected:
     Job(Invocation& invocation, WorkunitOptions options, Vector own, const std::string& layout);
 
     [[nodiscard]] std::shared_ptr<kernels::CpuBackend> cpu_for(const ComputeOptions& compute) const;
-    void announce(kernels::CpuBackend& cpu) const;
+    /// Opens a device for the likelihood if one is wanted, and says what will run.
+    void choose_hardware(const GpuOptions& options);
+    /// Adds "path" and "device".
+    void add_hardware_json(nlohmann::ordered_json& report) const;
     /// The time limit and the patience only end the rounds, so they are left out.
     static void describe_settings(const FitSettings& settings, ByteWriter& out);
 
@@ -113,7 +116,14 @@ protected:
     OtherColumns others_;
 
 private:
+    /// Null stands for the CPU.
+    virtual void compute_on(std::shared_ptr<kernels::Backend> device) = 0;
+    void announce(kernels::CpuBackend& cpu) const;
+
     std::vector<Vector> vectors_;
+    /// The name of the OpenCL device in use.
+    std::optional<std::string> device_;
+    bool checkpoints_on_device_ = true;
 };
 
 std::unique_ptr<Job> job_of(Invocation& invocation, const WorkunitOptions& options,

@@ -110,10 +110,9 @@ public:
 
     void load_stars(const ComputeOptions& compute) override {
         const auto cpu = cpu_for(compute);
-        if (wants_device(compute.gpu, invocation_.assignment()) || compute.gpu.emit_il) {
-            invocation_.warn("a survey is scored on the CPU alone");
+        if (compute.gpu.emit_il) {
+            throw InputError("--emit-il is for a workunit; a survey has no IL kernel");
         }
-        announce(*cpu);
         const Pulse pulse = progress_pulse(invocation_);
         read_stars(pulse);
         const std::size_t rows = stars_.size();
@@ -124,6 +123,7 @@ public:
         };
         evaluator_ = survey::Evaluator(model_, stars_, cpu->watched(pulse), release)
                          .with_settings({compute.quadrature, cpu});
+        choose_hardware(compute.gpu);
         if (const std::string& left_out = evaluator_->left_out(); !left_out.empty()) {
             invocation_.say(left_out);
         }
@@ -182,7 +182,7 @@ public:
         model["parameter_names"] = column(parameter_table(model_), &Parameter::name);
         report["model"] = model;
         report["stars"] = likelihood().star_count();
-        report["path"] = likelihood().cpu().path().name;
+        add_hardware_json(report);
     }
 
     void add_json(nlohmann::ordered_json& entry, const Result& result) const override {
@@ -212,6 +212,12 @@ public:
     }
 
 private:
+    void compute_on(std::shared_ptr<kernels::Backend> device) override {
+        const EvaluatorSettings& settings = likelihood().settings();
+        evaluator_ =
+            likelihood().with_settings({settings.quadrature, settings.cpu, std::move(device)});
+    }
+
     [[nodiscard]] const char* depth_title() const {
         return lists_distances(model_.fields) ? "distance" : "magnitude";
     }

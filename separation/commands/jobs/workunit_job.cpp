@@ -123,11 +123,7 @@ public:
         evaluator_ = Evaluator(file_.model, stars_, {.cpu = cpu->watched(pulse)})
                          .with_settings({compute.quadrature, cpu});
         evaluator_->warn_of_misfit(invocation_.warner());
-        if (wants_device(compute.gpu, invocation_.assignment())) {
-            open(compute.gpu);
-        } else {
-            announce(*cpu);
-        }
+        choose_hardware(compute.gpu);
         invocation_.detail(fmt::format("Quadrature: {}", name_of(compute.quadrature)));
         tell_model(invocation_, file_.model, stars_.size());
     }
@@ -163,8 +159,7 @@ public:
     void add_json(nlohmann::ordered_json& report) const override {
         report["model"] = model_report(file_.model);
         report["stars"] = stars_.size();
-        report["path"] = device_ ? "opencl" : likelihood().cpu().path().name;
-        report["device"] = device_ ? nlohmann::ordered_json(*device_) : nullptr;
+        add_hardware_json(report);
     }
 
     void add_json(nlohmann::ordered_json& entry, const Result& result) const override {
@@ -205,29 +200,6 @@ public:
         }
     }
 
-    void use_device(OpenedDevice&& device, bool with_checkpoints) override {
-        compute_on(std::move(device.backend));
-        checkpoints_on_device_ = with_checkpoints;
-        invocation_.say(fmt::format("Using OpenCL device {}", device.name));
-        device_ = std::move(device.name);
-    }
-
-    [[nodiscard]] bool may_checkpoint() const override {
-        return !device_ || checkpoints_on_device_;
-    }
-
-    void fall_back_to_cpu(const kernels::BackendError& error) override {
-        if (!invocation_.assignment().boinc) {
-            throw std::runtime_error(fmt::format(
-                "OpenCL failed: {}\nWith --force-no-opencl the CPU does the work.", error.what()));
-        }
-        invocation_.warn(
-            fmt::format("OpenCL failed: {}\nThe task carries on on the CPU.", error.what()));
-        compute_on(nullptr);
-        device_.reset();
-        announce(likelihood().cpu());
-    }
-
 private:
     [[nodiscard]] SearchSpace space_with(const Freedoms& freedoms) const {
         SearchSpace space = file_.search;
@@ -237,29 +209,16 @@ private:
         return space;
     }
 
-    void compute_on(std::shared_ptr<kernels::Backend> device) {
+    void compute_on(std::shared_ptr<kernels::Backend> device) override {
         const EvaluatorSettings& settings = likelihood().settings();
         evaluator_ =
             likelihood().with_settings({settings.quadrature, settings.cpu, std::move(device)});
-    }
-
-    void open(const GpuOptions& options) {
-        try {
-            use_device(open_device(invocation_, options, likelihood()),
-                       !options.disable_checkpointing &&
-                           !invocation_.assignment().preferences.no_gpu_checkpoint);
-        } catch (const kernels::BackendError& error) {
-            fall_back_to_cpu(error);
-        }
     }
 
     /// It has the file's own values.
     ParameterFile file_;
     std::vector<Star> stars_;
     std::optional<Evaluator> evaluator_;
-    /// The name of the OpenCL device in use.
-    std::optional<std::string> device_;
-    bool checkpoints_on_device_ = true;
 };
 
 }  // namespace

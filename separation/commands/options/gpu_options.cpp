@@ -6,6 +6,9 @@ void add_gpu_options(OptionTable& table, GpuOptions& options) {
     constexpr int last_index = 1000;
     table.section("OpenCL:");
     table.add_flag({"opencl", 0, "", "compute on the best OpenCL device"}, options.opencl);
+    table.add_flag(
+        {"force-opencl", 0, "", "the same, even for gradients that are too small to gain"},
+        options.all_work);
     table.add_flag({"list-devices", 0, "", "show every platform and device"}, options.list_devices);
     table.add_integer(tuning({"platform", 'l', "N", "use this platform"}), options.platform, 0,
                       last_index);
@@ -37,8 +40,9 @@ void add_gpu_options(OptionTable& table, GpuOptions& options) {
 }
 
 bool wants_device(const GpuOptions& options, const Assignment& assignment) {
-    return !options.force_no_opencl && (assignment.gpu || options.opencl || options.platform ||
-                                        options.platform_vendor || options.device);
+    return !options.force_no_opencl &&
+           (assignment.gpu || options.opencl || options.all_work || options.platform ||
+            options.platform_vendor || options.device);
 }
 
 }  // namespace mws

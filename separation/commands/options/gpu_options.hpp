@@ -11,6 +11,7 @@ namespace mws {
 /// As typed. What is unset comes from the volunteer's preferences, or else has its default.
 struct GpuOptions {
     bool opencl = false;
+    bool all_work = false;
     bool force_no_opencl = false;
     bool force_no_il_kernel = false;
     std::optional<int> platform;

@@ -54,14 +54,21 @@ void ResultDifferences::add(const Result& first, const Result& second) {
         search_likelihood, absolute_difference(first.search_likelihood, second.search_likelihood));
     const ResultLists& own = lists_of(first);
     const ResultLists& other = lists_of(second);
+    if (!first.expected_stars.empty() && !second.expected_stars.empty()) {
+        const double size =
+            std::min(std::abs(first.search_likelihood), std::abs(second.search_likelihood));
+        float_error = std::max(float_error, 2e-6 * std::fmax(1, size));
+    }
     raise_to_largest(integral, first.*own[0].values, second.*other[0].values, integral_difference);
     raise_to_largest(likelihood, first.*own[1].values, second.*other[1].values,
                      absolute_difference);
 }
 
 bool ResultDifferences::within(const ResultTolerance& tolerance) const {
-    return search_likelihood <= tolerance.search_likelihood && likelihood <= tolerance.likelihood &&
-           integral <= tolerance.integral;
+    const double scale =
+        tolerance.allows_floats ? std::max(1.0, float_error / tolerance.search_likelihood) : 1;
+    return search_likelihood <= scale * tolerance.search_likelihood &&
+           likelihood <= scale * tolerance.likelihood && integral <= scale * tolerance.integral;
 }
 
 std::string ResultDifferences::columns() const {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "common/branch_free.hpp"
-#include "kernels/vectorised.hpp"
 
 namespace mws::survey {
 namespace {
@@ -16,6 +15,36 @@ constexpr int most_newton_steps = 100;
 constexpr int most_conjugate_steps = 60;
 /// In a bin's sigmas. A mean place beyond this is the noise of next to no stars.
 constexpr double furthest_place = 4;
+
+/// Traces a formula whose points are patches. Most of its operands are PatchSums.
+struct PatchTape {
+    using Sums = std::array<Symbol, sums_in_a_patch>;
+
+    [[nodiscard]] Sums sums(std::size_t operand) const {
+        return {tape.point(operand, 0), tape.point(operand, 1), tape.point(operand, 2),
+                tape.point(operand, 3)};
+    }
+    void write(const Sums& own, std::size_t operand) {
+        for (std::size_t layer = 0; const Symbol sum : own) {
+            results.written.push_back({sum, operand, layer++});
+        }
+    }
+
+    kernels::Tape& tape;
+    kernels::Tape::Results results;
+};
+
+kernels::Formula patch_formula(const std::function<void(PatchTape&)>& trace) {
+    return kernels::formula_of([&](kernels::Tape& tape) {
+        PatchTape own{tape};
+        trace(own);
+        return own.results;
+    });
+}
+
+kernels::PlacedRows rows_of(const PatchSums& sums) {
+    return kernels::rows_at(sums.data(), sums_in_a_patch);
+}
 
 ModeValues moved(ModeValues values, double scale, const ModeValues& step) {
     for (std::size_t block = 0; block < values.size(); ++block) {
@@ -33,25 +62,19 @@ ClumpField::ClumpField(const ClumpModes& own_modes, const PatchSums& counts, Mod
       smooth_(counts.size()),
       clumpy_(counts.size()),
       factors_(counts.size()) {
-    kernels::vectorised(cpu.path(), [&] {
-        LineValues negative{};
-        for (std::size_t patch = 0; patch < counts.size(); ++patch) {
-            const LineValues& stars = counts[patch][0];
-            smooth_[patch][0] = kernels::on_each_line(
-                [&](auto bin) { return stars.at[bin] < 0 ? 0 : stars.at[bin]; });
-            kernels::for_each_line(
-                [&](auto bin) { negative.at[bin] += stars.at[bin] - smooth_[patch][0].at[bin]; });
-            const LineValues inverse = kernels::on_each_line(
-                [&](auto bin) { return 1 / (smooth_[patch][0].at[bin] + 1e-30); });
-            for (std::size_t sum = 1; sum < smooth_[patch].size(); ++sum) {
-                smooth_[patch][sum] = kernels::on_each_line([&](auto bin) {
-                    return branch_free::clamp(counts[patch][sum].at[bin] * inverse.at[bin],
-                                              -furthest_place, furthest_place);
-                });
-            }
+    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
+        PatchTape::Sums sums = own.sums(0);
+        own.results.written.push_back({sum(min(sums[0], 0)), 2});
+        sums[0] = max(sums[0], 0);
+        for (Symbol& place : std::span(sums).subspan(1)) {
+            place = clamp(place * (1 / (sums[0] + 1e-30)), -furthest_place, furthest_place);
         }
-        negative_ = sum_of(negative);
+        own.write(sums, 1);
     });
+    LineValues negative;
+    apply(cpu.path(), formula, counts.size(),
+          {rows_of(counts), rows_of(smooth_), kernels::rows_at(&negative)});
+    negative_ = sum_of(negative);
     start.resize(modes.strengths.size());
     move_to(std::move(start));
     for (int round = 0; round < most_newton_steps && !amplitudes_.empty() && std::isfinite(height_);
@@ -82,44 +105,42 @@ ClumpField::ClumpField(const ClumpModes& own_modes, const PatchSums& counts, Mod
 
 void ClumpField::move_to(ModeValues amplitudes) {
     amplitudes_ = std::move(amplitudes);
-    field_ = modes.field(amplitudes_, cpu_.path());
-    height_ = -dot(amplitudes_, amplitudes_, cpu_.path()) / 2;
-    kernels::vectorised(cpu_.path(), [&] {
-        LineValues sum{};
-        for (std::size_t patch = 0; patch < field_.size(); ++patch) {
-            const BinSums& stars = modes.grid.counts.stars()[patch];
-            LineValues exponent = field_[patch][0];
-            add_scaled(exponent, 1, modes.offsets[patch]);
-            add_scaled(sum, 1, stars[0] * exponent);
-            for (std::size_t axis = 1; axis < stars.size(); ++axis) {
-                kernels::for_each_line([&](auto bin) {
-                    const double slope = field_[patch][axis].at[bin];
-                    const double place = smooth_[patch][axis].at[bin];
-                    sum.at[bin] += slope * stars[axis].at[bin];
-                    exponent.at[bin] += slope * (place + slope / 2);
-                    clumpy_[patch][axis].at[bin] = place + slope;
-                });
-            }
-            factors_[patch] = kernels::on_each_line([&](auto bin) {
-                return branch_free::exp(branch_free::clamp(exponent.at[bin], -200, 200));
-            });
-            clumpy_[patch][0] = smooth_[patch][0] * factors_[patch];
-            add_scaled(sum, -1, clumpy_[patch][0]);
+    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
+        const auto [stars, field, smooth] = std::tuple{own.sums(0), own.sums(1), own.sums(2)};
+        PatchTape::Sums clumpy;
+        Symbol exponent = field[0] + own.tape.point(3);
+        Symbol height = stars[0] * exponent;
+        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
+            height = height + field[axis] * stars[axis];
+            exponent = exponent + field[axis] * (smooth[axis] + field[axis] / 2);
+            clumpy[axis] = smooth[axis] + field[axis];
         }
-        height_ += sum_of(sum);
+        const Symbol factor = exp(clamp(exponent, -200, 200));
+        clumpy[0] = smooth[0] * factor;
+        own.results.written = {{factor, 5}, {sum(height - clumpy[0]), 6}};
+        own.write(clumpy, 4);
     });
+    modes.write_field(amplitudes_, field_, cpu_.path());
+    LineValues heights;
+    apply(cpu_.path(), formula, field_.size(),
+          {rows_of(modes.grid.counts.stars()), rows_of(field_), rows_of(smooth_),
+           kernels::rows_at(modes.offsets.data()), rows_of(clumpy_),
+           kernels::rows_at(factors_.data()), kernels::rows_at(&heights)});
+    height_ = sum_of(heights) - dot(amplitudes_, amplitudes_, cpu_.path()) / 2;
 }
 
 ModeValues ClumpField::slopes() const {
-    PatchSums residuals = modes.grid.counts.stars();
-    kernels::vectorised(cpu_.path(), [&] {
-        for (std::size_t patch = 0; patch < residuals.size(); ++patch) {
-            add_scaled(residuals[patch][0], -1, clumpy_[patch][0]);
-            for (std::size_t axis = 1; axis < residuals[patch].size(); ++axis) {
-                add_scaled(residuals[patch][axis], -1, clumpy_[patch][0] * clumpy_[patch][axis]);
-            }
+    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
+        const PatchTape::Sums clumpy = own.sums(1);
+        PatchTape::Sums residuals = own.sums(0);
+        for (std::size_t axis = 0; axis < sums_in_a_patch; ++axis) {
+            residuals[axis] = residuals[axis] - clumpy[0] * (axis == 0 ? 1 : clumpy[axis]);
         }
+        own.write(residuals, 2);
     });
+    PatchSums residuals(clumpy_.size());
+    apply(cpu_.path(), formula, clumpy_.size(),
+          {rows_of(modes.grid.counts.stars()), rows_of(clumpy_), rows_of(residuals)});
     return moved(modes.project(residuals, cpu_.path()), -1, amplitudes_);
 }
 
@@ -143,28 +164,30 @@ LineValues ClumpField::factors_at(Vec3 direction, std::size_t field) const {
 }
 
 void ClumpField::weigh(PatchSums& change) const {
-    kernels::vectorised(cpu_.path(), [&] {
-        for (std::size_t patch = 0; patch < change.size(); ++patch) {
-            const BinSums& own = clumpy_[patch];
-            LineValues mean = change[patch][0];
-            for (std::size_t axis = 1; axis < own.size(); ++axis) {
-                add_scaled(mean, 1, own[axis] * change[patch][axis]);
-            }
-            change[patch][0] = own[0] * mean;
-            for (std::size_t axis = 1; axis < own.size(); ++axis) {
-                add_scaled(change[patch][axis], 1, own[axis] * mean);
-                change[patch][axis] = own[0] * change[patch][axis];
-            }
+    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
+        const PatchTape::Sums clumpy = own.sums(0);
+        PatchTape::Sums sums = own.sums(1);
+        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
+            sums[0] = sums[0] + clumpy[axis] * sums[axis];
         }
+        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
+            sums[axis] = clumpy[0] * (sums[axis] + clumpy[axis] * sums[0]);
+        }
+        sums[0] = clumpy[0] * sums[0];
+        own.write(sums, 2);
     });
+    // Each layer is read for the last time before it is written.
+    apply(cpu_.path(), formula, change.size(),
+          {rows_of(clumpy_), rows_of(change), rows_of(change)});
 }
 
 ClumpField::Step ClumpField::solve(ModeValues pull, const ModeValues& guess,
                                    const std::function<bool(const Step&)>& is_enough) const {
     const kernels::CpuPath& path = cpu_.path();
     Step made{ModeValues(pull.size()), std::move(pull)};
+    PatchSums change;
     const auto go_along = [&](const ModeValues& direction) {
-        PatchSums change = modes.field(direction, path);
+        modes.write_field(direction, change, path);
         weigh(change);
         const ModeValues bent = moved(modes.project(change, path), 1, direction);
         const double length =
@@ -192,16 +215,18 @@ double ClumpField::log_likelihood() const {
 }
 
 PatchSums ClumpField::influence() const {
-    PatchSums made(field_.size());
-    kernels::vectorised(cpu_.path(), [&] {
-        for (std::size_t patch = 0; patch < made.size(); ++patch) {
-            add_scaled(made[patch][0], -1, factors_[patch]);
-            for (std::size_t axis = 1; axis < made[patch].size(); ++axis) {
-                add_scaled(made[patch][axis], -1, factors_[patch] * field_[patch][axis]);
-                add_scaled(made[patch][0], -1, made[patch][axis] * smooth_[patch][axis]);
-            }
+    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
+        const Symbol less = -own.tape.point(0);
+        PatchTape::Sums sums{less};
+        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
+            sums[axis] = less * own.sums(1)[axis];
+            sums[0] = sums[0] - sums[axis] * own.sums(2)[axis];
         }
+        own.write(sums, 3);
     });
+    PatchSums made(field_.size());
+    apply(cpu_.path(), formula, made.size(),
+          {kernels::rows_at(factors_.data()), rows_of(field_), rows_of(smooth_), rows_of(made)});
     return made;
 }
 

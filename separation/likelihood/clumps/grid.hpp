@@ -18,11 +18,6 @@ struct SkyModes {
     std::vector<LineValues> by_patch;
 };
 
-/// How many LineValues hold so many numbers.
-inline std::size_t blocks_for(std::size_t count) {
-    return (count + LineValues::size - 1) / LineValues::size;
-}
-
 /// Threads may use it at once.
 class ClumpGrid {
 public:

@@ -5,13 +5,16 @@
 #include <numbers>
 
 #include "common/linear_algebra.hpp"
-#include "kernels/row_sums.hpp"
-#include "kernels/vectorised.hpp"
 
 namespace mws::survey {
 namespace {
 
+using kernels::rows_at;
+
 constexpr std::size_t in_a_block = LineValues::size;
+/// So many modes in depth share a product with the sky's modes, which is as long as the first
+/// needs.
+constexpr std::size_t depths_together = 3;
 /// A weaker mode changes neither ln L nor an error.
 constexpr double least_strength = 0.01;
 /// A slope by Bins::offset is this times that by the bin.
@@ -37,38 +40,43 @@ LineValues slopes_in_magnitude(const LineValues& levels, std::size_t bins) {
 }  // namespace
 
 double dot(const ModeValues& one, const ModeValues& other, const kernels::CpuPath& path) {
-    double total = 0;
-    kernels::vectorised(path, [&] {
-        total = sum_of(kernels::sum_of_rows(one.size(), [&](auto block, auto at) {
-            return one[block].at[at] * other[block].at[at];
-        }));
-    });
-    return total;
+    static const kernels::Formula formula =
+        kernels::formula_of([](kernels::Tape& tape) -> kernels::Tape::Results {
+            return {{{sum(tape.point(0) * tape.point(1)), 2}}};
+        });
+    LineValues sums;
+    apply(path, formula, one.size(), {rows_at(one.data()), rows_at(other.data()), rows_at(&sums)});
+    return sum_of(sums);
 }
 
-Levels ClumpModes::levels(const ModeValues& amplitudes, const auto& mode) const {
-    Levels made(grid.size());
-    Vector flat(amplitudes.size() * in_a_block);
-    for (std::size_t block = 0; block < amplitudes.size(); ++block) {
-        std::ranges::copy(amplitudes[block].at, &flat[block * in_a_block]);
+std::vector<LineValues> ClumpModes::on_sky(const ModeValues& amplitudes,
+                                           std::span<const LineValues> shapes,
+                                           const kernels::CpuPath& path) const {
+    const std::size_t blocks = blocks_for(grid.size());
+    std::vector<LineValues> padded(depths_.size() * blocks);
+    for (std::size_t depth = 0; depth < depths_.size(); ++depth) {
+        std::copy_n(&amplitudes[depths_[depth].blocks.first], depths_[depth].blocks.size(),
+                    &padded[depth * blocks]);
     }
-    std::vector<LineValues> on_sky(depths_.size());
-    for (std::size_t first = 0; !depths_.empty() && first < grid.size(); first += in_a_block) {
-        const LineValues* const shapes = &sky_->by_mode[first / in_a_block * grid.size()];
-        for (std::size_t depth = 0; depth < depths_.size(); ++depth) {
-            const double* const own = &flat[depths_[depth].blocks.first * in_a_block];
-            on_sky[depth] = kernels::sum_of_rows(depths_[depth].count, [&](auto at, auto patch) {
-                return own[at] * mode(shapes[at].at[patch]);
-            });
-        }
-        for (std::size_t patch = first; patch < std::min(grid.size(), first + in_a_block);
-             ++patch) {
-            made[patch] = kernels::sum_of_rows(depths_.size(), [&](auto depth, auto bin) {
-                return on_sky[depth].at[patch - first] * mode(depths_[depth].shape.at[bin]);
-            });
+    std::vector<LineValues> made(padded.size());
+    // A block of the sky's modes stays in the cache for all modes in depth.
+    for (std::size_t block = 0; block < blocks; ++block) {
+        for (std::size_t depth = 0; depth < depths_.size(); depth += depths_together) {
+            combine(path, rows_at(&made[depth * blocks + block], blocks),
+                    std::min(depths_together, depths_.size() - depth),
+                    std::array{product_of(&padded[depth * blocks], blocks * in_a_block, 1,
+                                          rows_at(&shapes[block * grid.size()]),
+                                          depths_[depth].count)});
         }
     }
     return made;
+}
+
+void ClumpModes::in_depth(std::span<const LineValues> sky, std::span<const LineValues> shapes,
+                          kernels::PlacedRows out, const kernels::CpuPath& path) const {
+    combine(path, out, grid.size(),
+            std::array{product_of(sky.data(), 1, blocks_for(grid.size()) * in_a_block,
+                                  rows_at(shapes.data()), shapes.size())});
 }
 
 ClumpModes::ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps,
@@ -87,12 +95,12 @@ ClumpModes::ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps,
         }
     }
     const auto [variances, vectors] = eigensystem_of(weighted);
-    by_bin_.resize(bins.count);
+    by_bin_.fill(std::vector<LineValues>(bins.count));
     ModeValues decided;
     for (std::size_t mode = 0; mode < bins.count; ++mode) {
         const double scale =
             clumps.amplitude * clumps.amplitude * variances[mode] / grid.dispersion;
-        DepthMode depth{{}, {strengths.size()}, 0};
+        DepthMode depth{{strengths.size()}, 0};
         while (depth.count < grid.size() && scale * sky_->variances[depth.count] > least_strength) {
             ++depth.count;
         }
@@ -112,14 +120,26 @@ ClumpModes::ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps,
                 -grid.dispersion / 2 * strength * strength / (1 + strength);
             log_determinant += std::log1p(strength);
         }
+        LineValues shape{};
         for (std::size_t bin = 0; bin < bins.count; ++bin) {
-            depth.shape.at[bin] = by_bin_[bin].at[mode] =
-                vectors[mode][bin] / std::sqrt(grid.bin_stars.at[bin]);
+            shape.at[bin] = vectors[mode][bin] / std::sqrt(grid.bin_stars.at[bin]);
+        }
+        shapes_[0].push_back(shape);
+        shapes_[1].push_back(slopes_in_magnitude(shape, bins.count));
+        for (std::size_t bin = 0; bin < bins.count; ++bin) {
+            by_bin_[0][bin].at[mode] = shape.at[bin];
+            by_bin_[1][bin].at[mode] = shapes_[1].back().at[bin];
         }
         depths_.push_back(depth);
     }
-    kernels::vectorised(path,
-                        [&] { offsets = levels(decided, [](double own) { return own * own; }); });
+    const auto squared = [](std::vector<LineValues> rows) {
+        std::ranges::transform(rows, rows, rows.begin(), std::multiplies{});
+        return rows;
+    };
+    if (!depths_.empty()) {
+        in_depth(on_sky(decided, squared(sky_->by_mode), path), squared(shapes_[0]),
+                 rows_at(offsets.data()), path);
+    }
 }
 
 ModeValues ClumpModes::eased(ModeValues pull) const {
@@ -136,81 +156,76 @@ ModeValues ClumpModes::imitate(Levels levels, const kernels::CpuPath& path) cons
     return eased(project(levels, path));
 }
 
-PatchSums ClumpModes::field(const ModeValues& amplitudes, const kernels::CpuPath& path) const {
-    PatchSums made(grid.size());
-    kernels::vectorised(path, [&] {
-        ModeValues scaled(amplitudes.size());
-        std::ranges::transform(amplitudes, scales_, scaled.begin(), std::multiplies{});
-        const Levels own = levels(scaled, std::identity{});
-        for (std::size_t patch = 0; patch < own.size(); ++patch) {
-            made[patch][0] = own[patch];
-            for (std::size_t axis = 0; axis < 2; ++axis) {
-                const std::vector<ClumpGrid::Neighbour>& others = grid.neighbours[patch];
-                made[patch][1 + axis] = kernels::sum_of_rows(others.size(), [&](auto at, auto bin) {
-                    return others[at].weights[axis] * own[others[at].patch].at[bin];
-                });
-            }
-            made[patch][3] = slopes_in_magnitude(own[patch], grid.counts.bins().count);
+void ClumpModes::write_field(const ModeValues& amplitudes, PatchSums& field,
+                             const kernels::CpuPath& path) const {
+    field.resize(grid.size());
+    if (depths_.empty()) {
+        std::ranges::fill(field, BinSums{});
+        return;
+    }
+    ModeValues scaled(amplitudes.size());
+    std::ranges::transform(amplitudes, scales_, scaled.begin(), std::multiplies{});
+    const std::vector<LineValues> sky = on_sky(scaled, sky_->by_mode, path);
+    in_depth(sky, shapes_[0], rows_at(&field[0][0], sums_in_a_patch), path);
+    in_depth(sky, shapes_[1], rows_at(&field[0][3], sums_in_a_patch), path);
+    std::vector<kernels::PlacedTerm> terms;
+    for (std::size_t patch = 0; patch < field.size(); ++patch) {
+        terms.clear();
+        for (const auto& [other, weights] : grid.neighbours[patch]) {
+            terms.push_back(product_of(weights.data(), 1, 0, rows_at(&field[other][0]), 1));
         }
-    });
-    return made;
+        combine(path, rows_at(&field[patch][1]), 2, terms);
+    }
 }
 
 ModeValues ClumpModes::project(const PatchSums& sums, const kernels::CpuPath& path) const {
-    Levels own(grid.size());
-    const std::size_t bins = grid.counts.bins().count;
-    kernels::vectorised(path, [&] {
-        for (std::size_t patch = 0; patch < own.size(); ++patch) {
-            const LineValues& slopes = sums[patch][3];
-            const std::vector<ClumpGrid::Neighbour>& others = grid.neighbours_of_others[patch];
-            LineValues& sum = own[patch] = kernels::sum_of_rows(others.size(), [&](auto at,
-                                                                                   auto bin) {
-                const auto& [other, weights] = others[at];
-                return weights[0] * sums[other][1].at[bin] + weights[1] * sums[other][2].at[bin];
-            });
-            add_scaled(sum, 1, sums[patch][0]);
-            // The slopes of the inner bins, from the second place on.
-            std::array<double, LineValues::size + 2> inner{};
-            std::copy(slopes.at + 1, slopes.at + bins - 1, &inner[2]);
-            kernels::for_each_line(
-                [&](auto bin) { sum.at[bin] += per_offset / 2 * (inner[bin] - inner[bin + 2]); });
-            for (std::size_t step = 0; step < end_weights.size(); ++step) {
-                sum.at[step] += per_offset * end_weights[step] * slopes.at[0];
-                sum.at[bins - 1 - step] -= per_offset * end_weights[step] * slopes.at[bins - 1];
-            }
+    if (depths_.empty()) {
+        return {};
+    }
+    const auto levels = std::make_unique_for_overwrite<LineValues[]>(grid.size());
+    std::vector<kernels::PlacedTerm> terms;
+    for (std::size_t patch = 0; patch < grid.size(); ++patch) {
+        terms = {{rows_at(&sums[patch][0])}};
+        for (const auto& [other, weights] : grid.neighbours_of_others[patch]) {
+            terms.push_back(product_of(weights.data(), 0, 1, rows_at(&sums[other][1]), 2));
         }
-    });
-    return project(own, path);
+        combine(path, rows_at(&levels[patch]), 1, terms);
+    }
+    const std::size_t bins = by_bin_[0].size();
+    return from_patches(
+        std::array{product_of(levels.get(), in_a_block, 1, rows_at(by_bin_[0].data()), bins),
+                   product_of(&sums[0][3], sums_in_a_patch * in_a_block, 1,
+                              rows_at(by_bin_[1].data()), bins)},
+        path);
 }
 
 ModeValues ClumpModes::project(const Levels& levels, const kernels::CpuPath& path) const {
+    return depths_.empty()
+               ? ModeValues{}
+               : from_patches(std::array{product_of(levels.data(), in_a_block, 1,
+                                                    rows_at(by_bin_[0].data()), by_bin_[0].size())},
+                              path);
+}
+
+ModeValues ClumpModes::from_patches(std::span<const kernels::PlacedTerm> terms,
+                                    const kernels::CpuPath& path) const {
+    const std::size_t patches = grid.size();
+    const auto by_patch = std::make_unique_for_overwrite<LineValues[]>(patches);
+    combine(path, rows_at(by_patch.get()), patches, terms);
     ModeValues made(scales_.size());
-    kernels::vectorised(path, [&] {
-        const std::size_t patches = grid.size();
-        // At [mode in depth * patches + patch].
-        Vector on_sky(depths_.size() * patches);
-        for (std::size_t patch = 0; !depths_.empty() && patch < patches; ++patch) {
-            const LineValues own = kernels::sum_of_rows(by_bin_.size(), [&](auto bin, auto mode) {
-                return levels[patch].at[bin] * by_bin_[bin].at[mode];
-            });
-            for (std::size_t mode = 0; mode < depths_.size(); ++mode) {
-                on_sky[mode * patches + patch] = own.at[mode];
-            }
+    // A block of the sky's modes stays in the cache for all modes in depth.
+    for (std::size_t block = 0; block < depths_[0].blocks.size(); ++block) {
+        const auto end = std::ranges::partition_point(
+            depths_, [&](const DepthMode& depth) { return block < depth.blocks.size(); });
+        const std::span reaching(depths_.begin(), end);
+        std::array<LineValues, in_a_block> found;
+        combine(path, rows_at(found.data()), reaching.size(),
+                std::array{product_of(by_patch.get(), 1, in_a_block,
+                                      rows_at(&sky_->by_patch[block * patches]), patches)});
+        for (std::size_t mode = 0; const DepthMode& depth : reaching) {
+            made[depth.blocks.first + block] = scales_[depth.blocks.first + block] * found[mode++];
         }
-        // A block of the sky's modes stays in the cache for all modes in depth.
-        for (std::size_t block = 0; block < blocks_for(patches); ++block) {
-            for (std::size_t mode = 0; mode < depths_.size() && block < depths_[mode].blocks.size();
-                 ++mode) {
-                const LineValues* const shapes = &sky_->by_patch[block * patches];
-                const double* const own = &on_sky[mode * patches];
-                const std::size_t place = depths_[mode].blocks.first + block;
-                made[place] =
-                    scales_[place] * kernels::sum_of_rows(patches, [&](auto patch, auto at) {
-                        return own[patch] * shapes[patch].at[at];
-                    });
-            }
-        }
-    });
+    }
     return made;
 }
 

@@ -2,6 +2,7 @@
 // amplitudes are independent unit normals, and the stars measure them nearly independently too.
 #pragma once
 
+#include "kernels/cpu_routines.hpp"
 #include "separation/likelihood/clumps/grid.hpp"
 
 namespace mws::survey {
@@ -19,8 +20,9 @@ public:
     /// It keeps the modes that the stars can measure. The grid must outlive it.
     ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps, const kernels::CpuPath& path);
 
-    /// The field with those amplitudes, as a level and three slopes in each patch and bin.
-    [[nodiscard]] PatchSums field(const ModeValues& amplitudes, const kernels::CpuPath& path) const;
+    /// Writes the field with those amplitudes, as a level and three slopes in each patch and bin.
+    void write_field(const ModeValues& amplitudes, PatchSums& field,
+                     const kernels::CpuPath& path) const;
     /// The transpose of that, and of its levels alone.
     [[nodiscard]] ModeValues project(const PatchSums& sums, const kernels::CpuPath& path) const;
     [[nodiscard]] ModeValues project(const Levels& levels, const kernels::CpuPath& path) const;
@@ -41,20 +43,29 @@ public:
     Levels offsets;
 
 private:
+    /// Its blocks in a ModeValues, and how many modes of the sky it has.
     struct DepthMode {
-        LineValues shape;
-        /// Its blocks in a ModeValues, and how many modes of the sky it has.
         kernels::IndexRange blocks;
         std::size_t count;
     };
 
-    /// Σ amplitude × mode(sky's value) × mode(depth's value).
-    [[nodiscard]] Levels levels(const ModeValues& amplitudes, const auto& mode) const;
+    /// For each mode in depth, Σ amplitude × `shapes`, which are laid out as SkyModes::by_mode. It
+    /// has a block for each of the patches'.
+    [[nodiscard]] std::vector<LineValues> on_sky(const ModeValues& amplitudes,
+                                                 std::span<const LineValues> shapes,
+                                                 const kernels::CpuPath& path) const;
+    /// Writes Σ that × the mode's shape in depth, for each patch.
+    void in_depth(std::span<const LineValues> sky, std::span<const LineValues> shapes,
+                  kernels::PlacedRows out, const kernels::CpuPath& path) const;
+    /// The terms give each patch a number for each mode in depth.
+    [[nodiscard]] ModeValues from_patches(std::span<const kernels::PlacedTerm> terms,
+                                          const kernels::CpuPath& path) const;
 
     const SkyModes* sky_ = nullptr;
     std::vector<DepthMode> depths_;
-    /// Their shapes again, with a number for each mode.
-    std::vector<LineValues> by_bin_;
+    /// Their levels and their slopes in magnitude, by mode; and the same by bin.
+    std::array<std::vector<LineValues>, 2> shapes_;
+    std::array<std::vector<LineValues>, 2> by_bin_;
     /// The square roots of the strengths.
     ModeValues scales_;
 };

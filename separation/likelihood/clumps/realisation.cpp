@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/vectorised.hpp"
+#include "kernels/cpu_routines.hpp"
 #include "separation/model/coordinates.hpp"
 #include "separation/model/parameter_table.hpp"
 
@@ -12,6 +12,7 @@ namespace mws::survey {
 namespace {
 
 using kernels::LineValues;
+using kernels::Symbol;
 
 constexpr std::size_t blocks_of_waves = 32;
 /// The wave numbers, times the clumps' angle, run from the first to at least the second. They also
@@ -20,11 +21,17 @@ constexpr Interval wave_numbers{0.1, 50};
 constexpr double shortest_wave = 2;
 
 /// cos(2 pi turns), to 1e-5, from the series of the sine.
-double cosine_of(double turns) {
-    const double part = std::abs(turns - static_cast<double>(static_cast<int>(turns)));
-    const double x = 2 * std::numbers::pi * (std::abs(part - 0.5) - 0.25);
-    const double y = x * x;
-    return x * (1 + y * (-1.0 / 6 + y * (1.0 / 120 + y * (-1.0 / 5040 + y / 362880))));
+Symbol cosine_of(Symbol turns) {
+    // Adding this rounds to a whole number.
+    constexpr double shift = 0x1.8p52;
+    const Symbol x = 0.25 - abs(turns - (turns + shift - shift));
+    const Symbol y = square(x);
+    Symbol sum = 0;
+    for (int power = 9; power > 0; power -= 2) {
+        sum = sum * y + (power % 4 == 1 ? 1 : -1) * std::pow(2 * std::numbers::pi, power) /
+                            std::tgamma(power + 1);
+    }
+    return sum * x;
 }
 
 }  // namespace
@@ -62,17 +69,23 @@ ClumpRealisation::ClumpRealisation(const Clumps& clumps, Random& random)
 
 double ClumpRealisation::factor_at(Vec3 direction, double magnitude,
                                    const kernels::CpuPath& path) const {
-    LineValues sum{};
-    kernels::vectorised(path, [&] {
-        for (const Waves& own : waves_) {
-            kernels::for_each_line([&](auto wave) {
-                sum.at[wave] +=
-                    own.heights.at[wave] *
-                    cosine_of(dot(own.on_sky[wave], direction) +
-                              own.in_magnitude.at[wave] * magnitude + own.phases.at[wave]);
-            });
-        }
-    });
+    static const kernels::Formula formula =
+        kernels::formula_of([](kernels::Tape& tape) -> kernels::Tape::Results {
+            // The layers are the rows of Waves.
+            Symbol turns = tape.point(0, 4);
+            for (std::size_t axis = 0; axis < 4; ++axis) {
+                turns = turns + tape.point(0, axis) * tape.line(1, axis);
+            }
+            return {{{sum(tape.point(0, 5) * cosine_of(turns)), 2}}};
+        });
+    using kernels::on_all_lines;
+    using kernels::rows_at;
+    const std::array place{on_all_lines(direction.x), on_all_lines(direction.y),
+                           on_all_lines(direction.z), on_all_lines(magnitude)};
+    LineValues sum;
+    apply(path, formula, waves_.size(),
+          {rows_at(waves_.data(), sizeof(Waves) / sizeof(LineValues)), rows_at(place.data()),
+           rows_at(&sum)});
     return std::exp(offset_ + sum_of(sum));
 }
 

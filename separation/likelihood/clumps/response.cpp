@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
 
-#include "kernels/vectorised.hpp"
 #include "separation/model/parameters/values.hpp"
 
 namespace mws::survey {
@@ -12,50 +12,62 @@ namespace {
 
 /// The step of a finite difference, as a share of the way that a plan holds for.
 constexpr double response_step = 1e-3;
+constexpr double float_response_step = 1e-2;
 /// A value's information is worked out to within this share, or roughly.
 constexpr double information_error = 0.003;
 constexpr double rough_information_error = 0.1;
 
-/// The change of the counts when one value takes that step, in the patches that it reaches.
-CountResponse::Column count_change(const ClumpTerm& term, const Population& population,
-                                   std::size_t row, double step) {
-    const RateModel& before = term.rate_model;
-    Vector vector = vector_of(before.model);
-    vector[row] += step;
-    const Survey model = with_vector(before.model, vector);
-    const RateModel after(before.catalogue, model);
-    const ClumpGrid& grid = term.fields[population.number].modes.grid;
-    const std::vector<ClumpState::Part>& parts = term.state->tracers[population.number].parts;
-    const auto change_of = [&](std::size_t component, const Counts::Selections& selections) {
-        const ClumpState::Part& part = parts[component];
-        PatchSums change =
-            counts_of(after, population, component, part.lines->counts, selections, term.cpu);
+/// The model with one value moved by a step.
+struct Nudged {
+    Nudged(const RateModel& before, Vector vector, std::size_t own_row, double own_step)
+        : row(own_row),
+          step(own_step),
+          model(with_vector(before.model, (vector[row] += step, vector))),
+          rate_model(before.catalogue, model) {}
+
+    std::size_t row;
+    double step;
+    Survey model;
+    RateModel rate_model;
+};
+
+/// For each of those, the change of the component's counts. All are worked out alike, with the
+/// counts that they start from, so that most of their rounding cancels.
+std::vector<PatchSums> count_changes(const ClumpTerm& term, const Population& population,
+                                     std::size_t component, std::span<const Nudged* const> nudged) {
+    const Counts& counts = term.fields[population.number].modes.grid.counts;
+    std::vector models{&term.rate_model};
+    std::vector<Counts::Selections> selections{term.selections[population.number]};
+    for (const Nudged* const own : nudged) {
+        models.push_back(&own->rate_model);
+        selections.push_back(own->row < term.rate_model.first_values.back()
+                                 ? selections.front()
+                                 : counts.selections(own->model));
+    }
+    std::vector<PatchSums> changes =
+        counts_of(models, population, component,
+                  term.state->tracers[population.number].parts[component].lines->counts, selections,
+                  term.hardware);
+    for (PatchSums& change : std::span(changes).subspan(1)) {
         for (std::size_t place = 0; place < change.size(); ++place) {
             for (std::size_t sum = 0; sum < change[place].size(); ++sum) {
-                add_scaled(change[place][sum], -1, (*part.counts)[place][sum]);
+                add_scaled(change[place][sum], -1, changes[0][place][sum]);
             }
         }
-        return change;
-    };
-    const std::size_t component =
-        std::ranges::upper_bound(before.first_values, row) - before.first_values.begin() - 1;
-    if (component < parts.size()) {
-        return {row, parts[component].lines->counts.patches,
-                change_of(component, term.selections[population.number])};
     }
-    const Counts::Selections selections = grid.counts.selections(model);
-    PatchSums all(grid.size());
-    for (std::size_t each = 0; each < parts.size(); ++each) {
-        add_counts(parts[each].lines->counts, change_of(each, selections), all, term.cpu.path());
-    }
-    CountResponse::Column column{row};
-    for (std::size_t patch = 0; patch < all.size(); ++patch) {
-        if (sum_of(all[patch][0] * all[patch][0]) > 0) {
+    changes.erase(changes.begin());
+    return changes;
+}
+
+/// The column has a change for every patch.
+void keep_changed_patches(CountResponse::Column& column) {
+    for (std::size_t patch = 0; const BinSums& change : std::exchange(column.scores, {})) {
+        if (sum_of(change[0] * change[0]) > 0) {
             column.patches.push_back(patch);
-            column.scores.push_back(all[patch]);
+            column.scores.push_back(change);
         }
+        ++patch;
     }
-    return column;
 }
 
 /// Turns a change of the counts into that of ln rate for each unit of the step.
@@ -101,19 +113,52 @@ CountResponse::CountResponse(const ClumpTerm& term, const Population& population
     : term_(term), field_(term.fields[population.number]) {
     const ParameterTable table = parameter_table(term.rate_model.model);
     const Vector drifts = Neighbourhood(term.rate_model.model).drifts();
+    const Vector vector = vector_of(term.rate_model.model);
+    const double share =
+        term.hardware.precision == Precision::floats ? float_response_step : response_step;
+    std::deque<Nudged> nudged;
     for (std::size_t row = 0; row < table.size(); ++row) {
         if (table[row].free) {
+            const double size =
+                share * (std::isfinite(drifts[row]) && drifts[row] > 0 ? drifts[row] : 0.1);
+            nudged.emplace_back(term.rate_model, vector, row,
+                                table[row].value + size > table[row].limit.max ? -size : size);
             columns_.push_back({row});
         }
     }
+    const std::vector<std::size_t>& firsts = term.rate_model.first_values;
+    for (std::size_t component = 0; component < term.rate_model.components(); ++component) {
+        // A field's values move every component.
+        std::vector<const Nudged*> own;
+        std::vector<Column*> columns;
+        for (std::size_t at = 0; at < nudged.size(); ++at) {
+            const std::size_t row = nudged[at].row;
+            if (row >= firsts.back() || (row >= firsts[component] && row < firsts[component + 1])) {
+                own.push_back(&nudged[at]);
+                columns.push_back(&columns_[at]);
+            }
+        }
+        const CountPlan& plan =
+            term.state->tracers[population.number].parts[component].lines->counts;
+        std::vector<PatchSums> changes;
+        if (!own.empty()) {
+            changes = count_changes(term, population, component, own);
+        }
+        for (std::size_t at = 0; at < own.size(); ++at) {
+            if (own[at]->row < firsts.back()) {
+                *columns[at] = {own[at]->row, plan.patches, std::move(changes[at])};
+            } else {
+                columns[at]->scores.resize(field_.modes.grid.size());
+                add_counts(plan, changes[at], columns[at]->scores);
+            }
+        }
+    }
     term.cpu.for_each(columns_.size(), [&](std::size_t at) {
-        const std::size_t row = columns_[at].row;
-        const double size =
-            response_step * (std::isfinite(drifts[row]) && drifts[row] > 0 ? drifts[row] : 0.1);
-        const double step = table[row].value + size > table[row].limit.max ? -size : size;
-        columns_[at] = count_change(term, population, row, step);
-        kernels::vectorised(term.cpu.path(),
-                            [&] { take_scores(columns_[at], step, field_.smooth()); });
+        Column& column = columns_[at];
+        if (column.row >= firsts.back()) {
+            keep_changed_patches(column);
+        }
+        take_scores(column, nudged[at].step, field_.smooth());
     });
     std::erase_if(columns_, [](const Column& column) { return column.patches.empty(); });
 }
@@ -147,30 +192,34 @@ CountResponse::Information CountResponse::information(bool rough) const {
         }
     }
     PatchSums roots;
+    std::vector<LineValues> products;
     for (std::size_t patch = 0; patch < by_patch.size(); ++patch) {
         term_.cpu.pulse();
         const BinSums& own = field_.clumpy()[patch];
         roots.resize(by_patch[patch].size());
-        kernels::vectorised(path, [&] {
-            const LineValues root =
-                kernels::on_each_line([&](auto bin) { return std::sqrt(own[0].at[bin]); });
-            for (std::size_t one = 0; one < roots.size(); ++one) {
-                const BinSums& score = *by_patch[patch][one].second;
-                roots[one][0] = root * score[0];
-                for (std::size_t axis = 1; axis < own.size(); ++axis) {
+        const LineValues root =
+            kernels::on_each_line([&](auto bin) { return std::sqrt(own[0].at[bin]); });
+        products.resize(blocks_for(roots.size()));
+        for (std::size_t one = 0; one < roots.size(); ++one) {
+            const BinSums& score = *by_patch[patch][one].second;
+            roots[one][0] = root * score[0];
+            std::array<kernels::PlacedTerm, sums_in_a_patch> terms{};
+            for (std::size_t axis = 0; axis < own.size(); ++axis) {
+                terms[axis] = {kernels::rows_at(&roots[0][axis], sums_in_a_patch),
+                               kernels::rows_at(&roots[one][axis]), 0, 1};
+                if (axis > 0) {
                     roots[one][axis] = root * score[axis];
                     add_scaled(roots[one][0], 1, own[axis] * roots[one][axis]);
                 }
-                for (std::size_t other = 0; other <= one; ++other) {
-                    const LineValues sum =
-                        kernels::on_each_line([&a = roots[one], &b = roots[other]](auto bin) {
-                            return a[0].at[bin] * b[0].at[bin] + a[1].at[bin] * b[1].at[bin] +
-                                   a[2].at[bin] * b[2].at[bin] + a[3].at[bin] * b[3].at[bin];
-                        });
-                    smooth[by_patch[patch][one].first][by_patch[patch][other].first] += sum_of(sum);
-                }
             }
-        });
+            combine(path, kernels::rows_at(products.data()), one + 1, terms,
+                    kernels::Step::Kind::dots, 1);
+            Vector& row = smooth[by_patch[patch][one].first];
+            for (std::size_t other = 0; other <= one; ++other) {
+                row[by_patch[patch][other].first] +=
+                    products[other / LineValues::size].at[other % LineValues::size];
+            }
+        }
     }
 
     // The clumps take over a part of each change. However rough that part is, what it leaves is a
@@ -246,7 +295,8 @@ Matrix information_with_clumps(const ClumpTerm& term, bool rough,
         Matrix finer(rows.size());
         Vector scales;
         for (std::size_t one = 0; one < rows.size(); ++one) {
-            scales.push_back(std::sqrt(stars[rows[one]][rows[one]] + smooth[rows[one]][rows[one]]));
+            scales.push_back(
+                std::sqrt(std::abs(stars[rows[one]][rows[one]]) + smooth[rows[one]][rows[one]]));
             for (const std::size_t other : rows) {
                 finer[one].push_back(stars[rows[one]][other] - smooth[rows[one]][other]);
             }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "separation/model/parameters/values.hpp"
@@ -42,7 +43,8 @@ std::shared_ptr<const Plan> tail_of(const RateModel& rate_model, const Populatio
 /// Brings one of the `known` parts up to date, or makes one.
 ClumpState::Part part_for(const RateModel& rate_model, const Vector& vector, std::size_t component,
                           const Counts& counts, const Counts::Selections& selections,
-                          const std::vector<ClumpState::Part>& known, kernels::CpuBackend& cpu) {
+                          const std::vector<ClumpState::Part>& known, const Hardware& hardware) {
+    kernels::CpuBackend& cpu = hardware.cpu;
     const Population& population = counts.cells().population();
     const Component& own = rate_model.model.components[component];
     const StreamFrame& frame = own.stream_frame;
@@ -53,19 +55,24 @@ ClumpState::Part part_for(const RateModel& rate_model, const Vector& vector, std
     ClumpState::Part part = found != known.end() ? *found : ClumpState::Part{own.name};
     const bool holds = part.lines && hold_for(*part.lines, key);
     if (!holds) {
-        part.lines = std::make_shared<const ClumpState::Lines>(ClumpState::Lines{
-            key, own_rows(Neighbourhood(rate_model.model).drifts(), rate_model, component),
-            counts.plan(rate_model, component, cpu)});
+        Vector drifts = own_rows(Neighbourhood(rate_model.model).drifts(), rate_model, component);
+        if (!rate_model.others.empty()) {
+            // Whoever plans for many vectors knows where that holds.
+            std::ranges::fill(drifts, std::numeric_limits<double>::infinity());
+        }
+        part.lines = std::make_shared<const ClumpState::Lines>(
+            ClumpState::Lines{key, std::move(drifts), counts.plan(rate_model, component, cpu)});
     }
     // A plan names its component by number.
     if (!holds || (part.tail && part.tail->demand.component != component)) {
         part.tail =
             part.lines->counts.cusp ? tail_of(rate_model, population, component, cpu) : nullptr;
     }
-    if (key != part.key) {
+    if (key != part.key || hardware.precision != part.precision) {
+        part.precision = hardware.precision;
         part.key = std::move(key);
         part.counts = std::make_shared<const PatchSums>(
-            counts_of(rate_model, population, component, part.lines->counts, selections, cpu));
+            counts_of(rate_model, population, component, part.lines->counts, selections, hardware));
     }
     return part;
 }
@@ -73,9 +80,9 @@ ClumpState::Part part_for(const RateModel& rate_model, const Vector& vector, std
 }  // namespace
 
 ClumpTerm::ClumpTerm(const RateModel& own_model, const ClumpGrids& grids, const ClumpState* last,
-                     double tolerance, kernels::CpuBackend& own_cpu)
+                     double tolerance, const Hardware& own_hardware)
     : rate_model(own_model),
-      cpu(own_cpu),
+      hardware(own_hardware),
       state(std::make_shared<ClumpState>(last != nullptr ? *last : ClumpState{})) {
     const Survey& model = rate_model.model;
     const Vector vector = vector_of(model);
@@ -93,8 +100,8 @@ ClumpTerm::ClumpTerm(const RateModel& own_model, const ClumpGrids& grids, const 
         PatchSums all(grid.size());
         for (std::size_t component = 0; component < rate_model.components(); ++component) {
             parts.push_back(part_for(rate_model, vector, component, grid.counts, selections.back(),
-                                     known, cpu));
-            add_counts(parts.back().lines->counts, *parts.back().counts, all, cpu.path());
+                                     known, hardware));
+            add_counts(parts.back().lines->counts, *parts.back().counts, all);
         }
         amplitudes = fields.emplace_back(*modes, all, amplitudes, tolerance, cpu).amplitudes();
     }
@@ -113,7 +120,7 @@ void ClumpTerm::add_to(Sums& sums, bool only_free) const {
         sums.log_likelihood += field.log_likelihood();
         const PatchSums influence = gradient ? field.influence() : PatchSums();
         for (std::size_t component = 0; component < rate_model.components(); ++component) {
-            const auto& [name, lines, key, counts, tail_plan] =
+            const auto& [name, lines, key, counts, precision, tail_plan] =
                 state->tracers[population.number].parts[component];
             for (const BinSums& own : *counts) {
                 sums.expected[component] += sum_of(own[0]);
@@ -122,7 +129,7 @@ void ClumpTerm::add_to(Sums& sums, bool only_free) const {
                              is_wanted(rows.back(), rate_model.size))) {
                 add_count_derivatives(rate_model, population, component, lines->counts,
                                       selections[population.number], influence, only_free,
-                                      sums.derivatives, cpu);
+                                      sums.derivatives, hardware);
             }
             if (tail_plan) {
                 const Sums tail = sums_of(rate_model, *tail_plan, selections_of(rate_model),

@@ -22,6 +22,7 @@ struct ClumpState {
         std::shared_ptr<const Lines> lines;
         Vector key;
         std::shared_ptr<const PatchSums> counts;
+        Precision precision = Precision::doubles;
         /// For a cusp, the plan of what lies within the innermost ring.
         std::shared_ptr<const Plan> tail;
     };
@@ -41,14 +42,15 @@ public:
     /// `last` may be of any model of these stars, or null. `tolerance` is a ClumpField's.
     /// Throws Unresolved.
     ClumpTerm(const RateModel& own_model, const ClumpGrids& grids, const ClumpState* last,
-              double tolerance, kernels::CpuBackend& own_cpu);
+              double tolerance, const Hardware& own_hardware);
 
     /// Adds the term, the components' expected stars and, if the sums have any, the derivatives.
     /// With `only_free`, those by fixed values may be left out.
     void add_to(Sums& sums, bool only_free) const;
 
     const RateModel& rate_model;
-    kernels::CpuBackend& cpu;
+    Hardware hardware;
+    kernels::CpuBackend& cpu = hardware.cpu;
     std::shared_ptr<ClumpState> state;
     // By tracer.
     std::vector<Counts::Selections> selections;

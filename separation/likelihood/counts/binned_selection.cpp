@@ -47,39 +47,36 @@ std::shared_ptr<const MagnitudeSelection> selection_in(const Bins& bins, const F
 BinnedSelection::BinnedSelection(const Bins& bins, const Panels& nodes,
                                  std::shared_ptr<const Selection> own, const DistanceGrids& grids)
     : selection(std::move(own)), grids_(grids) {
+    std::vector<LineValues> rows(2 * nodes.size());
     for (std::size_t node = 0; node < nodes.size(); ++node) {
-        bin_of_node.push_back(bins.of(nodes.node(node)));
-        offset_of_node.push_back(bins.offset(nodes.node(node)));
+        const std::size_t bin = bin_of_node_.emplace_back(bins.of(nodes.node(node)));
+        rows[2 * node].at[bin] = 1;
+        rows[2 * node + 1].at[bin] = bins.offset(nodes.node(node));
     }
+    by_magnitude_ = kernels::Constants(std::move(rows));
 }
 
-void BinnedSelection::work_out(std::size_t term, const DistanceRun& run, Chunk& chunk) const {
-    const auto [first, end] = selection->response->nodes_for(run);
-    std::array<double, DistanceGrids::order> weights{};
-    for (std::size_t node = first; node < end; ++node) {
-        selection->response->basis(node, run.grid).write(run, weights.data());
-        for (std::size_t row = 0; row < run.count; ++row) {
-            const double weight = weights[row] * selection->factors[term][node];
-            chunk[row].stars.at[bin_of_node[node]] += weight;
-            chunk[row].offsets.at[bin_of_node[node]] += weight * offset_of_node[node];
-        }
-    }
+kernels::RowSpan BinnedSelection::bins_in(kernels::Routine& routine,
+                                          kernels::IndexRange nodes) const {
+    return routine.constant(by_magnitude_, 2).from(nodes.first);
 }
 
-void BinnedSelection::find(std::size_t term, const DistanceRun& run, const Row** rows) const {
-    constexpr std::uint64_t size = DistanceGrids::order;
-    const std::lock_guard lock(mutex_);
-    for (std::uint64_t row = run.first; row < run.first + run.count;) {
-        const std::uint64_t first = row / size * size;
-        const auto [chunk, fresh] = chunks_.try_emplace({term, run.grid, first});
-        if (fresh) {
-            work_out(term, {run.grid, first, std::min(size, grids_.size(run.grid) - first)},
-                     chunk->second);
+kernels::RowSpan BinnedSelection::bins_in(kernels::Routine& routine, std::size_t term,
+                                          const DistanceRun& run) const {
+    return by_distance_[term].in(routine, grids_, run, 2, [&](const DistanceRun& own, auto rows) {
+        const auto [first, end] = selection->response->nodes_for(own);
+        Vector weights(own.count);
+        for (std::size_t node = first; node < end; ++node) {
+            selection->response->basis(node, own.grid).write(own, weights.data());
+            const std::size_t bin = bin_of_node_[node];
+            const double offset = by_magnitude_.rows()[2 * node + 1].at[bin];
+            for (std::size_t row = 0; row < weights.size(); ++row) {
+                const double weight = weights[row] * selection->factors[term][node];
+                rows[2 * row].at[bin] += weight;
+                rows[2 * row + 1].at[bin] += weight * offset;
+            }
         }
-        for (; row < std::min(first + size, run.first + run.count); ++row) {
-            *rows++ = &chunk->second[row - first];
-        }
-    }
+    });
 }
 
 }  // namespace mws::survey

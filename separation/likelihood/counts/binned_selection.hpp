@@ -1,9 +1,7 @@
 // A field's selection in bins of magnitude, as weights in distance.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 
 #include "separation/likelihood/catalogue.hpp"
 
@@ -33,33 +31,24 @@ std::shared_ptr<const MagnitudeSelection> selection_in(const Bins& bins, const F
 /// At one vector. Threads may use it at once.
 class BinnedSelection {
 public:
-    /// A node in distance gives each bin its density r^3 times `stars`, for each steradian.
-    struct Row {
-        LineValues stars;
-        /// The same times Bins::offset.
-        LineValues offsets;
-    };
-
     BinnedSelection(const Bins& bins, const Panels& nodes, std::shared_ptr<const Selection> own,
                     const DistanceGrids& grids);
 
-    /// Points `rows` at those of the run, unless the field is patchy.
-    void find(std::size_t term, const DistanceRun& run, const Row** rows) const;
+    /// Two layers for each node in distance, unless the field is patchy: what each bin gets of its
+    /// density r^3 for each steradian, and that times Bins::offset.
+    kernels::RowSpan bins_in(kernels::Routine& routine, std::size_t term,
+                             const DistanceRun& run) const;
+    /// The same for nodes in magnitude, each of which lies in one bin.
+    kernels::RowSpan bins_in(kernels::Routine& routine, kernels::IndexRange nodes) const;
 
     std::shared_ptr<const Selection> selection;
-    // By node in magnitude.
-    std::vector<std::size_t> bin_of_node;
-    Vector offset_of_node;
 
 private:
-    using Chunk = std::array<Row, DistanceGrids::order>;
-
-    void work_out(std::size_t term, const DistanceRun& run, Chunk& chunk) const;
-
     const DistanceGrids& grids_;
-    mutable std::mutex mutex_;
-    /// By term, grid and first row.
-    mutable std::map<std::tuple<std::size_t, DistanceGrid, std::uint64_t>, Chunk> chunks_;
+    /// As bins_in gives them, for all nodes in magnitude.
+    kernels::Constants by_magnitude_;
+    std::vector<std::size_t> bin_of_node_;
+    std::array<GridRows, Selection::terms> by_distance_;
 };
 
 }  // namespace mws::survey

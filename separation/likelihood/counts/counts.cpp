@@ -17,7 +17,8 @@ constexpr double counted_sigma = 0.6;
 CountPlan::Block block_from(OwnLines::Block lines, const Cells& cells, CountPlan& plan) {
     CountPlan::Block block{.directions = lines.directions,
                            .runs = std::move(lines.runs),
-                           .coverage = std::move(lines.coverage)};
+                           .coverage = std::move(lines.coverage),
+                           .fine = lines.fine};
     for (std::size_t at = 0; at < lines.lines.size(); ++at) {
         const OwnLines::Line& line = lines.lines[at];
         block.areas.at[at] = line.spot.area;
@@ -156,17 +157,26 @@ CountPlan Counts::plan(const RateModel& rate_model, std::size_t component,
     return plan;
 }
 
-PatchSums Counts::expected(const RateModel& rate_model, kernels::CpuBackend& cpu,
+PatchSums Counts::expected(const RateModel& rate_model, const Hardware& hardware,
                            std::optional<std::size_t> only) const {
     const Selections own = selections(rate_model.model);
     PatchSums all(stars_.size());
     for (std::size_t component = only.value_or(0);
          component < (only ? *only + 1 : rate_model.components()); ++component) {
-        const CountPlan lines = plan(rate_model, component, cpu);
-        add_counts(lines, counts_of(rate_model, cells_.population(), component, lines, own, cpu),
-                   all, cpu.path());
+        const CountPlan lines = plan(rate_model, component, hardware.cpu);
+        add_counts(lines,
+                   counts_of(rate_model, cells_.population(), component, lines, own, hardware),
+                   all);
     }
     return all;
+}
+
+void add_counts(const CountPlan& plan, const PatchSums& own, PatchSums& all) {
+    for (std::size_t place = 0; place < own.size(); ++place) {
+        for (std::size_t sum = 0; sum < own[place].size(); ++sum) {
+            add_scaled(all[plan.patches[place]][sum], 1, own[place][sum]);
+        }
+    }
 }
 
 }  // namespace mws::survey

@@ -13,9 +13,12 @@ namespace mws::survey {
 
 /// By bin, one patch's sums over its stars of 1, of their places along its two axes, and of their
 /// Bins::offset. A function that is linear within each bin has the same four coefficients.
-using BinSums = std::array<LineValues, 4>;
+inline constexpr std::size_t sums_in_a_patch = 4;
+using BinSums = std::array<LineValues, sums_in_a_patch>;
 /// By patch.
 using PatchSums = std::vector<BinSums>;
+
+struct LoweredCounts;
 
 /// The lines of sight for one component's counts. It holds as long as a Plan does.
 struct CountPlan {
@@ -33,6 +36,8 @@ struct CountPlan {
         std::vector<Group> groups;
         std::vector<DistanceRun> runs;
         std::vector<Coverage> coverage;
+        /// As Resolution::is_fine.
+        bool fine;
     };
 
     /// Those that the component reaches.
@@ -43,6 +48,7 @@ struct CountPlan {
     bool thin = false;
     /// Whether it has a cusp in the footprint. What lies within the innermost ring is left out.
     bool cusp = false;
+    std::unique_ptr<Variants<LoweredCounts>> routines = std::make_unique<Variants<LoweredCounts>>();
 };
 
 /// Threads may use it at once.
@@ -60,7 +66,7 @@ public:
     /// A star counts with its weight.
     [[nodiscard]] const PatchSums& stars() const { return stars_; }
     /// Those of all components, or of one.
-    [[nodiscard]] PatchSums expected(const RateModel& rate_model, kernels::CpuBackend& cpu,
+    [[nodiscard]] PatchSums expected(const RateModel& rate_model, const Hardware& hardware,
                                      std::optional<std::size_t> only = {}) const;
 
     // These two throw Unresolved.
@@ -81,15 +87,20 @@ private:
 /// The component's counts in the plan's patches.
 PatchSums counts_of(const RateModel& rate_model, const Population& population,
                     std::size_t component, const CountPlan& plan,
-                    const Counts::Selections& selections, kernels::CpuBackend& cpu);
+                    const Counts::Selections& selections, const Hardware& hardware);
+/// The same for a batch of at least one vector.
+std::vector<PatchSums> counts_of(std::span<const RateModel* const> models,
+                                 const Population& population, std::size_t component,
+                                 const CountPlan& plan,
+                                 std::span<const Counts::Selections> selections,
+                                 const Hardware& hardware);
 /// Adds those to the counts of all patches.
-void add_counts(const CountPlan& plan, const PatchSums& own, PatchSums& all,
-                const kernels::CpuPath& path);
+void add_counts(const CountPlan& plan, const PatchSums& own, PatchSums& all);
 /// Adds the derivatives of Σ influence × count to `derivatives`. `influence` is by patch. With
 /// `only_free` it may leave out the fields' fixed values.
 void add_count_derivatives(const RateModel& rate_model, const Population& population,
                            std::size_t component, const CountPlan& plan,
                            const Counts::Selections& selections, const PatchSums& influence,
-                           bool only_free, std::span<double> derivatives, kernels::CpuBackend& cpu);
+                           bool only_free, std::span<double> derivatives, const Hardware& hardware);
 
 }  // namespace mws::survey

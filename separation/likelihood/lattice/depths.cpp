@@ -11,30 +11,6 @@ namespace {
 /// The widest panel, in magnitudes, at level 0.
 constexpr double widest_panel = 2.2;
 
-/// Calls `entry(row, column)` for every element, and finds each pair of rows' non-zero band.
-template <class Entry>
-kernels::BandMatrix band_matrix(std::size_t rows, std::size_t columns, const Entry& entry) {
-    kernels::BandMatrix matrix{columns, std::vector<double>(rows * columns),
-                               std::vector<kernels::IndexRange>(rows / 2, {columns, 0})};
-    for (std::size_t row = 0; row < rows; ++row) {
-        kernels::IndexRange& band = matrix.bands[row / 2];
-        for (std::size_t at = 0; at < columns; ++at) {
-            const double value = entry(row, at);
-            matrix.entries[row * columns + at] = value;
-            if (value != 0) {
-                band = {std::min(band.first, at), std::max(band.end, at + 1)};
-            }
-        }
-    }
-    // The bands' ends must not fall from row to row, even where a row is all zeros.
-    for (std::size_t pair = 1; pair < matrix.bands.size(); ++pair) {
-        matrix.bands[pair].end = std::max(matrix.bands[pair].end, matrix.bands[pair - 1].end);
-        kernels::IndexRange* const mirrored = &matrix.bands[matrix.bands.size() - pair];
-        mirrored[-1].first = std::min(mirrored[-1].first, mirrored->first);
-    }
-    return matrix;
-}
-
 /// `fill(magnitude, row)` adds a row's entries.
 template <class Fill>
 LinearMap map_to(const Panels& rows, std::size_t columns, const Fill& fill) {
@@ -42,8 +18,8 @@ LinearMap map_to(const Panels& rows, std::size_t columns, const Fill& fill) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
         fill(rows.node(row), std::span(entries[row]));
     }
-    return {band_matrix(rows.size(), columns, [&](auto row, auto at) { return entries[row][at]; }),
-            band_matrix(columns, rows.size(), [&](auto at, auto row) { return entries[row][at]; })};
+    return {{rows.size(), columns, [&](auto row, auto at) { return entries[row][at]; }},
+            {columns, rows.size(), [&](auto at, auto row) { return entries[row][at]; }}};
 }
 
 }  // namespace
@@ -58,6 +34,17 @@ Depths::Depths(const LuminosityFunction& luminosity_function, Interval magnitude
     for (std::size_t level = 0; level < magnitude_levels; ++level) {
         magnitudes_.emplace_back(magnitudes, count << level, order);
     }
+}
+
+kernels::RowSpan Depths::distances_in(kernels::Routine& routine, const DistanceRun& run) const {
+    return distance_rows_.in(routine, distances_, run, 2, [&](const DistanceRun& own, auto rows) {
+        Vector logs(own.count);
+        distances_.write(own, logs.data());
+        for (std::size_t node = 0; node < logs.size(); ++node) {
+            rows[2 * node] = kernels::on_all_lines(std::exp(logs[node]));
+            rows[2 * node + 1] = kernels::on_all_lines(logs[node]);
+        }
+    });
 }
 
 const LinearMap& Depths::convolution(std::size_t magnitude_level, DistanceGrid grid) const {

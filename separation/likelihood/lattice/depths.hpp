@@ -5,9 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "common/lazy.hpp"
-#include "kernels/lattice.hpp"
-#include "separation/likelihood/lattice/distance_grids.hpp"
+#include "separation/likelihood/lattice/grid_rows.hpp"
 #include "separation/model/selection/luminosity_function.hpp"
 
 namespace mws::survey {
@@ -34,6 +32,8 @@ public:
     [[nodiscard]] Interval reach() const { return reach_; }
 
     [[nodiscard]] const DistanceGrids& distances() const { return distances_; }
+    /// Two layers for each node of the run: r and ln r.
+    kernels::RowSpan distances_in(kernels::Routine& routine, const DistanceRun& run) const;
 
     /// Takes density r^3 at the distance nodes to `seen`, its mean over the luminosity function, at
     /// the magnitude nodes. The grid must be one that can be tabulated.
@@ -45,6 +45,7 @@ public:
 private:
     const LuminosityFunction& luminosity_function_;
     DistanceGrids distances_;
+    GridRows distance_rows_;
     Interval reach_;
     std::vector<Panels> magnitudes_;
     std::array<Lazy<LinearMap>, magnitude_levels * DistanceGrids::tables> convolutions_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/vectorised.hpp"
+#include "kernels/cpu_routines.hpp"
 #include "separation/model/sky/cone.hpp"
 
 namespace mws::survey {
@@ -157,32 +157,37 @@ const std::vector<kernels::TileLines>& Lattice::lines(const Tile& tile) const {
     });
 }
 
-const std::vector<LineValues>& Lattice::weights(const Tile& tile, std::size_t level,
-                                                const kernels::CpuPath& path) const {
+const Lattice::Weights& Lattice::weights(const Tile& tile, std::size_t level,
+                                         const kernels::CpuPath& path) const {
     return tile.weights[level].get([&] {
         const Panels& rows = depths_.magnitudes(level);
         std::vector<LineValues> made(blocks() * rows.size());
         std::array<double, along> x{};
         std::array<double, along> y{};
         std::array<double, Depths::order> z{};
-        kernels::vectorised(path, [&] {
-            for (const CountedStar& star : stars_.subspan(tile.stars.first, tile.stars.size())) {
-                along_.interpolate(place_in(tile.longitude, star.longitude), x);
-                across_.interpolate(place_in(tile.latitude, star.latitude), y);
-                const std::size_t first = rows.interpolate(star.magnitude, z);
-                if (!star_weights_.empty()) {
-                    std::ranges::for_each(z,
-                                          [&](double& own) { own *= star_weights_[star.place]; });
-                }
-                for (std::size_t block = 0; block < blocks(); ++block) {
-                    const LineValues on_sky = on_block(x, y, block);
-                    for (std::size_t row = 0; row < z.size(); ++row) {
-                        add_scaled(made[block * rows.size() + first + row], z[row], on_sky);
-                    }
-                }
+        // By block, and then by panel.
+        std::vector<kernels::OuterSums> panels;
+        for (std::size_t first = 0; first < made.size(); first += z.size()) {
+            panels.emplace_back(path, std::span(made).subspan(first, z.size()));
+        }
+        for (const CountedStar& star : stars_.subspan(tile.stars.first, tile.stars.size())) {
+            along_.interpolate(place_in(tile.longitude, star.longitude), x);
+            across_.interpolate(place_in(tile.latitude, star.latitude), y);
+            const std::size_t first = rows.interpolate(star.magnitude, z);
+            if (!star_weights_.empty()) {
+                std::ranges::for_each(z, [&](double& own) { own *= star_weights_[star.place]; });
             }
-        });
-        return made;
+            for (std::size_t block = 0; block < blocks(); ++block) {
+                panels[(block * rows.size() + first) / z.size()].add(z.data(),
+                                                                     on_block(x, y, block));
+            }
+        }
+        std::ranges::for_each(panels, &kernels::OuterSums::finish);
+        double total = 0;
+        for (const LineValues& row : made) {
+            total += sum_of(row);
+        }
+        return Weights{kernels::Constants(std::move(made)), total};
     });
 }
 
@@ -190,6 +195,7 @@ const std::vector<std::vector<Coverage>>& Lattice::coverage(const Tile& tile,
                                                             const kernels::CpuPath& path) const {
     return tile.coverage.get([&] {
         std::vector<std::vector<Coverage>> made(blocks());
+        std::map<const Exposure*, kernels::OuterSums> exposed;
         std::array<double, along> x{};
         std::array<double, along> y{};
         for (const Sample& sample :
@@ -216,10 +222,14 @@ const std::vector<std::vector<Coverage>>& Lattice::coverage(const Tile& tile,
                 const LineValues areas = kernels::on_all_lines(own.area) * on_block(x, y, block);
                 add_scaled(made[block][at].areas, 1, areas);
                 if (profile != nullptr) {
-                    kernels::vectorised(path,
-                                        [&] { made[block][at].exposure->add(areas, *profile); });
+                    Exposure* const exposure = made[block][at].exposure.get();
+                    exposed.try_emplace(exposure, exposure->sums(path))
+                        .first->second.add(profile->shares.data(), areas);
                 }
             }
+        }
+        for (auto& [exposure, sums] : exposed) {
+            sums.finish();
         }
         return made;
     });

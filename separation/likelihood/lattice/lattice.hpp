@@ -42,6 +42,13 @@ public:
     static constexpr std::size_t along = 8;
     static constexpr std::size_t block_rows = kernels::LineValues::size / along;
 
+    /// By block, and then by node in magnitude. For a polynomial f, Σ f over a tile's stars =
+    /// Σ weight × f over the nodes.
+    struct Weights {
+        kernels::Constants rows;
+        double total;
+    };
+
     /// A box on the sky, which its two halves share between them unless it is a leaf.
     struct Tile {
         Interval longitude;
@@ -58,7 +65,7 @@ public:
         double area = 0;
 
         Lazy<std::vector<kernels::TileLines>> lines;
-        std::array<Lazy<std::vector<kernels::LineValues>>, Depths::magnitude_levels> weights;
+        std::array<Lazy<Weights>, Depths::magnitude_levels> weights;
         Lazy<std::vector<std::vector<Coverage>>> coverage;
 
         [[nodiscard]] bool is_leaf() const { return halves[0] == nullptr; }
@@ -88,10 +95,8 @@ public:
 
     /// The directions of the tile's lines of sight, by block.
     [[nodiscard]] const std::vector<kernels::TileLines>& lines(const Tile& tile) const;
-    /// Indexed by block, then magnitude node. For a polynomial f, Σ f over the tile's stars =
-    /// Σ weight × f over the nodes.
-    [[nodiscard]] const std::vector<kernels::LineValues>& weights(
-        const Tile& tile, std::size_t level, const kernels::CpuPath& path) const;
+    [[nodiscard]] const Weights& weights(const Tile& tile, std::size_t level,
+                                         const kernels::CpuPath& path) const;
     /// By block. For a polynomial f, ∫ f over a field's part of the tile = Σ area × f over the
     /// lines.
     [[nodiscard]] const std::vector<std::vector<Coverage>>& coverage(

@@ -1,8 +1,7 @@
 // A plan for a search's trial, which costs only what the trial's components touch.
 #include <algorithm>
 
-#include "separation/likelihood/plan/resolution.hpp"
-#include "separation/likelihood/sums/star_pass.hpp"
+#include "separation/likelihood/sums/star_steps.hpp"
 
 namespace mws::survey {
 namespace {
@@ -12,15 +11,15 @@ constexpr Demand trial_demand{.nats = 10, .integral = false, .shortcuts = false}
 
 class TrialPlanner {
 public:
-    TrialPlanner(const RateModel& rate_model, Backdrop& backdrop, const kernels::CpuBackend& cpu,
+    TrialPlanner(const RateModel& rate_model, Backdrop& backdrop, kernels::CpuBackend& cpu,
                  TracerPlan& plan)
         : resolution_(rate_model, *plan.population, trial_demand, cpu.path()),
-          workspace_(rate_model, *plan.population, cpu.path()),
-          pass_(workspace_),
           backdrop_(backdrop),
           moving_{backdrop.components, rate_model.components()},
           cpu_(cpu),
-          plan_(plan) {}
+          plan_(plan) {
+        plan.cores = resolution_.cores();
+    }
 
     void add(const Lattice::Tile& tile) {
         if (tile.stars.size() == 0 || !resolution_.reach_stars(moving_, tile.cone)) {
@@ -40,29 +39,36 @@ public:
             block.rules.end = plan_.star_rules.size();
             if (block.rules.size() > 0) {
                 plan_.star_blocks.push_back(block);
-                plan_.backdrops.push_back(backdrop_at(plan_.stars_of(block)));
             }
         }
     }
 
-private:
-    const LineValues& backdrop_at(std::span<const CountedStar> stars) {
-        const auto [found, fresh] = backdrop_.seen.try_emplace(stars.data());
-        if (fresh) {
-            std::vector<StarRule> rules;
-            resolution_.add_star_rules(stars, rules, {{0, moving_.first}});
-            pass_.look(stars, rules, false);
-            found->second = pass_.total();
+    /// To be called once the plan has all its blocks.
+    void add_backdrops() {
+        std::vector<std::span<const CountedStar>> fresh;
+        for (const StarBlock& block : plan_.star_blocks) {
+            if (!backdrop_.seen.contains(plan_.stars_of(block).data())) {
+                fresh.push_back(plan_.stars_of(block));
+            }
         }
-        return found->second;
+        std::vector<LineValues> seen(fresh.size(), kernels::on_all_lines(least_seen));
+        for_each_seen(resolution_, fresh, {0, moving_.first}, {cpu_, Precision::floats},
+                      [&](std::size_t block, std::size_t, const LineValues& own) {
+                          add_scaled(seen[block], 1, own);
+                      });
+        for (std::size_t at = 0; at < fresh.size(); ++at) {
+            backdrop_.seen[fresh[at].data()] = seen[at];
+        }
+        for (const StarBlock& block : plan_.star_blocks) {
+            plan_.backdrops.push_back(backdrop_.seen.at(plan_.stars_of(block).data()));
+        }
     }
 
+private:
     Resolution resolution_;
-    Workspace workspace_;
-    StarPass pass_;
     Backdrop& backdrop_;
     kernels::IndexRange moving_;
-    const kernels::CpuBackend& cpu_;
+    kernels::CpuBackend& cpu_;
     TracerPlan& plan_;
 };
 
@@ -73,8 +79,9 @@ Plan::Plan(const RateModel& rate_model, Backdrop& backdrop, kernels::CpuBackend&
     const std::lock_guard lock(backdrop.mutex);
     for (const Population& population : rate_model.catalogue.populations()) {
         TracerPlan& plan = tracers.emplace_back(TracerPlan{&population});
-        std::make_unique<TrialPlanner>(rate_model, backdrop, cpu, plan)
-            ->add(population.lattice->root());
+        TrialPlanner planner(rate_model, backdrop, cpu, plan);
+        planner.add(population.lattice->root());
+        planner.add_backdrops();
         plan.add_tasks();
     }
 }

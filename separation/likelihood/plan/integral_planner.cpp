@@ -36,7 +36,8 @@ void IntegralPlanner::add(const Lattice::Tile& tile) {
             plan_.integrals.push_back({component_,
                                        &lattice.lines(tile)[block],
                                        lattice.coverage(tile, resolution_.path())[block],
-                                       {first, plan_.runs.size()}});
+                                       {first, plan_.runs.size()},
+                                       resolution_.is_fine(integrand->scale)});
         }
         skip(tile);
     } else if (!tile.is_leaf()) {
@@ -102,14 +103,15 @@ void IntegralPlanner::finish() {
 
 std::vector<IntegralPart> IntegralPlanner::parts_of(const OwnLines& lines) {
     std::vector<IntegralPart> parts;
-    for (auto& [directions, own, runs, coverage] :
+    for (auto& [directions, own, runs, coverage, fine] :
          lines.blocks(resolution_.rate_model().catalogue.selections())) {
         const TracerPlan::OwnLines& kept =
             plan_.own_lines.emplace_back(TracerPlan::OwnLines{directions, std::move(coverage)});
         parts.push_back({component_,
                          &kept.lines,
                          kept.coverage,
-                         {plan_.runs.size(), plan_.runs.size() + runs.size()}});
+                         {plan_.runs.size(), plan_.runs.size() + runs.size()},
+                         fine});
         plan_.runs.insert(plan_.runs.end(), runs.begin(), runs.end());
     }
     return parts;

@@ -159,7 +159,8 @@ std::vector<OwnLines::Block> OwnLines::blocks(const FieldSelections& selections)
             if (extent(both) > widest * widest) {
                 break;
             }
-            all = {{.depth = std::min(all.scale.depth, scale.depth),
+            all = {{.angle = std::min(all.scale.angle, scale.angle),
+                    .depth = std::min(all.scale.depth, scale.depth),
                     .distances = both,
                     .log_peak = scale.log_peak,
                     .cusp = all.scale.cusp || scale.cusp,
@@ -167,7 +168,8 @@ std::vector<OwnLines::Block> OwnLines::blocks(const FieldSelections& selections)
                    std::min(all.error, error)};
         }
         const std::span own = std::span(lines_).subspan(first, end - first);
-        auto& [directions, lines, runs, coverage] = made.emplace_back(Block{{}, own});
+        auto& [directions, lines, runs, coverage, fine] = made.emplace_back(Block{{}, own});
+        fine = resolution_.is_fine(all.scale);
         for (std::size_t line = 0; line < LineValues::size; ++line) {
             directions.set(line, own[std::min(line, own.size() - 1)].spot.direction);
         }

@@ -51,6 +51,8 @@ public:
         std::span<const Line> lines;
         std::vector<DistanceRun> runs;
         std::vector<Coverage> coverage;
+        /// As Resolution::is_fine.
+        bool fine = false;
     };
     /// The exposures are at the nodes of those selections.
     [[nodiscard]] std::vector<Block> blocks(const FieldSelections& selections) const;

@@ -26,6 +26,7 @@ public:
           demand_(demand),
           cpu_(cpu),
           plan_(plan) {
+        plan.cores = resolution_.cores();
         for (std::size_t component = 0; demand.integral && component < rate_model.components();
              ++component) {
             integrals_.emplace_back(resolution_, component, plan);
@@ -134,7 +135,7 @@ private:
         const bool pays = star_cost(tile, inherited.components + waiting.size()) >
                           (waiting.empty() ? 1 : 3) * node_cost(inherited.magnitude_level, rows);
         const std::size_t own = plan_.branches.size();
-        plan_.branches.push_back({&tile, 0, parts, inherited.magnitude_level, 1e-6 * background});
+        plan_.branches.push_back({&tile, 0, parts, inherited.magnitude_level, background});
         const std::size_t direct_before = direct_.size();
         if (!pays || (!waiting.empty() &&
                       (tile.is_leaf() || !add_halves(tile, waiting, [&](const Lattice::Tile& half) {

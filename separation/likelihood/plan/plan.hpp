@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "separation/likelihood/rate_model.hpp"
+#include "separation/likelihood/steps/lowered.hpp"
 #include "separation/likelihood/unresolved.hpp"
 
 namespace mws::survey {
@@ -48,8 +49,8 @@ struct Branch {
     std::size_t end;
     kernels::IndexRange parts;
     std::size_t magnitude_level;
-    /// `seen` is clamped to this from below, since interpolation may undershoot 0.
-    double floor;
+    /// As Resolution::background_in.
+    double background;
 };
 
 /// A component on the lines of a branch.
@@ -64,6 +65,8 @@ struct IntegralPart {
     const kernels::TileLines* lines;
     std::span<const Coverage> coverage;
     kernels::IndexRange runs;
+    /// As Resolution::is_fine.
+    bool fine;
 };
 
 /// Two rings about a cusp, `cusp_tail_step` apart in ln(angle), which give its stars per unit of
@@ -94,6 +97,11 @@ struct StarRule {
     std::array<std::uint16_t, 2> orders{};
     /// If it is not 0, the first is for a range of this length, and a shorter segment takes fewer.
     float span = 0;
+    /// In ln r, where the component may matter to the block.
+    float nearest = 0;
+    float farthest = 0;
+    /// As Resolution::is_fine.
+    bool fine = false;
 };
 
 /// Up to a block of stars, which are taken one by one.
@@ -139,6 +147,8 @@ struct TracerPlan {
     std::deque<OwnLines> own_lines;
     std::vector<StarBlock> star_blocks;
     std::vector<StarRule> star_rules;
+    /// As Resolution::cores.
+    std::vector<Core> cores;
     /// In a plan against a Backdrop: by block, its `seen`.
     std::vector<LineValues> backdrops;
     std::vector<Task> tasks;
@@ -183,6 +193,8 @@ struct Backdrop {
     std::unordered_map<const CountedStar*, LineValues> seen;
 };
 
+class LoweredSums;
+
 class Plan {
 public:
     /// Throws Unresolved. The catalogue must outlive the plan.
@@ -201,6 +213,7 @@ public:
     std::deque<TracerPlan> tracers;
     /// The plan of which this one has some terms, or null.
     std::shared_ptr<const Plan> whole;
+    std::unique_ptr<Variants<LoweredSums>> routines = std::make_unique<Variants<LoweredSums>>();
 };
 
 }  // namespace mws::survey

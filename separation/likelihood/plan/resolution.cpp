@@ -125,8 +125,11 @@ Resolution::Resolution(const RateModel& rate_model, const Population& population
     for (std::size_t component = 0; component < rate_model.components(); ++component) {
         const auto& density = rate_model.seen(population, component).density;
         const std::optional<double> depth =
-            demand.shortcuts && density ? density->gaussian_depth() : std::nullopt;
+            demand.shortcuts ? rate_model.gaussian_depth(population, component) : std::nullopt;
         combs_.push_back(depth ? DistanceGrids::comb_for(*depth) : std::nullopt);
+        const Core centre{std::exp(-distance_shift(rate_model.tracer_of(population))) *
+                          rate_model.model.sun().centre()};
+        cores_.push_back(density ? density->core().value_or(centre) : centre);
     }
     const Lattice::Tile& root = population.lattice->root();
     for (const auto& [field, selection] : population.mean_selections) {
@@ -137,6 +140,13 @@ Resolution::Resolution(const RateModel& rate_model, const Population& population
     background_ = std::clamp(30 * lowest_smooth_level(), 1e-20, std::max(counted, 1e-20));
     allows_lattice_ = demand.shortcuts && demand.stars && population.spreads.empty() &&
                       background_ > 1e-3 * counted;
+}
+
+bool Resolution::is_fine(const FeatureScale& scale) const {
+    // A float rounds ln r by 2e-7, and alike on all lines. Over a feature's depth, that times the
+    // root of its stars is about the bias of a fit, in errors. A direction's rounding averages out.
+    const auto stars = static_cast<double>(population_.stars.size());
+    return scale.angle < 3e-4 || scale.depth < std::max(1e-3, 1e-5 * std::sqrt(stars));
 }
 
 double Resolution::lent_blur(std::size_t component) const {
@@ -172,9 +182,7 @@ double Resolution::lowest_smooth_level() const {
         if (const auto& density = rate_model_.seen(population_, component).density;
             density && !density->has_peak()) {
             LineValues own;
-            const std::unique_ptr<Sightlines> sightlines = density->sightlines(path_, 0);
-            sightlines->aim(lines);
-            sightlines->at_points({{&r, 1}, {&ln_r, 1}}, &own);
+            density->at_points(path_, lines, {{&r, 1}, {&ln_r, 1}}, &own);
             add_scaled(total, 1, own);
         }
     }
@@ -359,7 +367,11 @@ void Resolution::add_star_rules(std::span<const CountedStar> stars, std::vector<
     const auto [first, end] = components.value_or(kernels::IndexRange{0, rate_model_.components()});
     for (std::size_t component = first; component < end; ++component) {
         if (const auto scale = rate_model_.feature_scale(population_, component, sky_cone)) {
-            rules.push_back(star_rule(component, *scale, stretch));
+            StarRule& rule = rules.emplace_back(star_rule(component, *scale, stretch));
+            // With room for the component's drift.
+            rule.nearest = static_cast<float>(std::log(scale->distances.min) - 2 * scale->depth);
+            rule.farthest = static_cast<float>(std::log(scale->distances.max) + 2 * scale->depth);
+            rule.fine = is_fine(*scale);
         }
     }
 }
@@ -374,7 +386,7 @@ StarRule Resolution::star_rule(std::size_t component, const FeatureScale& scale,
                         {static_cast<std::uint16_t>(near), static_cast<std::uint16_t>(far)}};
     };
     const LuminosityFunction& spread = population_.star_spread();
-    const ComponentDensity& density = *rate_model_.seen(population_, component).density;
+    const SeenDensity& density = *rate_model_.seen(population_, component).density;
     if (spread.reach() == 0 || density.is_apparent()) {
         return rule(Nodes::apparent, 1);
     }

@@ -33,6 +33,11 @@ public:
     [[nodiscard]] const kernels::StripeFrame& about_centre() const { return about_centre_; }
     [[nodiscard]] const kernels::CpuPath& path() const { return path_; }
 
+    /// Whether floats would be too coarse for it.
+    [[nodiscard]] bool is_fine(const FeatureScale& scale) const;
+    /// By component, its core or else the Galaxy's centre.
+    [[nodiscard]] const std::vector<Core>& cores() const { return cores_; }
+
     // The integral.
 
     /// A component's scale in a cone, and the relative error that it may have there.
@@ -96,6 +101,7 @@ private:
     kernels::StripeFrame about_centre_;
     /// By component, if it is a Gaussian in ln r.
     std::vector<std::optional<DistanceGrid>> combs_;
+    std::vector<Core> cores_;
     /// The error allowed in one star's ln rate. The stars' errors have either sign.
     double star_error_;
     /// The relative error allowed where all stars, or the integral, err alike.

@@ -50,7 +50,8 @@ TracerPlan terms_of(const TracerPlan& whole, std::size_t component) {
     TracerPlan own{.population = whole.population,
                    .lattice_parts = whole.lattice_parts,
                    .runs = whole.runs,
-                   .star_rules = whole.star_rules};
+                   .star_rules = whole.star_rules,
+                   .cores = whole.cores};
     for (std::size_t root = 0; root < whole.branches.size(); root = whole.branches[root].end) {
         copy_branches(whole, root, component, false, own.branches);
     }

@@ -52,10 +52,15 @@ bool have_one_fading(const Field& one, const Field& other) {
 
 }  // namespace
 
-void Selection::write(std::size_t term, const DistanceRun& run, double* weights) const {
-    weights_[term][run.grid.type == DistanceGrid::Type::apparent ? 1 : 0]
-        .get([&] { return response->weights(factors[term], run.grid); })
-        .write(run, weights);
+kernels::RowSpan Selection::weights_in(kernels::Routine& routine, std::size_t term,
+                                       const DistanceRun& run, const DistanceGrids& grids) const {
+    return rows_[term].in(routine, grids, run, 1, [&](const DistanceRun& own, auto rows) {
+        Vector weights(own.count);
+        weights_[term][own.grid.type == DistanceGrid::Type::apparent ? 1 : 0]
+            .get([&] { return response->weights(factors[term], own.grid); })
+            .write(own, weights.data());
+        std::ranges::transform(weights, rows.begin(), kernels::on_all_lines);
+    });
 }
 
 MagnitudeSelection::MagnitudeSelection(const Field& field, Sun sun, Interval magnitudes,
@@ -133,8 +138,12 @@ std::vector<MagnitudeSelection::LayerShare> MagnitudeSelection::layer_shares(
     return shares;
 }
 
+bool MagnitudeSelection::is_usual(const Field& field) const {
+    return have_one_fading(field, field_);
+}
+
 std::shared_ptr<const Selection> MagnitudeSelection::at(const Field& field) const {
-    const bool usual = have_one_fading(field, field_);
+    const bool usual = is_usual(field);
     const auto make = [&] {
         const auto made = std::make_shared<Selection>();
         made->response = response_;
@@ -185,20 +194,27 @@ void Detection::add_star(double magnitude, double weight, std::span<const double
     }
 }
 
-Detection::StarTerm Detection::star_term(const Field& field) const {
+Detection::StarTerm Detection::faded_term(const Field& field) const {
     StarTerm term;
+    for (std::size_t node = 0; node < star_weights_.size(); ++node) {
+        const auto [share, slopes] = fading_at(field, selection_->nodes().node(node));
+        term.log_sum +=
+            star_weights_[node] * branch_free::log(selection_->efficiency(node) * share);
+        for (std::size_t value = 0; value < slopes.size(); ++value) {
+            term.slopes[value] += star_weights_[node] * (value == 0 ? 1 : slopes[value]);
+        }
+    }
+    return term;
+}
+
+Detection::StarTerm Detection::star_term(const Field& field) const {
+    StarTerm term = selection_->is_usual(field) ? usual_.get([&] { return faded_term(field); })
+                                                : faded_term(field);
+    term.log_sum += term.slopes[0] * std::log(calibration_of(field));
+    term.slopes[0] /= calibration_of(field);
     for (std::size_t layer = 0; const auto [share, by_width] : selection_->layer_shares(field)) {
         term.log_sum += share * log_sums_[layer];
         term.slopes[faint_width_value] += by_width * log_sums_[layer++];
-    }
-    const double ln_calibration = std::log(calibration_of(field));
-    for (std::size_t node = 0; node < star_weights_.size(); ++node) {
-        const auto [share, slopes] = fading_at(field, selection_->nodes().node(node));
-        term.log_sum += star_weights_[node] *
-                        (ln_calibration + branch_free::log(selection_->efficiency(node) * share));
-        for (std::size_t value = 0; value < slopes.size(); ++value) {
-            term.slopes[value] += star_weights_[node] * slopes[value];
-        }
     }
     return term;
 }

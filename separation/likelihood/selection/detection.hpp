@@ -19,8 +19,9 @@ public:
     static constexpr std::size_t terms = field_value_count;
 
     [[nodiscard]] bool has(std::size_t term) const { return !factors[term].empty(); }
-    /// Writes the weights of the run's nodes, unless it is patchy.
-    void write(std::size_t term, const DistanceRun& run, double* weights) const;
+    /// The weights of the run's nodes, unless it is patchy.
+    kernels::RowSpan weights_in(kernels::Routine& routine, std::size_t term, const DistanceRun& run,
+                                const DistanceGrids& grids) const;
 
     std::shared_ptr<const SelectionResponse> response;
     /// By term, and then by layer and node.
@@ -33,6 +34,7 @@ public:
 private:
     /// By term, for true distances and for apparent ones.
     std::array<std::array<Lazy<DistanceWeights>, 2>, terms> weights_;
+    std::array<GridRows, terms> rows_;
 };
 
 /// The selection within a range of magnitudes. Fields that differ only in their footprints and
@@ -46,6 +48,8 @@ public:
                        std::size_t bins = 1);
 
     [[nodiscard]] bool serves(const Field& field) const;
+    /// Whether it fades as the field that it was made for did.
+    [[nodiscard]] bool is_usual(const Field& field) const;
     /// `field` holds the current values. Throws Unresolved if they lie too far from the first ones.
     [[nodiscard]] std::shared_ptr<const Selection> at(const Field& field) const;
     /// The selection of a field that detects every star within its magnitudes.
@@ -105,12 +109,17 @@ public:
     [[nodiscard]] StarTerm star_term(const Field& field) const;
 
 private:
+    /// The part that is smooth in magnitude, for a calibration of 1. Its first slope is the stars'
+    /// weight.
+    [[nodiscard]] StarTerm faded_term(const Field& field) const;
+
     std::shared_ptr<const MagnitudeSelection> selection_;
     /// At the selection's nodes.
     Vector star_weights_;
     std::size_t star_count_ = 0;
     /// By layer.
     Vector log_sums_;
+    Lazy<StarTerm> usual_;
 };
 
 /// The selection at that magnitude, without the footprint and the SelectionFactors.

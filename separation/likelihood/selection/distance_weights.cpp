@@ -254,6 +254,21 @@ const DistanceWeights& SelectionResponse::basis(std::size_t node, DistanceGrid g
     });
 }
 
+std::vector<kernels::LineValues> SelectionResponse::basis_on(kernels::IndexRange nodes,
+                                                             const DistanceRun& run) const {
+    constexpr std::uint64_t size = kernels::LineValues::size;
+    std::vector<kernels::LineValues> rows;
+    rows.reserve(nodes.size() * kernels::blocks_for(run.count));
+    for (std::size_t node = nodes.first; node < nodes.end; ++node) {
+        for (std::uint64_t done = 0; done < run.count; done += size) {
+            basis(node, run.grid)
+                .write({run.grid, run.first + done, std::min(size, run.count - done)},
+                       rows.emplace_back().at);
+        }
+    }
+    return rows;
+}
+
 kernels::IndexRange SelectionResponse::nodes_for(const DistanceRun& run) const {
     const Interval span = grids_.span_of(run);
     const double margin = luminosity_function_.reach() + grids_.width(form_of(run.grid).grid);

@@ -45,6 +45,9 @@ public:
     [[nodiscard]] DistanceWeights weights(std::span<const double> factors, DistanceGrid grid) const;
     /// The same for the factor that is 1 at that node, and 0 at the others.
     [[nodiscard]] const DistanceWeights& basis(std::size_t node, DistanceGrid grid) const;
+    /// For each of those nodes, its basis on the run, in as many rows as hold that.
+    [[nodiscard]] std::vector<kernels::LineValues> basis_on(kernels::IndexRange nodes,
+                                                            const DistanceRun& run) const;
     /// The nodes whose basis reaches the run.
     [[nodiscard]] kernels::IndexRange nodes_for(const DistanceRun& run) const;
 

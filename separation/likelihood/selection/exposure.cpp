@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/vectorised.hpp"
-
 namespace mws::survey {
 
 void Exposure::set(std::size_t line, double area, const Profile& profile) {
@@ -16,33 +14,44 @@ void Exposure::set(std::size_t line, double area, const Profile& profile) {
     }
 }
 
-void Exposure::write_basis(const Selection& selection, std::size_t node, const DistanceRun& run,
-                           double* weights) {
-    selection.response->basis(node, run.grid).write(run, weights);
+std::vector<LineValues> Exposure::areas(const Selection& selection, std::size_t term,
+                                        kernels::IndexRange nodes) const {
+    const std::size_t all = selection.factors[term].size() / layers_;
+    std::vector<LineValues> made(nodes.size());
+    for (std::size_t node = std::max(nodes.first, nodes_.first);
+         node < std::min(nodes.end, nodes_.end); ++node) {
+        for (std::size_t layer = 0; layer < layers_; ++layer) {
+            add_scaled(made[node - nodes.first], selection.factors[term][layer * all + node],
+                       areas_[layer * nodes_.size() + node - nodes_.first]);
+        }
+    }
+    return made;
 }
 
 void Exposure::work_out(const Selection& selection, std::size_t term, const DistanceRun& run,
                         const kernels::CpuPath& path, LineValues* weights) const {
-    std::fill_n(weights, run.count, LineValues{});
-    kernels::vectorised(path, [&] {
-        for_each_node(selection, term, run, [&](auto, const auto& own, const LineValues& areas) {
-            for (std::size_t row = 0; row < run.count; ++row) {
-                if (own[row] != 0) {
-                    add_scaled(weights[row], own[row], areas);
-                }
-            }
-        });
-    });
+    const kernels::IndexRange nodes = selection.response->nodes_for(run);
+    const std::vector<LineValues> basis = selection.response->basis_on(nodes, run);
+    const std::vector<LineValues> own = areas(selection, term, nodes);
+    combine(path, kernels::rows_at(weights), run.count,
+            std::array{product_of(basis.data(), 1, blocks_for(run.count) * LineValues::size,
+                                  kernels::rows_at(own.data()), own.size())});
 }
 
-void Exposure::write(const Selection& selection, std::size_t term, const DistanceRun& run,
-                     const DistanceGrids& grids, const kernels::CpuPath& path,
-                     LineValues* weights) const {
-    if (!selection.usual) {
-        work_out(selection, term, run, path, weights);
-        return;
-    }
+std::vector<LineValues> Exposure::weights(const Selection& selection, std::size_t term,
+                                          const DistanceRun& run, const DistanceGrids& grids,
+                                          const kernels::CpuPath& path) const {
+    std::vector<LineValues> made(run.count);
+    LineValues* weights = made.data();
     constexpr std::uint64_t rows = DistanceGrids::order;
+    if (!selection.usual) {
+        for (std::uint64_t done = 0; done < run.count; done += rows) {
+            work_out(selection, term,
+                     {run.grid, run.first + done, std::min(rows, run.count - done)}, path,
+                     weights + done);
+        }
+        return made;
+    }
     const std::lock_guard lock(mutex_);
     for (std::uint64_t row = run.first; row < run.first + run.count;) {
         const std::uint64_t first = row / rows * rows;
@@ -56,6 +65,7 @@ void Exposure::write(const Selection& selection, std::size_t term, const Distanc
         weights = std::copy_n(&chunk->second[row - first], count, weights);
         row += count;
     }
+    return made;
 }
 
 }  // namespace mws::survey

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "kernels/cpu_routines.hpp"
 #include "separation/likelihood/selection/profiles.hpp"
 
 namespace mws::survey {
@@ -16,43 +17,23 @@ public:
         : nodes_(nodes), layers_(layers), areas_(layers * nodes.size()) {}
 
     [[nodiscard]] kernels::IndexRange nodes() const { return nodes_; }
-    /// Adds a sample that has those areas on the lines. Its profile must have the same nodes.
-    void add(const LineValues& areas, const Profile& profile) {
-        for (std::size_t at = 0; at < areas_.size(); ++at) {
-            add_scaled(areas_[at], profile.shares[at], areas);
-        }
-    }
+    /// It takes each sample's profile, which must have the same nodes, and its areas on the lines.
+    kernels::OuterSums sums(const kernels::CpuPath& path) { return {path, areas_}; }
     /// The profile must have all of its nodes.
     void set(std::size_t line, double area, const Profile& profile);
 
-    /// Calls `visit(node, weights, areas)` for the nodes that reach the run, which has no more rows
-    /// than a block has lines. That term's weight on a row and line is Σ weights[row] ×
-    /// areas[line].
-    void for_each_node(const Selection& selection, std::size_t term, const DistanceRun& run,
-                       const auto& visit) const {
-        const kernels::IndexRange reached = selection.response->nodes_for(run);
-        const std::size_t all = selection.factors[term].size() / layers_;
-        std::array<double, LineValues::size> weights{};
-        for (std::size_t node = std::max(reached.first, nodes_.first);
-             node < std::min(reached.end, nodes_.end); ++node) {
-            write_basis(selection, node, run, weights.data());
-            LineValues areas{};
-            for (std::size_t layer = 0; layer < layers_; ++layer) {
-                add_scaled(areas, selection.factors[term][layer * all + node],
-                           areas_[layer * nodes_.size() + node - nodes_.first]);
-            }
-            visit(node, weights, areas);
-        }
-    }
-    /// Writes those weights. The usual selection's are worked out only once.
-    void write(const Selection& selection, std::size_t term, const DistanceRun& run,
-               const DistanceGrids& grids, const kernels::CpuPath& path, LineValues* weights) const;
+    /// That term's solid angles at those nodes. They are 0 at any that it lacks.
+    [[nodiscard]] std::vector<LineValues> areas(const Selection& selection, std::size_t term,
+                                                kernels::IndexRange nodes) const;
+    /// Its weights at the run's nodes. The usual selection's are worked out only once.
+    [[nodiscard]] std::vector<LineValues> weights(const Selection& selection, std::size_t term,
+                                                  const DistanceRun& run,
+                                                  const DistanceGrids& grids,
+                                                  const kernels::CpuPath& path) const;
 
 private:
     using Chunk = std::array<LineValues, DistanceGrids::order>;
 
-    [[gnu::noinline]] static void write_basis(const Selection& selection, std::size_t node,
-                                              const DistanceRun& run, double* weights);
     void work_out(const Selection& selection, std::size_t term, const DistanceRun& run,
                   const kernels::CpuPath& path, LineValues* weights) const;
 

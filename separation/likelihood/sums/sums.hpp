@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "separation/likelihood/hardware.hpp"
 #include "separation/likelihood/plan/plan.hpp"
 
 namespace mws::survey {
@@ -25,12 +26,16 @@ struct Sums {
 
 /// The plan must hold for the model. `selections` are needed only for the integral.
 Sums sums_of(const RateModel& rate_model, const Plan& plan, const Selections& selections,
-             Wanted wanted, kernels::CpuBackend& cpu);
+             Wanted wanted, const Hardware& hardware);
+/// The same for a batch of at least one vector.
+std::vector<Sums> sums_of(std::span<const RateModel* const> models, const Plan& plan,
+                          std::span<const Selections> selections, Wanted wanted,
+                          const Hardware& hardware);
 
 /// The Fisher matrix as the stars estimate it: Σ s s^T, where s = d ln rate / d parameter. It takes
 /// about so many stars, or more where the plan is fine, and weights them to stand for all.
 std::vector<Vector> information_of(const RateModel& rate_model, const Plan& plan, std::size_t stars,
-                                   kernels::CpuBackend& cpu);
+                                   const Hardware& hardware);
 
 /// `seen` at each of the stars, at [star * components + component]. Neighbours should follow one
 /// another.

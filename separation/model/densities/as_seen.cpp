@@ -3,116 +3,115 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/vectorised.hpp"
+#include "kernels/cpu_routines.hpp"
 #include "separation/model/parameters/values.hpp"
 #include "separation/model/selection/luminosity_function.hpp"
 
 namespace mws::survey {
-namespace {
 
-/// Asks for each point at e^shift times its distance.
-class ShiftedSightlines final : public Sightlines {
-public:
-    ShiftedSightlines(std::unique_ptr<Sightlines> inner, double shift, std::size_t values,
-                      const kernels::CpuPath& path)
-        : inner_(std::move(inner)), shift_(shift), values_(values), path_(path) {}
-
-    void aim(const kernels::TileLines& lines) override {
-        inner_->aim(lines);
-        by_magnitude_ = {};
+SeenDensity::SeenDensity(const Kind& kind, const Vector& values, const StreamFrame& stream_frame,
+                         Sun sun, std::optional<double> shift)
+    : own_(kind.density(values, stream_frame, sun)),
+      stretch_(std::exp(shift.value_or(0))),
+      shifted_(shift.has_value()),
+      slots_(values.size() + (shift ? 1 : 0)),
+      values_(values.begin() + static_cast<std::ptrdiff_t>(heights()), values.end()) {
+    if (own_->is_called()) {
+        return;
     }
-
-    void at_points(const Distances& points, LineValues* densities) override {
-        inner_->at_points(shifted(points, shift_), densities);
+    formulas_ = kind.formulas->of(*own_, values_.size(), sun, shifted_);
+    if (shift) {
+        values_.push_back(-magnitudes_per_e_fold * *shift);
     }
-
-    void add_points(const Distances& points, const LineValues* weights,
-                    LineValues* densities) override {
-        // A difference spares every kind a derivative by the distance, which only this needs.
-        constexpr double step = 1e-7;
-        inner_->add_points(shifted(points, shift_), weights, densities);
-        nearer_.resize(points.r.size());
-        inner_->at_points(shifted(points, shift_ - step / magnitudes_per_e_fold), nearer_.data());
-        kernels::vectorised(path_, [&] {
-            for (std::size_t row = 0; row < nearer_.size(); ++row) {
-                add_scaled(nearer_[row], -1, densities[row]);
-                add_scaled(by_magnitude_, 1 / step, weights[row] * nearer_[row]);
-            }
-        });
+    uniforms_ = formulas_->uniforms(values_);
+    if (const SkySplines* const splines = own_->splines()) {
+        uniforms_.insert(uniforms_.end(), splines->heights.begin(), splines->heights.end());
     }
+}
 
-    void add_derivatives(const LineValues& factor, LineValues* by_value) override {
-        inner_->add_derivatives(factor, by_value);
-        add_scaled(by_value[values_], 1, factor * by_magnitude_);
+std::optional<FeatureScale> SeenDensity::feature_scale(const SkyCone& sky_cone) const {
+    SkyCone shifted = sky_cone;
+    shifted.reach = {stretch_ * sky_cone.reach.min, stretch_ * sky_cone.reach.max};
+    std::optional<FeatureScale> scale = own_->feature_scale(shifted);
+    if (scale) {
+        scale->distances = {scale->distances.min / stretch_, scale->distances.max / stretch_};
     }
+    return scale;
+}
 
-    [[nodiscard]] DepthPeak peak() const override {
-        DepthPeak found = inner_->peak();
-        add_scaled(found.ln_r, -shift_, kernels::on_all_lines(1));
-        return found;
+std::optional<Core> SeenDensity::core() const {
+    const std::optional<Core> own = own_->core();
+    return own ? std::optional(Core{(1 / stretch_) * own->place, own->radius / stretch_}) : own;
+}
+
+kernels::Binding SeenDensity::binding(std::size_t first) const {
+    return {static_cast<std::uint32_t>(first),
+            static_cast<std::uint32_t>(first + uniforms_.size() - heights()),
+            static_cast<std::uint32_t>(own_->splines() != nullptr ? own_->splines()->knots : 0)};
+}
+
+std::size_t SeenDensity::totals() const {
+    return formulas_ ? heights() + formulas_->slopes.totals : slots_;
+}
+
+Vector SeenDensity::by_slot(std::span<const double> totals) const {
+    Vector made(totals.begin(), totals.end());
+    if (!formulas_) {
+        return made;
     }
-
-private:
-    Distances shifted(const Distances& points, double shift) {
-        r_.resize(points.r.size());
-        ln_r_.resize(points.r.size());
-        kernels::vectorised(path_, [&, factor = std::exp(shift)] {
-            for (std::size_t row = 0; row < r_.size(); ++row) {
-                r_[row] = kernels::on_all_lines(factor) * points.r[row];
-                ln_r_[row] = kernels::on_each_line(
-                    [&](auto line) { return points.ln_r[row].at[line] + shift; });
-            }
-        });
-        return {r_, ln_r_};
+    made.resize(heights());
+    for (std::size_t at = 0; at < made.size(); ++at) {
+        made[at] *= own_->splines()->rates[at];
     }
+    Vector given = values_;
+    given.insert(given.end(), totals.begin() + std::ssize(made), totals.end());
+    std::ranges::copy(formulas_->chain(given), std::back_inserter(made));
+    return made;
+}
 
-    std::unique_ptr<Sightlines> inner_;
-    double shift_;
-    std::size_t values_;
-    const kernels::CpuPath& path_;
-    std::vector<LineValues> r_;
-    std::vector<LineValues> ln_r_;
-    std::vector<LineValues> nearer_;
-    LineValues by_magnitude_{};
-};
-
-class ShiftedDensity final : public ComponentDensity {
-public:
-    ShiftedDensity(std::unique_ptr<ComponentDensity> inner, double shift, std::size_t values)
-        : inner_(std::move(inner)), shift_(shift), factor_(std::exp(shift)), values_(values) {}
-
-    [[nodiscard]] std::optional<FeatureScale> feature_scale(
-        const SkyCone& sky_cone) const override {
-        SkyCone shifted = sky_cone;
-        shifted.reach = {factor_ * sky_cone.reach.min, factor_ * sky_cone.reach.max};
-        std::optional<FeatureScale> scale = inner_->feature_scale(shifted);
-        if (scale) {
-            scale->distances = {scale->distances.min / factor_, scale->distances.max / factor_};
+void SeenDensity::call(const LineValues* lines, std::span<const LineValues> r,
+                       kernels::HostRows out, bool derivatives) const {
+    const auto stretched = [&](double factor) {
+        std::vector<LineValues> made(r.size());
+        for (std::size_t row = 0; row < r.size(); ++row) {
+            add_scaled(made[row], factor, r[row]);
         }
-        return scale;
+        return made;
+    };
+    own_->call(lines, stretched(stretch_), out, derivatives ? values_.size() : 0);
+    if (!derivatives || !shifted_) {
+        return;
     }
-    [[nodiscard]] bool has_peak() const override { return inner_->has_peak(); }
-    [[nodiscard]] std::optional<double> gaussian_depth() const override {
-        return inner_->gaussian_depth();
+    constexpr double step = 1e-7;
+    const kernels::HostRows by_magnitude{out.first + slots_, out.stride};
+    own_->call(lines, stretched(stretch_ * std::exp(-step / magnitudes_per_e_fold)), by_magnitude,
+               0);
+    for (std::size_t row = 0; row < r.size(); ++row) {
+        add_scaled(by_magnitude[row], -1, out[row]);
+        by_magnitude[row] = kernels::on_all_lines(1 / step) * by_magnitude[row];
     }
-    [[nodiscard]] std::optional<Core> core() const override {
-        const std::optional<Core> own = inner_->core();
-        return own ? std::optional(Core{(1 / factor_) * own->place, own->radius / factor_}) : own;
-    }
-    [[nodiscard]] std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
-                                                         double lent_blur) const override {
-        return std::make_unique<ShiftedSightlines>(inner_->sightlines(path, lent_blur), shift_,
-                                                   values_, path);
-    }
+}
 
-private:
-    std::unique_ptr<ComponentDensity> inner_;
-    double shift_;
-    double factor_;
-    std::size_t values_;
-};
-
-}  // namespace
+void SeenDensity::at_points(const kernels::CpuPath& path, const kernels::TileLines& lines,
+                            const Distances& points, LineValues* densities) const {
+    using kernels::rows_at;
+    const std::vector<LineValues> described = describe(lines, 0);
+    if (!formulas_) {
+        return call(described.data(), points.r, {densities}, false);
+    }
+    const std::vector<LineValues>& uniforms = uniform_rows_.get([&] {
+        std::vector<LineValues> rows(uniforms_.size());
+        std::ranges::transform(uniforms_, rows.begin(), kernels::on_all_lines);
+        return rows;
+    });
+    const auto unused = std::make_unique_for_overwrite<LineValues[]>(
+        formulas_->line_rows + formulas_->kept * points.r.size());
+    apply(path, formulas_->density, points.r.size(),
+          {rows_at(described.data()), rows_at(points.r.data()), rows_at(points.ln_r.data()),
+           rows_at(points.r.data()), rows_at(points.r.data()), rows_at(densities),
+           rows_at(unused.get() + formulas_->line_rows, formulas_->kept), rows_at(unused.get())},
+          uniforms, binding(0));
+}
 
 double ratio_for(const Component& component, const std::string& tracer) {
     if (component.kind->contaminant) {
@@ -122,8 +121,8 @@ double ratio_for(const Component& component, const std::string& tracer) {
     return found == component.ratios.end() ? 1 : found->second.value;
 }
 
-std::unique_ptr<ComponentDensity> density_as_seen(const Survey& survey, const Component& component,
-                                                  std::size_t field) {
+std::unique_ptr<SeenDensity> density_as_seen(const Survey& survey, const Component& component,
+                                             std::size_t field) {
     const Tracer& tracer = survey.fields[field].tracer;
     const double ratio = ratio_for(component, tracer_name(survey, field));
     if (ratio == 0) {
@@ -138,14 +137,12 @@ std::unique_ptr<ComponentDensity> density_as_seen(const Survey& survey, const Co
         for (double& knot : frame.knots) {
             knot = std::log(apparent_distance(tracer, knot));
         }
-        return component.kind->density(values, frame, survey.sun());
+        return std::make_unique<SeenDensity>(*component.kind, values, frame, survey.sun(),
+                                             std::nullopt);
     }
-    auto density = component.kind->density(values, component.stream_frame, survey.sun());
-    if (!tracer.fitted_magnitude) {
-        return density;
-    }
-    return std::make_unique<ShiftedDensity>(std::move(density), distance_shift(tracer),
-                                            values.size());
+    return std::make_unique<SeenDensity>(
+        *component.kind, values, component.stream_frame, survey.sun(),
+        tracer.fitted_magnitude ? std::optional(distance_shift(tracer)) : std::nullopt);
 }
 
 }  // namespace mws::survey

@@ -4,24 +4,28 @@
 #include <utility>
 
 #include "common/branch_free.hpp"
-#include "kernels/vectorised.hpp"
 
 namespace mws::survey {
 namespace {
 
 /// The cubic term of a unit second derivative at an interval's far end, at `share` of its width.
-double bulge(double share, double width) {
+template <class Number>
+Number bulge(Number share, double width) {
     return (share * share - 1) * share * (width * width / 6);
 }
 
 }  // namespace
 
-Splines::Splines(Vector knots) : knots_(std::move(knots)) {
-    for (std::size_t knot = 0; knot < knots_.size(); ++knot) {
-        Vector unit(knots_.size());
-        unit[knot] = 1;
-        unit_bends_.push_back(bends(unit));
-    }
+const std::vector<Vector>& Splines::unit_bends() const {
+    return unit_bends_->get([&] {
+        std::vector<Vector> made;
+        for (std::size_t knot = 0; knot < knots_.size(); ++knot) {
+            Vector unit(knots_.size());
+            unit[knot] = 1;
+            made.push_back(bends(unit));
+        }
+        return made;
+    });
 }
 
 Vector Splines::bends(std::span<const double> values) const {
@@ -56,49 +60,56 @@ double Splines::at(double position, std::span<const double> values,
            bulge(share, width) * bends[at + 1];
 }
 
-void Splines::weigh(const kernels::CpuPath& path, const kernels::LineValues& positions,
-                    kernels::LineValues* weights) const {
+void Splines::add_shares(const LineValues& positions, std::vector<LineValues>& shares) const {
     const auto [least, most] = std::ranges::minmax(positions.at);
     const std::size_t first = interval_of(least);
-    const std::size_t last = interval_of(most);
-    kernels::vectorised(path, [&] {
-        for (std::size_t knot = 0; knot < knots_.size(); ++knot) {
-            weights[knot] = kernels::on_each_line([&](auto) { return knot == first ? 1.0 : 0.0; });
-        }
-        // Each interval adds its rise up to the clamped position, so the loop needs no branch.
-        for (std::size_t at = first; at <= last; ++at) {
-            const double width = knots_[at + 1] - knots_[at];
-            const auto shares = kernels::on_each_line([&](auto line) {
-                return branch_free::clamp((positions.at[line] - knots_[at]) * (1 / width), 0, 1);
-            });
-            for (std::size_t knot = 0; knot < knots_.size(); ++knot) {
-                const double rise = (knot == at + 1 ? 1 : 0) - (knot == at ? 1 : 0);
-                const double near = unit_bends_[knot][at];
-                const double far = unit_bends_[knot][at + 1];
-                weights[knot] = kernels::on_each_line([&](auto line) {
-                    const double share = shares.at[line];
-                    return weights[knot].at[line] + rise * share + near * bulge(1 - share, width) +
-                           far * bulge(share, width);
-                });
-            }
-        }
-    });
-}
-
-void Splines::weigh_extended(const kernels::CpuPath& path, const kernels::LineValues& positions,
-                             kernels::LineValues* weights) const {
-    weigh(path, positions, weights);
-    const std::size_t last = knots_.size() - 1;
-    for (const auto& [end, inner] : {std::pair<std::size_t, std::size_t>{0, 1}, {last, last - 1}}) {
-        const double width = knots_[end] - knots_[inner];
-        const auto past = kernels::on_each_line([&, from = knots_[end]](auto line) {
-            return std::max(0.0, (positions.at[line] - from) / width);
+    const std::vector<Vector>& unit = unit_bends();
+    shares.resize(shares.size() + knots_.size());
+    const std::span own = std::span(shares).last(knots_.size());
+    own[first] = kernels::on_all_lines(1);
+    // Each interval adds its rise up to the clamped position, so the loop needs no branch.
+    for (std::size_t at = first; at <= interval_of(most); ++at) {
+        const double width = knots_[at + 1] - knots_[at];
+        LineValues rise;
+        LineValues near;
+        LineValues far;
+        kernels::for_each_line([&, start = knots_[at]](auto line) {
+            rise.at[line] = branch_free::clamp((positions.at[line] - start) * (1 / width), 0, 1);
+            near.at[line] = bulge(1 - rise.at[line], width);
+            far.at[line] = bulge(rise.at[line], width);
         });
-        for (std::size_t knot = 0; knot <= last; ++knot) {
-            const double rise = (knot == end ? 1 : 0) - (knot == inner ? 1 : 0);
-            add_scaled(weights[knot], rise + unit_bends_[knot][inner] * width * width / 6, past);
+        add_scaled(own[at], -1, rise);
+        add_scaled(own[at + 1], 1, rise);
+        for (std::size_t knot = 0; LineValues & row : own) {
+            kernels::for_each_line([&, a = unit[knot][at], b = unit[knot][at + 1]](auto line) {
+                row.at[line] += a * near.at[line] + b * far.at[line];
+            });
+            ++knot;
         }
     }
+}
+
+Symbol Splines::extended(Symbol position, std::span<const Symbol> values) const {
+    std::vector<Symbol> own_bends(values.size());
+    for (std::size_t knot = 0; knot < values.size(); ++knot) {
+        for (std::size_t at = 0; at < values.size(); ++at) {
+            own_bends[at] = own_bends[at] + unit_bends()[knot][at] * values[knot];
+        }
+    }
+    Symbol sum = values[0];
+    const std::size_t last = values.size() - 1;
+    for (std::size_t at = 0; at < last; ++at) {
+        const double width = knots_[at + 1] - knots_[at];
+        const Symbol share = clamp((position - knots_[at]) / width, 0, 1);
+        sum = sum + share * (values[at + 1] - values[at]) +
+              bulge(1 - share, width) * own_bends[at] + bulge(share, width) * own_bends[at + 1];
+    }
+    for (const auto& [end, inner] : {std::pair<std::size_t, std::size_t>{0, 1}, {last, last - 1}}) {
+        const double width = knots_[end] - knots_[inner];
+        sum = sum + max((position - knots_[end]) / width, 0) *
+                        (values[end] - values[inner] + own_bends[inner] * (width * width / 6));
+    }
+    return sum;
 }
 
 }  // namespace mws::survey

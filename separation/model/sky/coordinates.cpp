@@ -3,8 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "common/widest_registers.hpp"
-
 namespace mws {
 namespace {
 
@@ -87,7 +85,6 @@ double magnitude_at(double distance) {
 
 Vec3 galactic_direction(double l, double b) { return unit_vector(l, b); }
 
-MWS_ON_WIDEST_REGISTERS
 std::array<Vec3, angles_at_once> galactic_directions(
     std::array<GalacticAngles, angles_at_once> angles) {
     for (GalacticAngles& at : angles) {

@@ -108,7 +108,8 @@ public:
     [[nodiscard]] std::string digest() const override {
         return workunit_digest(evaluator_.model(), prepared().problem.table(), stars_);
     }
-    [[nodiscard]] ClimbGoal final_climb(std::size_t /*values*/) const override {
+    [[nodiscard]] ClimbGoal final_climb(const Vector& /*vector*/,
+                                        const Outline& /*outline*/) const override {
         return {.polish = {.max_evaluations = 2000, .least_gain = 1e-6},
                 .settled_gain = 1e-3,
                 .max_polishes = 5};

@@ -142,10 +142,9 @@ struct Evaluator::PreparedWorkunit {
     }
 
     /// Nothing if the vector needs the stars themselves.
-    [[nodiscard]] std::optional<StripeSurvey::StarSum> on_lattice(const Scoring& vector,
-                                                                  double tolerance, bool gradient,
-                                                                  const KeptPlan& last,
-                                                                  kernels::CpuBackend& cpu) const {
+    [[nodiscard]] std::optional<StripeSurvey::StarSum> on_lattice(
+        const Scoring& vector, double tolerance, bool gradient, const KeptPlan& last,
+        kernels::CpuBackend& cpu, kernels::Backend* device = nullptr) const {
         if (!has_lattice(tolerance) || !vector.is_a_survey()) {
             return {};
         }
@@ -155,7 +154,7 @@ struct Evaluator::PreparedWorkunit {
             return {};
         }
         return stripe_survey(cpu).sum(vector.model(), vector.mixture().scales, tolerance, gradient,
-                                      last, cpu);
+                                      last, cpu, device);
     }
 
     /// For search_likelihood alone. A vector that has failed needs no more.
@@ -333,7 +332,8 @@ Gradient Evaluator::gradient(std::span<const double> vector, double tolerance,
         integrals[component].add(area == 0 ? 1 : -1, moments);
     }
     scoring.set_area_sums(sums, unit.quadratic_terms);
-    if (const auto found = unit.on_lattice(scoring, allowed, true, last, cpu())) {
+    if (const auto found =
+            unit.on_lattice(scoring, allowed, true, last, cpu(), settings().device.get())) {
         scoring.set_star_sums({found->total, {}}, star_count());
         // With the members alone for moments, it gives the part that comes through the scales.
         std::vector<Moments> members(unit.components());

@@ -187,24 +187,24 @@ survey::Survey StripeSurvey::survey_of(const Model& model, std::span<const doubl
     return {sky_.sun_distance, sky_.fields, components_of(model, scaled)};
 }
 
-std::optional<StripeSurvey::StarSum> StripeSurvey::sum(const Model& model,
-                                                       std::span<const double> scales,
-                                                       double tolerance, bool gradient,
-                                                       const KeptPlan& last,
-                                                       kernels::CpuBackend& cpu) const {
+std::optional<StripeSurvey::StarSum> StripeSurvey::sum(
+    const Model& model, std::span<const double> scales, double tolerance, bool gradient,
+    const KeptPlan& last, kernels::CpuBackend& cpu, kernels::Backend* device) const {
     const survey::Survey made = survey_of(model, scales);
     const survey::RateModel rate_model(catalogue_, made);
     const auto stars = static_cast<double>(catalogue_.kept().size());
+    const double nats = tolerance * std::numbers::ln10 * stars;
     KeptPlan plan;
     try {
-        plan = plan_within(rate_model, tolerance * std::numbers::ln10 * stars / margin, exact_cost,
-                           last, cpu);
+        plan = plan_within(rate_model, nats / margin, exact_cost, last, cpu);
     } catch (const survey::Unresolved&) {
         return {};
     }
-    const survey::Sums sums =
-        sums_of(rate_model, *plan.sums, {},
-                gradient ? survey::Wanted::gradient : survey::Wanted::value, cpu);
+    const survey::Sums sums = sums_of(
+        rate_model, *plan.sums, {}, gradient ? survey::Wanted::gradient : survey::Wanted::value,
+        {cpu,
+         nats >= single_precision_nats ? survey::Precision::floats : survey::Precision::doubles,
+         device});
     StarSum found{.total = (sums.log_likelihood + log_offset_) / std::numbers::ln10, .plan = plan};
     if (gradient) {
         found.derivatives = Chain(model, made, scale_ * scales[0])(sums.derivatives, found.members);
@@ -232,7 +232,7 @@ std::vector<Vector> StripeSurvey::information(const Model& model, std::span<cons
     for (std::size_t value = 0;
          const Vector& row :
          information_of(rate_model, *plan_within(rate_model, scoring_nats, 1, last, cpu).sums,
-                        scored_stars, cpu)) {
+                        scored_stars, {cpu, survey::Precision::floats})) {
         for (std::size_t field = 0; const double product : fields_of(row)) {
             half[field++][value] = product;
         }

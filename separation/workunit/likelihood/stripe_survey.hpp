@@ -34,7 +34,8 @@ public:
     /// taken one by one that the exact pass is quicker.
     [[nodiscard]] std::optional<StarSum> sum(const Model& model, std::span<const double> scales,
                                              double tolerance, bool gradient, const KeptPlan& last,
-                                             kernels::CpuBackend& cpu) const;
+                                             kernels::CpuBackend& cpu,
+                                             kernels::Backend* device) const;
 
     /// The Fisher matrix, as Evaluator::information gives it.
     [[nodiscard]] std::vector<Vector> information(const Model& model,

@@ -16,10 +16,11 @@ struct Backdrop;
 class Catalogue;
 class ClumpGrids;
 class ClumpTerm;
+struct Hardware;
 struct RateModel;
 
-/// It runs on the CPU alone, whatever device its settings name. Vectors near the survey's own share
-/// one plan, so for a sampler or a sweep, give the survey the values about which they lie.
+/// Vectors near the survey's own share one plan, so for a sampler or a sweep, give the survey the
+/// values about which they lie.
 class Evaluator final : public Likelihood {
 public:
     /// Stars outside their field's magnitudes or its own sky are left out. Throws InputError if the
@@ -54,9 +55,11 @@ public:
     /// The same for a trial, in which all values are fixed but those of the components after the
     /// first `staying`. Its ln L lacks a term that depends only on what is fixed.
     [[nodiscard]] Evaluator for_trial(Survey survey, std::size_t staying, KeptPlan near) const;
+    /// A copy that takes neither floats nor a device, whatever the tolerance.
+    [[nodiscard]] Evaluator in_doubles() const;
     [[nodiscard]] Evaluator with_settings(EvaluatorSettings settings) const;
     [[nodiscard]] Evaluator with_cpu(std::shared_ptr<kernels::CpuBackend> cpu) const {
-        return with_settings({settings().quadrature, std::move(cpu)});
+        return with_settings({settings().quadrature, std::move(cpu), settings().device});
     }
     [[nodiscard]] Evaluator watched(Pulse pulse) const {
         return with_cpu(cpu().watched(std::move(pulse)));
@@ -64,20 +67,27 @@ public:
     [[nodiscard]] std::unique_ptr<Likelihood> computed_with(
         EvaluatorSettings settings) const override;
 
+    [[nodiscard]] std::unique_ptr<Likelihood> for_sampling(
+        std::span<const Vector> likely, std::span<const Interval> ranges) const override;
+    [[nodiscard]] bool needs_doubles() const override { return false; }
+    /// It takes the survey's own vector.
+    [[nodiscard]] double check_device() const override;
     /// Warns of fields that have no stars, or that lose them to a neighbour.
     void warn_of_misfit(const Warn& warn) const;
 
     using Likelihood::evaluate;
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,
                                                     const Detail& detail = {}) const override;
-    // The same two with another quadrature than that of the settings.
+    // The same two in double precision on the CPU, with any quadrature.
     [[nodiscard]] Result evaluate(std::span<const double> vector, Quadrature quadrature) const;
     [[nodiscard]] std::vector<Result> evaluate_many(std::span<const Vector> vectors,
                                                     Quadrature quadrature) const;
-    [[nodiscard]] std::size_t batch_size() const override { return cpu().pool().size(); }
+    [[nodiscard]] std::size_t batch_size() const override;
     [[nodiscard]] Gradient gradient(std::span<const double> vector,
                                     double tolerance = exact_tolerance,
                                     const KeptPlan& last = {}) const override;
+    [[nodiscard]] std::vector<Gradient> gradient_many(
+        std::span<const Vector> vectors, double tolerance = exact_tolerance) const override;
 
     // These throw InputError for a vector that cannot be scored.
 
@@ -98,22 +108,30 @@ public:
 
 private:
     struct OwnPlan;
+    struct Request;
+    class Scoring;
 
     /// Whether a ClumpTerm stands in place of the engine's integral.
     [[nodiscard]] bool counts_in_cells() const { return backdrop_ || has_clumps(survey_->clumps); }
-    // These three throw InputError if a component cannot be resolved.
+    // These four throw InputError if a component cannot be resolved.
     [[nodiscard]] std::shared_ptr<const Plan> new_plan(RateModel& rate_model,
                                                        Quadrature quadrature) const;
+    /// For the survey's own vector.
+    [[nodiscard]] KeptPlan planned(RateModel& own) const;
     [[nodiscard]] const KeptPlan& own_plan() const;
     [[nodiscard]] KeptPlan plan_for(RateModel& rate_model, const KeptPlan& last) const;
-    [[nodiscard]] Gradient scored(std::span<const double> vector, Quadrature quadrature,
-                                  bool derivatives, double tolerance, const KeptPlan& last) const;
+    /// Floats go to the device, if there is one.
+    [[nodiscard]] Hardware hardware(bool floats, bool in_bulk = false) const;
+    [[nodiscard]] bool allows_floats(double tolerance) const;
+    [[nodiscard]] std::vector<Gradient> scored(std::span<const Vector> vectors,
+                                               const Request& request) const;
 
     std::shared_ptr<const Survey> survey_;
     std::shared_ptr<const Catalogue> catalogue_;
     std::shared_ptr<const ClumpGrids> clump_grids_;
-    std::shared_ptr<const OwnPlan> own_plan_;
+    std::shared_ptr<OwnPlan> own_plan_;
     bool only_free_ = false;
+    bool only_doubles_ = false;
     std::shared_ptr<Backdrop> backdrop_;
 };
 

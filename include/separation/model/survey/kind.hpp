@@ -11,12 +11,12 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cpu_paths.hpp"
 #include "kernels/lattice.hpp"
 #include "separation/model/survey/survey.hpp"
 
 namespace mws::survey {
 
+using kernels::blocks_for;
 using kernels::LineValues;
 
 /// The schema of one named value, or of a list of them, in a survey or in a workunit.
@@ -71,7 +71,7 @@ struct SkyCone {
     /// Only the integral along each whole line is wanted, which hides a feature that all lines
     /// cross.
     bool integrated = false;
-    /// As for ComponentDensity::sightlines. It narrows FeatureScale::distances, and nothing else.
+    /// As for ComponentDensity::describe. It narrows FeatureScale::distances, and nothing else.
     double lent_blur = 0;
 };
 
@@ -96,63 +96,15 @@ struct FeatureScale {
     double greatest_depth = 0;
 };
 
-/// Points along a block of lines of sight. Each row has a distance on every line.
-struct Distances {
-    std::span<const LineValues> r;
-    std::span<const LineValues> ln_r;
-};
-
-/// The Gaussian in ln r that is most like density r^3, on each line.
-struct DepthPeak {
-    LineValues ln_r;
-    LineValues sigma;
-};
-
 /// A ball, in kpc from the Sun.
 struct Core {
     Vec3 place;
     double radius = 0;
 };
 
-/// One component along a block of lines of sight. Each thread needs its own.
-class Sightlines {
-public:
-    virtual ~Sightlines() = default;
-
-    /// Turns to these lines, which must outlive the calls that follow, and forgets all points.
-    virtual void aim(const kernels::TileLines& lines) = 0;
-    /// Writes density r^3 at the points, a row for each of their rows.
-    virtual void at_points(const Distances& points, LineValues* densities) = 0;
-    /// The same, which also adds the points to each line's sum S = Σ weight × density r^3.
-    virtual void add_points(const Distances& points, const LineValues* weights,
-                            LineValues* densities) = 0;
-    /// Adds factor × dS / d value to `by_value`, for each of the component's values.
-    virtual void add_derivatives(const LineValues& factor, LineValues* by_value) = 0;
-    /// Only for a component that has a peak.
-    [[nodiscard]] virtual DepthPeak peak() const { return {}; }
-};
-
-/// One component at one vector. Threads may use it at once.
-class ComponentDensity {
-public:
-    virtual ~ComponentDensity() = default;
-
-    /// Returns nothing if the component is negligible in the cone.
-    [[nodiscard]] virtual std::optional<FeatureScale> feature_scale(
-        const SkyCone& sky_cone) const = 0;
-    /// Whether density r^3 has one peak along each line, which Sightlines::peak gives.
-    [[nodiscard]] virtual bool has_peak() const { return false; }
-    /// The peak's least sigma, if it is exactly a Gaussian in ln r on every line.
-    [[nodiscard]] virtual std::optional<double> gaussian_depth() const { return {}; }
-    /// For a small core with long tails, about which a line's nodes must gather.
-    [[nodiscard]] virtual std::optional<Core> core() const { return {}; }
-    /// Whether its distances are apparent ones, so that the luminosity function does not blur it.
-    [[nodiscard]] virtual bool is_apparent() const { return false; }
-    /// The density must outlive them. A `lent_blur` under gaussian_depth asks for the density
-    /// which, convolved with a Gaussian of that sigma in ln r, is this one. For all others it is 0.
-    [[nodiscard]] virtual std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
-                                                                 double lent_blur) const = 0;
-};
+class ComponentDensity;
+class TracedFormulas;
+std::shared_ptr<TracedFormulas> no_formulas_yet();
 
 inline constexpr double fwhm_in_sigmas = 2.3548200450309493;
 
@@ -199,6 +151,7 @@ struct Kind {
     /// {{"tilt", 1}}. It throws InputError if they do not go together.
     using Sizes = std::map<std::string, std::size_t>;
     std::function<Kind(const Sizes& given)> variant;
+    std::shared_ptr<TracedFormulas> formulas = no_formulas_yet();
 
     [[nodiscard]] bool has_splines() const;
 };

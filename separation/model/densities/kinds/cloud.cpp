@@ -4,20 +4,17 @@ namespace mws::survey {
 namespace {
 
 struct Cloud {
-    static auto axes(auto sigma1, auto sigma2, auto sigma3, auto theta, auto phi, auto roll) {
-        return std::tuple{scaled(1 / sigma1, polar_direction(theta, phi)),
-                          scaled(1 / sigma2, square_direction(theta, phi, roll)),
-                          scaled(1 / sigma3, square_direction(theta, phi, roll + 90))};
+    static std::array<Triple, 3> axes(Symbol sigma1, Symbol sigma2, Symbol sigma3, Symbol theta,
+                                      Symbol phi, Symbol roll) {
+        return {1 / sigma1 * polar_direction(theta, phi),
+                1 / sigma2 * square_direction(theta, phi, roll),
+                1 / sigma3 * square_direction(theta, phi, roll + 90)};
     }
 };
 
 Centreline along_longest_axis(std::span<const double> values, const StreamFrame& /*stream_frame*/) {
     std::array sigmas{values[4], values[5], values[6]};
-    const dual::Constant theta{values[7]};
-    const dual::Constant phi{values[8]};
-    const dual::Constant roll{values[9]};
-    const std::array axes{polar_direction(theta, phi), square_direction(theta, phi, roll),
-                          square_direction(theta, phi, roll + 90)};
+    const std::array axes = Cloud::axes(1, 1, 1, values[7], values[8], values[9]);
     const std::size_t longest = std::ranges::max_element(sigmas) - sigmas.begin();
     std::swap(sigmas[0], sigmas[longest]);
     return straight_centreline(values, axes[longest], sigmas);

@@ -3,14 +3,16 @@
 namespace mws::survey {
 namespace {
 
-RadialProfile two_slopes(std::span<const RadialProfile::Number> values) {
-    const auto [radius, inner, outer, sharpness] =
-        std::tuple{values[0], values[1], values[2], values[3]};
-    const double curvature = sharpness.value * std::abs(outer.value - inner.value) / 4;
-    return {.level = inner * log(radius),
-            .slope = -inner,
-            .bends = {{(inner - outer) / sharpness, sharpness, log(radius)}},
-            .width = std::min(1.6 / sharpness.value, 1 / std::sqrt(curvature))};
+RadialProfile two_slopes(std::span<const Symbol> values) {
+    const Symbol inner = values[1];
+    const Symbol outer = values[2];
+    const Symbol sharpness = values[3];
+    return {[=, middle = log(values[0])](Symbol ln_s) {
+                return ln_s * -inner + inner * middle +
+                       (inner - outer) / sharpness *
+                           softplus(ln_s * sharpness - middle * sharpness);
+            },
+            min(1.6 / sharpness, 1 / sqrt(sharpness * abs(outer - inner) / 4))};
 }
 
 Kind double_power_law_with(const Kind::Sizes& given) {

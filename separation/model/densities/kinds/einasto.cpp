@@ -3,13 +3,12 @@
 namespace mws::survey {
 namespace {
 
-RadialProfile einasto_profile(std::span<const RadialProfile::Number> values) {
-    const auto [radius, n] = std::tuple{values[0], values[1]};
-    const auto d = 3 * n - 1.0 / 3 + 0.0079 / n;
-    return {.level = d,
-            .bends = {{-d, 1 / n, log(radius)}},
-            .exponential = true,
-            .width = 0.3 * std::sqrt(n.value)};
+RadialProfile einasto_profile(std::span<const Symbol> values) {
+    const Symbol n = values[1];
+    return {[n, middle = log(values[0]), d = 3 * n - 1.0 / 3 + 0.0079 / n](Symbol ln_s) {
+                return d - d * exp(ln_s / n - middle / n);
+            },
+            0.3 * sqrt(n)};
 }
 
 Kind einasto_with(const Kind::Sizes& given) {

@@ -2,6 +2,17 @@
 
 namespace mws::survey {
 
+LogDensity gaussian_at(const Point& at, const Triple& centre, std::span<const Triple> axes) {
+    const SquaresOnLine squares(axes, Symbol(-1) * centre, at.direction);
+    // Times r^3, the Gaussian about `middle` peaks where bend r (r - middle) = 3. A line that is
+    // nearly parallel to a tube gets a broad one.
+    const Symbol eased = squares.bend + 1e-8;
+    const Symbol middle = squares.nearest * squares.bend / eased;
+    const Symbol root = sqrt(square(middle) + 12 / eased);
+    const Symbol r = max((middle + root) / 2, 1e-6);
+    return {squares.at(at.r, -0.5, 0), {{log(r), 1 / sqrt(eased * r * root)}}};
+}
+
 void limit_gaussian_drifts(std::span<const double> values, std::span<double> drifts,
                            kernels::IndexRange sigmas, double length) {
     const double shift =
@@ -104,8 +115,7 @@ std::optional<FeatureScale> GaussianScale::operator()(const SkyCone& sky_cone) c
     return feature_scale;
 }
 
-Centreline straight_centreline(std::span<const double> values,
-                               const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
+Centreline straight_centreline(std::span<const double> values, const Triple& axis,
                                const std::array<double, 3>& sigmas) {
     constexpr double longest = 30;
     const double degree = radians(values[3]);
@@ -114,9 +124,8 @@ Centreline straight_centreline(std::span<const double> values,
     const double half = std::min(longest, 2 * sigmas[0] / degree);
     return {[=, middle = values[3] * galactic_direction(values[1], values[2])](double along) {
                 const double offset = along * degree;
-                return Centreline::Section{
-                    middle + offset * Vec3{axis.x.value, axis.y.value, axis.z.value},
-                    std::sqrt(area), stars * std::exp(-std::pow(offset / sigmas[0], 2) / 2)};
+                return Centreline::Section{middle + offset * plain(axis), std::sqrt(area),
+                                           stars * std::exp(-std::pow(offset / sigmas[0], 2) / 2)};
             },
             {-half, half}};
 }

@@ -5,77 +5,24 @@
 
 namespace mws::survey {
 
-template <class X, class Y, class Z>
-struct Triple {
-    X x;
-    Y y;
-    Z z;
-};
-template <class X, class Y, class Z>
-Triple(X, Y, Z) -> Triple<X, Y, Z>;
-
-auto triple_dot(const auto& a, const auto& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-
-auto polar_direction(auto theta, auto phi) {
-    const auto across = sin_degrees(theta);
-    return Triple{across * cos_degrees(phi), across * sin_degrees(phi), cos_degrees(theta)};
+inline Triple polar_direction(Symbol theta, Symbol phi) {
+    const Symbol across = sin_degrees(theta);
+    return {across * cos_degrees(phi), across * sin_degrees(phi), cos_degrees(theta)};
 }
 
 /// A unit vector perpendicular to polar_direction, turned about it by `roll` from increasing theta.
-auto square_direction(auto theta, auto phi, auto roll) {
-    const auto down = polar_direction(theta + 90, phi);
-    const auto cos = cos_degrees(roll);
-    const auto sin = sin_degrees(roll);
-    return Triple{cos * down.x - sin * sin_degrees(phi), cos * down.y + sin * cos_degrees(phi),
-                  cos * down.z};
+inline Triple square_direction(Symbol theta, Symbol phi, Symbol roll) {
+    return cos_degrees(roll) * polar_direction(theta + 90, phi) +
+           sin_degrees(roll) * Triple{-sin_degrees(phi), cos_degrees(phi), 0};
 }
-
-template <class... One, class... Other>
-auto operator+(const Triple<One...>& a, const Triple<Other...>& b) {
-    return Triple{a.x + b.x, a.y + b.y, a.z + b.z};
-}
-
-auto scaled(auto factor, const auto& a) { return Triple{factor * a.x, factor * a.y, factor * a.z}; }
 
 /// The centre, relative to the Sun.
-auto place_at(auto l, auto b, auto distance) {
-    return scaled(distance, polar_direction(90 - b, l));
+inline Triple place_at(Symbol l, Symbol b, Symbol distance) {
+    return distance * polar_direction(90 - b, l);
 }
 
-/// Along the direction u, the square of dot(point - centre, axis) is a y^2 + 2 b y + c, with
-/// y = r - pivot. This is the function from u to a, b and c.
-auto squares_along(const auto& axis, const auto& centre, double pivot) {
-    return [=, offset = triple_dot(axis, centre)](const Point& u) {
-        const auto slope = triple_dot(axis, u);
-        const auto at_pivot = pivot * slope - offset;
-        return Triple{square(slope), slope * at_pivot, square(at_pivot)};
-    };
-}
-
-/// The stages of a Gaussian about `centre`. Each of its axes has the length 1 / sigma.
-auto gaussian_stages(const auto& centre, const auto& axes) {
-    const double pivot = std::sqrt(triple_dot(centre, centre).value);
-    const auto squares = std::apply(
-        [&](const auto&... axis) { return std::tuple{squares_along(axis, centre, pivot)...}; },
-        axes);
-    return Stages{[squares](const Point& u) {
-                      const auto sum = std::apply(
-                          [&](const auto&... along) { return (along(u) + ...); }, squares);
-                      return std::tuple{-0.5 * sum.x, -sum.y, -0.5 * sum.z};
-                  },
-                  [pivot](auto r, auto /*ln_r*/, auto a, auto b, auto c) {
-                      const auto y = r - pivot;
-                      return (a * y + b) * y + c;
-                  },
-                  [pivot](double a, double b, double /*c*/) {
-                      // Times r^3, the Gaussian about `middle` peaks where bend r (r - middle) = 3.
-                      const double bend = 1e-8 - 2 * a;
-                      const double middle = pivot + b / bend;
-                      const double root = std::sqrt(middle * middle + 12 / bend);
-                      const double r = (middle + root) / 2;
-                      return std::pair{branch_free::log(r), 1 / std::sqrt(bend * r * root)};
-                  }};
-}
+/// A Gaussian about `centre`. Each of its axes has the length 1 / sigma.
+LogDensity gaussian_at(const Point& at, const Triple& centre, std::span<const Triple> axes);
 
 inline std::vector<Quantity> with_place(std::vector<Quantity> shape) {
     shape.insert(shape.begin(), {angle("l", {}, 8),
@@ -86,8 +33,7 @@ inline std::vector<Quantity> with_place(std::vector<Quantity> shape) {
 }
 
 /// `values` begin with ln_density, l, b and distance. sigmas[0] is along the axis, the rest across.
-Centreline straight_centreline(std::span<const double> values,
-                               const Triple<dual::Constant, dual::Constant, dual::Constant>& axis,
+Centreline straight_centreline(std::span<const double> values, const Triple& axis,
                                const std::array<double, 3>& sigmas);
 
 /// Limits the drifts of l, b and distance, of the sigmas, and of the angles that turn the axes.
@@ -96,11 +42,12 @@ void limit_gaussian_drifts(std::span<const double> values, std::span<double> dri
 
 class GaussianScale {
 public:
-    /// The arguments after the first are those of gaussian_stages.
-    GaussianScale(double ln_density, const auto& centre, const auto& axes)
+    /// The arguments after the first are those of gaussian_at.
+    GaussianScale(double ln_density, const Triple& centre, std::span<const Triple> axes)
         : ln_density_(ln_density) {
-        const auto plain = [](const auto& a) { return Vec3{a.x.value, a.y.value, a.z.value}; };
-        std::apply([&](const auto&... axis) { (add_axis(plain(axis), plain(centre)), ...); }, axes);
+        for (const Triple& axis : axes) {
+            add_axis(plain(axis), plain(centre));
+        }
     }
 
     std::optional<FeatureScale> operator()(const SkyCone& sky_cone) const;
@@ -119,13 +66,13 @@ private:
 template <class Shape>
 struct Gaussian {
     static auto log_shape(double /*sun*/, auto l, auto b, auto distance, auto... rest) {
-        return gaussian_stages(place_at(l, b, distance), Shape::axes(rest...));
+        return [=](const Point& at) {
+            return gaussian_at(at, place_at(l, b, distance), Shape::axes(rest...));
+        };
     }
     static GaussianScale feature_scale(double /*sun*/, double ln_density, double l, double b,
                                        double distance, auto... rest) {
-        using dual::Constant;
-        return {ln_density, place_at(Constant{l}, Constant{b}, Constant{distance}),
-                Shape::axes(Constant{rest}...)};
+        return {ln_density, place_at(l, b, distance), Shape::axes(rest...)};
     }
 };
 

@@ -7,20 +7,19 @@ namespace mws::survey {
 namespace {
 
 /// The values are the slopes, and then the breaks between them. The profile is 1 at 20 kpc.
-RadialProfile broken_slopes(std::span<const RadialProfile::Number> values) {
-    constexpr RadialProfile::Number sharpness{20};
-    const double pivot = std::log(20.0);
+RadialProfile broken_slopes(std::span<const Symbol> values) {
+    constexpr double sharpness = 20;
     const std::size_t breaks = values.size() / 2;
-    RadialProfile profile{.level = pivot * values[0],
-                          .slope = -values[0],
-                          .width = breaks == 0 ? 0.8 : 1.6 / sharpness.value};
-    for (std::size_t at = 0; at < breaks; ++at) {
-        const auto height = (values[at] - values[at + 1]) / sharpness;
-        const auto middle = log(values[breaks + 1 + at]);
-        profile.bends.push_back({height, sharpness, middle});
-        profile.level = profile.level - height * log(1 + exp(sharpness * (pivot - middle)));
-    }
-    return profile;
+    const auto unscaled = [=](Symbol ln_s) {
+        Symbol sum = ln_s * -values[0];
+        for (std::size_t at = 0; at < breaks; ++at) {
+            sum = sum + (values[at] - values[at + 1]) / sharpness *
+                            softplus(ln_s * sharpness - log(values[breaks + 1 + at]) * sharpness);
+        }
+        return sum;
+    };
+    return {[=](Symbol ln_s) { return unscaled(ln_s) + -unscaled(std::log(20.0)); },
+            breaks == 0 ? 0.8 : 1.6 / sharpness};
 }
 
 Kind power_law_with(const Kind::Sizes& given) {

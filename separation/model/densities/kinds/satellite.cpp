@@ -40,15 +40,12 @@ struct PlummerScale {
 
 struct Satellite {
     static auto log_shape(double /*sun*/, auto l, auto b, auto distance, auto radius) {
-        return Stages{
-            [centre = place_at(l, b, distance), by_radius = 1 / square(radius)](const Point& u) {
-                const auto along = triple_dot(centre, u);
-                const auto aside = centre + scaled(-along, u);
-                return std::tuple{along, by_radius, 1 + by_radius * triple_dot(aside, aside)};
-            },
-            [](auto r, auto /*ln_r*/, auto along, auto by_radius, auto least) {
-                return -2.5 * log(least + by_radius * square(r - along));
-            }};
+        return [centre = place_at(l, b, distance),
+                by_radius = 1 / square(radius)](const Point& at) {
+            const Symbol along = dot(centre, at.direction);
+            const Triple aside = centre + -along * at.direction;
+            return -2.5 * log(1 + by_radius * dot(aside, aside) + by_radius * square(at.r - along));
+        };
     }
 
     static PlummerScale feature_scale(double /*sun*/, double ln_density, double l, double b,

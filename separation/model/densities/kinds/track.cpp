@@ -1,43 +1,27 @@
 // A curved stream. Its formula takes the splines' values on each line, in place of fixed values.
+#include "common/branch_free.hpp"
 #include "separation/model/densities/formula.hpp"
 #include "separation/model/densities/spline.hpp"
 
 namespace mws::survey {
 namespace {
 
-using dual::Constant;
 using kernels::on_each_line;
 
 /// The last is a spline only if the depth is given as a list.
 enum Spline : std::uint8_t { ln_density, across, ln_distance, ln_width, ln_depth, spline_count };
 
-/// `latitude` is phi2, and `past` how far phi1 lies beyond the end knots.
-auto track_on_line(Constant latitude, Constant past, auto ln_peak, auto middle, auto ln_r,
-                   auto ln_sigma, auto gain, auto falloff) {
-    return std::tuple{
-        ln_peak + gain - 0.5 * (square(latitude - middle) + square(past)) * exp(-2 * ln_sigma),
-        ln_r, falloff};
-}
-
-/// The gain and the falloff of track_on_line. Two Gaussians convolve to one whose variance is the
-/// sum of theirs, and which has the same area.
-auto track_in_depth(auto ln_sigma, double lent_blur) {
-    const auto variance = exp(2 * ln_sigma) - lent_blur * lent_blur;
-    return std::pair{ln_sigma - 0.5 * log(variance), 0.5 / variance};
-}
-
-constexpr auto track_at_point = [](Constant /*r*/, Constant ln_r, auto on_sky, auto middle,
-                                   auto falloff) {
-    const auto offset = ln_r - middle;
-    return on_sky - (falloff * offset + 3) * offset;
-};
+/// What the formula has of each line: phi2, the square of how far phi1 lies beyond the end knots,
+/// that of the lent blur, and then each knot's share.
+enum TrackRow : std::uint8_t { latitude_row, past_row, blur_row, first_share_row };
 
 class Track final : public ComponentDensity {
 public:
     Track(std::span<const double> values, const StreamFrame& stream_frame)
         : splines_(stream_frame.knots),
           ends_{stream_frame.knots.front(), stream_frame.knots.back()},
-          deepens_(values.size() == spline_count * knots()) {
+          deepens_(values.size() == spline_count * knots()),
+          blended_{knots()} {
         const auto frame =
             frame_about(galactic_direction(stream_frame.pole.l, stream_frame.pole.b),
                         galactic_direction(stream_frame.origin.l, stream_frame.origin.b));
@@ -46,7 +30,10 @@ public:
             for (std::size_t knot = 0; knot < knots(); ++knot) {
                 const double value = values[std::min(spline * knots() + knot, values.size() - 1)];
                 heights_[spline].push_back(spline >= ln_distance ? std::log(value) : value);
-                rates_.push_back(spline >= ln_distance ? 1 / value : 1);
+                if (spline < spline_count - (deepens_ ? 0 : 1)) {
+                    blended_.heights.push_back(heights_[spline].back());
+                    blended_.rates.push_back(spline >= ln_distance ? 1 / value : 1);
+                }
             }
             bends_[spline] = splines_.bends(heights_[spline]);
         }
@@ -64,10 +51,11 @@ public:
 
     [[nodiscard]] std::optional<FeatureScale> feature_scale(const SkyCone& sky_cone) const override;
 
-    [[nodiscard]] bool has_peak() const override { return true; }
     [[nodiscard]] std::optional<double> gaussian_depth() const override { return least_depth_; }
-    [[nodiscard]] std::unique_ptr<Sightlines> sightlines(const kernels::CpuPath& path,
-                                                         double lent_blur) const override;
+    [[nodiscard]] LogDensity traced(kernels::Tape& tape, const Point& at) const override;
+    [[nodiscard]] const SkySplines* splines() const override { return &blended_; }
+    [[nodiscard]] std::vector<LineValues> describe(const kernels::TileLines& lines,
+                                                   double lent_blur) const override;
 
     [[nodiscard]] Centreline::Section section(double along) const {
         const auto here = [&](Spline spline) {
@@ -82,166 +70,57 @@ public:
     }
 
 private:
-    friend class TrackSightlines;
-
     [[nodiscard]] std::size_t knots() const { return splines_.knots().size(); }
 
     Splines splines_;
     Interval ends_;
     bool deepens_;
+    SkySplines blended_;
     double least_depth_ = 0;
     /// The stream's frame, with longitude 0 midway between the end knots.
     kernels::StripeFrame frame_;
     std::array<Vector, spline_count> heights_;
     std::array<Vector, spline_count> bends_;
-    /// d height / d parameter: 1, or 1 / value for a spline of logarithms.
-    Vector rates_;
 };
 
-/// With `seed` 1 each spline is a variable, and with 0 a plain number.
-template <unsigned seed>
-auto track_coefficients(Constant latitude, Constant past, const std::array<double, ln_depth>& here,
-                        const std::array<double, 4>& in_depth) {
-    const auto by_depth = [](double value, double slope) {
-        return chain(value, slope, dual::variable<(seed << ln_depth)>(0));
+LogDensity Track::traced(kernels::Tape& tape, const Point& at) const {
+    const auto row = [&](TrackRow number) { return tape.line(line_operand, number); };
+    const auto here = [&](Spline spline) {
+        return spline == ln_depth && !deepens_ ? log(tape.value(0))
+                                               : tape.blend(spline, line_operand, first_share_row);
     };
-    return [&]<std::size_t... spline>(std::index_sequence<spline...>) {
-        return track_on_line(latitude, past, dual::variable<(seed << spline)>(here[spline])...,
-                             by_depth(in_depth[0], in_depth[1]),
-                             by_depth(in_depth[2], in_depth[3]));
-    }(std::make_index_sequence<ln_depth>{});
+    const Symbol on_sky =
+        (square(row(latitude_row) - here(across)) + row(past_row)) * exp(-2 * here(ln_width));
+    // Two Gaussians convolve to one whose variance is the sum of theirs, and which has the same
+    // area.
+    const Symbol depth = exp(here(ln_depth));
+    const Symbol variance = square(depth) - row(blur_row);
+    const Symbol height =
+        here(ln_density) + here(ln_depth) + 3 * here(ln_distance) + -0.5 * (on_sky + log(variance));
+    return {height + -0.5 / variance * square(at.ln_r - here(ln_distance)),
+            {{here(ln_distance), depth}}};
 }
-template <unsigned seed>
-using TrackCoefficients = decltype(track_coefficients<seed>({}, {}, {}, {}));
 
-class TrackSightlines final : public Sightlines {
-public:
-    TrackSightlines(const Track& track, const kernels::CpuPath& path, double lent_blur)
-        : track_(track),
-          path_(path),
-          lent_blur_(lent_blur),
-          weights_(track.knots()),
-          points_(path, track_at_point, track_at_point) {
-        here_[ln_depth] = kernels::on_all_lines(track.heights_[ln_depth][0]);
-        take_depths();
-    }
-
-    void aim(const kernels::TileLines& lines) override {
-        LineValues longitude;
-        kernels::vectorised(path_, [&, frame = track_.frame_, ends = track_.ends_] {
-            const auto toward = [&](Vec3 axis) {
-                return on_each_line([&](auto line) { return dot(lines[line], axis); });
-            };
-            const LineValues x = toward(frame.mu_0);
-            const LineValues y = toward(frame.mu_90);
-            const LineValues z = toward(frame.pole);
-            longitude = on_each_line([&](auto line) {
-                return ends.middle() + degrees(branch_free::atan2(y.at[line], x.at[line]));
-            });
-            latitude_ =
-                on_each_line([&](auto line) { return degrees(branch_free::asin(z.at[line])); });
-            past_ = on_each_line([&](auto line) {
-                return longitude.at[line] -
-                       branch_free::clamp(longitude.at[line], ends.min, ends.max);
-            });
-        });
-        track_.splines_.weigh(path_, longitude, weights_.data());
-        kernels::vectorised(path_, [&] {
-            for (std::size_t spline = 0; spline < splines(); ++spline) {
-                LineValues sum{};
-                for (std::size_t knot = 0; knot < weights_.size(); ++knot) {
-                    add_scaled(sum, track_.heights_[spline][knot], weights_[knot]);
-                }
-                here_[spline] = sum;
-            }
-        });
-        if (track_.deepens_) {
-            take_depths();
-        }
-        kernels::vectorised(
-            path_, [&] { points_.aim([&](std::size_t line) { return on_line<0>(line); }); });
-    }
-
-    void at_points(const Distances& points, LineValues* densities) override {
-        points_.at_points(points, densities);
-    }
-    void add_points(const Distances& points, const LineValues* weights,
-                    LineValues* densities) override {
-        points_.add_points(points, weights, densities);
-    }
-
-    void add_derivatives(const LineValues& factor, LineValues* by_value) override {
-        if (!points_.has_sums()) {
-            return;
-        }
-        kernels::vectorised(path_, [&] {
-            LineValues by[spline_count];
-            for (std::size_t line = 0; line < LineValues::size; ++line) {
-                const auto sum = factor.at[line] * points_.sum_on(line, on_line<1>(line));
-                [&]<std::size_t... at>(std::index_sequence<at...>) {
-                    ((by[at].at[line] = sum.template by<1U << at>()), ...);
-                }(std::make_index_sequence<spline_count>{});
-            }
-            std::size_t value = 0;
-            for (std::size_t spline = 0; spline < splines(); ++spline) {
-                for (const LineValues& weight : weights_) {
-                    add_scaled(by_value[value], track_.rates_[value], by[spline] * weight);
-                    ++value;
-                }
-            }
-            if (!track_.deepens_) {
-                add_scaled(by_value[value], track_.rates_[value], by[ln_depth]);
-            }
-        });
-    }
-
-    [[nodiscard]] DepthPeak peak() const override { return {here_[ln_distance], depths_}; }
-
-private:
-    [[nodiscard]] std::size_t splines() const { return track_.deepens_ ? spline_count : ln_depth; }
-
-    void take_depths() {
-        kernels::vectorised(path_, [&, lent_blur = lent_blur_] {
-            kernels::for_each_line([&](std::size_t line) {
-                const auto [gain, falloff] =
-                    track_in_depth(dual::variable<1>(here_[ln_depth].at[line]), lent_blur);
-                depths_.at[line] = branch_free::exp(here_[ln_depth].at[line]);
-                in_depth_[0].at[line] = gain.value;
-                in_depth_[1].at[line] = gain.slopes[0];
-                in_depth_[2].at[line] = falloff.value;
-                in_depth_[3].at[line] = falloff.slopes[0];
-            });
-        });
-    }
-
-    template <unsigned seed>
-    [[nodiscard]] TrackCoefficients<seed> on_line(std::size_t line) const {
-        return track_coefficients<seed>(
-            {latitude_.at[line]}, {past_.at[line]},
-            {here_[0].at[line], here_[1].at[line], here_[2].at[line], here_[3].at[line]},
-            {in_depth_[0].at[line], in_depth_[1].at[line], in_depth_[2].at[line],
-             in_depth_[3].at[line]});
-    }
-
-    const Track& track_;
-    const kernels::CpuPath& path_;
-    double lent_blur_;
-    /// By knot: spline = Σ weight × height.
-    std::vector<LineValues> weights_;
-    LineValues latitude_;
-    LineValues past_;
-    LineValues here_[spline_count];
-    LineValues depths_;
-    /// The two of track_in_depth, each with its derivative.
-    LineValues in_depth_[4];
-    PointStage<spline_count, decltype(track_at_point), decltype(track_at_point),
-               TrackCoefficients<1>>
-        points_;
-};
-
-std::unique_ptr<Sightlines> Track::sightlines(const kernels::CpuPath& path,
-                                              double lent_blur) const {
-    return std::make_unique<TrackSightlines>(*this, path, lent_blur);
+std::vector<LineValues> Track::describe(const kernels::TileLines& lines, double lent_blur) const {
+    const auto toward = [&](Vec3 axis) {
+        return on_each_line([&](auto line) { return dot(lines[line], axis); });
+    };
+    const LineValues x = toward(frame_.mu_0);
+    const LineValues y = toward(frame_.mu_90);
+    const LineValues z = toward(frame_.pole);
+    const LineValues longitude = on_each_line([&, middle = ends_.middle()](auto line) {
+        return middle + degrees(branch_free::atan2(y.at[line], x.at[line]));
+    });
+    const LineValues past = on_each_line([&, ends = ends_](auto line) {
+        return longitude.at[line] - branch_free::clamp(longitude.at[line], ends.min, ends.max);
+    });
+    std::vector<LineValues> rows;
+    rows.reserve(first_share_row + knots());
+    rows.push_back(on_each_line([&](auto line) { return degrees(branch_free::asin(z.at[line])); }));
+    rows.push_back(past * past);
+    rows.push_back(kernels::on_all_lines(lent_blur * lent_blur));
+    splines_.add_shares(longitude, rows);
+    return rows;
 }
 
 /// Estimates the scale from the splines at a few longitudes within the cone.

@@ -4,9 +4,9 @@ namespace mws::survey {
 namespace {
 
 struct Tube {
-    static auto axes(auto theta, auto phi, auto sigma) {
-        return std::tuple{scaled(1 / sigma, square_direction(theta, phi, dual::Constant{0})),
-                          scaled(1 / sigma, square_direction(theta, phi, dual::Constant{90}))};
+    static std::array<Triple, 2> axes(Symbol theta, Symbol phi, Symbol sigma) {
+        return {1 / sigma * square_direction(theta, phi, 0),
+                1 / sigma * square_direction(theta, phi, 90)};
     }
 };
 
@@ -17,9 +17,8 @@ Kind tube_kind() {
         "tube", with_place({angle("theta", {}), angle("phi", {}),
                             positive("sigma", "kpc", 2, {thinnest_sigma, 25})}));
     kind.centreline = [](std::span<const double> values, const StreamFrame&) {
-        return straight_centreline(
-            values, polar_direction(dual::Constant{values[4]}, dual::Constant{values[5]}),
-            {std::numeric_limits<double>::infinity(), values[6], values[6]});
+        return straight_centreline(values, polar_direction(values[4], values[5]),
+                                   {std::numeric_limits<double>::infinity(), values[6], values[6]});
     };
     kind.limit_drifts = [](std::span<const double> values, std::span<double> drifts) {
         // A survey sees a tube for about as far as the tube is from the Sun.
