@@ -15,8 +15,9 @@ kernel void run_formulas(LAUNCH_PARAMETERS) {
     global const float* shares = constants;
 #define OPERAND(number) at_address(spaces, operands[number].address)
 #define ROWS_OF(number) OPERAND(number) + line, operands[number].stride
-#define SHARED \
-    step.rows, spaces.arguments + step.uniforms, spaces.arguments + step.heights, step.knots, parts + line
+#define SHARED                                                                                \
+    step.rows, spaces.arguments + step.uniforms, spaces.arguments + step.heights, step.knots, \
+        parts + line
     if (record < count) {
         TAKE_FORMULA(step.formula)
     }
@@ -26,9 +27,10 @@ kernel void run_formulas(LAUNCH_PARAMETERS) {
     if (step.by_line != NO_ADDRESS) {
         global float* const out = at_address(spaces, step.by_line) + line;
         for (uint total = 0; total < blended + totals; ++total) {
-            out[total * LINES] = total < blended ? parts[total / step.knots * PADDED + line] *
-                                                       shares[total % step.knots * LINES + line]
-                                                 : parts[(splines + total - blended) * PADDED + line];
+            out[total * LINES] = total < blended
+                                     ? parts[total / step.knots * PADDED + line] *
+                                           shares[total % step.knots * LINES + line]
+                                     : parts[(splines + total - blended) * PADDED + line];
         }
     } else if (step.parts != NO_ADDRESS) {
         for (uint total = line; total < blended + totals; total += LINES) {
@@ -132,7 +134,8 @@ void add_on_tile(const struct Spaces spaces, const struct LinearRecord step,
 #pragma unroll
         for (uint at = 0; at < 2 * NODES_TOGETHER; ++at) {
             global const float4* const row =
-                (global const float4*)(in + at / 2 * LINES + at % 2 * second) + line / TILE_SIDE * 2;
+                (global const float4*)(in + at / 2 * LINES + at % 2 * second) +
+                line / TILE_SIDE * 2;
             sums[at] += dot(row[0], low) + dot(row[1], high);
         }
         return;
@@ -175,7 +178,8 @@ kernel void run_linear(LAUNCH_PARAMETERS) {
 #pragma unroll
             for (uint at = 0; at < ROWS_TOGETHER; ++at) {
                 if (row + at < step.rows) {
-                    ((global float4*)(out - line + (row + at) * step.out.stride))[line % QUADS] = sums[at];
+                    ((global float4*)(out - line + (row + at) * step.out.stride))[line % QUADS] =
+                        sums[at];
                 }
             }
         }
@@ -193,7 +197,8 @@ kernel void run_linear(LAUNCH_PARAMETERS) {
             out[at * step.out.stride + row - line] = sum;
         }
     } else {
-        for (uint node = slice * NODES_TOGETHER; node < step.rows; node += slices * NODES_TOGETHER) {
+        for (uint node = slice * NODES_TOGETHER; node < step.rows;
+             node += slices * NODES_TOGETHER) {
             float sums[2 * NODES_TOGETHER] = {0};
             for (global const struct TermRecord* term = terms; term != end; ++term) {
                 add_on_tile(spaces, step, *term, node, line, sums);
