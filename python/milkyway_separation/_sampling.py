@@ -11,6 +11,10 @@ from ._arguments import Floats, floats
 LogDensity = Callable[[Floats], tuple[float, Floats]]
 
 
+def _logistic(unbounded: Floats) -> Floats:
+    return floats((1 + np.tanh(unbounded / 2)) / 2)
+
+
 class Whitening:
     """Maps unbounded points, near a unit normal under the posterior, to values within bounds."""
 
@@ -35,7 +39,7 @@ class Whitening:
         self._stretch = scales[:, None] * axes * np.sqrt(np.maximum(sizes, 1e-9))
 
     def _shares(self, points: Floats) -> Floats:
-        return floats((1 + np.tanh((self._middle + points @ self._stretch.T) / 2)) / 2)
+        return _logistic(self._middle + points @ self._stretch.T)
 
     def values(self, points: Floats) -> Floats:
         """Returns the free values of a point, or of rows of points."""
@@ -44,7 +48,7 @@ class Whitening:
     def ranges(self, sigmas: float) -> Floats:
         """Returns rows of min and max, which reach so far along each unbounded value."""
         reach = np.outer(np.linalg.norm(self._stretch, axis=1), [-sigmas, sigmas])
-        shares = (1 + np.tanh((self._middle[:, None] + reach) / 2)) / 2
+        shares = _logistic(self._middle[:, None] + reach)
         return floats(self._least[:, None] + self._width[:, None] * shares)
 
     def pulled_back(self, density: LogDensity) -> LogDensity:

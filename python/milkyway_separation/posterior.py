@@ -1,7 +1,7 @@
 """Samplers and optimisers want a likelihood of the free values alone, within their bounds."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from string import digits
 from typing import Any
@@ -28,18 +28,18 @@ _CHECKED_DRAWS, _CHECKED_SCATTER = 8, 0.3
 _MIRRORED_REACH = 1.5
 
 
-def _distinct_range(row: Parameter, rows: Sequence[Parameter], mirrors: bool) -> float:
+def _distinct_range(subject: Likelihood, row: Parameter) -> float:
     """The width of the bounds, or for a halo's turn a width that holds every shape once.
 
     Chains that wandered among the copies of a shape would never agree. Half a turn gives the same
-    shape with the opposite tilt. If the halo `mirrors`, a quarter gives it with 1 / p.
+    shape with the opposite tilt. If the halo `_mirrors`, a quarter gives it with 1 / p.
     """
     if not (row.wraps and row.name == f"{row.component}.turn"):
         return row.max - row.min
-    tilt = next((other for other in rows if other.name == f"{row.component}.tilt"), None)
+    tilt = next((own for own in subject.parameters if own.name == f"{row.component}.tilt"), None)
     if tilt:
         return 180 if tilt.wraps or tilt.min == -tilt.max else 360
-    return 90 if mirrors else 180
+    return 90 if _mirrors(subject, row.component) else 180
 
 
 def _mirrors(subject: Likelihood, component: str) -> bool:
@@ -111,15 +111,7 @@ class Posterior:
         self.indices = np.flatnonzero(least < most)
         self.names = [rows[index].name for index in self.indices]
         self.start: Floats = self._vector[self.indices]
-        reach = (
-            floats(
-                [
-                    _distinct_range(row, rows, row.wraps and _mirrors(self._begun, row.component))
-                    for row in rows
-                ]
-            )
-            / 2
-        )
+        reach = floats([_distinct_range(self._begun, row) for row in rows]) / 2
         about = np.column_stack([self._vector - reach, self._vector + reach])
         bounds_of_all = np.where(wraps[:, None], about, np.column_stack([least, most]))
         self.bounds: Floats = bounds_of_all[self.indices]
