@@ -254,6 +254,11 @@ std::shared_ptr<const RoutinePass::Resident> RoutinePass::resident(
 
 std::vector<kernels::Outcome> RoutinePass::run(const kernels::Workload& workload,
                                                std::span<const kernels::Arguments> batch) {
+    return batcher_.run(&workload, batch, [&](auto all) { return run_in_lane(workload, all); });
+}
+
+std::vector<kernels::Outcome> RoutinePass::run_in_lane(const kernels::Workload& workload,
+                                               std::span<const kernels::Arguments> batch) {
     std::unique_ptr<Lane> lane;
     if (const std::lock_guard lock(lane_mutex_); !idle_.empty()) {
         lane = std::move(idle_.back());

@@ -3,13 +3,15 @@
 
 #include <mutex>
 
+#include "cl/batcher.hpp"
 #include "cl/device_context.hpp"
 #include "cl/formula_source.hpp"
 #include "kernels/routine.hpp"
 
 namespace mws::cl {
 
-/// Threads may use it at once. Each then has a queue of its own, so their launches overlap.
+/// Threads may use it at once. Those with one workload share batches, and the others have queues of
+/// their own, so their launches overlap.
 class RoutinePass {
 public:
     using Build = std::function<Program(const std::string& source)>;
@@ -34,6 +36,9 @@ private:
     std::shared_ptr<const Resident> resident(const kernels::Workload& workload,
                                              std::size_t input_rows, Lane& lane);
 
+    std::vector<kernels::Outcome> run_in_lane(const kernels::Workload& workload,
+                                              std::span<const kernels::Arguments> batch);
+
     const DeviceContext& context_;
     Build build_;
     /// So many steps or slices keep the device busy.
@@ -43,6 +48,7 @@ private:
     /// It tells this pass's copies of a workload from any other's.
     std::shared_ptr<const void> identity_ = std::make_shared<char>();
 
+    Batcher<kernels::Arguments, kernels::Outcome> batcher_;
     std::mutex program_mutex_;
     std::shared_ptr<const Built> program_;
     mutable std::mutex lane_mutex_;

@@ -36,7 +36,9 @@ class Whitening:
         block = np.ix_(known, known)
         correlation[block] = covariance[block] / np.outer(errors[known], errors[known])
         sizes, axes = np.linalg.eigh(correlation)
-        self._stretch = scales[:, None] * axes * np.sqrt(np.maximum(sizes, 1e-9))
+        # The symmetric root keeps each coordinate nearest to one value, so that the sampler's own
+        # scales can make up for a value whose posterior is far from normal.
+        self._stretch = scales[:, None] * (axes * np.sqrt(np.maximum(sizes, 1e-9))) @ axes.T
 
     def _shares(self, points: Floats) -> Floats:
         return _logistic(self._middle + points @ self._stretch.T)

@@ -1,5 +1,5 @@
 mws_test(cl
-    SOURCES arithmetic_test.cpp backend_test.cpp binary_cache_test.cpp choice_test.cpp
+    SOURCES arithmetic_test.cpp backend_test.cpp batcher_test.cpp binary_cache_test.cpp choice_test.cpp
             pacing_test.cpp survey_test.cpp
     LIBRARIES added_kinds mws_cl mws_fit mws_test_support)
 # PoCL takes seconds to compile the kernels, so all tests share its cache.
