@@ -53,7 +53,8 @@ public:
             throw;
         }
         lock.lock();
-        for (auto next = std::make_move_iterator(outputs.begin()); Request* const request : joined) {
+        for (auto next = std::make_move_iterator(outputs.begin());
+             Request* const request : joined) {
             const auto first = std::exchange(next, next + std::ssize(request->inputs));
             request->outputs.emplace(first, next);
             std::erase(requests_, request);

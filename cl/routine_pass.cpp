@@ -258,7 +258,7 @@ std::vector<kernels::Outcome> RoutinePass::run(const kernels::Workload& workload
 }
 
 std::vector<kernels::Outcome> RoutinePass::run_in_lane(const kernels::Workload& workload,
-                                               std::span<const kernels::Arguments> batch) {
+                                                       std::span<const kernels::Arguments> batch) {
     std::unique_ptr<Lane> lane;
     if (const std::lock_guard lock(lane_mutex_); !idle_.empty()) {
         lane = std::move(idle_.back());

@@ -28,7 +28,7 @@ install(FILES ${PROJECT_BINARY_DIR}/${PROJECT_NAME}-config.cmake
 
 if(MWS_PROGRAM)
     install(TARGETS milkyway_separation COMPONENT program)
-    install(DIRECTORY data/synthetic data/survey DESTINATION ${CMAKE_INSTALL_DATADIR}/${PROJECT_NAME}
+    install(DIRECTORY data/halo data/survey data/synthetic DESTINATION ${CMAKE_INSTALL_DATADIR}/${PROJECT_NAME}
             COMPONENT program)
     install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT program)
     install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)

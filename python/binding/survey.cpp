@@ -198,9 +198,14 @@ void bind_survey(nb::module_& module) {
                    return format_survey_file(survey_of(description), folder, write, false);
                });
     module.def("survey_tracers", [](const nb::tuple& description) {
-        std::vector<std::pair<double, bool>> tracers;
-        for (const survey::Field& field : survey_of(description).fields) {
-            tracers.emplace_back(field.tracer.absolute_magnitude, field.tracer.distances_only);
+        std::vector<std::tuple<std::string, double, double, bool>> tracers;
+        for (const survey::Survey model = survey_of(description);
+             const survey::Field& field : model.fields) {
+            const survey::Tracer& own = field.tracer;
+            tracers.emplace_back(
+                tracer_name(model, tracers.size()), own.absolute_magnitude,
+                own.fitted_magnitude ? own.fitted_magnitude->value : own.absolute_magnitude,
+                own.distances_only);
         }
         return tracers;
     });

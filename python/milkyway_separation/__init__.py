@@ -1,7 +1,8 @@
 """Fits a model of the Galaxy's halo and tidal streams to the stars of a survey.
 
 Start from `Workunit` for one stripe, or `Survey` for many fields and any tracer. Both are a
-`Likelihood`, which has their methods. Pictures are in `milkyway_separation.plot`.
+`Likelihood`, which has their methods. Pictures are in `milkyway_separation.plot`, and a paper's
+tables in `milkyway_separation.tables`.
 
 Distances are in kpc; l, b, mu and nu in degrees; a stream's theta and phi in radians.
 """

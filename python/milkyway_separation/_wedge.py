@@ -61,10 +61,8 @@ class Wedge:
     @staticmethod
     def of_survey(survey: Survey, stars: Floats, cells: int) -> Wedge:
         """Returns the narrowest fan about the stars, in the fields' stripe if they share one."""
-        frames = [field["footprint"]["frame"] for field in survey._tables()["fields"]]
-        stripes = {frame.get("stripe") if isinstance(frame, dict) else None for frame in frames}
+        stripes = set(survey._stripes())
         stripe = stripes.pop() if len(stripes) == 1 else None
-        stripe = None if stripe is None else int(stripe)
         angles = np.sort(_longitudes(stars, stripe, 180))
         gaps = np.diff(angles, append=angles[0] + 360)
         first = angles[(gaps.argmax() + 1) % len(angles)]

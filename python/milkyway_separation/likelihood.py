@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from . import _core
 from ._arguments import Bounds, Floats, Names, Values, check_range, floats, listed
 from ._core import EXACT_TOLERANCE, FAILED_LIKELIHOOD
+from ._progress import progress_line
+from ._output_table import output_table
 from ._tables import with_other_columns
 from .errors import InputError
 from .model import Parameter
@@ -24,6 +26,23 @@ Strategy: TypeAlias = Literal["reseed", "starts", "evolution", "grow", "local"]
 Table: TypeAlias = dict[str, NDArray[Any]]
 
 _Self = TypeVar("_Self", bound="Likelihood")
+
+#: By default a halo's stars are counted between these distances from the Galaxy's centre.
+USUAL_RADII: tuple[float, float] = _core.Engine.USUAL_RADII
+
+
+class FieldTracer(NamedTuple):
+    """A field's tracer. Its apparent distances take the nominal absolute magnitude."""
+
+    name: str
+    nominal_magnitude: float
+    absolute_magnitude: float
+    distances_only: bool
+
+    @property
+    def stretch(self) -> float:
+        """This is the likeliest distance over the apparent one."""
+        return float(10 ** ((self.nominal_magnitude - self.absolute_magnitude) / 5))
 
 
 def list_devices() -> str:
@@ -89,6 +108,18 @@ class Likelihood(ABC):
     @abstractmethod
     def _places(self, stars: Floats) -> Floats:
         """Returns rows of l, b and the apparent distance."""
+
+    @property
+    @abstractmethod
+    def _tracers(self) -> list[FieldTracer]:
+        """These are by field."""
+
+    @abstractmethod
+    def _fields_of(self, stars: Floats) -> NDArray[np.int64]: ...
+
+    @abstractmethod
+    def _stripes(self) -> list[int | None]:
+        """Returns the SDSS stripe of each field whose sky is given in the frame of one."""
 
     @cached_property
     def _engine(self) -> _core.Engine:
@@ -310,11 +341,12 @@ class Likelihood(ABC):
             max_evaluations: Under this limit the result is reproducible.
             patience: The search ends after this many rounds without a gain.
             progress: It is called up to ten times a second. By returning False it ends the search
-                with a report on the best vector so far.
+                with a report on the best vector so far. By default a terminal or a notebook shows
+                a bar.
         """
 
         def carry_on(seconds: float, evaluations: int, best: float, fraction: float) -> bool:
-            answer = progress(Progress(seconds, evaluations, best, fraction)) if progress else None
+            answer = (progress or show)(Progress(seconds, evaluations, best, fraction))
             return answer is None or bool(answer)
 
         options: dict[str, object] = {
@@ -327,7 +359,8 @@ class Likelihood(ABC):
             "patience": patience,
         }
         begun = self.with_values(start, bounds=bounds, fix=fix, free=free)
-        fit = Fit(begun._engine.fit(options, carry_on))
+        with progress_line() as show:
+            fit = Fit(begun._engine.fit(options, carry_on))
         fit._inputs = self._inputs
         return fit
 
@@ -361,13 +394,15 @@ class Likelihood(ABC):
         columns = {"field": np.array(fields), **dict(zip(titles, cells.T, strict=True))}
         return Check(test[0], int(test[1]), test[2], columns)
 
-    def _figures(self, fit: Fit, places: int | None) -> tuple[Table, dict[str, str]]:
+    def _figures(
+        self, fit: Fit, places: int | None, radii: tuple[float, float] = USUAL_RADII
+    ) -> tuple[Table, dict[str, str]]:
         """Returns the columns of `results`, and their units."""
         if not isinstance(fit, Fit):
             raise InputError("results need a Fit, for its covariance")
         if places is not None:
             check_range("places", places, 2, 1000)
-        headings, rows = self._engine.figures(fit.to_json(), places or 0)
+        headings, rows = self._engine.figures(fit.to_json(), places or 0, *radii)
         names, kinds, along, values, errors = zip(*rows, strict=True)
         columns = {"component": np.array(names), "kind": np.array(kinds), "along": floats(along)}
         units = {"along": "deg"}
@@ -377,19 +412,12 @@ class Likelihood(ABC):
                 units[title] = unit
         return columns, units
 
-    def results(self, fit: Fit, *, places: int | None = None) -> Any:
+    def results(
+        self, fit: Fit, *, places: int | None = None, radii: tuple[float, float] = USUAL_RADII
+    ) -> Any:
         """Returns the program's `results` as an astropy table with units. Gaps are masked.
 
-        `places` asks for so many rows along each stream. This needs the extra "sdss".
+        `places` asks for so many rows along each stream. A halo's stars are counted between
+        `radii`. This needs the extra "sdss".
         """
-        from astropy.table import MaskedColumn, Table
-
-        columns, units = self._figures(fit, places)
-        return Table(
-            [
-                MaskedColumn(column, name, np.isnan(column), unit=units[name] or None, format=".6g")
-                if name in units
-                else MaskedColumn(column, name)
-                for name, column in columns.items()
-            ]
-        )
+        return output_table(*self._figures(fit, places, radii), self._inputs)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -16,7 +15,19 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Floats, Values, check_range, floats, star_rows
 from ._core import FAILED_LIKELIHOOD, unit_of
-from ._sky_map import SkyMap
+from ._plot_halo import counts, profile
+from ._plot_sky import clumps, sky
+from ._plot_stream import track
+from ._style import (
+    COLOURS,
+    COLUMN,
+    DASHES,
+    DENSITY_MAP,
+    PAGE,
+    RESIDUAL_MAP,
+    component_style,
+    for_print,
+)
 from ._wedge import Wedge
 from .errors import InputError
 from .likelihood import Likelihood
@@ -25,20 +36,24 @@ from .results import Fit, Sweep
 from .survey import Survey
 from .workunit import Workunit
 
-__all__ = ["corner", "members", "progress", "residuals", "sky", "sweep", "track", "wedge"]
-
-# The colours are Okabe and Ito's, and the maps do not set red against green.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
-_DASHES = ("--", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
-_DENSITY_MAP = "viridis"
-_RESIDUAL_MAP = "RdBu_r"
+__all__ = [
+    "clumps",
+    "corner",
+    "counts",
+    "members",
+    "profile",
+    "progress",
+    "residuals",
+    "sky",
+    "sweep",
+    "track",
+    "wedge",
+]
 
 _LIKELIHOOD_LABEL = "search_likelihood (mean log$_{10}$ probability of a star)"
 _DENSITY_LABEL = "stars / kpc²"
 _PANEL_INCHES = 4.0
 _PROFILE_BINS = 35
-_TRACK_PLACES = 60
-_TRACK_LABELS = {"distance": "distance (kpc)", "fwhm": "FWHM (kpc)", "line_density": "stars / kpc"}
 
 
 def wedge(subject: Workunit | Survey, values: Values | Fit = None) -> Figure:
@@ -73,7 +88,7 @@ def _draw_shares(fan: Wedge, rows: Floats, names: Sequence[str], shares: Floats)
     for number, (name, weights) in enumerate(panels, start=1):
         axes = figure.add_subplot(lines, columns, number)
         density = fan.count(rows, weights) / fan.cell_area
-        image = fan.draw(axes, density, _DENSITY_MAP, _density_scale(density))
+        image = fan.draw(axes, density, DENSITY_MAP, _density_scale(density))
         _finish_panel(axes, f"{name}: {weights.sum():,.0f} stars", image, _DENSITY_LABEL)
     return figure
 
@@ -113,89 +128,48 @@ def residuals(subject: Workunit | Survey, values: Values | Fit = None, *, seed: 
     return figure
 
 
-def sky(
-    subject: Likelihood,
-    values: Values | Fit = None,
-    *,
-    distances: Sequence[float] | None = None,
-    cell_size: float | None = None,
-) -> Figure:
-    """Shows the sky in slices of apparent distance: the data, the model and the residuals.
-
-    `distances` are the slices' edges in kpc; by default the stars are cut into three. The cells
-    are about `cell_size` degrees across, by default enough for 200 stars.
-    """
-    engine, report = subject._judged(values)
-    lon, lat, apparent = _places(subject).T
-    edges = np.quantile(apparent, [0, 0.35, 0.7, 1]) if distances is None else floats(distances)
-    chart = SkyMap(np.column_stack([lon, lat]))
-    slices = engine.sky_slices(report, chart.directions, list(edges), cell_size)
-    size = (3.4 * _PANEL_INCHES, (len(edges) - 1) * (0.4 + 0.95 * _PANEL_INCHES * chart.aspect))
-    figure, rows = plt.subplots(
-        len(edges) - 1, 3, figsize=size, squeeze=False, layout="constrained"
-    )
-    for panels, (near, far), stars, expected, *densities in zip(
-        rows, pairwise(edges), *slices, strict=True
-    ):
-        span = f"{near:.3g} to {far:.3g} kpc"
-        scale = _density_scale(densities[0])
-        for axes, title, density in zip(panels[:2], ("data", "model"), densities, strict=True):
-            _finish_panel(
-                axes,
-                f"{title}, {span}",
-                chart.draw(axes, density, _DENSITY_MAP, scale),
-                "stars / deg²",
-            )
-        # Anscombe's residual is near a normal one also for small counts.
-        residual = 1.5 * (stars ** (2 / 3) - expected ** (2 / 3)) / (expected + 1e-3) ** (1 / 6)
-        image = chart.draw(panels[2], residual + 0 * densities[0], _RESIDUAL_MAP, Normalize(-5, 5))
-        _finish_panel(panels[2], f"data − model, {span}", image, "residual (σ)")
-    return figure
-
-
-def track(subject: Likelihood, fit: Fit, components: Sequence[str] | None = None) -> Figure:
-    """Shows streams' distance, width and density along them, in bands of one and two errors.
-
-    `components` default to the tracks, or if there are none to all the streams.
-    """
-    rows = subject._figures(fit, _TRACK_PLACES)[0]
-    streams = list(dict.fromkeys(rows["component"][np.isfinite(rows["along"])].tolist()))
-    tracks = [name for name in streams if name in rows["component"][rows["kind"] == "track"]]
-    names = list(components or tracks or streams)
-    if not names or not set(names) <= set(streams):
-        raise InputError(f"the fit's streams are: {', '.join(streams) or 'none'}")
-    figure, panels = plt.subplots(
-        len(_TRACK_LABELS),
-        len(names),
-        figsize=(0.8 + 3.4 * len(names), 6.5),
-        sharex="col",
-        squeeze=False,
-        layout="constrained",
-    )
-    for column, name in zip(panels.T, names, strict=True):
-        own = rows["component"] == name
-        for axes, (key, label) in zip(column, _TRACK_LABELS.items(), strict=True):
-            along, value, error = (rows[title][own] for title in ("along", key, f"{key}_error"))
-            # All three are positive, so the bands are even in the logarithm.
-            for errors in (1, 2):
-                factor = np.exp(np.minimum(errors * error / value, 5))
-                axes.fill_between(
-                    along, value / factor, value * factor, color=_COLOURS[0], alpha=0.2, linewidth=0
-                )
-            axes.plot(along, value, color=_COLOURS[0])
-            axes.set(ylabel=label, ylim=(0, 1.6 * value.max()))
-        column[0].set_title(name, fontsize="medium")
-        column[-1].set_xlabel("longitude (deg)" if name in tracks else "from its middle (deg)")
-    return figure
-
-
+@for_print
 def corner(samples: Any, names: Sequence[str] | None = None, **options: Any) -> Figure:
-    """Draws the data of `Posterior.sample` by the library corner, which gets the options."""
+    """Draws the data of `Posterior.sample` by the library corner, which gets the options.
+
+    The contours hold 68% and 95% of the draws.
+    """
     from corner import corner as draw
 
     names = list(names or samples.posterior.data_vars)
     draws = np.column_stack([np.ravel(samples.posterior[name]) for name in names])
-    figure: Figure = draw(draws, **{"labels": names, "color": _COLOURS[0], "quiet": True} | options)
+    units = [samples.posterior[name].attrs.get("units") for name in names]
+    side = max(COLUMN, min(PAGE, 1.1 * len(names)), 0.75 * len(names))
+    usual = {
+        "labels": [
+            name.replace(".", "\n") + (f" ({unit})" if unit else "")
+            for name, unit in zip(names, units, strict=True)
+        ],
+        "color": COLOURS[0],
+        "quiet": True,
+        "levels": (0.68, 0.95),
+        "smooth": 1,
+        "plot_datapoints": False,
+        "plot_density": False,
+        "fill_contours": True,
+        "max_n_ticks": 3,
+    }
+    if "fig" not in options:
+        usual["fig"] = plt.figure(figsize=(side, side), layout="none")
+    figure: Figure = draw(draws, **usual | options)
+    if "fig" in options:
+        return figure
+    margin = 0.8 / side
+    figure.subplots_adjust(left=margin, bottom=margin, right=0.99, top=0.99)
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            # A label at a panel's very edge would run into its neighbour's.
+            low, high = axis.get_view_interval()
+            ticks = floats(axis.get_ticklocs())
+            axis.set_ticks(ticks[abs(ticks - (low + high) / 2) < 0.42 * (high - low)])
+        offset = -0.45 / (axes.get_position().width * side)
+        axes.xaxis.set_label_coords(0.5, offset)
+        axes.yaxis.set_label_coords(offset, 0.5)
     return figure
 
 
@@ -209,11 +183,11 @@ def sweep(scan: Sweep) -> Figure:
     best = [axis[at] for axis, at in zip(ticks, index, strict=True)]
     figure, axes = plt.subplots(layout="constrained")
     if len(names) == 1:
-        axes.plot(ticks[0], scores, ".-", color=_COLOURS[0])
+        axes.plot(ticks[0], scores, ".-", color=COLOURS[0])
         axes.set_ylabel(_LIKELIHOOD_LABEL)
         point = (best[0], scores.max())
     else:
-        mesh = axes.pcolormesh(*ticks, scores.T, cmap=_DENSITY_MAP)
+        mesh = axes.pcolormesh(*ticks, scores.T, cmap=DENSITY_MAP)
         axes.contour(*ticks, scores.T, 10, colors="white", linewidths=0.5, linestyles="solid")
         figure.colorbar(mesh, label=_LIKELIHOOD_LABEL, format=ScalarFormatter(useOffset=False))
         axes.set_ylabel(_with_unit(names[1]))
@@ -242,8 +216,8 @@ def progress(*fits: Fit) -> Figure:
                 behind,
                 where="post",
                 marker=".",
-                color=_COLOURS[number % len(_COLOURS)],
-                linestyle=("-", *_DASHES)[number % len(_DASHES)],
+                color=COLOURS[number % len(COLOURS)],
+                linestyle=("-", *DASHES)[number % len(DASHES)],
                 label=f"{fit.strategy}, seed {fit.seed}",
             )
     panels[0].set_yscale("symlog", linthresh=1)
@@ -320,28 +294,27 @@ def _compare_wedges(
     panels: Sequence[Axes], fan: Wedge, observed: Floats, drawn: Floats, weight: float
 ) -> None:
     scale = _density_scale(observed / fan.cell_area)
-    for axes, title, counts in zip(
+    for axes, title, stars in zip(
         panels[:2], ("data", "model"), (observed, weight * drawn), strict=True
     ):
-        image = fan.draw(axes, counts / fan.cell_area, _DENSITY_MAP, scale)
+        image = fan.draw(axes, stars / fan.cell_area, DENSITY_MAP, scale)
         _finish_panel(axes, title, image, _DENSITY_LABEL)
     deviations = _deviation(observed, drawn, weight)
-    image = fan.draw(panels[2], deviations, _RESIDUAL_MAP, Normalize(-5, 5))
+    image = fan.draw(panels[2], deviations, RESIDUAL_MAP, Normalize(-5, 5))
     _finish_panel(panels[2], "data − model", image, "residual (σ)")
 
 
 def _compare_profiles(
     pair: Sequence[Axes], edges: Floats, observed: Floats, drawn: dict[str, Floats], weight: float
 ) -> None:
-    counts, below = pair
+    above, below = pair
     middles = (edges[:-1] + edges[1:]) / 2
     total = np.sum(list(drawn.values()), axis=0)
-    counts.errorbar(middles, observed, np.sqrt(observed), fmt=".", color="black", label="data")
-    counts.plot(middles, weight * total, color="dimgray", label="model")
+    above.errorbar(middles, observed, np.sqrt(observed), fmt=".", color="black", label="data")
+    above.plot(middles, weight * total, color="dimgray", label="model")
     for number, (name, part) in enumerate(drawn.items()):
-        colour, dashes = _COLOURS[number % len(_COLOURS)], _DASHES[number % len(_DASHES)]
-        counts.plot(middles, weight * part, color=colour, linestyle=dashes, label=name)
-    counts.set(ylabel="stars in a bin", ylim=(0, None))
+        above.plot(middles, weight * part, label=name, **component_style(number))
+    above.set(ylabel="stars in a bin", ylim=(0, None))
     below.axhspan(-2, 2, color="0.9")
     below.axhline(0, color="dimgray", linewidth=0.8)
     below.plot(middles, _deviation(observed, total, weight), ".", color="black")

@@ -1,5 +1,6 @@
 """Samplers and optimisers want a likelihood of the free values alone, within their bounds."""
 
+import re
 import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -22,6 +23,7 @@ _SAMPLING_ERROR = 2
 #: A survey's chains share one plan. It is made for so many draws from the fit's normal posterior,
 #: so widened, and serves within so many of its sigmas.
 _PLANNED_DRAWS, _PLANNED_WIDTH, _PLANNED_SIGMAS = 16, 1.5, 10
+_STRENGTH = re.compile(r"\.(ln_density\d*|ratio_.*)$")
 #: Among so many of the final draws, that plan's errors in ln L may have so much scatter.
 _CHECKED_DRAWS, _CHECKED_SCATTER = 8, 0.3
 #: A halo's bounds must leave this factor to spare, for its mirror image to lie within them.
@@ -186,8 +188,9 @@ class Posterior:
     ) -> Any:
         """Runs nutpie's NUTS from the optimum, and returns ArviZ data.
 
-        `draws` and `tune` are for each chain. The other options go to `nutpie.sample`. Ctrl-C
-        raises KeyboardInterrupt. This needs the extra "sampling".
+        `draws` and `tune` are for each chain. The other options go to `nutpie.sample`, which shows
+        its progress in a terminal or a notebook. Ctrl-C raises KeyboardInterrupt. This needs the
+        extra "sampling".
         """
         check_range("draws", draws, 1)
         tolerance = min(1e-4, _SAMPLING_ERROR / self._subject._engine.log_scale())
@@ -196,11 +199,12 @@ class Posterior:
             density,
             self._whitening,
             self.names,
-            **{"draws": draws, "tune": tune, "chains": chains, "seed": seed, "progress_bar": False}
-            | options,
+            **{"draws": draws, "tune": tune, "chains": chains, "seed": seed} | options,
         )
         if options.get("blocking", True):
             self._check_plan(data, density)
+            for index, name in zip(self.indices, self.names, strict=True):
+                data.posterior[name].attrs["units"] = self._begun.parameters[index].unit
         return data
 
     def _sampling_engine(self) -> Engine:
@@ -208,6 +212,8 @@ class Posterior:
         likely = self._whitening.values(_PLANNED_WIDTH * np.concatenate([points, -points]))
         ranges = np.column_stack([self._vector, self._vector])
         ranges[self.indices] = self._whitening.ranges(_PLANNED_SIGMAS)
+        # A faint component's strength wanders furthest, and needs no other nodes for that.
+        ranges[[bool(_STRENGTH.search(name)) for name in self._begun.names]] = (-np.inf, np.inf)
         return self._subject._engine.for_sampling(self.vector(likely), ranges)
 
     def _check_plan(self, data: Any, density: LogDensity) -> None:

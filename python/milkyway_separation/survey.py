@@ -30,7 +30,7 @@ from ._tables import read_table, with_gaps
 from .coordinates import distance_at
 from .errors import InputError
 from .footprints import Mask
-from .likelihood import Likelihood, Table
+from .likelihood import FieldTracer, Likelihood, Table
 from .model import Parameter
 from .results import Fit
 from .survey_parts import (
@@ -147,7 +147,7 @@ class Survey(Likelihood):
         _core.write_file(path, _core.format_survey(description, path.parent, write).encode())
 
     def _columns_to_save(self, rows: Floats, number: int) -> dict[str, Floats]:
-        nominal, in_distances = self._tracers[number]
+        _, nominal, _, in_distances = self._tracers[number]
         depth = (
             {"distance": _distances(rows[:, 2], nominal)}
             if in_distances
@@ -188,9 +188,18 @@ class Survey(Likelihood):
         return tables, masks, densities, selections, self._known
 
     @property
-    def _tracers(self) -> list[tuple[float, bool]]:
-        """By field, these are its nominal absolute magnitude, and whether it has only distances."""
-        return _core.survey_tracers(self._description())
+    def _tracers(self) -> list[FieldTracer]:
+        return [FieldTracer(*own) for own in _core.survey_tracers(self._description())]
+
+    def _fields_of(self, stars: Floats) -> NDArray[np.int64]:
+        return stars[:, 3].astype(np.int64)
+
+    def _stripes(self) -> list[int | None]:
+        frames = (field["footprint"]["frame"] for field in self._tables()["fields"])
+        return [
+            int(own["stripe"]) if isinstance(own, dict) and "stripe" in own else None
+            for own in frames
+        ]
 
     def _tables(self) -> dict[str, Any]:
         """Returns the model as the library has read it, with every default filled in."""
@@ -330,13 +339,13 @@ class Survey(Likelihood):
     def _columns(self, stars: Floats) -> Table:
         lon, lat, magnitude, numbers = stars.T
         names = np.array([field.name for field in self.fields])
-        distances = all(in_distances for _, in_distances in self._tracers)
+        distances = all(tracer.distances_only for tracer in self._tracers)
         depth = {"distance": self._places(stars)[:, 2]} if distances else {"magnitude": magnitude}
         return {"l": lon, "b": lat, **depth, "field": names[numbers.astype(int)]}
 
     def _places(self, stars: Floats) -> Floats:
         lon, lat, magnitude, numbers = stars.T
-        nominals = np.take([nominal for nominal, _ in self._tracers], numbers.astype(int))
+        nominals = np.take([own.nominal_magnitude for own in self._tracers], numbers.astype(int))
         return np.column_stack([lon, lat, _distances(magnitude, nominals)])
 
     def __repr__(self) -> str:

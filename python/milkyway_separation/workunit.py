@@ -24,7 +24,7 @@ from ._arguments import (
 from ._files import files_among
 from .catalogue import Columns, read_stars
 from .errors import InputWarning
-from .likelihood import Likelihood, Table
+from .likelihood import FieldTracer, Likelihood, Table
 from .model import Generation, Model, Parameter
 from .results import Fit
 
@@ -172,6 +172,16 @@ class Workunit(Likelihood):
 
     def _places(self, stars: Floats) -> Floats:
         return stars
+
+    @property
+    def _tracers(self) -> list[FieldTracer]:
+        return [FieldTracer("turnoff", 4.2, 4.2, distances_only=False)]
+
+    def _fields_of(self, stars: Floats) -> NDArray[np.int64]:
+        return np.zeros(len(stars), np.int64)
+
+    def _stripes(self) -> list[int | None]:
+        return [self._model.wedge]
 
     def __repr__(self) -> str:
         model = self._model

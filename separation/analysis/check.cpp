@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <numeric>
 
-#include "common/random.hpp"
-#include "separation/likelihood/clumps/term.hpp"
+#include "separation/analysis/cell_counts.hpp"
 
 namespace mws {
 namespace {
@@ -19,157 +17,6 @@ constexpr double usual_cell = 2.5;
 constexpr double wanted_stars = 200;
 /// If a cell expects fewer stars, its term does not follow a chi-square distribution.
 constexpr double least_stars = 10;
-constexpr double most_sky_cells = 1e6;
-/// The relative error of the expected counts.
-constexpr double count_error = 1e-4;
-
-double cell_size_for(const survey::Population& population, std::optional<double> given,
-                     double least) {
-    const double root_area = degrees(std::sqrt(population.sky.rough_area()));
-    if (const double smallest = std::max(0.05, root_area / std::sqrt(most_sky_cells));
-        given && !(*given >= smallest && *given <= 360)) {
-        throw InputError(fmt::format(
-            "the cells' size is {}; here it must be from {:.2g} to 360 degrees", *given, smallest));
-    }
-    return given.value_or(std::max(
-        least,
-        root_area * std::sqrt(wanted_stars / static_cast<double>(population.stars.size() + 1))));
-}
-
-/// Components, each with its expected stars in a cell, without clumps.
-using Parts = std::vector<std::pair<std::size_t, double>>;
-
-/// One tracer's counts, by cell and then by bin.
-struct CellCounts {
-    CellCounts(const survey::Evaluator& evaluator, const survey::Population& population,
-               double size, double bin_width)
-        : cells(population, size, std::min(2.0, size / 3), evaluator.cpu()),
-          edges(survey::bin_edges(population.sky.magnitudes(), bin_width)),
-          stars(cells.all().size()),
-          expected(stars.size()),
-          parts(stars.size()) {
-        const survey::RateModel rate_model = evaluator.rate_model();
-        for (std::size_t first = 0; first + 1 < edges.size(); first += kernels::LineValues::size) {
-            const std::size_t count = std::min(kernels::LineValues::size, edges.size() - 1 - first);
-            const survey::Counts counts(cells, evaluator.survey(),
-                                        {{edges[first], edges[first + count]}, count}, count_error,
-                                        evaluator.cpu());
-            for (std::size_t cell = 0; cell < stars.size(); ++cell) {
-                std::copy_n(counts.stars()[cell][0].at, count, std::back_inserter(stars[cell]));
-                expected[cell].resize(first + count);
-                parts[cell].resize(first + count);
-            }
-            for (std::size_t component = 0; component < rate_model.components(); ++component) {
-                const survey::PatchSums own =
-                    counts.expected(rate_model, evaluator.cpu(), component);
-                for (std::size_t at = 0; at < stars.size() * count; ++at) {
-                    const auto [cell, bin] = std::pair{at / count, at % count};
-                    if (const double part = own[cell][0].at[bin]; part > 0) {
-                        expected[cell][first + bin] += part;
-                        parts[cell][first + bin].push_back({component, part});
-                    }
-                }
-            }
-        }
-    }
-
-    void scale_to_the_stars() {
-        const auto total = [](const std::vector<Vector>& counts) {
-            return std::accumulate(counts.begin(), counts.end(), 0.0,
-                                   [](double sum, const Vector& own) {
-                                       return std::accumulate(own.begin(), own.end(), sum);
-                                   });
-        };
-        const double scale = total(stars) / total(expected);
-        for (Vector& own : expected) {
-            std::ranges::for_each(own, [&](double& count) { count *= scale; });
-        }
-    }
-
-    /// The part of that bin which the cell's field has. It may have no width.
-    [[nodiscard]] Interval magnitudes(const survey::Field& field, std::size_t bin) const {
-        return {std::max(edges[bin], field.magnitudes.min),
-                std::min(edges[bin + 1], field.magnitudes.max)};
-    }
-
-    survey::Cells cells;
-    Vector edges;
-    std::vector<Vector> stars;
-    std::vector<Vector> expected;
-    std::vector<std::vector<Parts>> parts;
-    /// With clumps: how the expected counts change under each of some draws from the clumps'
-    /// posterior. The fit has taken up that much of the counts' noise.
-    std::vector<std::vector<kernels::LineValues>> doubts;
-
-    /// Multiplies the expected counts by the clumps. Within a cell and bin, each factor weighs as
-    /// the smooth model's stars do.
-    void add_clumps(const survey::ClumpField& field, const kernels::CpuBackend& cpu) {
-        const survey::ClumpGrid& grid = field.modes.grid;
-        const survey::Bins& bins = grid.counts.bins();
-        const std::vector<survey::Levels> draws = posterior_draws(field.modes, cpu);
-        for (std::size_t at = 0; const survey::Cells::Cell& cell : cells.all()) {
-            cpu.pulse();
-            kernels::LineValues smooth{};
-            std::map<std::size_t, kernels::LineValues> clumpy;
-            for (std::size_t sample = cell.samples.first; sample < cell.samples.end; ++sample) {
-                const survey::Spot& spot = cells.sampling().samples[sample];
-                if (const auto own = grid.cells.cell_of(
-                        {spot.direction, 0, static_cast<std::uint32_t>(cell.field)})) {
-                    const std::size_t patch = grid.cells.patch_of(*own);
-                    const double share = spot.area / grid.cells.patches()[patch].area;
-                    add_scaled(smooth, share, field.smooth()[patch][0]);
-                    add_scaled(
-                        clumpy[patch], share,
-                        field.smooth()[patch][0] * field.factors_at(spot.direction, cell.field));
-                }
-            }
-            doubts.emplace_back(expected[at].size());
-            for (std::size_t bin = 0; bin < expected[at].size(); ++bin) {
-                double without = 0;
-                double with = 0;
-                kernels::LineValues doubt{};
-                for (std::size_t own = bins.of(edges[bin]); own <= bins.of(edges[bin + 1]); ++own) {
-                    const double overlap =
-                        std::min(edges[bin + 1], bins.middle(own) + bins.width() / 2) -
-                        std::max(edges[bin], bins.middle(own) - bins.width() / 2);
-                    without += overlap * smooth.at[own];
-                    for (const auto& [patch, own_stars] : clumpy) {
-                        with += overlap * own_stars.at[own];
-                        add_scaled(doubt, overlap * own_stars.at[own], draws[patch][own]);
-                    }
-                }
-                if (without > 0) {
-                    add_scaled(doubts[at][bin], expected[at][bin] / without, doubt);
-                    expected[at][bin] *= with / without;
-                }
-            }
-            ++at;
-        }
-    }
-
-private:
-    /// By patch and bin, the level's departure from the likeliest in each of the draws.
-    static std::vector<survey::Levels> posterior_draws(const survey::ClumpModes& modes,
-                                                       const kernels::CpuBackend& cpu) {
-        constexpr std::size_t size = kernels::LineValues::size;
-        std::vector draws(modes.grid.size(), survey::Levels(size));
-        Random random(1);
-        for (std::size_t draw = 0; draw < size; ++draw) {
-            survey::ModeValues amplitudes = modes.strengths;
-            for (kernels::LineValues& block : amplitudes) {
-                std::ranges::for_each(block.at, [&](double& own) {
-                    own = (random.chance(0.5) ? 1 : -1) / std::sqrt(1 + own);
-                });
-            }
-            survey::PatchSums drawn;
-            modes.write_field(amplitudes, drawn, cpu.path());
-            for (std::size_t at = 0; at < draws.size() * size; ++at) {
-                draws[at / size][at % size].at[draw] = drawn[at / size][0].at[at % size];
-            }
-        }
-        return draws;
-    }
-};
 
 /// Joins each cell that is too sparse to the next one, or the last to the one before. It goes by a
 /// smoothed count of the stars, so that all models of them get the same cells.
@@ -178,7 +25,7 @@ public:
     struct Cell : CheckCell {
         double size;
         kernels::LineValues doubt;
-        Parts parts;
+        CellCounts::Parts parts;
 
         /// The share of its noise that the clumps have taken up. Their draws suppose `size` stars
         /// here.
@@ -324,13 +171,9 @@ Check check(const survey::Evaluator& evaluator, const CheckSettings& settings) {
     Joiner joiner;
     for (const survey::Population& population : evaluator.catalogue().populations()) {
         CellCounts counts(evaluator, population,
-                          cell_size_for(population, settings.cell_size, usual_cell),
+                          cell_size_for(population, settings.cell_size, usual_cell, wanted_stars),
                           settings.bin_width);
-        if (has_clumps(evaluator.survey().clumps)) {
-            evaluator.with_clump_term([&](const survey::ClumpTerm& term) {
-                counts.add_clumps(term.fields[population.number], term.cpu);
-            });
-        }
+        counts.add_clumps(evaluator);
         add_cells(counts, evaluator, joiner);
     }
     joiner.close(0);
@@ -350,48 +193,6 @@ Check check(const survey::Evaluator& evaluator, const CheckSettings& settings) {
     }
     goodness.p_value =
         chi_square_tail(goodness.chi_square, static_cast<double>(goodness.degrees_of_freedom));
-    return made;
-}
-
-SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const GalacticAngles> directions,
-                     std::span<const double> edges, std::optional<double> cell_size) {
-    if (edges.size() < 2 || !std::ranges::is_sorted(edges)) {
-        throw InputError("the slices need at least two distances, ascending");
-    }
-    const Vector none((edges.size() - 1) * directions.size());
-    const Vector outside(none.size(), std::numeric_limits<double>::quiet_NaN());
-    SkySlices made{none, none, outside, outside};
-    for (const survey::Population& population : evaluator.catalogue().populations()) {
-        CellCounts counts(evaluator, population, cell_size_for(population, cell_size, 0.8), 0.1);
-        // A map should show what the clumps would hide, but they leave the model's level open.
-        if (clumps_of(evaluator.survey(), population.sky.fields().front()).amplitude > 0) {
-            counts.scale_to_the_stars();
-        }
-        const survey::Cells& cells = counts.cells;
-        for (std::size_t at = 0; at < directions.size(); ++at) {
-            const Vec3 direction = galactic_direction(directions[at].l, directions[at].b);
-            const auto field = population.sky.owner(direction);
-            const auto cell =
-                field ? cells.cell_of({direction, 0, static_cast<std::uint32_t>(*field)})
-                      : std::nullopt;
-            for (std::size_t bin = 0; cell && bin < counts.expected[*cell].size(); ++bin) {
-                const Vector& bins = counts.edges;
-                const auto above = std::ranges::upper_bound(
-                    edges,
-                    population.luminosity_function.distance_at((bins[bin] + bins[bin + 1]) / 2));
-                if (above != edges.begin() && above != edges.end()) {
-                    const std::size_t index = (above - edges.begin() - 1) * directions.size() + at;
-                    const auto add = [&](double count, Vector& counted, Vector& density) {
-                        counted[index] += count;
-                        density[index] = std::fmax(density[index], 0) +
-                                         count / degrees(degrees(cells.all()[*cell].area));
-                    };
-                    add(counts.stars[*cell][bin], made.stars, made.star_density);
-                    add(counts.expected[*cell][bin], made.expected, made.expected_density);
-                }
-            }
-        }
-    }
     return made;
 }
 

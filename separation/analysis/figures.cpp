@@ -8,6 +8,7 @@
 #include <limits>
 #include <numeric>
 
+#include "separation/analysis/halo_figures.hpp"
 #include "separation/analysis/jacobian.hpp"
 #include "separation/analysis/reporting.hpp"
 #include "separation/fit/check.hpp"
@@ -19,40 +20,6 @@ namespace mws {
 namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-
-/// one^T covariance other, in which parameters that have no error count as known.
-double product(const Vector& one, const std::vector<Vector>& covariance, const Vector& other) {
-    double sum = 0;
-    for (std::size_t row = 0; row < one.size(); ++row) {
-        for (std::size_t column = 0; one[row] != 0 && column < other.size(); ++column) {
-            const double term = one[row] * covariance[row][column] * other[column];
-            sum += std::isfinite(term) ? term : 0;
-        }
-    }
-    return sum;
-}
-
-/// A figure's variance, or NaN if it depends only on parameters that have no error.
-double variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
-    double unknown = 0;
-    for (std::size_t row = 0; row < derivatives.size(); ++row) {
-        unknown += std::isfinite(covariance[row][row]) ? 0 : derivatives[row] * derivatives[row];
-    }
-    const double variance = std::max(0.0, product(derivatives, covariance, derivatives));
-    return variance < 1e-14 * unknown ? missing : variance;
-}
-
-/// Like variance_of, but infinite for a figure that depends on an unconstrained parameter.
-double strict_variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
-    const double variance = variance_of(derivatives, covariance);
-    for (std::size_t row = 0; row < derivatives.size(); ++row) {
-        if (std::isinf(covariance[row][row]) &&
-            derivatives[row] * derivatives[row] > 1e-12 * std::fmax(variance, 0)) {
-            return covariance[row][row];
-        }
-    }
-    return variance;
-}
 
 std::vector<Vector> covariance_in(const FitReport& report) {
     std::vector<Vector> covariance = report.covariance;
@@ -78,14 +45,36 @@ void warn_of_other_likelihood(const FitReport& report, double found, const Warn&
     }
 }
 
-/// The figures at one place along a stream: every column but the two counts of stars.
-Vector section_figures(const survey::Centreline& centreline, double along, double sun_distance) {
+std::size_t column_titled(std::string_view title) {
+    return std::ranges::find(figure_columns, title, &FigureColumn::name) - figure_columns.begin();
+}
+
+FigureRow row_of(const survey::Component& component, double along,
+                 std::span<const char* const> titles = {}, const Measured& figures = {}) {
+    const Vector none(figure_columns.size(), missing);
+    FigureRow row{component.name, component.kind->name, along, none, none};
+    for (std::size_t at = 0; at < titles.size(); ++at) {
+        row.values[column_titled(titles[at])] = figures.values[at];
+        row.errors[column_titled(titles[at])] =
+            std::isnan(figures.values[at]) ? missing : figures.errors[at];
+    }
+    return row;
+}
+
+constexpr std::array section_titles{
+    "l",     "b",   "ra",   "dec",        "distance",     "x",     "y", "z",
+    "theta", "phi", "fwhm", "fwhm_angle", "line_density", "across"};
+
+/// Those figures at one place along a stream. `pole` is that of its own frame.
+Vector section_figures(const survey::Centreline& centreline, double along, survey::Sun sun,
+                       Vec3 pole) {
     const auto [place, sigma, stars] = centreline.at(along);
     const Vec3 tangent = centreline.tangent(along);
     const auto [l, b] = galactic_angles(place);
     const auto [ra, dec] =
         stripe_angles(survey::Frame{survey::Frame::Type::equatorial}.axes(), normalised(place));
     const auto [phi, rise] = galactic_angles(tangent);
+    const auto [x, y, z] = place + sun.place();
     const double distance = length(place);
     const double fwhm = survey::fwhm_in_sigmas * sigma;
     return {l,
@@ -93,14 +82,15 @@ Vector section_figures(const survey::Centreline& centreline, double along, doubl
             ra,
             dec,
             distance,
-            place.x - sun_distance,
-            place.y,
-            place.z,
+            x,
+            y,
+            z,
             90 - rise,
             phi,
             fwhm,
             degrees(fwhm / distance),
-            stars / length(tangent)};
+            stars / length(tangent),
+            degrees(std::asin(dot(place, pole) / distance))};
 }
 
 std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Component& component,
@@ -112,42 +102,51 @@ std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Compo
                                           component.stream_frame);
     };
     const survey::Centreline centreline = centreline_at(vector);
+    const GalacticAngles given = component.stream_frame.pole;
+    const Vec3 pole = component.kind->has_splines()
+                          ? galactic_direction(given.l, given.b)
+                          : normalised(cross(centreline.at(0).place, centreline.tangent(0)));
     Vector marks = places < 2 ? centreline.marks : Vector(places);
     for (std::size_t at = 0; places >= 2 && at < places; ++at) {
         marks[at] = std::lerp(centreline.span.min, centreline.span.max,
                               static_cast<double>(at) / static_cast<double>(places - 1));
     }
-    std::vector<std::string> units(figure_columns.size());
-    std::ranges::transform(figure_columns, units.begin(), &FigureColumn::unit);
+    std::vector<std::string> units;
+    for (const char* const title : section_titles) {
+        units.emplace_back(figure_columns.at(column_titled(title)).unit);
+    }
     std::vector<FigureRow> rows;
     for (const double along : marks) {
         const auto figures = [&](const Vector& values) {
-            return section_figures(centreline_at(values), along, model.sun_distance);
+            return section_figures(centreline_at(values), along, model.sun(), pole);
         };
-        rows.push_back({component.name, component.kind->name, along, figures(vector)});
-        for (const Vector& derivatives :
-             jacobian_of(figures, units, vector, estimate.covariance, own)) {
-            const double variance = strict_variance_of(derivatives, estimate.covariance);
-            rows.back().errors.push_back(std::isinf(variance) ? missing : std::sqrt(variance));
-        }
+        rows.push_back(row_of(component, along, section_titles,
+                              {figures(vector), errors_of(jacobian_of(figures, units, vector,
+                                                                      estimate.covariance, own),
+                                                          estimate.covariance)}));
     }
     return rows;
 }
 
 }  // namespace
 
-Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
-                     const FitReport& report, const Warn& warn) {
+Evaluator fitted_evaluator(const Evaluator& evaluator, std::span<const Star> stars,
+                           const FitReport& report, const Warn& warn) {
     const Model model = with_streams(evaluator.model(), streams_in(report));
     if (report.survey || parameter_names(model) != report.names) {
         throw InputError("the fit has other parameters than the model");
     }
-    const Evaluator sized = model == evaluator.model()
-                                ? evaluator
-                                : Evaluator(model, stars, {.cpu = evaluator.settings().cpu});
+    Evaluator sized = model == evaluator.model()
+                          ? evaluator
+                          : Evaluator(model, stars, {.cpu = evaluator.settings().cpu});
     warn_of_other_likelihood(report, sized.evaluate(report.vector, {false}).search_likelihood,
                              warn);
+    return sized;
+}
 
+Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
+                     const FitReport& report, const Warn& warn) {
+    const Evaluator sized = fitted_evaluator(evaluator, stars, report, warn);
     Estimate made{as_survey(sized, stars, report.vector), {}, fitted_in(report) + 1};
     const ParameterTable table = parameter_table(made.evaluator.survey());
     const std::vector<Vector> own = covariance_in(report);
@@ -178,7 +177,12 @@ Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report
     return {fitted, covariance_in(report), fitted_in(report)};
 }
 
-std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) {
+std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places, Interval radii) {
+    if (!(limits::radii.holds(radii.min) && limits::radii.holds(radii.max) && radii.width() > 0)) {
+        throw InputError(
+            fmt::format("the radii are {} and {}; they must ascend, within {} to {} kpc", radii.min,
+                        radii.max, limits::radii.min, limits::radii.max));
+    }
     const survey::Survey& model = estimate.evaluator.survey();
     if (estimate.covariance.size() != vector_of(model).size()) {
         throw InputError("results need a fit, for its covariance");
@@ -191,13 +195,12 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
     }
     std::vector<FigureRow> all;
     for (std::size_t at = 0; const survey::Component& component : model.components) {
-        std::vector<FigureRow> rows{{component.name, component.kind->name, missing}};
+        std::vector<FigureRow> rows{row_of(component, missing)};
         if (component.kind->centreline) {
             rows = stream_rows(estimate, component, rate_model.values_of(at), places);
-        }
-        for (FigureRow& row : rows) {
-            row.values.resize(figure_columns.size(), missing);
-            row.errors.resize(figure_columns.size(), missing);
+        } else if (component.kind->halo) {
+            rows = {
+                row_of(component, missing, halo_figure_titles, halo_figures(estimate, at, radii))};
         }
         const auto& [seen, corrected] = tallies[at++];
         const auto enter = [&](std::size_t column, const auto& count) {
@@ -205,8 +208,8 @@ std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places) 
             rows[0].errors[column] =
                 std::sqrt(variance_of(count.derivatives, estimate.covariance) + count.variance);
         };
-        enter(figure_columns.size() - 2, seen);
-        enter(figure_columns.size() - 1, corrected);
+        enter(column_titled("stars_seen"), seen);
+        enter(column_titled("stars_corrected"), corrected);
         std::ranges::move(rows, std::back_inserter(all));
     }
     return all;

@@ -45,7 +45,10 @@ public:
     /// these stars.
     [[nodiscard]] virtual Estimate estimate(const FitReport& report, const Warn& warn,
                                             const Pulse& pulse) const = 0;
-    /// The start as such an estimate, with no covariance.
+    /// The likelihood whose vector the report has, which warns as that does.
+    [[nodiscard]] virtual std::unique_ptr<Likelihood> fitted_likelihood(const FitReport& report,
+                                                                        const Warn& warn) const = 0;
+    /// The start as an estimate, with no covariance.
     [[nodiscard]] Estimate as_it_stands(const Pulse& pulse) const;
 
     /// Given a report's vector, outline, status and ending, it adds the likelihoods, star_counts,

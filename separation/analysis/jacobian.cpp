@@ -1,6 +1,8 @@
 #include "separation/analysis/jacobian.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "common/error.hpp"
@@ -38,6 +40,47 @@ std::vector<Vector> jacobian_of(const std::function<Vector(const Vector&)>& figu
         }
     }
     return derivatives;
+}
+
+double product(const Vector& one, const std::vector<Vector>& covariance, const Vector& other) {
+    double sum = 0;
+    for (std::size_t row = 0; row < one.size(); ++row) {
+        for (std::size_t column = 0; one[row] != 0 && column < other.size(); ++column) {
+            const double term = one[row] * covariance[row][column] * other[column];
+            sum += std::isfinite(term) ? term : 0;
+        }
+    }
+    return sum;
+}
+
+double variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
+    double unknown = 0;
+    for (std::size_t row = 0; row < derivatives.size(); ++row) {
+        unknown += std::isfinite(covariance[row][row]) ? 0 : derivatives[row] * derivatives[row];
+    }
+    const double variance = std::max(0.0, product(derivatives, covariance, derivatives));
+    return variance < 1e-14 * unknown ? std::numeric_limits<double>::quiet_NaN() : variance;
+}
+
+double strict_variance_of(const Vector& derivatives, const std::vector<Vector>& covariance) {
+    const double variance = variance_of(derivatives, covariance);
+    for (std::size_t row = 0; row < derivatives.size(); ++row) {
+        if (std::isinf(covariance[row][row]) &&
+            derivatives[row] * derivatives[row] > 1e-12 * std::fmax(variance, 0)) {
+            return covariance[row][row];
+        }
+    }
+    return variance;
+}
+
+Vector errors_of(const std::vector<Vector>& jacobian, const std::vector<Vector>& covariance) {
+    Vector errors;
+    for (const Vector& derivatives : jacobian) {
+        const double variance = strict_variance_of(derivatives, covariance);
+        errors.push_back(std::isinf(variance) ? std::numeric_limits<double>::quiet_NaN()
+                                              : std::sqrt(variance));
+    }
+    return errors;
 }
 
 }  // namespace mws

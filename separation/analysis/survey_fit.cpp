@@ -151,6 +151,11 @@ public:
         return estimate_of(evaluator_.watched(pulse), report, warn);
     }
 
+    [[nodiscard]] std::unique_ptr<Likelihood> fitted_likelihood(const FitReport& report,
+                                                                const Warn& warn) const override {
+        return std::make_unique<Evaluator>(estimate_of(evaluator_, report, warn).evaluator);
+    }
+
     void score(FitReport& report, const Pulse& pulse) const override {
         const Evaluator fitted = as_survey(report.vector, report.survey, pulse);
         require_agreement(fitted);

@@ -4,16 +4,17 @@
 
 #include <algorithm>
 
-#include "separation/commands/jobs/job.hpp"
 #include "separation/commands/reports/text_output.hpp"
 #include "separation/commands/running/checkpoints.hpp"
+#include "separation/commands/running/fitted_model.hpp"
 #include "separation/commands/subcommands.hpp"
 
 namespace mws {
 namespace {
 
-void write_members(const Job& job, const std::optional<OutputFile>& file, const Pulse& pulse) {
-    const std::vector<std::string> components = job.likelihood().component_names();
+void write_members(const Job& job, const Likelihood& likelihood, const Vector& vector,
+                   const std::optional<OutputFile>& file, const Pulse& pulse) {
+    const std::vector<std::string> components = likelihood.component_names();
     const OtherColumns& others = job.other_columns();
     ListedStars stars = job.listed_stars();
     stars.titles.insert(stars.titles.end(), components.begin(), components.end());
@@ -26,17 +27,16 @@ void write_members(const Job& job, const std::optional<OutputFile>& file, const 
     TextOutput output(file);
     output.append(fmt::format("{}", fmt::join(stars.titles, ",")));
     std::size_t at = 0;
-    job.likelihood().interruptible(pulse)->stream_memberships(
-        job.only_vector(), [&](std::span<const double> rows) {
-            for (; !rows.empty(); rows = rows.subspan(components.size()), ++at) {
-                pulse();
-                output.append(fmt::format("\n{},{:.10g}", stars.position(at),
-                                          fmt::join(rows.first(components.size()), ",")));
-                for (std::size_t column = 0; column < others.titles().size(); ++column) {
-                    output.append(',' + csv_cell(others.cell(stars.rows[at], column)));
-                }
+    likelihood.interruptible(pulse)->stream_memberships(vector, [&](std::span<const double> rows) {
+        for (; !rows.empty(); rows = rows.subspan(components.size()), ++at) {
+            pulse();
+            output.append(fmt::format("\n{},{:.10g}", stars.position(at),
+                                      fmt::join(rows.first(components.size()), ",")));
+            for (std::size_t column = 0; column < others.titles().size(); ++column) {
+                output.append(',' + csv_cell(others.cell(stars.rows[at], column)));
             }
-        });
+        }
+    });
     output.append("\n");
     output.commit();
 }
@@ -44,23 +44,28 @@ void write_members(const Job& job, const std::optional<OutputFile>& file, const 
 }  // namespace
 
 int run_members(Invocation& invocation, Arguments arguments) {
-    WorkunitOptions files{.keep_other_columns = true};
-    ComputeOptions compute;
+    FittedOptions options{.files = {.keep_other_columns = true}};
     std::optional<std::string> output_name;
     OptionTable table(
         "members", "[-- VALUE...]",
         "Writes each star's place, the probability of each component, and its table's other "
         "columns.\n\n"
-        "Example:\n  milkyway_separation members -a best.txt -s stars.txt -f -o members.csv");
-    add_workunit_options(table, files);
+        "Example:\n  milkyway_separation members -a model.lua -s stars.txt --fit fit.json -o "
+        "members.csv");
+    add_fitted_options(table, options);
     table.section("Members:");
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
-    add_compute_options(table, compute);
-    files.model.script_arguments = invocation.start(table, arguments);
+    options.files.model.script_arguments = invocation.start(table, arguments);
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
-    const std::unique_ptr<Job> job = load(invocation, files, compute);
-    write_members(*job, file, progress_pulse(invocation));
+    const std::optional<FitReport> report = take_report(invocation, options);
+    const std::unique_ptr<Job> job = load(invocation, options.files, options.compute);
+    const std::unique_ptr<Likelihood> fitted = blaming_report(options, [&] {
+        return report ? job->fit_model({})->fitted_likelihood(*report, invocation.warner())
+                      : nullptr;
+    });
+    write_members(*job, fitted ? *fitted : job->likelihood(),
+                  report ? report->vector : job->only_vector(), file, progress_pulse(invocation));
     return 0;
 }
 

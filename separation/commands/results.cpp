@@ -27,15 +27,25 @@ std::string figures_csv(const std::vector<FigureRow>& rows) {
     return text + '\n';
 }
 
+Interval radii_from(const std::string& list) {
+    const std::vector<std::string> words = comma_separated(list);
+    if (words.size() != 2) {
+        throw InputError("it takes two distances from the Galaxy's centre, as 10,50");
+    }
+    return {parse_real_number(words[0], limits::radii.min, limits::radii.max),
+            parse_real_number(words[1], limits::radii.min, limits::radii.max)};
+}
+
 }  // namespace
 
 int run_results(Invocation& invocation, Arguments arguments) {
     FittedOptions options;
     std::size_t places = 0;
+    Interval radii = usual_radii;
     std::optional<std::string> output_name;
     OptionTable table(
         "results", "[-- VALUE...]",
-        "Writes each component's place, direction, width and stars as CSV, with errors.\n"
+        "Writes each component's place, shape, width and stars as CSV, with errors.\n"
         "Without --fit, it first polishes the model, as `fit --local` does.\n\n"
         "Example:\n  milkyway_separation results -a model.lua -s stars.txt --fit fit.json -o "
         "results.csv");
@@ -43,12 +53,14 @@ int run_results(Invocation& invocation, Arguments arguments) {
     table.section("Results:");
     table.add_integer({"places", 0, "N", "along each stream (default: its middle, or its knots)"},
                       places, 2, static_cast<std::int64_t>(limits::places));
+    table.add({"radii", 0, "MIN,MAX", "count a halo's stars between these, in kpc (default 10,50)"},
+              [&](const std::string& list) { radii = radii_from(list); });
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
     options.files.model.script_arguments = invocation.start(table, arguments);
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);
 
     const std::string text = figures_csv(
-        figures_of(load_estimate(invocation, options, WithoutReport::polished), places));
+        figures_of(load_estimate(invocation, options, WithoutReport::polished), places, radii));
     TextOutput output(file);
     output.append(text);
     output.commit();

@@ -9,10 +9,10 @@
 namespace mws::cl {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 using Numbers = std::vector<int>;
 
-class Batches : public testing::Test {
+class Batches : public ::testing::Test {
 protected:
     /// The first batch lasts until three threads have called.
     Numbers doubled(const Numbers& numbers) {
@@ -35,7 +35,8 @@ protected:
 
     std::array<std::future<Numbers>, 3> three_callers() {
         const auto call = [&](Numbers numbers) {
-            return std::async(std::launch::async, [this, numbers = std::move(numbers)] { return doubled(numbers); });
+            return std::async(std::launch::async,
+                              [this, numbers = std::move(numbers)] { return doubled(numbers); });
         };
         std::future<Numbers> first = call({1});
         begun.get_future().wait();
@@ -67,9 +68,8 @@ TEST_F(Batches, AFailureLeavesTheOthersTheirTurn) {
 
 TEST_F(Batches, OtherWorkDoesNotWait) {
     const Numbers one{1};
-    const Numbers found = batcher.run(this, one, [&](auto) {
-        return batcher.run(&one, one, [](auto) { return Numbers{7}; });
-    });
+    const Numbers found = batcher.run(
+        this, one, [&](auto) { return batcher.run(&one, one, [](auto) { return Numbers{7}; }); });
     EXPECT_THAT(found, ElementsAre(7));
 }
 

@@ -121,9 +121,9 @@ def test_nuts_finds_the_errors_and_copes_with_a_bound(model):
 
 
 def test_a_track_has_bands_about_the_results(mock, fit):
-    distance, *_ = plot.track(mock, fit).axes
+    _, distance, *_ = plot.track(mock, fit).axes
     assert np.interp(0, *distance.lines[0].get_data()) == pytest.approx(fit["stream1.r"], rel=0.01)
-    assert len(distance.collections) == 2
+    assert len(distance.collections) == 3
     with pytest.raises(mws.InputError, match="stream1"):
         plot.track(mock, fit, ["arm"])
     plt.close("all")

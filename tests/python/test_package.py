@@ -37,7 +37,7 @@ def test_the_readmes_example_runs(beside_the_data, capsys):
     (example,) = python_blocks("README.md")
     assert len(example.splitlines()) <= 10
     exec(example, {})
-    assert "arm.distance2" in capsys.readouterr().out
+    assert "stream.distance2" in capsys.readouterr().out
     assert plt.imread("sky.png").std() > 0.05
 
 
@@ -56,15 +56,21 @@ def test_the_tutorial_runs(program, beside_the_data, monkeypatch):
     # Only an installed package has the command.
     module = f"{shlex.quote(sys.executable)} -m milkyway_separation.plot_command"
     command = f'milkyway_separation_plot() {{ {module} "$@"; }}\n'
-    for language, code in blocks("docs/tutorial.md"):
-        if language == "sh":
-            subprocess.run(["bash", "-ec", command + code], check=True)
-        elif language == "python":
-            exec(code, {})
-    assert len(mws.Fit.load("fit.json").star_counts) == 4
-    assert "kpc" in Path("results.tex").read_text()
-    for picture in ("sky.png", "corner.png", "track.png"):
+    script = "".join(code for language, code in blocks("docs/tutorial.md") if language == "sh")
+    subprocess.run(["bash", "-ec", command + script], check=True)
+    exec("".join(python_blocks("docs/tutorial.md")), {})
+    tilted, upright = mws.Fit.load("tilted.json"), mws.Fit.load("upright.json")
+    assert tilted.log_evidence - upright.log_evidence == pytest.approx(17, abs=1)
+    assert len(mws.Fit.load("stripe.json").star_counts) == 4
+    for table in ("halo.tex", "posterior.tex", "paper/values.tex", "stripe/values.tex"):
+        assert "kpc" in Path(table).read_text()
+    for picture in ("corner.png", "stream.png"):
         assert plt.imread(picture).std() > 0.05
+
+
+def test_the_tutorial_shows_the_bundled_survey():
+    (shown,) = (code for language, code in blocks("docs/tutorial.md") if language == "lua")
+    assert shown in (ROOT / "data/halo/halo.lua").read_text()
 
 
 def test_the_stub_lists_what_the_extension_has():

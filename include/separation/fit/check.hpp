@@ -66,17 +66,4 @@ survey::Survey as_survey(const Evaluator& evaluator, std::span<const double> vec
 /// The p-value: the probability of a chi-square at least this large.
 double chi_square_tail(double chi_square, double degrees_of_freedom);
 
-/// Counts for maps, at [slice * directions + direction]: those of the cell in that direction.
-struct SkySlices {
-    Vector stars;
-    Vector expected;
-    /// The counts per square degree, which are NaN outside the survey.
-    Vector star_density;
-    Vector expected_density;
-};
-
-/// `edges` are apparent distances, ascending. Clumps are left out, but for their mean level.
-SkySlices sky_slices(const survey::Evaluator& evaluator, std::span<const GalacticAngles> directions,
-                     std::span<const double> edges, std::optional<double> cell_size = {});
-
 }  // namespace mws

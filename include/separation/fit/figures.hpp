@@ -16,6 +16,8 @@ namespace mws {
 namespace limits {
 /// The most places along one stream.
 inline constexpr std::size_t places = 1000;
+/// The radii between which a halo's stars may be counted, in kpc.
+inline constexpr Interval radii{0.01, 10'000};
 }  // namespace limits
 
 /// A fit of either kind, expressed as a survey.
@@ -35,13 +37,17 @@ Estimate estimate_of(const Evaluator& evaluator, std::span<const Star> stars,
                      const FitReport& report, const Warn& warn);
 Estimate estimate_of(const survey::Evaluator& evaluator, const FitReport& report, const Warn& warn);
 
+/// A workunit's evaluator with the report's number of streams. It warns and throws as those do.
+Evaluator fitted_evaluator(const Evaluator& evaluator, std::span<const Star> stars,
+                           const FitReport& report, const Warn& warn);
+
 struct FigureColumn {
     std::string_view name;
     std::string_view unit;
 };
 
 /// docs/results.md describes them.
-inline constexpr std::array<FigureColumn, 15> figure_columns{{{"l", "deg"},
+inline constexpr std::array<FigureColumn, 22> figure_columns{{{"l", "deg"},
                                                               {"b", "deg"},
                                                               {"ra", "deg"},
                                                               {"dec", "deg"},
@@ -55,7 +61,14 @@ inline constexpr std::array<FigureColumn, 15> figure_columns{{{"l", "deg"},
                                                               {"fwhm_angle", "deg"},
                                                               {"line_density", "1/kpc"},
                                                               {"stars_seen", ""},
-                                                              {"stars_corrected", ""}}};
+                                                              {"stars_corrected", ""},
+                                                              {"across", "deg"},
+                                                              {"inner_slope", ""},
+                                                              {"outer_slope", ""},
+                                                              {"break_radius", "kpc"},
+                                                              {"middle_axis", ""},
+                                                              {"short_axis", ""},
+                                                              {"stars_between", ""}}};
 
 /// A component, or one place along a stream. Figures that do not apply are NaN.
 struct FigureRow {
@@ -68,7 +81,11 @@ struct FigureRow {
     Vector errors;
 };
 
+inline constexpr Interval usual_radii{10, 50};
+
 /// A stream gets a row for its middle or for each knot, or `places` rows if that is 2 or more.
-std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places = 0);
+/// `radii` are the distances from the Galaxy's centre between which a halo's stars are counted.
+std::vector<FigureRow> figures_of(const Estimate& estimate, std::size_t places = 0,
+                                  Interval radii = usual_radii);
 
 }  // namespace mws

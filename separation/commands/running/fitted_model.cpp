@@ -1,7 +1,5 @@
 #include "separation/commands/running/fitted_model.hpp"
 
-#include <fmt/format.h>
-
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/commands/validation/saved_results.hpp"
 
@@ -14,7 +12,7 @@ void add_fitted_options(OptionTable& table, FittedOptions& options) {
     add_compute_options(table, options.compute);
 }
 
-Estimate load_estimate(Invocation& invocation, FittedOptions options, WithoutReport without) {
+std::optional<FitReport> take_report(Invocation& invocation, FittedOptions& options) {
     std::optional<FitReport> report;
     if (options.report) {
         report = read_fit_report(invocation.input(*options.report));
@@ -24,6 +22,11 @@ Estimate load_estimate(Invocation& invocation, FittedOptions options, WithoutRep
             given.newbg = report->flags->newbg;
         }
     }
+    return report;
+}
+
+Estimate load_estimate(Invocation& invocation, FittedOptions options, WithoutReport without) {
+    std::optional<FitReport> report = take_report(invocation, options);
     const std::unique_ptr<FitModel> model =
         load(invocation, options.files, options.compute)->fit_model({});
     const Pulse pulse = progress_pulse(invocation);
@@ -40,12 +43,8 @@ Estimate load_estimate(Invocation& invocation, FittedOptions options, WithoutRep
     for (const std::string& warning : report->warnings) {
         invocation.warn(warning);
     }
-    try {
-        return model->estimate(*report, invocation.warner(), pulse);
-    } catch (const InputError& error) {
-        throw InputError(fmt::format(
-            "{}: {}", options.report.value_or(options.files.parameter_file), error.what()));
-    }
+    return blaming_report(options,
+                          [&] { return model->estimate(*report, invocation.warner(), pulse); });
 }
 
 }  // namespace mws

@@ -170,6 +170,11 @@ public:
         return estimate_of(evaluator_.watched(pulse), stars_, report, warn);
     }
 
+    [[nodiscard]] std::unique_ptr<Likelihood> fitted_likelihood(const FitReport& report,
+                                                                const Warn& warn) const override {
+        return std::make_unique<Evaluator>(fitted_evaluator(evaluator_, stars_, report, warn));
+    }
+
     void score(FitReport& report, const Pulse& pulse) const override {
         EvaluatorSettings settings = evaluator_.settings();
         if (report.ending == Ending::time_limit) {

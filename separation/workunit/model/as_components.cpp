@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "common/error.hpp"
 #include "separation/model/parameters.hpp"
@@ -21,12 +22,31 @@ survey::Component component_with(std::string name, std::shared_ptr<const survey:
     return component;
 }
 
+/// Its values after ln_density are r0, the two slopes and q.
 std::shared_ptr<const survey::Kind> broken_power_law(const kernels::Background& background) {
-    const auto density = [background](auto, std::span<const Vec3> points, std::span<double> out) {
-        std::ranges::transform(points, out.begin(),
-                               [&](Vec3 point) { return density_at(background, point); });
+    const auto with_values = [background](std::span<const double> values) {
+        kernels::Background made = background;
+        std::tie(made.r0, made.inner, made.outer, made.q) =
+            std::tie(values[0], values[1], values[2], values[3]);
+        return made;
     };
-    survey::Kind kind = *survey::function_kind("broken_power_law", {}, density, 0.1);
+    const auto density = [=](auto values, std::span<const Vec3> points, std::span<double> out) {
+        std::ranges::transform(points, out.begin(), [own = with_values(values)](Vec3 point) {
+            return density_at(own, point);
+        });
+    };
+    survey::Kind kind =
+        *survey::function_kind("broken_power_law", {"radius", "inner", "outer", "q"}, density, 0.1);
+    kind.halo = [=](std::span<const double> values) {
+        const kernels::Background own = with_values(values.subspan(1));
+        return survey::HaloShape{
+            .q = [own](double) { return own.q; },
+            .log_density = [own, scale = values[0]](
+                               double s) { return scale + std::log(density_at(own, {s, 0, 0})); },
+            .inner_slope = own.inner,
+            .outer_slope = own.outer,
+            .break_radius = own.r0};
+    };
     // No rule settles across its jump, and checks and pictures need no finer one.
     kind.opaque = false;
     return std::make_shared<const survey::Kind>(std::move(kind));
@@ -37,7 +57,8 @@ void add_background(const kernels::Background& background, double ln_scale,
     const auto& [profile, has_disk, h, q, r0, inner, outer] = background;
     switch (profile) {
         case kernels::Profile::broken_power_law:
-            made.push_back(component_with("halo", broken_power_law(background), {ln_scale}));
+            made.push_back(component_with("halo", broken_power_law(background),
+                                          {ln_scale, r0, inner, outer, std::abs(q)}));
             return;
         case kernels::Profile::hernquist:
         case kernels::Profile::general_hernquist:

@@ -1,6 +1,7 @@
 // What a kind of component gives: the names of its values, and its density at points.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -128,6 +129,20 @@ struct Centreline {
     [[nodiscard]] Vec3 tangent(double along) const;
 };
 
+/// A halo is constant on ellipsoids, whose semi-axes are s, p s and q s.
+struct HaloShape {
+    /// Galactocentric unit vectors, in that order.
+    std::array<Vec3, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    double p = 1;
+    /// At that distance from the Galaxy's centre.
+    std::function<double(double r)> q;
+    std::function<double(double s)> log_density;
+    // These are NaN if the profile has none. The break is the innermost.
+    double inner_slope = std::numeric_limits<double>::quiet_NaN();
+    double outer_slope = inner_slope;
+    double break_radius = inner_slope;
+};
+
 struct Kind {
     std::string name;
     std::vector<Quantity> quantities;
@@ -151,6 +166,8 @@ struct Kind {
     /// {{"tilt", 1}}. It throws InputError if they do not go together.
     using Sizes = std::map<std::string, std::size_t>;
     std::function<Kind(const Sizes& given)> variant;
+    /// Only for a kind of halo.
+    std::function<HaloShape(std::span<const double> values)> halo;
     std::shared_ptr<TracedFormulas> formulas = no_formulas_yet();
 
     [[nodiscard]] bool has_splines() const;

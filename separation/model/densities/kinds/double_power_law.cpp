@@ -12,7 +12,8 @@ RadialProfile two_slopes(std::span<const Symbol> values) {
                        (inner - outer) / sharpness *
                            softplus(ln_s * sharpness - middle * sharpness);
             },
-            min(1.6 / sharpness, 1 / sqrt(sharpness * abs(outer - inner) / 4))};
+            min(1.6 / sharpness, 1 / sqrt(sharpness * abs(outer - inner) / 4)), inner, outer,
+            values[0]};
 }
 
 Kind double_power_law_with(const Kind::Sizes& given) {

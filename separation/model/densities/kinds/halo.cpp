@@ -7,15 +7,24 @@ namespace {
 enum Axis : std::uint8_t { by_q, by_p, by_turn, by_tilt, by_q_outer, by_q_radius, axis_count };
 using Ellipsoid = std::array<Symbol, axis_count>;
 
-/// s^2, which is kept off 0.
-Symbol squared_radius(const Ellipsoid& values, bool flattens, Sun sun, const Point& at) {
+std::array<Triple, 3> unit_axes(const Ellipsoid& values) {
     const Symbol cos = cos_degrees(values[by_turn]);
     const Symbol sin = sin_degrees(values[by_turn]);
     const Symbol level = cos_degrees(values[by_tilt]);
     const Symbol rise = sin_degrees(values[by_tilt]);
-    const Triple pole{-rise * cos, -rise * sin, level};
-    const std::array axes{Triple{level * cos, level * sin, rise},
-                          1 / values[by_p] * Triple{-sin, cos, 0}, 1 / values[by_q] * pole};
+    return {Triple{level * cos, level * sin, rise}, Triple{-sin, cos, 0},
+            Triple{-rise * cos, -rise * sin, level}};
+}
+
+/// `stretched` is 1 + (r / q_radius)^2.
+Symbol flattening(const Ellipsoid& values, Symbol stretched) {
+    return values[by_q_outer] - (values[by_q_outer] - values[by_q]) * exp(1 - sqrt(stretched));
+}
+
+/// s^2, which is kept off 0.
+Symbol squared_radius(const Ellipsoid& values, bool flattens, Sun sun, const Point& at) {
+    const auto [first, second, pole] = unit_axes(values);
+    const std::array axes{first, 1 / values[by_p] * second, 1 / values[by_q] * pole};
     const Triple origin{-sun.distance, 0, sun.height};
     const auto squares_of = [&](std::span<const Triple> own, const Triple& from, double floor) {
         return SquaresOnLine(own, from, at.direction).at(at.r, 1, floor);
@@ -26,8 +35,7 @@ Symbol squared_radius(const Ellipsoid& values, bool flattens, Sun sun, const Poi
     const Symbol radius = values[by_q_radius];
     const std::array round{Triple{1 / radius, 0, 0}, Triple{0, 1 / radius, 0},
                            Triple{0, 0, 1 / radius}};
-    const Symbol q = values[by_q_outer] - (values[by_q_outer] - values[by_q]) *
-                                              exp(1 - sqrt(squares_of(round, origin, 1)));
+    const Symbol q = flattening(values, squares_of(round, origin, 1));
     return squares_of(std::span(axes).first(2), origin, 1e-30) +
            square((at.r * dot(pole, at.direction) + dot(pole, origin)) / q);
 }
@@ -62,6 +70,29 @@ public:
         }
         const Symbol ln_s = 0.5 * log(squared_radius(ellipsoid_with(values), flattens(), sun_, at));
         return profile_with(values).log(ln_s) + values[0] + 3 * at.ln_r;
+    }
+
+    /// Those are the values that it was made with.
+    [[nodiscard]] HaloShape shape(std::span<const double> values) const {
+        const auto numbers = std::make_shared<std::vector<Symbol>>(values.begin(), values.end());
+        const Ellipsoid own = ellipsoid_with(*numbers);
+        const RadialProfile profile = profile_with(*numbers);
+        const auto [first, second, pole] = unit_axes(own);
+        const auto number = [](const std::optional<Symbol>& figure) {
+            return figure ? figure->plain() : HaloShape{}.inner_slope;
+        };
+        return {{plain(first), plain(second), plain(pole)},
+                own[by_p].plain(),
+                [own, varies = flattens()](double r) {
+                    return (varies ? flattening(own, 1 + square(r / own[by_q_radius])) : own[by_q])
+                        .plain();
+                },
+                [numbers, profile](double s) {
+                    return (profile.log(std::log(s)) + numbers->front()).plain();
+                },
+                number(profile.inner_slope),
+                number(profile.outer_slope),
+                number(profile.break_radius)};
     }
 
 private:
@@ -112,6 +143,9 @@ Kind halo_kind(std::string name, std::vector<Quantity> profile, ProfileOf profil
     kind.options = {"tilt", "q_outer", "q_radius"};
     kind.density = [=](std::span<const double> values, const StreamFrame&, Sun sun) {
         return std::make_unique<HaloDensity>(values, axes, profile_of, sun);
+    };
+    kind.halo = [=](std::span<const double> values) {
+        return HaloDensity(values, axes, profile_of, {}).shape(values);
     };
     return kind;
 }

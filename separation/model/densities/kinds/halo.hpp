@@ -10,6 +10,10 @@ struct RadialProfile {
     std::function<Symbol(Symbol ln_s)> log;
     /// The sigma in ln s of a Gaussian that is as sharp.
     Symbol width = 1;
+    // As in a HaloShape.
+    std::optional<Symbol> inner_slope;
+    std::optional<Symbol> outer_slope;
+    std::optional<Symbol> break_radius;
 };
 
 /// From the values of the profile's own quantities.

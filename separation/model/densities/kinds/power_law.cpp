@@ -19,7 +19,8 @@ RadialProfile broken_slopes(std::span<const Symbol> values) {
         return sum;
     };
     return {[=](Symbol ln_s) { return unscaled(ln_s) + -unscaled(std::log(20.0)); },
-            breaks == 0 ? 0.8 : 1.6 / sharpness};
+            breaks == 0 ? 0.8 : 1.6 / sharpness, values[0], values[breaks],
+            breaks == 0 ? std::nullopt : std::optional(values[breaks + 1])};
 }
 
 Kind power_law_with(const Kind::Sizes& given) {
