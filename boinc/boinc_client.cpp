@@ -4,7 +4,6 @@
 #include <boinc/diagnostics.h>
 #include <boinc/error_numbers.h>
 #include <boinc/parse.h>
-#include <boinc/util.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +11,8 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <fstream>
+#include <iterator>
 #include <stdexcept>
 #include <system_error>
 #include <thread>
@@ -73,8 +74,8 @@ BOINC_STATUS current_status() {
 /// A task that is killed as it finishes starts again, and its stderr accumulates. The digits may
 /// differ this time, as when the GPU has gone, so only the last tag's name counts.
 bool printed_earlier(std::string_view tags) {
-    std::string earlier;
-    read_file_string(STDERR_FILE, earlier);
+    std::ifstream file(STDERR_FILE, std::ios::binary);
+    const std::string earlier(std::istreambuf_iterator<char>(file), {});
     return earlier.find(tags.substr(tags.rfind("</"))) != std::string::npos;
 }
 

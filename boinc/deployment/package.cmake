@@ -158,8 +158,9 @@ function(add_templates name quorum result_file most_bytes)
     fill(templates/out.xml.in ${out}/templates/${name}_out)
 endfunction()
 
-# Two honest fits differ, and the server can check one alone.
-add_templates(${bundle_app}_fit 1 fit.json 10000000)
+# Two honest fits differ, and the server can check one alone. The covariance of a survey's 1,500
+# values takes 60 MB.
+add_templates(${bundle_app}_fit 1 fit.json 100000000)
 # A bundle writes no file, but only the name of one tells the validator's script which result to
 # look up.
 set(optional "

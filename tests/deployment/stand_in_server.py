@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -24,6 +25,8 @@ class StandInServer:
         self.down = False
 
     def workunit_names(self, prefix):
+        if self.down:
+            raise CampaignError("the database is down")
         return {unit.name for unit in self.workunits if unit.name.startswith(prefix)}
 
     def workunit(self, number):
@@ -40,14 +43,16 @@ class StandInServer:
         return Server.input_template(self, *arguments)
 
     def submit(self, app, template, outputs, jobs, seconds, deadline):
-        if self.down:
-            raise CampaignError("the database is down")
         written = self.folder / "templates" / f"{template}_in"
         names = (
             re.findall("<open_name>(.*)<", written.read_text()) if written.exists() else OPEN_NAMES
         )
         for job in jobs:
             assert job.name not in self.workunit_names("")
+            line = (
+                f'--wu_name {job.name} --command_line "{job.command_line}" {" ".join(job.inputs)}'
+            )
+            assert len(line) < 4096 and len(shlex.split(line)) < 100, "create_work cuts it short"
             inputs = zip(names, job.inputs, strict=False)
             staged = {known: self.download / name for known, name in inputs}
             self.workunits.append(Workunit(job.name, job.command_line.split(), staged))

@@ -170,6 +170,28 @@ class Batches(CampaignTest):
         self.fail_workunit(1)
         self.assertEqual((len(self.server.workunits), self.status()["state"]), (3, "cancelled"))
 
+    def test_a_cancel_that_fails_leaves_it_running(self):
+        self.start()
+        self.server.down = True
+        self.campaign("cancel", "scan", status=1)
+        self.assertEqual(self.status()["state"], "running")
+
+    def test_results_wait_for_a_damaged_campaign_to_be_mended(self):
+        self.start()
+        upload = self.server.compute(0)
+        self.server.settle(0, canonical=self.server.results[upload])
+        plan = self.site.store.folder / "scan" / "campaign.json"
+        whole = plan.read_text()
+        plan.write_text(whole[:50])
+        self.assertIn("damaged", self.campaign("assimilate", 0, upload))
+        self.fail_workunit(1)
+        upload.unlink()
+        plan.write_text(whole)
+        self.campaign("advance")
+        self.finish(2)
+        self.finish(3)
+        self.assert_whole()
+
     def test_only_a_verdict_rejects(self):
         self.start()
         honest, other = self.server.compute(0), self.server.compute(0, account=2)
@@ -213,7 +235,10 @@ class Batches(CampaignTest):
 
 class Searches(CampaignTest):
     def start(self, *options):
-        self.campaign("search", "best", *INPUTS, "--task-seconds", 0.01, "--at-once", 2, *options)
+        self.start_with(INPUTS, *options)
+
+    def start_with(self, inputs, *options):
+        self.campaign("search", "best", *inputs, "--task-seconds", 0.01, "--at-once", 2, *options)
 
     def test_it_tops_up_seeds_until_several_accounts_agree(self):
         self.start("--agree", 2, "--seed", 5, "--fix", "h")
@@ -233,14 +258,37 @@ class Searches(CampaignTest):
         self.assertEqual(report["vector"], self.status()["best"]["vector"])
         self.assertIn(repr(report["vector"][3]), (self.folder / "best").read_text())
 
-    def test_a_survey_takes_its_tables_along_and_grows(self):
+    def start_survey(self, *options):
         usual = (SOURCE / "boinc" / "deployment" / "templates" / "in.xml.in").read_text()
         (self.folder / "templates").mkdir()
         (self.folder / "templates" / "milkyway_fit_in").write_text(re.sub(r"@\w+@", "", usual))
         survey = SOURCE / "tests" / "survey" / "samples" / "small.lua"
-        self.campaign(
-            "search", "best", "-a", survey, "--task-seconds", 0.01, "--at-once", 2, "--agree", 2
-        )
+        self.start_with(["-a", survey], "--agree", 2, *options)
+
+    def test_one_account_cannot_end_a_surveys_search(self):
+        self.start_survey("--most-tasks", 2)
+        self.finish(0)
+        self.finish(1)
+        self.assertEqual((self.status()["state"], self.status()["accounts"]), ("stalled", {"1": 2}))
+        self.campaign("resume", "best", "--most-tasks", 3)
+        evidence = json.loads(self.finish(2, account=2).read_text())["log_evidence"]
+        self.assertEqual(self.status()["state"], "finished")
+        self.assertAlmostEqual(self.status()["best"]["log_evidence"], evidence, delta=3)
+
+    def test_one_optimum_that_is_sent_again_counts_once(self):
+        self.start("--accounts", 1, "--agree", 2)
+        self.finish(0)
+        campaign = self.site.store.read("best")
+        campaign.mark_done(2, campaign.outcome(1))
+        self.assertEqual(self.status()["state"], "running")
+
+    def test_a_task_that_is_too_long_for_boinc_is_refused(self):
+        words = ["search", "best", *INPUTS, "--task-seconds", 0.01, *["--fix", "h"] * 50]
+        self.assertIn("100 words", self.campaign(*words, status=1))
+        self.assertEqual(self.site.store.names(), [])
+
+    def test_a_survey_takes_its_tables_along_and_grows(self):
+        self.start_survey()
         self.assertIn("stars-1.txt", self.server.workunits[0].inputs)
         output = Path(self.server.compute(0))
         report = json.loads(output.read_text())
@@ -251,6 +299,7 @@ class Searches(CampaignTest):
         self.finish(1, account=2)
         self.campaign("results", "best", "--write-parameters", self.folder / "best.lua")
         self.assertEqual((self.folder / "best.lua").read_text().count("kind ="), 2)
+        shutil.rmtree(self.site.store.folder)
         self.execute("-a", "best.lua")
 
     def test_another_seeds_report_or_an_idle_one_is_rejected(self):

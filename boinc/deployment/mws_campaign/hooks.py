@@ -2,12 +2,11 @@
 
 import sys
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 from .files import CampaignError, copy, write
 from .site import Site, kind_of
-from .store import PARAMETERS, Campaign, Outcome
+from .store import PARAMETERS, Ending
 
 # Options of a task that do not bear on whether its result is right, and that `validate` lacks or
 # would spend the server's time on. Any other goes to `validate`, which refuses what it does not
@@ -92,21 +91,18 @@ def validate(site: Site, uploads: list[Path]) -> bool:
     return done.returncode == 0
 
 
-def keep_result(campaign: Campaign, task: int, upload: Path, account: int) -> None:
-    """A file that was lost or spoilt after its validation must not hold up the assimilator."""
-    try:
-        copy(upload, campaign.file(task, "result"))
-        best = kind_of(campaign).best_of(campaign, task)
-    except (FileNotFoundError, ValueError) as error:
-        print(f"Warning: {upload} is unusable: {error}", file=sys.stderr)
-        return
-    campaign.mark_done(task, Outcome(**asdict(best), account=account))
-
-
 def assimilate(site: Site, number: int, upload: Path | None) -> None:
     """BOINC calls again until this succeeds, and only then deletes the workunit's files."""
     workunit = site.server.workunit(number)
-    place = site.store.place_of(workunit.name)
+    account = workunit.canonical.account if workunit.canonical else None
+    ending = Ending(account, workunit.error_mask)
+    try:
+        place = site.store.place_of(workunit.name)
+    except CampaignError as error:
+        # A failure here would hold up every other campaign's results.
+        site.store.keep_waiting(workunit.name, ending, upload)
+        print(f"Warning: {workunit.name} waits: {error}", file=sys.stderr)
+        return
     if not place:
         folder = site.store.folder / "_other" / workunit.name
         folder.mkdir(parents=True, exist_ok=True)
@@ -123,12 +119,9 @@ def assimilate(site: Site, number: int, upload: Path | None) -> None:
 
     name, task, attempt = place
     with site.store.held(name) as campaign:
-        if workunit.canonical and upload and not campaign.file(task, "done").exists():
-            keep_result(campaign, task, upload, workunit.canonical.account)
-        if not campaign.file(task, "done").exists():
-            campaign.mark_failed(task, attempt, workunit.error_mask)
+        site.settle(campaign, task, attempt, ending, upload)
         # A finished task leaves nothing to do in a batch, which may have very many.
-        elif campaign.plan.kind == "batch":
+        if campaign.plan.kind == "batch" and campaign.file(task, "done").exists():
             return
     try:
         site.advance(name)

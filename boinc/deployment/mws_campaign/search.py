@@ -61,12 +61,16 @@ def goal_of(campaign: Campaign) -> Goal:
 
 
 def command_line(campaign: Campaign, task: int) -> list[str]:
-    """No time or patience ends a task, so that all cost about the same and earn the same credit."""
+    """No time or patience ends a stripe's task, so that all cost the same and earn the same credit.
+
+    A survey's rounds may take no evaluations at all, so only its usual patience would end them.
+    """
     goal, evaluations = goal_of(campaign), campaign.plan.details["evaluations"]
     options = (
         f"--strategy {goal.strategy} --seed {goal.first_seed + task - 1} "
-        f"--max-evaluations {evaluations} --patience 1000000000 --report {OUTPUT}"
+        f"--max-evaluations {evaluations} --report {OUTPUT}"
     )
+    options += "" if campaign.plan.is_survey else " --patience 1000000000"
     # Tasks that all tried the file's values would agree on their optimum without finding it.
     return ["fit", *campaign.plan.flags, *options.split(), *["--no-start"] * (task > 1)]
 
@@ -79,7 +83,9 @@ def at_the_best(campaign: Campaign, progress: Progress) -> list[Outcome]:
     outcomes = [campaign.outcome(task) for task in progress.done]
     best = max((outcome.search_likelihood for outcome in outcomes), default=0)
     leeway = SAME_OPTIMUM / (campaign.plan.details["stars"] * math.log(10))
-    return [outcome for outcome in outcomes if best - outcome.search_likelihood < leeway]
+    # Independent searches differ at least in their last digits.
+    distinct = {(one.account, *one.vector): one for one in outcomes}
+    return [one for one in distinct.values() if best - one.search_likelihood < leeway]
 
 
 def is_whole(campaign: Campaign, progress: Progress) -> bool:
@@ -87,7 +93,7 @@ def is_whole(campaign: Campaign, progress: Progress) -> bool:
     goal, agreeing = goal_of(campaign), at_the_best(campaign, progress)
     # Models that grew apart seldom end alike.
     if campaign.plan.is_survey and len(progress.done) >= goal.most_tasks:
-        return True
+        return len({campaign.outcome(task).account for task in progress.done}) >= goal.accounts
     return len(agreeing) >= goal.agree and len({one.account for one in agreeing}) >= goal.accounts
 
 
@@ -135,6 +141,6 @@ def describe(campaign: Campaign, progress: Progress) -> str:
     goal, agreeing = goal_of(campaign), at_the_best(campaign, progress)
     accounts = len({outcome.account for outcome in agreeing})
     return (
-        f"{len(agreeing)} tasks of {accounts} accounts agree on the best optimum; "
+        f"{len(agreeing)} tasks of {accounts} accounts are within {SAME_OPTIMUM} of the best; "
         f"it takes {goal.agree} of {goal.accounts}, within {goal.most_tasks} tasks"
     )

@@ -18,6 +18,7 @@ from .files import CampaignError, write
 CORE_FLOPS = 5e9
 # BOINC's definition: 200 for a day at 1 GFLOPS.
 CREDIT_PER_FLOP = 200 / 86400e9
+LINE_BYTES, LINE_WORDS = 4096, 100
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,18 @@ class Job:
     name: str
     command_line: str
     inputs: list[str]
+
+
+def job_line(job: Job) -> str:
+    """For `create_work --stdin`, which would cut a longer one short."""
+    line = f'--wu_name {job.name} --command_line "{job.command_line}" {" ".join(job.inputs)}\n'
+    words = max(4 + len(job.inputs), len(job.command_line.split()))
+    if len(line.encode()) >= LINE_BYTES or words >= LINE_WORDS:
+        raise CampaignError(
+            f"a task with {len(job.inputs)} files and these options is too long for BOINC, whose "
+            f"lines hold {LINE_BYTES} bytes and {LINE_WORDS} words; one table with -s may help"
+        )
+    return line
 
 
 @dataclass(frozen=True)
@@ -127,16 +140,15 @@ class Server:
         text = description.decode()
         line = re.search(r"<command_line>(.*?)</command_line>", text, re.DOTALL)
         references = re.findall(r"<file_name>(.*?)</file_name>\s*<open_name>(.*?)<", text)
-        inputs = {known: self._staged(text, physical) for physical, known in references}
+        inputs = {known: path for own, known in references if (path := self._staged(text, own))}
         words = line[1].split() if line else []
         result = self.result("id", canonical) if canonical else None
         return Workunit(name, words, inputs, error_mask, result)
 
-    def _staged(self, description: str, name: str) -> Path:
+    def _staged(self, description: str, name: str) -> Path | None:
+        """A file on another server has none."""
         found = re.search(rf"/([0-9a-f]+/{re.escape(name)})</url>", description)
-        if not found:
-            raise CampaignError(f"the input {name} is not in the download folder")
-        return Path(self.setting("download_dir")) / found[1]
+        return Path(self.setting("download_dir")) / found[1] if found else None
 
     def stage(self, folder: Path) -> None:
         """Moves the folder's files to where clients fetch them."""
@@ -175,10 +187,7 @@ class Server:
         seconds: float,
         deadline: float,
     ) -> None:
-        lines = "".join(
-            f'--wu_name {job.name} --command_line "{job.command_line}" {" ".join(job.inputs)}\n'
-            for job in jobs
-        )
+        lines = "".join(map(job_line, jobs))
         flops = seconds * CORE_FLOPS
         options = {
             "--appname": app,

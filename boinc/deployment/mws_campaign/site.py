@@ -4,16 +4,29 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Protocol
 
 from . import batch, search
 from .files import copy
 from .program import Program, Word
-from .server import Job, Server
-from .store import ATTEMPTS, PARAMETERS, STARS, Best, Campaign, Plan, Progress, Store
+from .server import Job, Server, job_line
+from .store import (
+    ATTEMPTS,
+    PARAMETERS,
+    STARS,
+    WAITING,
+    Best,
+    Campaign,
+    Ending,
+    Outcome,
+    Plan,
+    Progress,
+    Store,
+)
 
 # What a task of a survey may take of a host's memory: twice what the northern stripes need.
 SURVEY_BYTES = 300e6
@@ -67,6 +80,9 @@ class Site:
                 digest = hashlib.sha256((draft.folder / known_as).read_bytes()).hexdigest()[:24]
                 plan.inputs[known_as] = f"mws_{digest}_{known_as}"
             warnings = prepare(draft)
+            # A campaign whose work BOINC cannot take must not be stored as running.
+            longest = f"mws_{name}_{plan.stamp}_{10**18}_{10**3}"
+            job_line(self._job(draft, 10**18, longest)[0])
         self.advance(name)
         return warnings
 
@@ -90,6 +106,7 @@ class Site:
     def advance(self, name: str) -> None:
         """Gives every open task a workunit. Whatever a kill cuts short, the next call does."""
         with self.store.held(name) as campaign:
+            self._take_waiting(campaign)
             if campaign.plan.cancelled:
                 return
             wanted = kind_of(campaign).tasks_wanted(campaign, campaign.progress())
@@ -104,15 +121,44 @@ class Site:
             if missing := {task: name for task, name in names.items() if name not in known}:
                 self._submit(campaign, missing)
 
+    def settle(
+        self, campaign: Campaign, task: int, attempt: int, ending: Ending, upload: Path | None
+    ) -> None:
+        """A file that was lost or spoilt after its validation counts as a failed attempt."""
+        if ending.account is not None and upload and not campaign.file(task, "done").exists():
+            try:
+                copy(upload, campaign.file(task, "result"))
+                best = kind_of(campaign).best_of(campaign, task)
+                campaign.mark_done(task, Outcome(**asdict(best), account=ending.account))
+            except (FileNotFoundError, ValueError) as error:
+                print(f"Warning: {upload} is unusable: {error}", file=sys.stderr)
+        if not campaign.file(task, "done").exists():
+            campaign.mark_failed(task, attempt, ending.error_mask)
+
+    def _take_waiting(self, campaign: Campaign) -> None:
+        """Takes in what came back while the campaign could not be read."""
+        for path in sorted((campaign.folder / WAITING).glob("*.ending")):
+            upload = path.with_suffix(".result")
+            if place := self.store.place_of(path.stem):
+                self.settle(campaign, *place[1:], Ending(**json.loads(path.read_text())), upload)
+                path.unlink()
+                upload.unlink(missing_ok=True)
+
+    def _job(self, campaign: Campaign, task: int, name: str) -> tuple[Job, dict[str, Path]]:
+        """With the task's own files, by their staged names."""
+        kind = kind_of(campaign)
+        own = {f"{name}{path.suffix}": path for path in kind.task_inputs(campaign, task)}
+        line = " ".join(kind.command_line(campaign, task))
+        return Job(name, line, [*campaign.plan.inputs.values(), *own]), own
+
     def _submit(self, campaign: Campaign, names: dict[int, str]) -> None:
         kind, plan = kind_of(campaign), campaign.plan
         files = {staged: campaign.folder / known_as for known_as, staged in plan.inputs.items()}
         jobs = []
         for task, name in names.items():
-            own = {f"{name}{path.suffix}": path for path in kind.task_inputs(campaign, task)}
+            job, own = self._job(campaign, task, name)
+            jobs.append(job)
             files |= own
-            line = " ".join(kind.command_line(campaign, task))
-            jobs.append(Job(name, line, [*plan.inputs.values(), *own]))
         # BOINC moves what it stages, and deletes it in the end, so it gets links.
         outbox = campaign.folder / "outbox"
         shutil.rmtree(outbox, ignore_errors=True)
@@ -134,12 +180,13 @@ class Site:
 
     def cancel(self, name: str) -> None:
         with self.store.held(name) as campaign:
-            campaign.plan.cancelled = True
-            campaign.save()
             known = self.server.workunit_names(campaign.prefix)
             for task, attempt in campaign.progress().open.items():
                 if (workunit := campaign.workunit_name(task, attempt)) in known:
                     self.server.cancel(workunit)
+            # This comes last, so that `status` never says so while work still goes out.
+            campaign.plan.cancelled = True
+            campaign.save()
 
     def resume(self, name: str, most_tasks: int | None) -> None:
         with self.store.held(name) as campaign:

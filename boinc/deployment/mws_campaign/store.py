@@ -12,13 +12,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .files import CampaignError, sync, write
+from .files import CampaignError, copy, sync, write
 
 FORMAT = 1
 # It goes into workunits' names, which BOINC hands to a shell.
 NAME = r"[A-Za-z0-9][A-Za-z0-9-]{0,39}"
 PARAMETERS = "astronomy_parameters.txt"
 STARS = "stars.txt"
+WAITING = "waiting"
 ATTEMPTS = 3
 
 
@@ -60,6 +61,14 @@ class Best:
 @dataclass(frozen=True)
 class Outcome(Best):
     account: int
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a workunit ended. It has an account if a result was accepted."""
+
+    account: int | None
+    error_mask: int
 
 
 @dataclass(frozen=True)
@@ -137,7 +146,7 @@ class Store:
             if (version := fields.pop("format")) != FORMAT:
                 raise CampaignError(f"{path}: format {version} is unknown to this release")
             return Campaign(path.parent, Plan(**fields))
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise CampaignError(f"{path} is damaged: {error}") from error
 
     @contextmanager
@@ -172,3 +181,11 @@ class Store:
         if found and found[1] in self.names() and workunit.startswith(self.read(found[1]).prefix):
             return found[1], int(found[2]), int(found[3])
         return None
+
+    def keep_waiting(self, workunit: str, ending: Ending, upload: Path | None) -> None:
+        """For the workunit of a campaign that cannot be read."""
+        folder = self.folder / workunit.split("_")[1] / WAITING
+        folder.mkdir(exist_ok=True)
+        if upload and upload.exists():
+            copy(upload, folder / f"{workunit}.result")
+        write(folder / f"{workunit}.ending", json.dumps(asdict(ending)).encode() + b"\n")
