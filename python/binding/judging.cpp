@@ -106,10 +106,8 @@ TracerCounts tracer_counts(const survey::Evaluator& evaluator, std::size_t field
     // Pictures join and smooth these small cells, whose number sets the time that they take.
     constexpr double bin_width = 0.1;
     constexpr double most_cells = 3000;
-    constexpr double least_stars = 2;
     const survey::Population& population = evaluator.catalogue().population_of(field);
-    const double wanted =
-        std::max(least_stars, static_cast<double>(population.stars.size()) / most_cells);
+    const double wanted = static_cast<double>(population.stars.size() + 1) / most_cells;
     CellCounts counts(evaluator, population, cell_size_for(population, cell_size, 0.05, wanted),
                       bin_width);
     counts.add_clumps(evaluator);

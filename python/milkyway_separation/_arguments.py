@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +34,10 @@ def unit_factor(values: object, unit: str, name: str) -> float:
     if not given.is_equivalent(unit):
         raise InputError(f"{name} is in {given}, which cannot be converted to {unit}")
     return float(given.to(unit))
+
+
+def in_kpc(distances: Iterable[Any]) -> list[float]:
+    return [float(floats(one) * unit_factor(one, "kpc", "a distance")) for one in distances]
 
 
 def star_rows(stars: ArrayLike) -> Floats:

@@ -91,6 +91,12 @@ def _columns(table: Any) -> Iterator[tuple[str, list[str]]]:
             cells = [
                 _number(value, error, form) for value, error in zip(values, widths, strict=True)
             ]
+            if f"{title}_error" in titles:
+                # Without its error, a value would pass for an exact one.
+                cells = [
+                    f"({cell})" if cell and np.isnan(error) else cell
+                    for cell, error in zip(cells, widths, strict=True)
+                ]
         else:
             cells = ["" if cell is np.ma.masked else escaped(str(cell)) for cell in column]
         if title == "component":

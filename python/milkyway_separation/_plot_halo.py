@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ._arguments import Floats, Values
 from ._counts import Counts, counts_of, fields_by_tracer
 from ._profile import Halo, measure_profile
-from ._style import COLOURS, COLUMN, component_style, for_print, logarithmic_distances
+from ._style import COLOURS, COLUMN, component_style, for_print, logarithmic_axis
 from .errors import InputError
 from .likelihood import Likelihood
 from .results import Fit
@@ -27,9 +27,9 @@ def _draw_band(axes: Axes, x: Floats, value: Floats, log_error: Floats) -> None:
 
 
 def _span_ratios(axes: Axes, ratios: Floats, errors: Floats) -> None:
-    """Scales an axis about 1 to the points, but for those with the widest errors."""
+    """Scales an axis about 1 to the points, and to all but the widest of their errors."""
     good = ~(errors > max(0.2, np.nanmedian(errors)))
-    ends = np.concatenate([[0.95, 1.05], (ratios - errors)[good], (ratios + errors)[good]])
+    ends = np.concatenate([[0.95, 1.05], ratios, (ratios - errors)[good], (ratios + errors)[good]])
     low, high = np.nanmin(ends), min(np.nanmax(ends), 5)
     axes.set(ylim=(low - 0.1 * (high - low), high + 0.1 * (high - low)), ylabel="data / model")
 
@@ -75,7 +75,9 @@ def profile(
         middle.errorbar(s, density / model, error / model, **style)
         if not np.allclose(clumpy, model, atol=0):
             middle.plot(s, clumpy / model, ":", color=colour)
-            top.plot([], ":", color=colour, label="with the clumps" if number == 0 else None)
+            top.plot(
+                [], ":", color=colour, label="with the clumps" + f" of {name}" * (len(names) > 1)
+            )
         own = flattenings["tracer"] == name if len(flattenings["q"]) else slice(0)
         bottom.errorbar(*(flattenings[title][own] for title in ("radius", "q", "q_error")), **style)
     top.set(yscale="log", ylabel="density (stars / kpc³)")
@@ -86,7 +88,7 @@ def profile(
     middle.set_xlabel("ellipsoidal radius $s$ (kpc)")
     bottom.set(xlabel="Galactocentric distance $r$ (kpc)", ylabel="flattening $q$")
     for axes in (middle, bottom):
-        logarithmic_distances(axes)
+        logarithmic_axis(axes)
         axes.set_xlim(radii[0], radii[-1])
     return figure
 
@@ -95,13 +97,14 @@ def _draw_counts(panels: tuple[Axes, Axes, Axes], own: Counts, in_distances: boo
     top, middle, bottom = panels
     bins = len(own.magnitudes) - 1
     ends = np.append(np.arange(0, bins, -(-bins // _COUNT_BINS)), bins)
-    stars, parts, clumpy = (
+    factors = own.clumpy / (own.smooth.sum(axis=-1) + 1e-300)
+    stars, model, parts = (
         np.add.reduceat(cells.sum(axis=0), ends[:-1])
-        for cells in (own.stars, own.levelled, own.clumpy)
+        for cells in (own.stars, own.levelled.sum(axis=-1), own.smooth * factors[..., None])
     )
-    seen = parts.sum(axis=1) > 1e-6 * parts.sum()
-    stars, parts, clumpy = stars[seen], parts[seen], clumpy[seen]
-    model, widths = parts.sum(axis=1), np.diff(own.magnitudes[ends])[seen]
+    seen = model > 1e-6 * model.sum()
+    stars, model, parts = stars[seen], model[seen], parts[seen]
+    clumpy, widths = parts.sum(axis=1), np.diff(own.magnitudes[ends])[seen]
     edges = np.log(own.distances[ends]) if in_distances else own.magnitudes[ends]
     x = ((edges[:-1] + edges[1:]) / 2)[seen]
     x = np.exp(x) if in_distances else x
@@ -112,19 +115,19 @@ def _draw_counts(panels: tuple[Axes, Axes, Axes], own: Counts, in_distances: boo
     for number, (name, part) in enumerate(zip(own.components, parts.T, strict=True)):
         if part.any():
             top.plot(x, part / widths, label=name, **component_style(number))
-            middle.plot(x, part / model, **component_style(number))
+            middle.plot(x, part / clumpy, **component_style(number))
     bottom.axhline(1, color="0.4")
     bottom.errorbar(x, stars / model, errors / model, **points)
     if own.has_clumps:
         bottom.plot(x, clumpy / model, ":", color="black")
-        top.plot([], ":", color="black", label="with the clumps")
+        top.plot(x, clumpy / widths, ":", color="black", label="with the clumps")
     most = max((stars / widths).max(), (model / widths).max())
     top.set(yscale="log", ylim=(max(most / 2000, 0.5), 2 * most + 1), ylabel="stars / mag")
     middle.set(yscale="log", ylim=(1e-3, 1.5), ylabel="share")
     _span_ratios(bottom, stars / model, errors / model)
     bottom.set_xlabel("apparent distance (kpc)" if in_distances else "magnitude")
     if in_distances:
-        logarithmic_distances(bottom)
+        logarithmic_axis(bottom)
 
 
 @for_print
@@ -133,7 +136,8 @@ def counts(
 ) -> Figure:
     """Shows the stars against magnitude, each component's share of them, and the residuals.
 
-    Each tracer has a column. As in `sky`, the model has no clumps but their mean level.
+    Each tracer has a column. As in `sky`, the model has no clumps but their mean level. The
+    components have them, as in `results`.
     """
     fields = fields_by_tracer(subject, tracer)
     figure, panels = plt.subplots(

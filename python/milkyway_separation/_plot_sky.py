@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
-from ._arguments import Floats, Values, floats
+from ._arguments import Floats, Values, floats, in_kpc
 from ._counts import counts_of, fields_by_tracer
 from ._frames import Frame, FrameName, directions_of, fixed_frame, stream_frame
 from ._plot_stream import stream_rows
@@ -60,8 +60,11 @@ class _Slices:
         if not len(apparent):
             raise InputError(f"the tracer {name} has no stars")
         if distances is None:
-            distances = _rounded(np.quantile(apparent, [0, 0.35, 0.7, 1]))
-        edges = floats(distances)
+            thirds = np.quantile(apparent, [0, 0.35, 0.7, 1])
+            distances = _rounded(
+                thirds if np.ptp(thirds) > thirds[0] / 5 else thirds[[0, -1]] * [0.9, 1.1]
+            )
+        edges = floats(in_kpc(distances))
         if not (1 < edges.size <= _MOST_SLICES + 1 and np.all(np.diff(edges, prepend=-1e-9) > 0)):
             raise InputError(f"the slices need 2 to {_MOST_SLICES + 1} distances, ascending")
         if smoothing is not None and not 0 <= smoothing <= 90:
@@ -73,6 +76,9 @@ class _Slices:
         self.chart = SkyMap.of(directions_of(lon, lat), _frame_of(subject, values, frame))
         self.counts = counts_of(subject, values, field, self.chart.directions, cell_size)
         self._shares = floats([self.counts.shares_between(*pair) for pair in pairwise(edges)]).T
+        if not self._shares.any():
+            near, far = self.counts.distances[[0, -1]]
+            raise InputError(f"the slices lie outside the stars' {near:.3g} to {far:.3g} kpc")
         if smoothing is None and cell_size is None:
             share = min(_SMOOTHED_STARS * len(self.titles) / len(apparent), 0.03)
             smoothing = max(
@@ -86,7 +92,7 @@ class _Slices:
         return self.smoothed(counts @ self._shares, power).T
 
     def smoothed(self, by_cell: Floats, power: int = 1) -> Floats:
-        if not self._sigma:
+        if self._sigma < 1e-6:
             return by_cell
         cells = self.counts.directions
         blocks = np.array_split(cells, 1 + len(cells) ** 2 // 1_000_000)

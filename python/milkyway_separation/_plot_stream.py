@@ -1,5 +1,6 @@
 """A stream's place, distance, width and density along it, over its likely members."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
-from ._arguments import Floats, floats
+from ._arguments import Floats, floats, listed
 from ._frames import Frame, directions_of, stream_frame
 from ._style import COLOURS, COLUMN, for_print
 from .catalogue import read_stars
@@ -49,6 +50,25 @@ def _in_frame(frame: Frame, places: Floats) -> tuple[Floats, Floats, Floats]:
     return *frame.angles(directions_of(places[:, 0], places[:, 1])), places[:, 2]
 
 
+def _published_places(table: Any) -> Floats:
+    """The distances are NaN if the table has none."""
+    try:
+        return read_stars(table)
+    except InputError as first:
+        try:
+            from astropy.table import Table
+
+            own = (
+                Table.read(os.path.abspath(table))
+                if isinstance(table, str | os.PathLike)
+                else Table(table)
+            )
+            own.add_column(1.0, name="distance")
+            return read_stars(own) * floats([1, 1, np.nan])
+        except Exception:
+            raise first from None
+
+
 def _draw_fit(axes: Axes, along: Floats, rows: Table, title: str) -> None:
     value, error = rows[title], rows[f"{title}_error"]
     for errors in (1, 2):
@@ -59,7 +79,12 @@ def _draw_fit(axes: Axes, along: Floats, rows: Table, title: str) -> None:
             factor = np.exp(np.minimum(errors * error / (value + 1e-300), 5))
             low, high = value / factor, value * factor
         axes.fill_between(along, low, high, color=COLOURS[0], alpha=0.25, linewidth=0)
-    axes.plot(along, value, color=COLOURS[0], label="fit")
+    unknown = np.isnan(error).any()
+    axes.plot(along, value, ":" if unknown else "-", color=COLOURS[0], label="fit")
+    if unknown:
+        axes.text(
+            0.98, 0.04, "unconstrained", ha="right", fontsize="small", transform=axes.transAxes
+        )
     axes.set_ylabel(_LABELS[title])
 
 
@@ -73,15 +98,17 @@ def _draw_stream(
         likely = np.random.default_rng(1).choice(likely, _MOST_STARS, replace=False)
     likely = likely[np.argsort(probabilities[likely])]
     longitude, *members = _in_frame(frame, stars[likely])
-    ends = floats([along.min(), along.max()])
-    if rows["kind"][0] != "track" and len(likely) > 1:
-        # A straight stream has no ends, so the picture takes the part that the stars show.
-        ends = np.quantile(longitude, [0.005, 0.995])
+    seen = np.quantile(longitude, [0.001, 0.999]) if len(likely) > 1 else along[[0, -1]]
+    # A straight stream has no ends, so the picture takes the part that the stars show.
+    ends = along[[0, -1]] if rows["kind"][0] == "track" else seen.copy()
     ends += (0.05 * np.ptp(ends) + 1e-3) * floats([-1, 1])
-    shown = (along >= ends[0]) & (along <= ends[1])
-    shown[len(shown) // 2] = True
+    shown = (along >= seen[0]) & (along <= seen[1])
+    shown[abs(along - seen.mean()).argmin()] = True
     for axes, title in zip(panels, _LABELS, strict=True):
         _draw_fit(axes, along, rows, title)
+        for start, end in ((along[0], seen[0]), (seen[1], along[-1])):
+            if end - start > 0.05 * np.ptp(along):
+                axes.axvspan(start, end, color="0.92", linewidth=0, zorder=-1)
         axes.set_xlim(*ends)
     size = float(np.clip(2000 / (len(likely) + 1), 1, 6))
     for axes, title, own in zip(panels, _LABELS, members, strict=False):
@@ -104,9 +131,12 @@ def _draw_stream(
         axes.set_ylim(span.min() - margin, span.max() + margin)
     for axes, title in zip(panels[2:], ("fwhm", "line_density"), strict=True):
         value, error = rows[title][shown], np.nan_to_num(rows[f"{title}_error"][shown])
-        axes.set_ylim(0, 1.2 * np.max(value + np.minimum(2 * error, 3 * value)))
+        # A poorly known end must not flatten the rest.
+        doubt = error / (value + 1e-300)
+        known = doubt <= max(0.35, np.median(doubt))
+        axes.set_ylim(0, 1.2 * np.max((value + np.minimum(2 * error, 3 * value))[known]))
     if published is not None:
-        longitude, *others = _in_frame(frame, read_stars(published))
+        longitude, *others = _in_frame(frame, _published_places(published))
         # A track may leave at one side of the frame, and come back at the other.
         jumps = np.flatnonzero(abs(np.diff(longitude)) > 180) + 1
         for axes, own in zip(panels, others, strict=False):
@@ -133,12 +163,12 @@ def track(
     Args:
         subject, fit: These are the model and its fit.
         components: They default to the tracks, or if there are none to all the streams.
-        published: By a stream's name, a table or a file of places with distances, in their order
+        published: By a stream's name, a table or a file of places and any distances, in their order
             along it, as galstreams has them.
     """
     streams = stream_rows(subject, fit)
     tracks = [name for name, rows in streams.items() if rows["kind"][0] == "track"]
-    names = list(components or tracks or streams)
+    names = listed(components or tracks or streams)
     published = published or {}
     if not names:
         raise InputError("the fit has no streams")

@@ -53,7 +53,7 @@ def component_style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
 
 
-def logarithmic_distances(axes: Axes) -> None:
+def logarithmic_axis(axes: Axes) -> None:
     """Labels the horizontal axis with 5, 10 and 20 rather than with powers of ten."""
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import Bounds, Floats, Names, Values, check_range, floats, listed
+from ._arguments import Bounds, Floats, Names, Values, check_range, floats, in_kpc, listed
 from ._core import EXACT_TOLERANCE, FAILED_LIKELIHOOD
-from ._progress import progress_line
 from ._output_table import output_table
+from ._progress import progress_line
 from ._tables import with_other_columns
 from .errors import InputError
 from .model import Parameter
@@ -402,7 +402,7 @@ class Likelihood(ABC):
             raise InputError("results need a Fit, for its covariance")
         if places is not None:
             check_range("places", places, 2, 1000)
-        headings, rows = self._engine.figures(fit.to_json(), places or 0, *radii)
+        headings, rows = self._engine.figures(fit.to_json(), places or 0, *in_kpc(radii))
         names, kinds, along, values, errors = zip(*rows, strict=True)
         columns = {"component": np.array(names), "kind": np.array(kinds), "along": floats(along)}
         units = {"along": "deg"}

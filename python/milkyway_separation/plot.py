@@ -18,6 +18,7 @@ from ._core import FAILED_LIKELIHOOD, unit_of
 from ._plot_halo import counts, profile
 from ._plot_sky import clumps, sky
 from ._plot_stream import track
+from ._plot_trials import trials
 from ._style import (
     COLOURS,
     COLUMN,
@@ -47,6 +48,7 @@ __all__ = [
     "sky",
     "sweep",
     "track",
+    "trials",
     "wedge",
 ]
 
@@ -142,7 +144,7 @@ def corner(samples: Any, names: Sequence[str] | None = None, **options: Any) -> 
     side = max(COLUMN, min(PAGE, 1.1 * len(names)), 0.75 * len(names))
     usual = {
         "labels": [
-            name.replace(".", "\n") + (f" ({unit})" if unit else "")
+            name.replace(".", "\n") + (f"\n({unit})" if unit else "")
             for name, unit in zip(names, units, strict=True)
         ],
         "color": COLOURS[0],
@@ -159,7 +161,7 @@ def corner(samples: Any, names: Sequence[str] | None = None, **options: Any) -> 
     figure: Figure = draw(draws, **usual | options)
     if "fig" in options:
         return figure
-    margin = 0.8 / side
+    margin = 0.95 / side
     figure.subplots_adjust(left=margin, bottom=margin, right=0.99, top=0.99)
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):

@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 
 from . import __version__, _core, plot, tables
 from ._files import check_not_input, read_csv
-from ._paper import pictures_of, tables_of
 from ._output_table import output_table
+from ._paper import pictures_of, tables_of
 from .errors import InputError, InputWarning
 from .likelihood import USUAL_RADII, Likelihood
 from .model import Model
@@ -201,17 +201,29 @@ def _table_path(text: str) -> Path:
 
 #: Each is for the commands that name it.
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "--distances": {"type": float, "nargs": "+", "metavar": "KPC", "help": "the slices' edges"},
+    "--distances": {
+        "type": float,
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "KPC",
+        "help": "the slices' edges",
+    },
     "--frame": {"metavar": "NAME", "help": "galactic, equatorial or a stream's name"},
     "--tracer": {"metavar": "NAME", "help": "default: the first on the sky, and otherwise all"},
     "--cell-size": {"type": float, "metavar": "DEG", "help": "default: about 3,000 cells"},
     "--smoothing": {"type": float, "metavar": "DEG", "help": "a Gaussian's sigma"},
     "--component": {"metavar": "NAME", "help": "default: the first halo"},
     "--bins": {"type": int, "default": 20, "help": "default: %(default)s"},
-    "--components": {"nargs": "+", "metavar": "NAME", "help": "default: the tracks"},
+    "--components": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "NAME",
+        "help": "default: the tracks",
+    },
     "--published": {
         "type": _published,
         "nargs": "+",
+        "action": "extend",
         "default": [],
         "metavar": "STREAM=FILE",
         "help": "a track to show beside it, with ra, dec and distance",
@@ -223,8 +235,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "KPC",
         "help": "count a halo's stars between these; default: %(default)s",
     },
-    "--fix": {"nargs": "+", "default": [], "metavar": "NAME", "help": "hold values or components"},
-    "--names": {"nargs": "+", "metavar": "NAME", "help": "default: all the free values"},
+    "--fix": {
+        "nargs": "+",
+        "action": "extend",
+        "default": [],
+        "metavar": "NAME",
+        "help": "hold values or components",
+    },
+    "--names": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "NAME",
+        "help": "default: all the free values",
+    },
     "--draws": {"type": int, "default": 2000, "help": "in each of four chains"},
     "--summary": {
         "metavar": "TABLE",
@@ -234,6 +257,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--compare": {
         "dest": "reports",
         "nargs": "+",
+        "action": "extend",
         "default": [],
         "metavar": "REPORT",
         "help": "other fits",
@@ -343,6 +367,9 @@ def _parser() -> argparse.ArgumentParser:
         lambda options: plot.progress(*map(Fit.load, options.reports)),
         None,
     ).add_argument("reports", metavar="REPORT", nargs="+")
+    add(
+        "trials", "the summary of `trials`", lambda options: plot.trials(options.table), None
+    ).add_argument("table", metavar="SUMMARY")
     return parser
 
 
@@ -350,7 +377,11 @@ def _content(made: Any, path: Path, dpi: int) -> bytes:
     if not isinstance(made, Figure):
         return tables._content(made, path)
     picture = io.BytesIO()
-    made.savefig(picture, format=path.suffix[1:].lower(), dpi=dpi)
+    try:
+        made.savefig(picture, format=path.suffix[1:].lower(), dpi=dpi)
+    except RuntimeError as error:
+        # A format may need another program, as PGF needs LaTeX.
+        raise InputError(f"{path}: {error}") from None
     plt.close(made)
     return picture.getvalue()
 
@@ -364,6 +395,9 @@ def _run(options: argparse.Namespace) -> None:
         given[key] = (options.path if key == "output" else _table_path)(given[key])
         if not given[key].parent.is_dir():
             raise InputError(f"{given[key]}: there is no folder {given[key].parent}")
+    outputs = [given[key].resolve() for key in filter(given.get, _OUTPUTS)]
+    if len(set(outputs)) < len(outputs):
+        raise InputError("two outputs have one name")
     _check_outputs(options)
     made = options.make(options)
     files = {

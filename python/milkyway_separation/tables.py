@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arguments import FilePath, Values, floats
+from ._arguments import FilePath, Values, floats, in_kpc
 from ._files import check_not_input
 from ._latex import tabular
-from ._profile import Halo, measure_profile
 from ._output_table import output_table
+from ._profile import Halo, measure_profile
 from .errors import InputError
 from .likelihood import USUAL_RADII, Likelihood, Table
 from .results import Fit, compare
@@ -47,15 +47,15 @@ def _derived_rows(
     if np.isfinite(first["stars_between"]):
         # A workunit's halo has no values of its own.
         labels = ({} if own else _PROFILE) | labels
-        labels["stars_between"] = f"stars from {radii[0]:g} to {radii[1]:g} kpc"
+        labels["stars_between"] = "stars from {:g} to {:g} kpc".format(*in_kpc(radii))
         for label, value, title in (
             ("long axis azimuth", first["phi"], "phi"),
             ("long axis elevation", 90 - first["theta"], "theta"),
         ):
-            yield label, value, first[f"{title}_error"], "deg", "derived"
+            yield label, value, first[f"{title}_error"], "deg"
     for title, label in labels.items():
         if title not in own:
-            yield label, first[title], first[f"{title}_error"], units[title], "derived"
+            yield label, first[title], first[f"{title}_error"], units[title]
 
 
 def values(
@@ -82,7 +82,8 @@ def values(
     for at in np.flatnonzero(np.isfinite(figures["stars_seen"])).tolist():
         first = {title: column[at] for title, column in figures.items()}
         listed = rows[first["component"]]
-        listed += _derived_rows(first, units, {row[0] for row in listed}, radii)
+        derived = _derived_rows(first, units, {row[0] for row in listed}, radii)
+        listed += [(*row, "unconstrained" if np.isnan(row[2]) else "derived") for row in derived]
     for name, significance in zip(fitted.component_names, fit.significance, strict=True):
         rows[name].append(("significance", significance, np.nan, "", "in ln(evidence)"))
     for tracer, clumps in fit.clumps.items():
@@ -148,7 +149,8 @@ def flattening(
 def posterior(samples: Any) -> Any:
     """Sums up the data of `Posterior.sample`. This needs the extra "sampling".
 
-    `value` is the median, and `error` half the way from the 16th percentile to the 84th.
+    `value` is the median. `minus` and `plus` reach to the 16th and the 84th percentile, and
+    `error` is their mean.
     """
     import arviz
 
@@ -160,8 +162,8 @@ def posterior(samples: Any) -> Any:
         "name": np.array(names),
         "value": middle,
         "error": (high - low) / 2,
-        "low": low,
-        "high": high,
+        "minus": middle - low,
+        "plus": high - middle,
         "unit": np.array([samples.posterior[name].attrs.get("units", "") for name in names]),
         "effective_draws": floats(checks["ess_bulk"]),
         "r_hat": floats(checks["r_hat"]),

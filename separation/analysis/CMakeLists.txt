@@ -5,5 +5,6 @@ mws_library(fit
             jacobian.cpp mock.cpp ranking.cpp report.cpp reporting.cpp
             rescoring.cpp rivals.cpp sandwich.cpp stored.cpp survey_digest.cpp survey_fit.cpp
             survey_mock.cpp sweep.cpp voids.cpp
+            trials/trial.cpp trials/trial_rows.cpp trials/trial_summary.cpp
     PUBLIC mws_input mws_search
     PRIVATE nlohmann_json::nlohmann_json)

@@ -112,6 +112,7 @@ std::vector<FigureRow> stream_rows(const Estimate& estimate, const survey::Compo
                               static_cast<double>(at) / static_cast<double>(places - 1));
     }
     std::vector<std::string> units;
+    units.reserve(section_titles.size());
     for (const char* const title : section_titles) {
         units.emplace_back(figure_columns.at(column_titled(title)).unit);
     }

@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 mws_library(commands INTERNAL
     SOURCES
         check.cpp compare.cpp evaluate.cpp fit.cpp init.cpp members.cpp mock.cpp pack.cpp results.cpp
-        subcommands.cpp sweep.cpp validate.cpp vectors.cpp
+        subcommands.cpp sweep.cpp trials.cpp validate.cpp vectors.cpp
         jobs/job.cpp jobs/survey_job.cpp jobs/workunit_job.cpp
         options/gpu_options.cpp options/option_table.cpp options/workunit_options.cpp
         reports/progress_bar.cpp reports/result_rows.cpp

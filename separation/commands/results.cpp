@@ -27,15 +27,6 @@ std::string figures_csv(const std::vector<FigureRow>& rows) {
     return text + '\n';
 }
 
-Interval radii_from(const std::string& list) {
-    const std::vector<std::string> words = comma_separated(list);
-    if (words.size() != 2) {
-        throw InputError("it takes two distances from the Galaxy's centre, as 10,50");
-    }
-    return {parse_real_number(words[0], limits::radii.min, limits::radii.max),
-            parse_real_number(words[1], limits::radii.min, limits::radii.max)};
-}
-
 }  // namespace
 
 int run_results(Invocation& invocation, Arguments arguments) {
@@ -54,7 +45,9 @@ int run_results(Invocation& invocation, Arguments arguments) {
     table.add_integer({"places", 0, "N", "along each stream (default: its middle, or its knots)"},
                       places, 2, static_cast<std::int64_t>(limits::places));
     table.add({"radii", 0, "MIN,MAX", "count a halo's stars between these, in kpc (default 10,50)"},
-              [&](const std::string& list) { radii = radii_from(list); });
+              [&](const std::string& list) {
+                  radii = parse_interval(list, limits::radii.min, limits::radii.max);
+              });
     table.add_text({"output", 'o', "FILE", "write there, not to stdout"}, output_name);
     options.files.model.script_arguments = invocation.start(table, arguments);
     const std::optional<OutputFile> file = output_if_named(invocation, output_name);

@@ -16,6 +16,7 @@ std::span<const Subcommand> subcommands() {
         {"results", "write a fit's places, widths and star counts, with errors", run_results},
         {"members", "write each star's probability of belonging to each component", run_members},
         {"mock", "draw a star file from a model", run_mock},
+        {"trials", "search mocks of a fit, for false alarms and completeness", run_trials},
         {"pack", "copy a survey and its tables into one folder", run_pack},
         {"sweep", "scan the likelihood over one or two parameters", run_sweep},
         {"vectors", "check a file of vectors, and write it in plain form", run_vectors},

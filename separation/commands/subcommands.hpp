@@ -37,6 +37,7 @@ int run_compare(Invocation& invocation, Arguments arguments);
 int run_pack(Invocation& invocation, Arguments arguments);
 int run_results(Invocation& invocation, Arguments arguments);
 int run_sweep(Invocation& invocation, Arguments arguments);
+int run_trials(Invocation& invocation, Arguments arguments);
 int run_vectors(Invocation& invocation, Arguments arguments);
 
 }  // namespace mws

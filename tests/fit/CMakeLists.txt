@@ -5,3 +5,4 @@ mws_test(fit
 
 mws_program_test(fit.commands test_fit_commands)
 mws_program_test(fit.judging test_judging_commands)
+mws_program_test(fit.trials test_trials_command)

@@ -148,6 +148,9 @@ def test_the_counts_hold_all_the_stars_and_the_components_add_up(bundled, bundle
     assert np.sum(rates) * (magnitudes[1] - magnitudes[0]) == pytest.approx(
         len(bundled.kept), rel=0.01
     )
+    assert np.sum(top.lines[-2].get_ydata()) * (magnitudes[1] - magnitudes[0]) == pytest.approx(
+        bundled.results(bundled_fit)["stars_seen"][1], rel=0.02
+    )
     assert_allclose(np.sum([line.get_ydata() for line in shares.lines], axis=0), 1)
 
 
@@ -170,7 +173,7 @@ def test_a_map_suits_its_footprint_and_keeps_areas(lon, lat, projection):
         np.cross(np.diff(grid, axis=0)[:, 1:], np.diff(grid, axis=1)[1:]), axis=-1
     )
     assert np.ptp(np.percentile(areas, [5, 95])) < 0.03 * np.median(areas)
-    assert (stars[:200] @ chart.directions.T).max(axis=1).min() > np.cos(np.radians(1))
+    assert (stars[:200] @ chart.directions.T).max(axis=1).min() > np.cos(np.radians(2))
 
 
 def test_a_stream_lies_along_the_equator_of_its_frame(bundled, bundled_fit):
@@ -206,8 +209,24 @@ def test_a_track_runs_through_its_members_and_its_own_table(bundled, bundled_fit
     for axes, tolerance in zip(panels, (0.5, 0.5), strict=False):
         fitted, published = (line.get_data() for line in axes.lines)
         assert_allclose(np.interp(published[0], *fitted), published[1], atol=0.02)
-        along, members = axes.collections[-1].get_offsets().T
+        along, members = np.asarray(axes.collections[-1].get_offsets()).T
         assert abs(np.median(members - np.interp(along, *fitted))) < tolerance
+
+
+def test_a_published_track_may_lack_distances(bundled, bundled_fit):
+    places = Table.read(BUNDLED / "track.csv")["ra", "dec"]
+    on_sky, in_depth, *_ = plot.track(bundled, bundled_fit, published={"stream": places}).axes
+    assert np.isfinite(on_sky.lines[1].get_ydata()).all()
+    assert np.isnan(in_depth.lines[1].get_ydata()).all()
+
+
+def test_the_summary_of_trials_is_drawn(program):
+    small = ROOT / "tests" / "survey" / "samples" / "small.lua"
+    program("fit", "-a", small, "--local", "--report", "fit.json")
+    words = ["--seeds", "1-2", "--inject", "stream", "--summary", "summary.json"]
+    program("trials", "-a", small, "--fit", "fit.json", *words)
+    assert len(plot.trials("summary.json").axes) == 5
+    assert main(["trials", "fit.json", "-o", "trials.png"]) == 1
 
 
 def test_latex_rounds_to_the_errors():

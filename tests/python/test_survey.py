@@ -111,7 +111,7 @@ def test_the_sky_shows_the_stream_that_the_model_lacks():
     survey = mws.Survey.load(SMALL)
 
     def worst_residual(values):
-        figure = plot.sky(survey, values, distances=[5, 50])
+        figure = plot.sky(survey, values, distances=[5, 50], smoothing=2.5)
         plt.close(figure)
         return figure.axes[2].images[0].get_array().max()
 

@@ -31,6 +31,15 @@ double parse_real_number(std::string_view text, double min, double max) {
     return *value;
 }
 
+Interval parse_interval(const std::string& list, double min, double max) {
+    const std::vector<std::string> words = comma_separated(list);
+    if (words.size() != 2) {
+        throw InputError("it takes two numbers, as MIN,MAX");
+    }
+    const double least = parse_real_number(words[0], min, max);
+    return {least, parse_real_number(words[1], least, max)};
+}
+
 std::vector<std::string> comma_separated(const std::string& list) {
     std::vector<std::string> items;
     std::istringstream stream(list);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "separation/model/parameter_table.hpp"
 
 namespace mws {
 
@@ -42,6 +43,8 @@ inline Option tuning(Option option) {
 /// Each throws InputError unless the whole text is such a number, from `min` to `max`.
 std::int64_t parse_whole_number(std::string_view text, std::int64_t min, std::int64_t max);
 double parse_real_number(std::string_view text, double min, double max);
+/// The same for "MIN,MAX", which must not descend.
+Interval parse_interval(const std::string& list, double min, double max);
 
 std::vector<std::string> comma_separated(const std::string& list);
 
