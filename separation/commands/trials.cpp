@@ -1,9 +1,6 @@
 // The subcommand `trials`: whole searches of mock skies, and what they say of a fit.
 #include <fmt/format.h>
 
-#include <fstream>
-#include <iterator>
-
 #include "separation/analysis/trials/trial_summary.hpp"
 #include "separation/commands/running/checkpoints.hpp"
 #include "separation/commands/running/fitted_model.hpp"
@@ -72,19 +69,6 @@ void add_trial_options(OptionTable& table, TrialOptions& options) {
     table.add_text({"summary", 0, "FILE", "write the summary there as JSON"}, options.summary);
 }
 
-void add_stored_trials(Invocation& invocation, const std::string& name, TrialRows& rows) {
-    std::ifstream file(invocation.input(name), std::ios::binary);
-    if (!file) {
-        throw InputError(name + ": it cannot be read");
-    }
-    const TrialRows own = parse_trial_rows({std::istreambuf_iterator<char>(file), {}}, name);
-    try {
-        rows.add(own);
-    } catch (const InputError& error) {
-        throw InputError(name + ": " + error.what());
-    }
-}
-
 /// `finish` writes the outputs, before the checkpoint goes.
 void run_seeds(Invocation& invocation, const TrialOptions& options, const FitReport& report,
                TrialRows& rows, const std::function<void()>& finish) {
@@ -94,18 +78,14 @@ void run_seeds(Invocation& invocation, const TrialOptions& options, const FitRep
                            report, options.injection());
     });
     SavedWork work{.kind = "trials"};
-    work.describe_inputs = [&, heading = format_trial_rows(rows)](ByteWriter& out) {
+    work.describe_inputs = [&](ByteWriter& out) {
         job->describe(out);
-        out.text(fmt::format("{}{}-{}", heading, options.first_seed, options.last_seed));
+        out.reals(std::array{rows.fit, rows.injection});
+        out.integer(options.first_seed);
+        out.integer(options.last_seed);
     };
-    work.save = [&](ByteWriter& out) { out.text(format_trial_rows(rows)); };
-    work.restore = [&](ByteReader& in, std::uint64_t) {
-        try {
-            rows = parse_trial_rows(std::string(in.text()), "its state");
-        } catch (const InputError& error) {
-            throw FormatError(error.what());
-        }
-    };
+    work.save = [&](ByteWriter& out) { rows.save(out); };
+    work.restore = [&](ByteReader& in, std::uint64_t) { rows.restore(in); };
     Checkpoints checkpoints(invocation, std::move(work));
     checkpoints.resume();
     const std::int64_t count = options.last_seed - options.first_seed + 1;
@@ -146,10 +126,10 @@ int run_trials(Invocation& invocation, Arguments arguments) {
     }
     const std::optional<OutputFile> rows_file = output_if_named(invocation, options.rows);
     const std::optional<OutputFile> summary_file = output_if_named(invocation, options.summary);
-    TrialRows rows = trial_rows_for(*report, options.injection());
+    TrialRows rows(*report, options.injection());
     const auto finish = [&] {
         if (rows_file) {
-            rows_file->write(format_trial_rows(rows));
+            rows_file->write(rows.csv());
         }
         const TrialSummary summary = summary_of(rows, *report);
         if (summary_file) {
@@ -162,7 +142,7 @@ int run_trials(Invocation& invocation, Arguments arguments) {
         return 0;
     }
     for (const std::string& name : stored) {
-        add_stored_trials(invocation, name, rows);
+        rows.add_file(invocation.input(name));
     }
     finish();
     return 0;

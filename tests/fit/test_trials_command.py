@@ -33,7 +33,7 @@ class Trials(ProgramTest):
         bright = self.summary(f"{line} --inject-stars 200,300 --inject-width 0.3,0.5 -o rows.csv")
         self.assertEqual(bright["completeness"]["count"], 3)
         self.assertEqual(bright["false_alarms"][0]["count"], 0)
-        for row in csv.DictReader(self.text("rows.csv").splitlines()[1:]):
+        for row in csv.DictReader(self.text("rows.csv").splitlines()):
             self.assertTrue(50 <= float(row["l"]) <= 90 and 45 <= float(row["b"]) <= 65)
             self.assertGreater(float(row["found_significance"]), 100)
         faint = self.summary(f"{line} --inject-stars 1,1 --inject-width 2,3")
@@ -46,9 +46,9 @@ class Trials(ProgramTest):
         line = f"{TRIALS} --seeds 1-3 -o first.csv --checkpoint-interval 0"
         process = self.launch(*line.split())
         checkpoint = self.folder / CHECKPOINT
-        wait_until(
-            lambda: checkpoint.exists() and b"\n1," in checkpoint.read_bytes(), "a saved trial"
-        )
+        wait_until(checkpoint.exists, "a checkpoint")
+        empty = checkpoint.stat().st_size
+        wait_until(lambda: checkpoint.stat().st_size > empty, "a saved trial")
         process.send_signal(signal.SIGTERM)
         self.assertEqual(process.wait(), 128 + signal.SIGTERM)
         self.assertIn("Resuming", self.run_program(line).stderr)
@@ -56,9 +56,9 @@ class Trials(ProgramTest):
 
     def test_the_summary_counts_stored_rows_and_refuses_wrong_ones(self):
         self.run_program(f"{TRIALS} --seeds 1 -o one.csv")
-        first = self.text("one.csv").splitlines()[0]
-        stored = (SAMPLES / "trials-1.csv").read_text().splitlines()
-        (self.folder / "rows.csv").write_text("\r\n".join([first, *stored[1:], ""]))
+        (row,) = csv.DictReader(self.text("one.csv").splitlines())
+        stored = (SAMPLES / "trials-1.csv").read_text().replace("123456789", row["fit"])
+        (self.folder / "rows.csv").write_text(stored.replace(",", ";"))
         summary = self.summary("trials --fit fit.json rows.csv")
         self.assertEqual((summary["trials"], summary["refused"]), (4, 1))
         self.assertEqual([one["count"] for one in summary["false_alarms"]], [2, 2, 1, 0])
@@ -67,12 +67,12 @@ class Trials(ProgramTest):
         self.assertEqual([one["count"] for one in summary["components"]], [1])
         self.assertEqual(summary["within_one"]["share"], 0.65)
 
-        (self.folder / "short.csv").write_text("\n".join([first, *stored[1:3], "2,1,0"]))
+        (self.folder / "short.csv").write_text(stored + "1,2,1,0\n")
         shutil.copy(SAMPLES / "trials-1.csv", self.folder)
         for files, cause in (
-            ("rows.csv one.csv", "one.csv: the seed 1 is there twice"),
+            ("rows.csv one.csv", "one.csv:2: the seed 1 is there twice"),
             ("trials-1.csv", "of another fit"),
-            ("short.csv", "short.csv:4: "),
+            ("short.csv", "short.csv:7: "),
         ):
             self.assertIn(
                 cause, self.run_program(f"trials --fit fit.json {files}", status=1).stderr

@@ -4,18 +4,19 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
-#include <sstream>
 
-#include "common/number.hpp"
 #include "separation/analysis/digest.hpp"
+#include "separation/input/tables/formats.hpp"
+#include "separation/input/tables/number_column.hpp"
 
 namespace mws {
 namespace {
 
-constexpr std::string_view trials_format = "# milkyway_separation trials 1 of ";
+constexpr int trials_version = 1;
+constexpr double greatest_cell = 0x1p54;
 
+/// These follow the version, the two digests and the seed.
 constexpr std::array<std::pair<std::string_view, double Trial::*>, 14> trial_columns{
     {{"stars", &Trial::stars},
      {"invented", &Trial::invented},
@@ -32,112 +33,102 @@ constexpr std::array<std::pair<std::string_view, double Trial::*>, 14> trial_col
      {"found", &Trial::found},
      {"found_significance", &Trial::found_significance}}};
 
-std::string trial_titles() {
-    std::string titles = "seed";
+std::vector<std::string> trial_titles() {
+    std::vector<std::string> titles{"version", "fit", "injection", "seed"};
     for (const auto& [title, member] : trial_columns) {
-        titles += fmt::format(",{}", title);
+        titles.emplace_back(title);
     }
     return titles;
 }
 
-std::optional<Trial> trial_in(const std::string& line) {
-    std::istringstream cells(line);
-    std::string cell;
-    std::getline(cells, cell, ',');
-    const auto seed = mws::number_in<std::uint64_t>(cell);
-    Trial trial{seed.value_or(0)};
-    for (const auto& [title, member] : trial_columns) {
-        const auto number = std::getline(cells, cell, ',') ? mws::number_in(cell) : std::nullopt;
-        if (!number || !std::isfinite(*number)) {
-            return {};
-        }
-        trial.*member = *number;
-    }
-    return seed && cells.eof() ? std::optional(trial) : std::nullopt;
+/// Of nine digits.
+double short_form(const Digest& digest) {
+    return static_cast<double>(100'000'000 + std::stoull(digest.text(), nullptr, 16) % 900'000'000);
 }
 
 }  // namespace
 
-void TrialRows::add(const TrialRows& other) {
-    if (other.fit != fit) {
-        throw InputError("its trials are of another fit");
-    }
-    if (!trials.empty() && other.injection != injection) {
-        throw InputError(
-            fmt::format("its trials have {}, and the others {}", other.injection, injection));
-    }
-    injection = other.injection;
-    std::set<std::uint64_t> seeds;
-    trials.insert(trials.end(), other.trials.begin(), other.trials.end());
-    for (const Trial& trial : trials) {
-        if (!seeds.insert(trial.seed).second) {
-            throw InputError(fmt::format("the seed {} is there twice", trial.seed));
+TrialRows::TrialRows(const FitReport& report, const std::optional<Injection>& given) {
+    Digest of_fit;
+    std::ranges::for_each(report.workunit, std::ref(of_fit));
+    std::ranges::for_each(report.vector, std::ref(of_fit));
+    fit = short_form(of_fit);
+    if (given) {
+        Digest ranges;
+        ranges(given->kind == Injection::Kind::stream);
+        for (const auto [min, max] : {given->stars, given->distance, given->width, given->length}) {
+            ranges(min, max);
         }
+        injection = short_form(ranges);
     }
 }
 
-TrialRows trial_rows_for(const FitReport& report, const std::optional<Injection>& injection) {
-    Digest digest;
-    std::ranges::for_each(report.workunit, std::ref(digest));
-    std::ranges::for_each(report.vector, std::ref(digest));
-    TrialRows rows{digest.text(), "nothing injected"};
-    if (injection) {
-        const auto [kind, stars, distance, width, length] = *injection;
-        const bool is_stream = kind == Injection::Kind::stream;
-        rows.injection =
-            fmt::format("a {} of {} to {} stars at {} to {} kpc, {} to {} degrees wide",
-                        is_stream ? "stream" : "satellite", stars.min, stars.max, distance.min,
-                        distance.max, width.min, width.max) +
-            (is_stream ? fmt::format(" and {} to {} long", length.min, length.max) : "");
+void TrialRows::add_file(const std::filesystem::path& path) {
+    const std::vector<std::string> titles = trial_titles();
+    const std::unique_ptr<Table> table =
+        open_table(path, request_for_titles(titles, titles.size()));
+    std::vector<NumberColumn> columns;
+    columns.reserve(titles.size());
+    for (const std::string& title : titles) {
+        columns.push_back(NumberColumn::require(*table, title));
     }
-    return rows;
-}
-
-std::string format_trial_rows(const TrialRows& rows) {
-    std::string text =
-        fmt::format("{}{} with {}\n{}\n", trials_format, rows.fit, rows.injection, trial_titles());
-    for (const Trial& trial : rows.trials) {
-        text += std::to_string(trial.seed);
+    std::set<std::uint64_t> seeds;
+    for (const Trial& trial : trials) {
+        seeds.insert(trial.seed);
+    }
+    while (table->next_row()) {
+        auto column = columns.begin();
+        std::ignore = column++->value(trials_version, trials_version);
+        if (column++->value(0, greatest_cell) != fit) {
+            table->refuse("the trial is of another fit");
+        }
+        const double own_injection = column++->value(0, greatest_cell);
+        if (!trials.empty() && own_injection != injection) {
+            table->refuse("the trial has another injection than those before it");
+        }
+        injection = own_injection;
+        Trial trial{static_cast<std::uint64_t>(column++->value(0, greatest_cell))};
+        if (!seeds.insert(trial.seed).second) {
+            table->refuse(fmt::format("the seed {} is there twice", trial.seed));
+        }
         for (const auto& [title, member] : trial_columns) {
-            text += fmt::format(",{:.8g}", trial.*member);
+            trial.*member = column++->value(member == &Trial::b ? -90 : 0, greatest_cell);
+        }
+        trials.push_back(trial);
+    }
+}
+
+std::string TrialRows::csv() const {
+    std::string text = fmt::format("{}\n", fmt::join(trial_titles(), ","));
+    for (const Trial& trial : trials) {
+        text += fmt::format("{},{:.0f},{:.0f},{}", trials_version, fit, injection, trial.seed);
+        for (const auto& [title, member] : trial_columns) {
+            text += fmt::format(",{}", trial.*member);
         }
         text += '\n';
     }
     return text;
 }
 
-TrialRows parse_trial_rows(const std::string& text, const std::string& source) {
-    std::istringstream lines(text);
-    std::string line;
-    std::size_t number = 0;
-    const auto next = [&] {
-        while (std::getline(lines, line)) {
-            ++number;
-            std::erase(line, '\r');
-            if (!line.empty()) {
-                return true;
-            }
+void TrialRows::save(ByteWriter& out) const {
+    out.integer(trials.size());
+    for (const Trial& trial : trials) {
+        out.integer(trial.seed);
+        for (const auto& [title, member] : trial_columns) {
+            out.real(trial.*member);
         }
-        return false;
-    };
-    const auto require = [&](bool holds, std::string_view what) {
-        if (!holds) {
-            throw InputError(
-                fmt::format("{}:{}: this is not {} that `trials` writes", source, number, what));
-        }
-    };
-    constexpr std::string_view with = " with ";
-    require(next() && line.starts_with(trials_format) && line.find(with) != std::string::npos,
-            "the first line");
-    TrialRows rows{line.substr(trials_format.size(), line.find(with) - trials_format.size()),
-                   line.substr(line.find(with) + with.size())};
-    require(next() && line == trial_titles(), "the row of titles");
-    while (next()) {
-        const std::optional<Trial> trial = trial_in(line);
-        require(trial.has_value(), "a row");
-        rows.trials.push_back(trial.value_or(Trial{}));
     }
-    return rows;
+}
+
+void TrialRows::restore(ByteReader& in) {
+    std::vector<Trial> saved;
+    for (std::uint64_t left = in.integer(); left > 0; --left) {
+        saved.push_back({in.integer()});
+        for (const auto& [title, member] : trial_columns) {
+            saved.back().*member = in.real();
+        }
+    }
+    trials = std::move(saved);
 }
 
 }  // namespace mws

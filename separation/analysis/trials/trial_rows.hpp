@@ -1,30 +1,30 @@
-// The file of trials: a line that says what they are of, the titles, and a row for each.
+// Trials of one fit, as a table and in a checkpoint.
 #pragma once
 
+#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "common/bytes.hpp"
 #include "separation/analysis/trials/trial.hpp"
 
 namespace mws {
 
 struct TrialRows {
-    /// A digest of the fit that the mocks were drawn from.
-    std::string fit;
-    /// What was injected, in words.
-    std::string injection;
+    TrialRows(const FitReport& report, const std::optional<Injection>& given);
+
+    /// Takes in a file of other seeds. Throws InputError unless they are of the same fit, and of
+    /// the same injection as any so far.
+    void add_file(const std::filesystem::path& path);
+    [[nodiscard]] std::string csv() const;
+
+    void save(ByteWriter& out) const;
+    void restore(ByteReader& in);
+
+    /// Digests of the fit and of what was injected, short enough for a spreadsheet. 0 is nothing.
+    double fit;
+    double injection = 0;
     std::vector<Trial> trials;
-
-    /// Takes in other seeds of the same. Throws InputError if they are not.
-    void add(const TrialRows& other);
 };
-
-/// It has no trials yet.
-TrialRows trial_rows_for(const FitReport& report, const std::optional<Injection>& injection);
-
-std::string format_trial_rows(const TrialRows& rows);
-/// Throws InputError, which names `source`.
-TrialRows parse_trial_rows(const std::string& text, const std::string& source);
 
 }  // namespace mws

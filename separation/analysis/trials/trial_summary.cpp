@@ -91,8 +91,8 @@ std::string share_line(const std::string& label, const SummaryJson& share) {
 
 std::string summary_table(const SummaryJson& json) {
     std::string text =
-        fmt::format("{} trials with {}. The intervals hold 95%.\n", json.at("trials").get<int>(),
-                    json.at("injection").get<std::string>());
+        fmt::format("{} trials with {} injected. The intervals hold 95%.\n",
+                    json.at("trials").get<int>(), json.at("injection").get<std::string>());
     if (const int refused = json.at("refused"); refused > 0) {
         text += fmt::format("The fit refused {} more, which are left out.\n", refused);
     }
@@ -129,9 +129,12 @@ TrialSummary summary_of(const TrialRows& rows, const FitReport& report) {
     if (trials.empty() || !report.survey) {
         throw InputError("there is no trial that could be fitted");
     }
+    const char* const injected = rows.injection == 0         ? "nothing"
+                                 : trials.front().length > 0 ? "a stream"
+                                                             : "a satellite";
     SummaryJson json{{"format", "milkyway_separation trials"},
                      {"version", 1},
-                     {"injection", rows.injection},
+                     {"injection", injected},
                      {"trials", trials.size()},
                      {"refused", refused},
                      {"components", SummaryJson::array()}};
