@@ -11,8 +11,8 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <stdexcept>
 #include <system_error>
 #include <thread>
@@ -74,8 +74,12 @@ BOINC_STATUS current_status() {
 /// A task that is killed as it finishes starts again, and its stderr accumulates. The digits may
 /// differ this time, as when the GPU has gone, so only the last tag's name counts.
 bool printed_earlier(std::string_view tags) {
-    std::ifstream file(STDERR_FILE, std::ios::binary);
-    const std::string earlier(std::istreambuf_iterator<char>(file), {});
+    // A device has no size, and might never end.
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(STDERR_FILE, error);
+    std::string earlier(error ? 0 : static_cast<std::size_t>(size), '\0');
+    std::ifstream(STDERR_FILE, std::ios::binary)
+        .read(earlier.data(), static_cast<std::streamsize>(earlier.size()));
     return earlier.find(tags.substr(tags.rfind("</"))) != std::string::npos;
 }
 
