@@ -87,20 +87,12 @@ Buffer DeviceContext::allocate(std::size_t bytes) const {
 }
 
 void DeviceContext::write(cl_mem buffer, std::span<const std::byte> bytes) const {
-    if (!bytes.empty()) {
-        check(api().clEnqueueWriteBuffer(queue_.get(), buffer, CL_TRUE, 0, bytes.size(),
-                                         bytes.data(), 0, nullptr, nullptr),
-              "copying to the device");
-    }
+    write_buffer(queue_, buffer, bytes, CL_TRUE);
 }
 
 std::vector<double> DeviceContext::read(cl_mem buffer, std::size_t count) const {
     std::vector<double> values(count);
-    if (count > 0) {
-        check(api().clEnqueueReadBuffer(queue_.get(), buffer, CL_TRUE, 0, count * sizeof(double),
-                                        values.data(), 0, nullptr, nullptr),
-              "copying from the device");
-    }
+    read_buffer(queue_, buffer, std::as_writable_bytes(std::span(values)));
     return values;
 }
 
@@ -141,6 +133,23 @@ cl_mem Scratch::reserve(const DeviceContext& context, std::size_t bytes) {
         buffer_ = context.allocate(capacity_);
     }
     return buffer_.get();
+}
+
+void write_buffer(const Queue& queue, cl_mem buffer, std::span<const std::byte> bytes,
+                  cl_bool blocking) {
+    if (!bytes.empty()) {
+        check(api().clEnqueueWriteBuffer(queue.get(), buffer, blocking, 0, bytes.size(),
+                                         bytes.data(), 0, nullptr, nullptr),
+              "copying to the device");
+    }
+}
+
+void read_buffer(const Queue& queue, cl_mem buffer, std::span<std::byte> bytes) {
+    if (!bytes.empty()) {
+        check(api().clEnqueueReadBuffer(queue.get(), buffer, CL_TRUE, 0, bytes.size(), bytes.data(),
+                                        0, nullptr, nullptr),
+              "copying from the device");
+    }
 }
 
 void await_queue(const Queue& queue, const Wait& wait) {

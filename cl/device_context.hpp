@@ -85,6 +85,10 @@ private:
     std::size_t capacity_ = 0;
 };
 
+/// Unless it is `blocking`, the bytes must last until the queue has been awaited.
+void write_buffer(const Queue& queue, cl_mem buffer, std::span<const std::byte> bytes,
+                  cl_bool blocking);
+void read_buffer(const Queue& queue, cl_mem buffer, std::span<std::byte> bytes);
 /// Until all that it has been given is done.
 void await_queue(const Queue& queue, const Wait& wait);
 

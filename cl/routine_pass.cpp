@@ -44,7 +44,7 @@ public:
             staged_.insert(staged_.end(), piece.begin(), piece.end());
         }
         Buffer buffer = context_.allocate(staged_.size());
-        write(buffer.get(), staged_, CL_TRUE);
+        write_buffer(queue_, buffer.get(), staged_, CL_TRUE);
         return buffer;
     }
 
@@ -58,8 +58,8 @@ public:
             program_ = resident.program;
         }
         const std::size_t argument_size = pack(batch);
-        write(arguments_.reserve(context_, numbers_.size() * sizeof(float)),
-              std::as_bytes(std::span(numbers_)), CL_FALSE);
+        write_buffer(queue_, arguments_.reserve(context_, numbers_.size() * sizeof(float)),
+                     std::as_bytes(std::span(numbers_)), CL_FALSE);
         const std::array sizes{static_cast<cl_uint>(batch.size()),
                                static_cast<cl_uint>(argument_size),
                                static_cast<cl_uint>(schedule.scratch_size),
@@ -96,14 +96,6 @@ public:
     Usage usage;
 
 private:
-    void write(cl_mem buffer, std::span<const std::byte> bytes, cl_bool blocking) {
-        if (!bytes.empty()) {
-            check(api().clEnqueueWriteBuffer(queue_.get(), buffer, blocking, 0, bytes.size(),
-                                             bytes.data(), 0, nullptr, nullptr),
-                  "copying to the device");
-        }
-    }
-
     /// Returns the length of one vector's part.
     std::size_t pack(std::span<const kernels::Arguments> batch) {
         const std::size_t size =
@@ -173,10 +165,7 @@ private:
                                     : Wait{});
         }
         if (with_results) {
-            check(api().clEnqueueReadBuffer(queue_.get(), results_.get(), CL_TRUE, 0,
-                                            found_.size() * sizeof(float), found_.data(), 0,
-                                            nullptr, nullptr),
-                  "copying from the device");
+            read_buffer(queue_, results_.get(), std::as_writable_bytes(std::span(found_)));
         }
     }
 

@@ -115,6 +115,18 @@ nb::object star_memberships(Engine& engine, const Vector& vector) {
                     {likelihood->star_count(), likelihood->component_names().size()});
 }
 
+/// A forked child that lets go of it does nothing. It has none of a pool's threads to wait for, and
+/// must not call a driver.
+template <class Held>
+std::shared_ptr<Held> freed_only_here(const std::shared_ptr<Held>& held) {
+    return {held.get(),
+            [kept = new std::shared_ptr(held), creator = platform::process_id()](auto*) {
+                if (platform::process_id() == creator) {
+                    delete kept;
+                }
+            }};
+}
+
 Device checked_device(Engine& engine, std::optional<std::size_t> platform,
                       std::optional<std::size_t> number, bool takes_all_work) {
     const Likelihood& own = engine.model().likelihood();
@@ -122,13 +134,7 @@ Device checked_device(Engine& engine, std::optional<std::size_t> platform,
     return without_gil([&] {
         Device device = open_device(own, platform, number, takes_all_work);
         std::ignore = own.computed_with({.cpu = watched, .device = device.backend})->check_device();
-        // A forked child must not call the driver, even to let go of the device.
-        device.backend = {device.backend.get(), [kept = new std::shared_ptr(device.backend),
-                                                 creator = device.process](auto*) {
-                              if (platform::process_id() == creator) {
-                                  delete kept;
-                              }
-                          }};
+        device.backend = freed_only_here(device.backend);
         return device;
     });
 }
@@ -148,12 +154,8 @@ int traverse_engine(PyObject* self, visitproc visit, void* arg) {
 Cpu fork_safe_cpu(const std::optional<std::string>& path, std::optional<unsigned> threads) {
     const kernels::CpuPath& chosen =
         path ? kernels::choose_cpu_path({&*path, 1}) : kernels::choose_cpu_path();
-    return {new kernels::CpuBackend(chosen, threads.value_or(available_cores())),
-            [creator = platform::process_id()](kernels::CpuBackend* cpu) {
-                if (platform::process_id() == creator) {
-                    delete cpu;
-                }
-            }};
+    return freed_only_here(
+        std::make_shared<kernels::CpuBackend>(chosen, threads.value_or(available_cores())));
 }
 
 Engine::Engine(Maker make, nb::object description, Cpu cpu,

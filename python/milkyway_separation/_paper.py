@@ -9,13 +9,9 @@ from matplotlib.figure import Figure
 from . import plot, tables
 from ._counts import fields_by_tracer
 from ._frames import FrameName
-from ._plot_stream import check_streams
+from ._plot_stream import check_streams, stream_names
 from .likelihood import Likelihood, Table
 from .results import Fit
-
-
-def _names_with(rows: Table, title: str) -> list[str]:
-    return list(dict.fromkeys(rows["component"][np.isfinite(rows[title])].tolist()))
 
 
 def _halos(rows: Table) -> dict[str, str]:
@@ -34,7 +30,7 @@ def pictures_of(
 ) -> Iterator[tuple[str, Figure]]:
     """Yields each with its file's stem."""
     rows = subject._figures(fit, None)[0]
-    streams = _names_with(rows, "along")
+    streams = stream_names(rows)
     check_streams(published, streams)
     tracers = fields_by_tracer(subject)
     for tracer in tracers:

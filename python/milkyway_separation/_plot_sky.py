@@ -40,6 +40,14 @@ def _frame_of(subject: Likelihood, values: Values | Fit, name: FrameName) -> Fra
     return stream_frame(streams[str(name)])
 
 
+def _residuals(stars: Floats, expected: Floats, variance: Floats) -> Floats:
+    # This gives the Poisson counts that would be as noisy. Anscombe's residual of them is near a
+    # normal one, also where they are small.
+    worth = (expected + 1e-30) / (variance + 1e-30)
+    seen, due = worth * stars, worth * expected
+    return floats(1.5 * (seen ** (2 / 3) - due ** (2 / 3)) / (due + 1e-3) ** (1 / 6))
+
+
 class _Slices:
     """A tracer's counts in slices of distance, smoothed over the sky."""
 
@@ -101,14 +109,6 @@ class _Slices:
             [np.exp(np.maximum((own @ cells.T - 1) * sharpness, -50)) @ by_cell for own in blocks]
         )
 
-    def residuals(self, model: Floats) -> Floats:
-        # This gives the Poisson counts that would be as noisy. Anscombe's residual of them is near
-        # a normal one, also where they are small.
-        expected = self.sums(model)
-        worth = (expected + 1e-30) / (self.counts.dispersion * self.sums(model, 2) + 1e-30)
-        seen, due = worth * self.sums(self.counts.stars), worth * expected
-        return floats(1.5 * (seen ** (2 / 3) - due ** (2 / 3)) / (due + 1e-3) ** (1 / 6))
-
     def pixels(self, by_cell: Floats) -> Floats:
         return np.append(by_cell, np.nan)[self.counts.cells_seen]
 
@@ -142,12 +142,13 @@ def sky(
     counts, chart = slices.counts, slices.chart
     model = counts.levelled.sum(axis=-1)
     areas = slices.smoothed(counts.areas)
-    residuals = slices.residuals(model)
+    all_stars, all_expected = slices.sums(counts.stars), slices.sums(model)
+    residuals = _residuals(all_stars, all_expected, counts.dispersion * slices.sums(model, 2))
     reach = max(5, round(np.percentile(abs(residuals), 97)))
     height = 0.3 + len(slices.titles) * (0.25 + 1.85 * chart.aspect)
     figure, rows = plt.subplots(len(slices.titles), 3, figsize=(PAGE, height), squeeze=False)
     for number, (title, stars, expected, residual) in enumerate(
-        zip(slices.titles, slices.sums(counts.stars), slices.sums(model), residuals, strict=True)
+        zip(slices.titles, all_stars, all_expected, residuals, strict=True)
     ):
         data_axes, model_axes, residual_axes = rows[number]
         least, most = np.percentile(

@@ -29,13 +29,17 @@ _LABELS = {
 _MOST_STARS, _LEAST_PROBABILITY = 4000, 0.1
 
 
+def stream_names(rows: Table) -> list[str]:
+    """Takes the columns of `results`."""
+    return list(dict.fromkeys(rows["component"][np.isfinite(rows["along"])].tolist()))
+
+
 def stream_rows(subject: Likelihood, fit: Fit) -> dict[str, Table]:
     """Returns each stream's results at close places."""
     rows = subject._figures(fit, _PLACES)[0]
-    names = dict.fromkeys(rows["component"][np.isfinite(rows["along"])].tolist())
     return {
         name: {title: column[rows["component"] == name] for title, column in rows.items()}
-        for name in names
+        for name in stream_names(rows)
     }
 
 

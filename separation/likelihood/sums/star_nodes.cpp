@@ -297,8 +297,8 @@ void StarNodes::take_sides_on_peak(Beam& beam, const StarRule& rule) {
     });
     Interval reach = reach_of(rule, 0);
     for (std::size_t line = 1; line < LineValues::size; ++line) {
-        reach = {std::min(reach.min, reach_of(rule, line).min),
-                 std::max(reach.max, reach_of(rule, line).max)};
+        const Interval own = reach_of(rule, line);
+        reach = {std::min(reach.min, own.min), std::max(reach.max, own.max)};
     }
     const RowSpan peak = beams_.peak(rule.component, beam.lines);
     const bool skewed = !beams_.density(rule.component).gaussian_depth();
@@ -321,8 +321,9 @@ void StarNodes::take_tracers_on_peak(Beam& beam, const StarRule& rule) {
     };
     std::vector<LineValues> rows(2);
     for (std::size_t line = 0; line < LineValues::size; ++line) {
-        const std::size_t first = node_at(reach_of(rule, line).min);
-        const std::size_t count = node_at(reach_of(rule, line).max) - first;
+        const Interval reach = reach_of(rule, line);
+        const std::size_t first = node_at(reach.min);
+        const std::size_t count = node_at(reach.max) - first;
         rows.resize(std::max(rows.size(), 2 * count));
         for (std::size_t at = 0; at < count; ++at) {
             rows[2 * at].at[line] = nodes[first + at].offset;
