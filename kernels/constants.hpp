@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "common/lazy.hpp"
@@ -18,9 +19,18 @@ struct alignas(64) FloatRow {
     float at[LineValues::size];
 };
 
-inline FloatRow rounded(const LineValues& row) {
-    FloatRow made;
-    for_each_line([&](std::size_t line) { made.at[line] = static_cast<float>(row.at[line]); });
+template <class Row>
+constexpr Precision precision_of =
+    std::is_same_v<Row, FloatRow> ? Precision::floats : Precision::doubles;
+
+template <class Row>
+using NumberIn = std::remove_extent_t<decltype(Row::at)>;
+
+template <class Row, class Other>
+Row converted(const Other& row) {
+    Row made;
+    for_each_line(
+        [&](std::size_t line) { made.at[line] = static_cast<NumberIn<Row>>(row.at[line]); });
     return made;
 }
 
@@ -37,10 +47,15 @@ public:
         return floats_
             ->get([&] {
                 std::vector<FloatRow> made(rows_.size());
-                std::ranges::transform(rows_, made.begin(), rounded);
+                std::ranges::transform(rows_, made.begin(), converted<FloatRow, LineValues>);
                 return made;
             })
             .data();
+    }
+
+    template <class Row>
+    [[nodiscard]] std::span<const Row> as() const {
+        return {static_cast<const Row*>(data(precision_of<Row>)), rows_.size()};
     }
 
 private:

@@ -19,9 +19,9 @@ std::unique_ptr<Row[]> room_for(std::size_t rows) {
     return std::make_unique_for_overwrite<Row[]>(rows);
 }
 
-template <class Row>
-constexpr Precision precision_of =
-    std::is_same_v<Row, FloatRow> ? Precision::floats : Precision::doubles;
+const StepKernels& steps_in(Precision precision, const CpuPath& path) {
+    return *(precision == Precision::floats ? path.kernels->floats : path.kernels->doubles);
+}
 
 /// It lacks the operands and the places of the totals. `room` has the formula's own rows.
 template <class Row>
@@ -72,7 +72,7 @@ public:
     RoutineRunner(const CpuBackend& cpu, const Routine& routine, const Arguments& arguments,
                   const Frame<Row>& frame, double* totals, Row* outputs)
         : cpu_(cpu),
-          kernels_(*(single ? cpu.path().kernels->floats : cpu.path().kernels->doubles)),
+          kernels_(steps_in(precision_of<Row>, cpu.path())),
           routine_(routine),
           arguments_(arguments),
           uniforms_(frame.uniforms.get()),
@@ -87,15 +87,12 @@ public:
 
     void run() {
         for (left_ = routine_.steps(); !left_.empty(); cpu_.pulse()) {
-            const auto work = [](void* self) { static_cast<RoutineRunner*>(self)->take_some(); };
-            // Doubles stay clear of the subnormals, and a caller's function may want them.
-            single ? kernels_.flushing(work, this) : work(this);
+            kernels_.enclose([](void* self) { static_cast<RoutineRunner*>(self)->take_some(); },
+                             this);
         }
     }
 
 private:
-    static constexpr bool single = std::is_same_v<Row, FloatRow>;
-
     void take_some() {
         const std::size_t count = std::min(left_.size(), steps_between_pulses);
         for (const Step& step : left_.first(count)) {
@@ -118,8 +115,7 @@ private:
         Row* const first = array.space == Array::borrowed
                                ? static_cast<Row*>(const_cast<void*>(array.data))
                                : spaces_[array.space] + array.first;
-        return {reinterpret_cast<std::decay_t<decltype(Row::at)>>(first) + rows.offset,
-                rows.stride};
+        return {reinterpret_cast<NumberIn<Row>*>(first) + rows.offset, rows.stride};
     }
 
     void take_formula(const Step& step) {
@@ -187,7 +183,7 @@ Outcome run_one(CpuBackend& cpu, const Workload& workload, const Arguments& argu
     } else {
         made.rows.reserve(frame.outputs.size());
         for (const Row& row : frame.outputs) {
-            made.rows.push_back(on_each_line([&](std::size_t line) { return row.at[line]; }));
+            made.rows.push_back(converted<LineValues>(row));
         }
     }
     return made;
@@ -209,9 +205,11 @@ std::vector<Outcome> CpuBackend::run(const Workload& workload, std::span<const A
     return outcomes;
 }
 
+template <class Row>
 void combine(const CpuPath& path, PlacedRows out, std::size_t rows,
              std::span<const PlacedTerm> terms, Step::Kind kind, std::size_t number) {
-    path.kernels->doubles->run_linear({kind, out, rows, terms.data(), terms.size(), number});
+    steps_in(precision_of<Row>, path)
+        .run_linear({kind, out, rows, terms.data(), terms.size(), number});
 }
 
 void OuterSums::finish() {
@@ -225,17 +223,28 @@ void OuterSums::finish() {
     rows_.clear();
 }
 
+template <class Row>
 void apply(const CpuPath& path, const Formula& formula, std::size_t rows,
-           std::initializer_list<PlacedRows> operands, std::span<const LineValues> uniforms,
-           const Binding& binding) {
-    const auto room = room_for<LineValues>(formula.line_rows + formula.point_rows);
+           std::initializer_list<PlacedRows> operands,
+           std::type_identity_t<std::span<const Row>> uniforms, const Binding& binding) {
+    const auto room = room_for<Row>(formula.line_rows + formula.point_rows);
     PlacedFormula placed{};
     place(formula, rows, binding, uniforms.data(), room.get(), placed);
     for (std::size_t at = 0; const auto [first, stride] : operands) {
         const bool points = (formula.point_operands >> at++ & 1U) != 0;
         placed.add_bank({first, points ? stride : 0});
     }
-    path.kernels->doubles->run_formula(placed);
+    steps_in(precision_of<Row>, path).run_formula(placed);
 }
+
+void enclose(const CpuPath& path, Precision precision, std::function<void()> steps) {
+    steps_in(precision, path)
+        .enclose([](void* own) { (*static_cast<std::function<void()>*>(own))(); }, &steps);
+}
+
+template decltype(apply<FloatRow>) apply<FloatRow>;
+template decltype(apply<LineValues>) apply<LineValues>;
+template decltype(combine<FloatRow>) combine<FloatRow>;
+template decltype(combine<LineValues>) combine<LineValues>;
 
 }  // namespace mws::kernels

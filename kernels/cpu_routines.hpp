@@ -1,4 +1,4 @@
-// Single steps in double precision, for the host's own rows. Whole routines go through a Backend.
+// Single steps, for the host's own rows. Whole routines go through a Backend.
 #pragma once
 
 #include "kernels/cpu_paths.hpp"
@@ -19,14 +19,19 @@ inline PlacedTerm product_of(const void* matrix, std::size_t stride, std::size_t
 }
 
 /// As Routine::apply. `uniforms` has a row for each.
+template <class Row = LineValues>
 void apply(const CpuPath& path, const Formula& formula, std::size_t rows,
-           std::initializer_list<PlacedRows> operands, std::span<const LineValues> uniforms = {},
-           const Binding& binding = {});
+           std::initializer_list<PlacedRows> operands,
+           std::type_identity_t<std::span<const Row>> uniforms = {}, const Binding& binding = {});
 
 /// As Routine::combine. The result may be a term's rows, if that term has no matrix.
+template <class Row = LineValues>
 void combine(const CpuPath& path, PlacedRows out, std::size_t rows,
              std::span<const PlacedTerm> terms, Step::Kind kind = Step::Kind::product,
              std::size_t number = 0);
+
+/// As StepKernels::enclose.
+void enclose(const CpuPath& path, Precision precision, std::function<void()> steps);
 
 /// Adds many products of a column and a row to some rows, several at a time.
 class OuterSums {

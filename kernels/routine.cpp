@@ -46,7 +46,7 @@ RowSpan Routine::added(Array array, std::size_t rows, std::size_t first, std::si
 RowSpan Routine::constant(std::span<const LineValues> rows, std::size_t layers) {
     const RowSpan made = added({Array::own}, rows.size(), floats_.size() + doubles_.size(), layers);
     if (precision_ == Precision::floats) {
-        std::ranges::transform(rows, std::back_inserter(floats_), rounded);
+        std::ranges::transform(rows, std::back_inserter(floats_), converted<FloatRow, LineValues>);
     } else {
         doubles_.insert(doubles_.end(), rows.begin(), rows.end());
     }

@@ -57,8 +57,9 @@ struct PlacedStep {
 struct StepKernels {
     void (*run_formula)(PlacedFormula& formula);
     void (*run_linear)(const PlacedStep& step);
-    /// Calls `work(context)` while subnormal results become 0.
-    void (*flushing)(void (*work)(void*), void* context);
+    /// Calls `work(context)`, which takes such steps. Meanwhile subnormal floats become 0. Doubles
+    /// stay clear of the subnormals, and a caller's function may want them.
+    void (*enclose)(void (*work)(void*), void* context);
 };
 
 }  // namespace mws::kernels

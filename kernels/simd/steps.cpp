@@ -15,6 +15,6 @@ void flushing(void (*work)(void*), void* context) {
 
 extern const StepKernels float_steps{FormulaRunner<float>::run, LinearRunner<float>::run, flushing};
 extern const StepKernels double_steps{FormulaRunner<double>::run, LinearRunner<double>::run,
-                                      flushing};
+                                      [](void (*work)(void*), void* context) { work(context); }};
 
 }  // namespace mws::kernels::MWS_ISA

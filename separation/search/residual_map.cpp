@@ -99,9 +99,12 @@ public:
         const int turns = static_cast<int>(std::ceil(1.3 * std::numbers::pi * length_ / width_));
         const auto steps = static_cast<std::size_t>(2 * std::ceil(0.6 * length_ / width_) + 2);
         const double step = radians(width_) / 2;
-        std::vector<const Pixel*> near;
-        // A strip is two steps wide. A round filter has all its pixels in the first.
-        std::vector<std::vector<kernels::PlacedTerm>> members(steps);
+        std::vector<Pixel> near;
+        // A strip is two steps wide. A round filter has all its pixels in the first. The last list
+        // takes those outside, since a branch on that could not be predicted.
+        std::vector<std::vector<kernels::PlacedTerm>> members(steps + 1);
+        std::vector<std::size_t> sizes(steps + 1);
+        std::vector<int> lists;
         std::vector<ResidualMap::Sums> halves(steps);
         std::vector<Strip> strips(steps - 1);
         for (const Vec3 centre : centres_among(pixels, 0.35 * side, random)) {
@@ -110,25 +113,35 @@ public:
                 centre, normalised({random.normal(), random.normal(), random.normal()}));
             near.clear();
             for_each_near(pixels, centre, 0.56 * side + (length_ > 0 ? step : 0),
-                          [&](const Pixel& pixel) { near.push_back(&pixel); });
+                          [&](const Pixel& pixel) { near.push_back(pixel); });
+            lists.resize(near.size());
+            for (auto& own : members) {
+                own.resize(std::max(own.size(), near.size()));
+            }
             Best& best = bests_.emplace_back();
             for (int turn = 0; turn < std::max(turns, 1); ++turn) {
                 // With a sine and a cosine here, g++ 12.2 vectorises the pole before it has them.
                 const Vec3 pole = stripe_direction(around, 180.0 * turn / std::max(turns, 1), 0);
                 const Vec3 along = cross(pole, centre);
                 const double middle = static_cast<double>(steps) / 2;
-                std::ranges::for_each(members, [](auto& own) { own.clear(); });
-                for (const Pixel* const pixel : near) {
-                    const double across =
-                        turns == 0 ? 0 : dot(pixel->direction, pole) / step + middle;
-                    if (turns == 0 || (across >= 0 && across < static_cast<double>(steps) &&
-                                       std::abs(dot(pixel->direction, along)) < side / 2)) {
-                        members[static_cast<std::size_t>(across)].push_back(
-                            {rows_at(&pixel->sums)});
-                    }
+                if (turns > 0) {
+                    std::ranges::transform(near, lists.begin(), [&](const Pixel& pixel) {
+                        const double across = dot(pixel.direction, pole) / step;
+                        const double beyond =
+                            std::max(std::abs(across) - middle,
+                                     std::abs(dot(pixel.direction, along)) - side / 2);
+                        const auto outside = static_cast<int>(beyond >= 0);
+                        return static_cast<int>(across + middle) * (1 - outside) +
+                               static_cast<int>(steps) * outside;
+                    });
+                }
+                std::ranges::fill(sizes, 0);
+                for (std::size_t at = 0; const int list : lists) {
+                    members[list][sizes[list]++].rows = rows_at(near[at++].sums);
                 }
                 for (std::size_t at = 0; at < steps; ++at) {
-                    combine(cpu.path(), rows_at(&halves[at]), 2, members[at]);
+                    combine(cpu.path(), rows_at(&halves[at]), 2,
+                            std::span(members[at]).first(sizes[at]));
                 }
                 // Only strips that expect stars are matched.
                 places_.clear();
@@ -219,10 +232,11 @@ private:
                    rows_at(strips[0].no_stars.at + LineValues::size - depths_[depth], strip_rows),
                    rows_at(found_.data(), 2), rows_at(&counts_[depth]), rows_at(&sizes_[depth])});
             for (std::size_t at = 0; const auto& [gains, excess] : found_) {
-                const std::size_t bin =
-                    std::max_element(gains.at, gains.at + grid_.counts.bins().count) - gains.at;
-                if (gains.at[bin] > best[depth].gain) {
-                    best[depth] = {gains.at[bin], excess.at[bin], bin, frame_at(places_[at])};
+                // Few are better than the best so far, so each test is well predicted.
+                for (std::size_t bin = 0; bin < grid_.counts.bins().count; ++bin) {
+                    if (gains.at[bin] > best[depth].gain) {
+                        best[depth] = {gains.at[bin], excess.at[bin], bin, frame_at(places_[at])};
+                    }
                 }
                 ++at;
             }
@@ -280,16 +294,15 @@ ResidualMap::ResidualMap(const FineGrid& grid, const ClumpTerm& term, bool with_
     least_width_ = with_clumps ? 0 : field.modes.grid.patch_size() / 3;
     for (const std::size_t at : order) {
         const Vec3 inside = grid.cells.sampling().samples[cells[at].samples.first].direction;
-        Pixel& pixel = pixels_.emplace_back(
-            Pixel{grid.cells.patches()[at].middle,
-                  {scale * grid.counts.stars()[at][0],
-                   scale * expected[at][0] *
-                       (with_clumps ? field.factors_at(inside, cells[at].field)
-                                    : kernels::on_all_lines(clumpy / smooth))}});
-        std::partial_sum(pixel.sums.stars.at, pixel.sums.stars.at + LineValues::size,
-                         pixel.sums.stars.at);
-        std::partial_sum(pixel.sums.expected.at, pixel.sums.expected.at + LineValues::size,
-                         pixel.sums.expected.at);
+        Sums& sums =
+            sums_.emplace_back(Sums{scale * grid.counts.stars()[at][0],
+                                    scale * expected[at][0] *
+                                        (with_clumps ? field.factors_at(inside, cells[at].field)
+                                                     : kernels::on_all_lines(clumpy / smooth))});
+        for (LineValues* const own : {&sums.stars, &sums.expected}) {
+            std::partial_sum(own->at, own->at + LineValues::size, own->at);
+        }
+        pixels_.push_back({grid.cells.patches()[at].middle, &sums});
     }
 }
 
@@ -339,8 +352,8 @@ std::pair<double, double> ResidualMap::best_reach(
             };
             auto& [stars, expected] =
                 sums[std::min(steps - 1, static_cast<std::size_t>(along / step))];
-            stars += within(pixel.sums.stars);
-            expected += within(pixel.sums.expected);
+            stars += within(pixel.sums->stars);
+            expected += within(pixel.sums->expected);
         }
     });
     std::pair best{0.0, 0.0};

@@ -61,7 +61,8 @@ public:
     };
     struct Pixel {
         Vec3 direction;
-        Sums sums;
+        /// They lie apart, so that a search among the directions stays in the cache.
+        const Sums* sums;
     };
 
 private:
@@ -70,6 +71,7 @@ private:
     double least_width_ = 0;
     /// By z.
     std::vector<Pixel> pixels_;
+    std::deque<Sums> sums_;
 };
 
 }  // namespace mws::survey

@@ -42,7 +42,8 @@ kernels::Formula patch_formula(const std::function<void(PatchTape&)>& trace) {
     });
 }
 
-kernels::PlacedRows rows_of(const PatchSums& sums) {
+template <class Row>
+kernels::PlacedRows rows_of(const PatchRows<Row>& sums) {
     return kernels::rows_at(sums.data(), sums_in_a_patch);
 }
 
@@ -53,12 +54,34 @@ ModeValues moved(ModeValues values, double scale, const ModeValues& step) {
     return values;
 }
 
+/// Takes a small change of the field to that of the expected sums, in place.
+template <class Row>
+void weigh_by(const PatchRows<Row>& expected, PatchRows<Row>& change,
+              const kernels::CpuPath& path) {
+    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
+        const PatchTape::Sums clumpy = own.sums(0);
+        PatchTape::Sums sums = own.sums(1);
+        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
+            sums[0] = sums[0] + clumpy[axis] * sums[axis];
+        }
+        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
+            sums[axis] = clumpy[0] * (sums[axis] + clumpy[axis] * sums[0]);
+        }
+        sums[0] = clumpy[0] * sums[0];
+        own.write(sums, 2);
+    });
+    // Each layer is read for the last time before it is written.
+    kernels::apply<Row>(path, formula, change.size(),
+                        {rows_of(expected), rows_of(change), rows_of(change)});
+}
+
 }  // namespace
 
 ClumpField::ClumpField(const ClumpModes& own_modes, const PatchSums& counts, ModeValues start,
-                       double tolerance, const kernels::CpuBackend& cpu)
+                       double tolerance, const Hardware& hardware)
     : modes(own_modes),
-      cpu_(cpu),
+      cpu_(hardware.cpu),
+      precision_(hardware.precision),
       smooth_(counts.size()),
       clumpy_(counts.size()),
       factors_(counts.size()) {
@@ -72,14 +95,14 @@ ClumpField::ClumpField(const ClumpModes& own_modes, const PatchSums& counts, Mod
         own.write(sums, 1);
     });
     LineValues negative;
-    apply(cpu.path(), formula, counts.size(),
+    apply(cpu_.path(), formula, counts.size(),
           {rows_of(counts), rows_of(smooth_), kernels::rows_at(&negative)});
     negative_ = sum_of(negative);
     start.resize(modes.strengths.size());
     move_to(std::move(start));
     for (int round = 0; round < most_newton_steps && !amplitudes_.empty() && std::isfinite(height_);
          ++round) {
-        cpu.pulse();
+        cpu_.pulse();
         std::optional<double> wanted;
         double before = 0;
         const Step step = solve(slopes(), {}, [&](const Step& so_far) {
@@ -127,6 +150,11 @@ void ClumpField::move_to(ModeValues amplitudes) {
            kernels::rows_at(modes.offsets.data()), rows_of(clumpy_),
            kernels::rows_at(factors_.data()), kernels::rows_at(&heights)});
     height_ = sum_of(heights) - dot(amplitudes_, amplitudes_, cpu_.path()) / 2;
+    rounded_.resize(precision_ == Precision::floats ? clumpy_.size() : 0);
+    for (std::size_t patch = 0; patch < rounded_.size(); ++patch) {
+        std::ranges::transform(clumpy_[patch], rounded_[patch].begin(),
+                               kernels::converted<kernels::FloatRow, LineValues>);
+    }
 }
 
 ModeValues ClumpField::slopes() const {
@@ -163,37 +191,43 @@ LineValues ClumpField::factors_at(Vec3 direction, std::size_t field) const {
     return kernels::on_each_line([&](auto bin) { return branch_free::exp(exponent.at[bin]); });
 }
 
-void ClumpField::weigh(PatchSums& change) const {
-    static const kernels::Formula formula = patch_formula([](PatchTape& own) {
-        const PatchTape::Sums clumpy = own.sums(0);
-        PatchTape::Sums sums = own.sums(1);
-        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
-            sums[0] = sums[0] + clumpy[axis] * sums[axis];
-        }
-        for (std::size_t axis = 1; axis < sums_in_a_patch; ++axis) {
-            sums[axis] = clumpy[0] * (sums[axis] + clumpy[axis] * sums[0]);
-        }
-        sums[0] = clumpy[0] * sums[0];
-        own.write(sums, 2);
-    });
-    // Each layer is read for the last time before it is written.
-    apply(cpu_.path(), formula, change.size(),
-          {rows_of(clumpy_), rows_of(change), rows_of(change)});
+ModeValues ClumpField::pull_of(const auto& write, const ClumpModes& pulled) const {
+    ModeValues made;
+    const auto take = [&]<class Row>(const PatchRows<Row>& clumpy) {
+        PatchRows<Row> change(clumpy.size());
+        write(change);
+        weigh_by(clumpy, change, cpu_.path());
+        made = pulled.project(change, cpu_.path());
+    };
+    enclose(cpu_.path(), precision_,
+            [&] { precision_ == Precision::floats ? take(rounded_) : take(clumpy_); });
+    return made;
+}
+
+ModeValues ClumpField::pull_of(std::span<const std::size_t> patches, const PatchSums& change,
+                               const ClumpModes& pulled) const {
+    return pull_of(
+        [&]<class Row>(PatchRows<Row>& all) {
+            for (std::size_t place = 0; const std::size_t patch : patches) {
+                std::ranges::transform(change[place++], all[patch].begin(),
+                                       kernels::converted<Row, LineValues>);
+            }
+        },
+        pulled);
 }
 
 ClumpField::Step ClumpField::solve(ModeValues pull, const ModeValues& guess,
                                    const std::function<bool(const Step&)>& is_enough) const {
     const kernels::CpuPath& path = cpu_.path();
     Step made{ModeValues(pull.size()), std::move(pull)};
-    PatchSums change;
     const auto go_along = [&](const ModeValues& direction) {
-        modes.write_field(direction, change, path);
-        weigh(change);
-        const ModeValues bent = moved(modes.project(change, path), 1, direction);
+        const ModeValues pushed =
+            moved(pull_of([&](auto& change) { modes.write_field(direction, change, path); }, modes),
+                  1, direction);
         const double length =
-            dot(direction, made.residual, path) / (dot(direction, bent, path) + 1e-300);
+            dot(direction, made.residual, path) / (dot(direction, pushed, path) + 1e-300);
         made.step = moved(std::move(made.step), length, direction);
-        made.residual = moved(std::move(made.residual), -length, bent);
+        made.residual = moved(std::move(made.residual), -length, pushed);
     };
     if (!guess.empty()) {
         go_along(guess);

@@ -4,15 +4,17 @@
 #include <functional>
 
 #include "separation/likelihood/clumps/modes.hpp"
+#include "separation/likelihood/hardware.hpp"
 
 namespace mws::survey {
 
 class ClumpField {
 public:
     /// It climbs from `start`, which may be empty, until the amplitudes are within so many of their
-    /// errors of the top. The modes must outlive it.
+    /// errors of the top. Its steps are found in the hardware's precision, and always checked in
+    /// doubles. The modes must outlive it.
     ClumpField(const ClumpModes& own_modes, const PatchSums& counts, ModeValues start,
-               double tolerance, const kernels::CpuBackend& cpu);
+               double tolerance, const Hardware& hardware);
 
     /// What takes the place of -∫ rate in ln L, once the clumps are integrated out.
     [[nodiscard]] double log_likelihood() const;
@@ -30,8 +32,9 @@ public:
     /// By bin, what multiplies the rate in that direction of that field. It is 1 outside all cells.
     [[nodiscard]] LineValues factors_at(Vec3 direction, std::size_t field) const;
 
-    /// Takes a small change of the field to that of the expected sums, in place.
-    void weigh(PatchSums& change) const;
+    /// How a small change of ln rate in those patches pulls on the amplitudes of those modes.
+    [[nodiscard]] ModeValues pull_of(std::span<const std::size_t> patches, const PatchSums& change,
+                                     const ClumpModes& pulled) const;
     /// Solves curvature × step = pull for a step of the amplitudes, by conjugate gradients. The
     /// first of them goes along `guess`, unless that is empty.
     struct Step {
@@ -49,13 +52,19 @@ private:
     void move_to(ModeValues amplitudes);
     [[nodiscard]] ModeValues slopes() const;
 
+    /// As pull_of, for the change that `write` puts into PatchRows of the steps' precision.
+    [[nodiscard]] ModeValues pull_of(const auto& write, const ClumpModes& pulled) const;
+
     const kernels::CpuBackend& cpu_;
+    Precision precision_;
     PatchSums smooth_;
     /// The counts that interpolation has left below 0. The clumps do not multiply them.
     double negative_ = 0;
     ModeValues amplitudes_;
     PatchSums field_;
     PatchSums clumpy_;
+    /// The same, if the steps take floats.
+    PatchRows<kernels::FloatRow> rounded_;
     Levels factors_;
     double height_ = 0;
 };

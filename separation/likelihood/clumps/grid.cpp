@@ -73,13 +73,16 @@ std::vector<ClumpGrid::Neighbour> neighbours_of(const std::vector<Cells::Patch>&
     }
     const auto [xx, xy, yy] = products;
     ClumpGrid::Neighbour itself{own, {}};
-    for (auto& [other, weights] : made) {
+    for (auto& [other, weights, rounded] : made) {
         const auto [x, y] = weights;
         weights = {(yy * x - xy * y) / (xx * yy - xy * xy) / length(patch.axes[0]),
                    (xx * y - xy * x) / (xx * yy - xy * xy) / length(patch.axes[1])};
         itself.weights = {itself.weights[0] - weights[0], itself.weights[1] - weights[1]};
     }
     made.push_back(itself);
+    for (auto& [other, weights, rounded] : made) {
+        std::ranges::copy(weights, rounded.begin());
+    }
     return made;
 }
 
@@ -99,9 +102,9 @@ ClumpGrid::ClumpGrid(const Catalogue& catalogue, const Population& population, c
         total += patch_shares.emplace_back(sum_of(counts.stars()[patch][0]) + 0.5);
         area += cells.patches()[patch].area;
         add_scaled(bin_stars, 1, counts.stars()[patch][0]);
-        for (const auto& [other, own] :
+        for (const auto& [other, own, rounded] :
              neighbours.emplace_back(neighbours_of(cells.patches(), patch))) {
-            neighbours_of_others[other].push_back({patch, own});
+            neighbours_of_others[other].push_back({patch, own, rounded});
         }
     }
     std::ranges::for_each(patch_shares, [&](double& share) { share /= total; });
@@ -126,17 +129,18 @@ const SkyModes& ClumpGrid::sky_modes(double angle) const {
         }
     }
     auto [variances, vectors] = eigensystem_of(weighted);
-    const std::vector<LineValues> none(blocks_for(size()) * size());
-    SkyModes made{std::move(variances), none, none};
+    std::vector<LineValues> by_mode(blocks_for(size()) * size());
+    std::vector<LineValues> by_patch = by_mode;
     constexpr std::size_t block = LineValues::size;
     for (std::size_t mode = 0; mode < size(); ++mode) {
         for (std::size_t patch = 0; patch < size(); ++patch) {
-            made.by_mode[patch / block * size() + mode].at[patch % block] =
-                made.by_patch[mode / block * size() + patch].at[mode % block] =
+            by_mode[patch / block * size() + mode].at[patch % block] =
+                by_patch[mode / block * size() + patch].at[mode % block] =
                     vectors[mode][patch] / std::sqrt(patch_shares[patch]);
         }
     }
-    return sky_modes_[angle] = std::move(made);
+    return sky_modes_[angle] = {std::move(variances), kernels::Constants(std::move(by_mode)),
+                                kernels::Constants(std::move(by_patch))};
 }
 
 }  // namespace mws::survey

@@ -14,8 +14,8 @@ struct SkyModes {
     /// The greatest comes first.
     Vector variances;
     /// At [block of patches * modes + mode], and the same at [block of modes * patches + patch].
-    std::vector<LineValues> by_mode;
-    std::vector<LineValues> by_patch;
+    kernels::Constants by_mode;
+    kernels::Constants by_patch;
 };
 
 /// Threads may use it at once.
@@ -29,6 +29,12 @@ public:
     struct Neighbour {
         std::size_t patch;
         std::array<double, 2> weights;
+        std::array<float, 2> rounded{};
+
+        [[nodiscard]] const void* weights_in(Precision precision) const {
+            return precision == Precision::floats ? static_cast<const void*>(rounded.data())
+                                                  : weights.data();
+        }
     };
 
     [[nodiscard]] std::size_t size() const { return cells.patches().size(); }

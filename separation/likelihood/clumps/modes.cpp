@@ -9,6 +9,8 @@
 namespace mws::survey {
 namespace {
 
+using kernels::converted;
+using kernels::precision_of;
 using kernels::rows_at;
 
 constexpr std::size_t in_a_block = LineValues::size;
@@ -49,34 +51,37 @@ double dot(const ModeValues& one, const ModeValues& other, const kernels::CpuPat
     return sum_of(sums);
 }
 
-std::vector<LineValues> ClumpModes::on_sky(const ModeValues& amplitudes,
-                                           std::span<const LineValues> shapes,
-                                           const kernels::CpuPath& path) const {
+template <class Row>
+std::vector<Row> ClumpModes::on_sky(const ModeValues& amplitudes, std::span<const Row> shapes,
+                                    const kernels::CpuPath& path) const {
     const std::size_t blocks = blocks_for(grid.size());
-    std::vector<LineValues> padded(depths_.size() * blocks);
+    std::vector<Row> padded(depths_.size() * blocks);
     for (std::size_t depth = 0; depth < depths_.size(); ++depth) {
-        std::copy_n(&amplitudes[depths_[depth].blocks.first], depths_[depth].blocks.size(),
-                    &padded[depth * blocks]);
+        const kernels::IndexRange own = depths_[depth].blocks;
+        std::ranges::transform(std::span(amplitudes).subspan(own.first, own.size()),
+                               &padded[depth * blocks], converted<Row, LineValues>);
     }
-    std::vector<LineValues> made(padded.size());
+    std::vector<Row> made(padded.size());
     // A block of the sky's modes stays in the cache for all modes in depth.
     for (std::size_t block = 0; block < blocks; ++block) {
         for (std::size_t depth = 0; depth < depths_.size(); depth += depths_together) {
-            combine(path, rows_at(&made[depth * blocks + block], blocks),
-                    std::min(depths_together, depths_.size() - depth),
-                    std::array{product_of(&padded[depth * blocks], blocks * in_a_block, 1,
-                                          rows_at(&shapes[block * grid.size()]),
-                                          depths_[depth].count)});
+            kernels::combine<Row>(
+                path, rows_at(&made[depth * blocks + block], blocks),
+                std::min(depths_together, depths_.size() - depth),
+                std::array{product_of(&padded[depth * blocks], blocks * in_a_block, 1,
+                                      rows_at(&shapes[block * grid.size()]),
+                                      depths_[depth].count)});
         }
     }
     return made;
 }
 
-void ClumpModes::in_depth(std::span<const LineValues> sky, std::span<const LineValues> shapes,
+template <class Row>
+void ClumpModes::in_depth(const std::vector<Row>& sky, std::span<const Row> shapes,
                           kernels::PlacedRows out, const kernels::CpuPath& path) const {
-    combine(path, out, grid.size(),
-            std::array{product_of(sky.data(), 1, blocks_for(grid.size()) * in_a_block,
-                                  rows_at(shapes.data()), shapes.size())});
+    kernels::combine<Row>(path, out, grid.size(),
+                          std::array{product_of(sky.data(), 1, blocks_for(grid.size()) * in_a_block,
+                                                rows_at(shapes.data()), shapes.size())});
 }
 
 ClumpModes::ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps,
@@ -95,7 +100,9 @@ ClumpModes::ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps,
         }
     }
     const auto [variances, vectors] = eigensystem_of(weighted);
-    by_bin_.fill(std::vector<LineValues>(bins.count));
+    std::array<std::vector<LineValues>, 2> shapes;
+    std::array<std::vector<LineValues>, 2> by_bin;
+    by_bin.fill(std::vector<LineValues>(bins.count));
     ModeValues decided;
     for (std::size_t mode = 0; mode < bins.count; ++mode) {
         const double scale =
@@ -124,21 +131,26 @@ ClumpModes::ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps,
         for (std::size_t bin = 0; bin < bins.count; ++bin) {
             shape.at[bin] = vectors[mode][bin] / std::sqrt(grid.bin_stars.at[bin]);
         }
-        shapes_[0].push_back(shape);
-        shapes_[1].push_back(slopes_in_magnitude(shape, bins.count));
+        shapes[0].push_back(shape);
+        shapes[1].push_back(slopes_in_magnitude(shape, bins.count));
         for (std::size_t bin = 0; bin < bins.count; ++bin) {
-            by_bin_[0][bin].at[mode] = shape.at[bin];
-            by_bin_[1][bin].at[mode] = shapes_[1].back().at[bin];
+            by_bin[0][bin].at[mode] = shape.at[bin];
+            by_bin[1][bin].at[mode] = shapes[1].back().at[bin];
         }
         depths_.push_back(depth);
     }
-    const auto squared = [](std::vector<LineValues> rows) {
-        std::ranges::transform(rows, rows, rows.begin(), std::multiplies{});
+    for (const std::size_t at : {0, 1}) {
+        shapes_[at] = kernels::Constants(std::move(shapes[at]));
+        by_bin_[at] = kernels::Constants(std::move(by_bin[at]));
+    }
+    const auto squared = [](const kernels::Constants& own) {
+        std::vector<LineValues> rows(own.rows().size());
+        std::ranges::transform(own.rows(), own.rows(), rows.begin(), std::multiplies{});
         return rows;
     };
     if (!depths_.empty()) {
-        in_depth(on_sky(decided, squared(sky_->by_mode), path), squared(shapes_[0]),
-                 rows_at(offsets.data()), path);
+        in_depth<LineValues>(on_sky<LineValues>(decided, squared(sky_->by_mode), path),
+                             squared(shapes_[0]), rows_at(offsets.data()), path);
     }
 }
 
@@ -149,84 +161,106 @@ ModeValues ClumpModes::eased(ModeValues pull) const {
     return pull;
 }
 
-ModeValues ClumpModes::imitate(Levels levels, const kernels::CpuPath& path) const {
-    for (std::size_t patch = 0; patch < levels.size(); ++patch) {
-        levels[patch] = levels[patch] * grid.weights(patch);
-    }
-    return eased(project(levels, path));
+ModeValues ClumpModes::imitate(const Levels& levels, const kernels::CpuPath& path) const {
+    std::vector<kernels::FloatRow> weighted(levels.size());
+    ModeValues pull;
+    enclose(path, Precision::floats, [&] {
+        for (std::size_t patch = 0; patch < levels.size(); ++patch) {
+            weighted[patch] = converted<kernels::FloatRow>(levels[patch] * grid.weights(patch));
+        }
+        pull = project(weighted, path);
+    });
+    return eased(std::move(pull));
 }
 
-void ClumpModes::write_field(const ModeValues& amplitudes, PatchSums& field,
+template <class Row>
+void ClumpModes::write_field(const ModeValues& amplitudes, PatchRows<Row>& field,
                              const kernels::CpuPath& path) const {
     field.resize(grid.size());
     if (depths_.empty()) {
-        std::ranges::fill(field, BinSums{});
+        std::ranges::fill(field, std::array<Row, sums_in_a_patch>{});
         return;
     }
     ModeValues scaled(amplitudes.size());
     std::ranges::transform(amplitudes, scales_, scaled.begin(), std::multiplies{});
-    const std::vector<LineValues> sky = on_sky(scaled, sky_->by_mode, path);
-    in_depth(sky, shapes_[0], rows_at(&field[0][0], sums_in_a_patch), path);
-    in_depth(sky, shapes_[1], rows_at(&field[0][3], sums_in_a_patch), path);
+    const std::vector<Row> sky = on_sky(scaled, sky_->by_mode.as<Row>(), path);
+    in_depth(sky, shapes_[0].as<Row>(), rows_at(&field[0][0], sums_in_a_patch), path);
+    in_depth(sky, shapes_[1].as<Row>(), rows_at(&field[0][3], sums_in_a_patch), path);
     std::vector<kernels::PlacedTerm> terms;
     for (std::size_t patch = 0; patch < field.size(); ++patch) {
         terms.clear();
-        for (const auto& [other, weights] : grid.neighbours[patch]) {
-            terms.push_back(product_of(weights.data(), 1, 0, rows_at(&field[other][0]), 1));
+        for (const ClumpGrid::Neighbour& other : grid.neighbours[patch]) {
+            terms.push_back(product_of(other.weights_in(precision_of<Row>), 1, 0,
+                                       rows_at(&field[other.patch][0]), 1));
         }
-        combine(path, rows_at(&field[patch][1]), 2, terms);
+        kernels::combine<Row>(path, rows_at(&field[patch][1]), 2, terms);
     }
 }
 
-ModeValues ClumpModes::project(const PatchSums& sums, const kernels::CpuPath& path) const {
+template <class Row>
+ModeValues ClumpModes::project(const PatchRows<Row>& sums, const kernels::CpuPath& path) const {
     if (depths_.empty()) {
         return {};
     }
-    const auto levels = std::make_unique_for_overwrite<LineValues[]>(grid.size());
+    const auto levels = std::make_unique_for_overwrite<Row[]>(grid.size());
     std::vector<kernels::PlacedTerm> terms;
     for (std::size_t patch = 0; patch < grid.size(); ++patch) {
         terms = {{rows_at(&sums[patch][0])}};
-        for (const auto& [other, weights] : grid.neighbours_of_others[patch]) {
-            terms.push_back(product_of(weights.data(), 0, 1, rows_at(&sums[other][1]), 2));
+        for (const ClumpGrid::Neighbour& other : grid.neighbours_of_others[patch]) {
+            terms.push_back(product_of(other.weights_in(precision_of<Row>), 0, 1,
+                                       rows_at(&sums[other.patch][1]), 2));
         }
-        combine(path, rows_at(&levels[patch]), 1, terms);
+        kernels::combine<Row>(path, rows_at(&levels[patch]), 1, terms);
     }
-    const std::size_t bins = by_bin_[0].size();
-    return from_patches(
-        std::array{product_of(levels.get(), in_a_block, 1, rows_at(by_bin_[0].data()), bins),
-                   product_of(&sums[0][3], sums_in_a_patch * in_a_block, 1,
-                              rows_at(by_bin_[1].data()), bins)},
-        path);
+    const std::size_t bins = grid.counts.bins().count;
+    return from_patches<Row>(std::array{product_of(levels.get(), in_a_block, 1,
+                                                   rows_at(by_bin_[0].as<Row>().data()), bins),
+                                        product_of(&sums[0][3], sums_in_a_patch * in_a_block, 1,
+                                                   rows_at(by_bin_[1].as<Row>().data()), bins)},
+                             path);
 }
 
-ModeValues ClumpModes::project(const Levels& levels, const kernels::CpuPath& path) const {
+template <class Row>
+ModeValues ClumpModes::project(const std::vector<Row>& levels, const kernels::CpuPath& path) const {
     return depths_.empty()
                ? ModeValues{}
-               : from_patches(std::array{product_of(levels.data(), in_a_block, 1,
-                                                    rows_at(by_bin_[0].data()), by_bin_[0].size())},
-                              path);
+               : from_patches<Row>(std::array{product_of(levels.data(), in_a_block, 1,
+                                                         rows_at(by_bin_[0].as<Row>().data()),
+                                                         grid.counts.bins().count)},
+                                   path);
 }
 
+template <class Row>
 ModeValues ClumpModes::from_patches(std::span<const kernels::PlacedTerm> terms,
                                     const kernels::CpuPath& path) const {
     const std::size_t patches = grid.size();
-    const auto by_patch = std::make_unique_for_overwrite<LineValues[]>(patches);
-    combine(path, rows_at(by_patch.get()), patches, terms);
+    const auto by_patch = std::make_unique_for_overwrite<Row[]>(patches);
+    kernels::combine<Row>(path, rows_at(by_patch.get()), patches, terms);
     ModeValues made(scales_.size());
     // A block of the sky's modes stays in the cache for all modes in depth.
     for (std::size_t block = 0; block < depths_[0].blocks.size(); ++block) {
         const auto end = std::ranges::partition_point(
             depths_, [&](const DepthMode& depth) { return block < depth.blocks.size(); });
         const std::span reaching(depths_.begin(), end);
-        std::array<LineValues, in_a_block> found;
-        combine(path, rows_at(found.data()), reaching.size(),
-                std::array{product_of(by_patch.get(), 1, in_a_block,
-                                      rows_at(&sky_->by_patch[block * patches]), patches)});
+        std::array<Row, in_a_block> found;
+        kernels::combine<Row>(
+            path, rows_at(found.data()), reaching.size(),
+            std::array{product_of(by_patch.get(), 1, in_a_block,
+                                  rows_at(&sky_->by_patch.as<Row>()[block * patches]), patches)});
         for (std::size_t mode = 0; const DepthMode& depth : reaching) {
-            made[depth.blocks.first + block] = scales_[depth.blocks.first + block] * found[mode++];
+            made[depth.blocks.first + block] =
+                scales_[depth.blocks.first + block] * converted<LineValues>(found[mode++]);
         }
     }
     return made;
 }
+
+template void ClumpModes::write_field(const ModeValues&, PatchSums&, const kernels::CpuPath&) const;
+template void ClumpModes::write_field(const ModeValues&, PatchRows<kernels::FloatRow>&,
+                                      const kernels::CpuPath&) const;
+template ModeValues ClumpModes::project(const Levels&, const kernels::CpuPath&) const;
+template ModeValues ClumpModes::project(const PatchSums&, const kernels::CpuPath&) const;
+template ModeValues ClumpModes::project(const PatchRows<kernels::FloatRow>&,
+                                        const kernels::CpuPath&) const;
 
 }  // namespace mws::survey

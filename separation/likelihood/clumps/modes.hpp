@@ -12,6 +12,10 @@ using ModeValues = std::vector<LineValues>;
 /// A number for each patch and bin.
 using Levels = std::vector<LineValues>;
 
+/// PatchSums in either precision.
+template <class Row>
+using PatchRows = std::vector<std::array<Row, sums_in_a_patch>>;
+
 double dot(const ModeValues& one, const ModeValues& other, const kernels::CpuPath& path);
 
 /// Threads may use it at once.
@@ -21,14 +25,20 @@ public:
     ClumpModes(const ClumpGrid& own_grid, const Clumps& own_clumps, const kernels::CpuPath& path);
 
     /// Writes the field with those amplitudes, as a level and three slopes in each patch and bin.
-    void write_field(const ModeValues& amplitudes, PatchSums& field,
+    template <class Row>
+    void write_field(const ModeValues& amplitudes, PatchRows<Row>& field,
                      const kernels::CpuPath& path) const;
     /// The transpose of that, and of its levels alone.
-    [[nodiscard]] ModeValues project(const PatchSums& sums, const kernels::CpuPath& path) const;
-    [[nodiscard]] ModeValues project(const Levels& levels, const kernels::CpuPath& path) const;
+    template <class Row>
+    [[nodiscard]] ModeValues project(const PatchRows<Row>& sums,
+                                     const kernels::CpuPath& path) const;
+    template <class Row>
+    [[nodiscard]] ModeValues project(const std::vector<Row>& levels,
+                                     const kernels::CpuPath& path) const;
 
-    /// About the amplitudes that the stars would give to a change of ln rate by those levels.
-    [[nodiscard]] ModeValues imitate(Levels levels, const kernels::CpuPath& path) const;
+    /// About the amplitudes that the stars would give to a change of ln rate by those levels. It is
+    /// a guess, and so takes floats.
+    [[nodiscard]] ModeValues imitate(const Levels& levels, const kernels::CpuPath& path) const;
     /// Divides by 1 + strength, which is nearly the amplitudes' curvature.
     [[nodiscard]] ModeValues eased(ModeValues pull) const;
 
@@ -51,21 +61,23 @@ private:
 
     /// For each mode in depth, Σ amplitude × `shapes`, which are laid out as SkyModes::by_mode. It
     /// has a block for each of the patches'.
-    [[nodiscard]] std::vector<LineValues> on_sky(const ModeValues& amplitudes,
-                                                 std::span<const LineValues> shapes,
-                                                 const kernels::CpuPath& path) const;
+    template <class Row>
+    [[nodiscard]] std::vector<Row> on_sky(const ModeValues& amplitudes, std::span<const Row> shapes,
+                                          const kernels::CpuPath& path) const;
     /// Writes Σ that × the mode's shape in depth, for each patch.
-    void in_depth(std::span<const LineValues> sky, std::span<const LineValues> shapes,
-                  kernels::PlacedRows out, const kernels::CpuPath& path) const;
+    template <class Row>
+    void in_depth(const std::vector<Row>& sky, std::span<const Row> shapes, kernels::PlacedRows out,
+                  const kernels::CpuPath& path) const;
     /// The terms give each patch a number for each mode in depth.
+    template <class Row>
     [[nodiscard]] ModeValues from_patches(std::span<const kernels::PlacedTerm> terms,
                                           const kernels::CpuPath& path) const;
 
     const SkyModes* sky_ = nullptr;
     std::vector<DepthMode> depths_;
     /// Their levels and their slopes in magnitude, by mode; and the same by bin.
-    std::array<std::vector<LineValues>, 2> shapes_;
-    std::array<std::vector<LineValues>, 2> by_bin_;
+    std::array<kernels::Constants, 2> shapes_;
+    std::array<kernels::Constants, 2> by_bin_;
     /// The square roots of the strengths.
     ModeValues scales_;
 };

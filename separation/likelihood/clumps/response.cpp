@@ -172,12 +172,7 @@ Levels CountResponse::levels_of(const Column& column) const {
 }
 
 ModeValues CountResponse::pull_of(const Column& column, const ClumpModes& modes) const {
-    PatchSums change(modes.grid.size());
-    for (std::size_t place = 0; place < column.patches.size(); ++place) {
-        change[column.patches[place]] = column.scores[place];
-    }
-    field_.weigh(change);
-    return modes.project(change, term_.cpu.path());
+    return field_.pull_of(column.patches, column.scores, modes);
 }
 
 CountResponse::Information CountResponse::information(bool rough) const {

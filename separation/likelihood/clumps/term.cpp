@@ -103,7 +103,7 @@ ClumpTerm::ClumpTerm(const RateModel& own_model, const ClumpGrids& grids, const 
                                      known, hardware));
             add_counts(parts.back().lines->counts, *parts.back().counts, all);
         }
-        amplitudes = fields.emplace_back(*modes, all, amplitudes, tolerance, cpu).amplitudes();
+        amplitudes = fields.emplace_back(*modes, all, amplitudes, tolerance, hardware).amplitudes();
     }
 }
 
