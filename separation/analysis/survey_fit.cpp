@@ -62,6 +62,28 @@ Survey start_of_fit(const Survey& survey, const Warn& warn) {
     return start;
 }
 
+/// A tube has no ends, so rounding decides where along it a climb leaves its place. This slides
+/// that to the point nearest the start's, if the three values are free to go there.
+void anchor_tube(Component& tube, const Component& start) {
+    const auto place_of = [](const Component& own) {
+        return own.values[3].value * galactic_direction(own.values[1].value, own.values[2].value);
+    };
+    const Vec3 axis = galactic_direction(tube.values[5].value, 90 - tube.values[4].value);
+    const Vec3 nearest = place_of(tube) + dot(place_of(start) - place_of(tube), axis) * axis;
+    const auto [l, b] = galactic_angles(normalised(nearest));
+    const double first_l = start.values[1].value;
+    std::vector<Value> slid = tube.values;
+    for (std::size_t at = 1;
+         const double value : {first_l + std::remainder(l - first_l, 360), b, length(nearest)}) {
+        if (slid[at].fixed || slid[at].prior ||
+            !bounds_of(tube.kind->quantities[at], slid[at]).holds(value)) {
+            return;
+        }
+        slid[at++].value = value;
+    }
+    tube.values = std::move(slid);
+}
+
 class SurveyFit final : public FitModel {
 public:
     explicit SurveyFit(Evaluator evaluator)
@@ -119,6 +141,16 @@ public:
             as_survey(vector, outline, pulse).in_doubles(),
             std::max(adapted_gain, adapted_gain_of_a_value * static_cast<double>(vector.size())));
         return model ? Outline(outline_of(*model, pinned_.components.size())) : std::nullopt;
+    }
+
+    [[nodiscard]] Vector anchored(Vector vector, const Outline& outline) const override {
+        Survey model = model_at(vector, outline);
+        for (std::size_t at = 0; const Component& start : pinned_.components) {
+            if (Component& own = model.components[at++]; own.kind->name == "tube") {
+                anchor_tube(own, start);
+            }
+        }
+        return vector_of(model);
     }
 
     [[nodiscard]] StrategyRound strategy(const FitSettings& settings) const override {

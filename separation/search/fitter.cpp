@@ -58,8 +58,9 @@ public:
 private:
     Optimum finish() {
         const Climbed best = climb_best();
-        Optimum optimum{canonical(best.vector, problem_at(best.vector).table()), state_.survey,
-                        best.settled};
+        Optimum optimum{
+            canonical(model_.anchored(best.vector, state_.survey), problem_at(best.vector).table()),
+            state_.survey, best.settled};
         const Problem problem =
             model_.problem_at(optimum.vector, state_.survey, Accuracy::exact, [] {});
         optimum.uncertainty = uncertainty_at(problem, optimum.vector, clock_.finishing_pulse(),

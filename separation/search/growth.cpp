@@ -187,6 +187,11 @@ private:
             first_removal,
             [&](std::size_t at) {
                 auto& [change, outcome, merit, taken] = trials[at];
+                if (change.without_clumps) {
+                    outcome = standing.refitted(change.applied_to(model, start_.survey()),
+                                                2 * budget, pulse);
+                    return;
+                }
                 const double due = due_from(change);
                 const bool may_lengthen =
                     change.added->kind->has_splines() && change.type != Change::Type::extension;
@@ -231,8 +236,11 @@ private:
         Survey model = best.outcome.model;
         best.taken = true;
         for (Trial& trial : trials) {
-            // A removal counts on all other components.
-            if (!(trial.merit > 0) || !trial.change.added || !best.change.added ||
+            // A removal counts on all other components, and so does a change of the clumps.
+            const auto is_local = [](const Change& own) {
+                return own.added && !own.without_clumps;
+            };
+            if (!(trial.merit > 0) || !is_local(trial.change) || !is_local(best.change) ||
                 std::ranges::any_of(trials, [&](const Trial& other) {
                     return other.taken && other.change.contends_with(trial.change);
                 })) {

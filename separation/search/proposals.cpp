@@ -99,6 +99,9 @@ Vector Change::mark_after(double merit) const {
 Survey Change::applied_to(Survey model, const Survey& start) const {
     std::erase_if(model.components,
                   [&](const Component& own) { return std::ranges::count(removed, own.name) > 0; });
+    if (without_clumps) {
+        model.clumps.erase(*without_clumps);
+    }
     if (added) {
         Component component = *added;
         for (int number = 1; component.name.empty() || has_name(model, component.name) ||
@@ -195,7 +198,10 @@ void Proposer::add_peaks(const std::deque<ResidualMap>& maps, std::size_t count,
     std::ranges::stable_sort(peaks, std::greater{}, &Peak::promise);
     for (auto peak = peaks.begin(); peak != peaks.end() && list.size() < most; ++peak) {
         const Course course = course_of(*peak);
-        const auto type = peak->length > 0 ? Change::Type::new_track : Change::Type::new_blob;
+        const Population& population = peak->grid->cells.population();
+        const auto type = peak->is_most_of_clumps ? Change::Type::in_place_of_clumps
+                          : peak->length > 0      ? Change::Type::new_track
+                                                  : Change::Type::new_blob;
         Change change{type,
                       {},
                       {},
@@ -212,6 +218,10 @@ void Proposer::add_peaks(const std::deque<ResidualMap>& maps, std::size_t count,
             })) {
             continue;
         }
+        if (type == Change::Type::in_place_of_clumps) {
+            change.without_clumps =
+                tracer_name(evaluator_.survey(), population.sky.fields().front());
+        }
         change.added = peak->length > 0 ? track_along(course, finest_)
                        : satellites_ && peak->width < 2 * peak->grid->cell_size
                            ? satellite_on(course, finest_)
@@ -222,8 +232,7 @@ void Proposer::add_peaks(const std::deque<ResidualMap>& maps, std::size_t count,
             ln_density.value = std::log(
                 peak->excess / std::pow(radians(peak->width) * course.middle().distance, 3));
         }
-        offer(std::move(change), peak->excess / share_in_a_filter, &peak->grid->cells.population(),
-              list);
+        offer(std::move(change), peak->excess / share_in_a_filter, &population, list);
     }
 }
 

@@ -19,7 +19,8 @@ struct Change {
         merger,
         other_kind,
         long_cloud_as_track,
-        removal
+        removal,
+        in_place_of_clumps
     };
 
     Type type;
@@ -32,6 +33,8 @@ struct Change {
     Vector mark;
     /// For a new component, what its peak promises in ln L.
     double promise = 0;
+    /// The tracer whose clumps go, to be chosen anew.
+    std::optional<std::string> without_clumps;
 
     [[nodiscard]] bool is_new() const { return removed.empty(); }
     /// Whether the two would contend for a component, or for stars.

@@ -25,6 +25,8 @@ constexpr std::size_t filter_depths = 3;
 /// So that a star or two where next to none is expected make no peak.
 constexpr double least_expected = 0.3;
 constexpr double least_noise = 8;
+/// A filter has only about half the gain of a component that it matches.
+constexpr double most_of_the_clumps = 0.3;
 
 double fine_cell_size(const Population& population, double most_cells) {
     const double cells =
@@ -169,14 +171,16 @@ public:
 
     /// Clumps make the residuals smaller than Poisson's where the fit has taken them up, and larger
     /// where they are too fine for that. So a gain counts by the filter's own scatter.
-    void add_peaks(double least_promise, std::vector<Peak>& peaks) const {
+    void add_peaks(double least_promise, double clumps_gain, std::vector<Peak>& peaks) const {
         const Bins& bins = grid_.counts.bins();
         // About the highest gain that noise gives among so many places.
         const double noise = std::max(least_noise, std::log(matches_ + 1));
         for (const Best& best : bests_) {
             for (std::size_t depth = 0; depth < filter_depths; ++depth) {
                 const auto& [gain, excess, last, frame] = best[depth];
-                const double variance = variance_at(depth, last);
+                const bool is_most = gain > most_of_the_clumps * clumps_gain;
+                // Such a peak is itself the cause of the scatter.
+                const double variance = is_most ? 1 : variance_at(depth, last);
                 if (gain / variance > noise + least_promise) {
                     peaks.push_back({&grid_,
                                      frame,
@@ -186,7 +190,8 @@ public:
                                           bins.width() / 2,
                                       bins.middle(last) + bins.width() / 2},
                                      excess / std::clamp(variance, 0.3, 1.0),
-                                     gain / variance - noise});
+                                     gain / variance - noise,
+                                     is_most});
                 }
             }
         }
@@ -291,6 +296,17 @@ ResidualMap::ResidualMap(const FineGrid& grid, const ClumpTerm& term, bool with_
         smooth += sum_of(field.smooth()[patch][0]);
         clumpy += sum_of(field.clumpy()[patch][0]);
     }
+    if (!with_clumps && !field.modes.clumps.fixed) {
+        double gain = 0;
+        for (std::size_t patch = 0; patch < field.smooth().size(); ++patch) {
+            kernels::for_each_line([&](auto bin) {
+                const double with = field.clumpy()[patch][0].at[bin];
+                const double without = field.smooth()[patch][0].at[bin] * clumpy / smooth;
+                gain += with * std::log((with + 1e-9) / (without + 1e-9));
+            });
+        }
+        clumps_gain_ = gain / field.modes.grid.dispersion + least_noise;
+    }
     least_width_ = with_clumps ? 0 : field.modes.grid.patch_size() / 3;
     for (const std::size_t at : order) {
         const Vec3 inside = grid.cells.sampling().samples[cells[at].samples.first].direction;
@@ -328,7 +344,7 @@ std::vector<Peak> ResidualMap::peaks(double least_promise, bool strips, Random r
                  [&](std::size_t at) { filters[at].first.scan(pixels_, filters[at].second, cpu); });
     std::vector<Peak> peaks;
     for (const auto& [filter, own] : filters) {
-        filter.add_peaks(least_promise, peaks);
+        filter.add_peaks(least_promise, clumps_gain_, peaks);
     }
     std::ranges::stable_sort(peaks, std::greater{}, &Peak::promise);
     return peaks;

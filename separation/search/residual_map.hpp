@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <limits>
 
 #include "common/random.hpp"
 #include "separation/likelihood/clumps/term.hpp"
@@ -33,6 +34,8 @@ struct Peak {
     /// the best that noise gives the filter.
     double excess;
     double promise;
+    /// It has so much of what the clumps gain that they may stand for nothing else.
+    bool is_most_of_clumps = false;
 };
 
 class ResidualMap {
@@ -40,6 +43,8 @@ public:
     /// The grid must outlive it. A map without the term's clumps shows what they have taken up, and
     /// has only the filters that are wide enough for that.
     ResidualMap(const FineGrid& grid, const ClumpTerm& term, bool with_clumps = true);
+    ResidualMap(const ResidualMap&) = delete;
+    ResidualMap& operator=(const ResidualMap&) = delete;
 
     /// The best of each filter in each part of the sky, where it promises so much, highest first.
     /// The filters' places follow from `random`.
@@ -69,6 +74,8 @@ private:
     const FineGrid& grid_;
     /// In degrees.
     double least_width_ = 0;
+    /// What the clumps gain in ln L, if the map leaves them out and they are free.
+    double clumps_gain_ = std::numeric_limits<double>::infinity();
     /// By z.
     std::vector<Pixel> pixels_;
     std::deque<Sums> sums_;

@@ -44,6 +44,10 @@ public:
                                           const Pulse& /*pulse*/) const {
         return {};
     }
+    /// If many vectors give that model, the one that all climbs should report.
+    [[nodiscard]] virtual Vector anchored(Vector vector, const Outline& /*outline*/) const {
+        return vector;
+    }
     [[nodiscard]] virtual ClimbGoal final_climb(const Vector& vector,
                                                 const Outline& outline) const = 0;
     [[nodiscard]] virtual Curvature curvature(const Outline& outline) const = 0;

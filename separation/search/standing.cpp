@@ -105,6 +105,12 @@ double Standing::evidence_of(const Evaluator& trial, const Gradient& gradient) c
                         trial.information(vector_of(trial.survey()), true, gradient.plan));
 }
 
+void Standing::add_whole(double sign, const Evaluator& trial, Outcome& outcome) const {
+    const Gradient gradient = trial.gradient(vector_of(trial.survey()), 1);
+    outcome.gain += sign * gradient.result.search_likelihood * trial.log_scale();
+    outcome.evidence += sign * evidence_of(trial, gradient);
+}
+
 Outcome Standing::tried(const Survey& other, double worthwhile, std::uint64_t budget,
                         const Pulse& pulse) const {
     const std::size_t staying = other.components.size() - 1;
@@ -149,6 +155,17 @@ Outcome Standing::tried(const Survey& other, double worthwhile, std::uint64_t bu
     return made;
 }
 
+Outcome Standing::refitted(const Survey& other, std::uint64_t budget, const Pulse& pulse) const {
+    Outcome made = settled(evaluator_, evidence_, other, near_, budget, pulse);
+    pulse();
+    if (made.search_likelihood > failed_likelihood) {
+        made.evidence = 0;
+        add_whole(1, evaluator_.for_search(made.model, near_).watched(pulse), made);
+        add_whole(-1, evaluator_.for_search(model(), near_).watched(pulse), made);
+    }
+    return made;
+}
+
 std::vector<Outcome> Standing::without(std::span<const std::size_t> components,
                                        std::uint64_t budget, const Pulse& pulse) const {
     std::vector<Outcome> outcomes(components.size(), {model()});
@@ -170,15 +187,10 @@ std::vector<Outcome> Standing::without(std::span<const std::size_t> components,
                                     static_cast<std::ptrdiff_t>(components[at]));
         if (is_small(components[at])) {
             const std::size_t staying = made.model.components.size();
-            const auto add = [&](double sign, const Evaluator& trial) {
-                const Gradient gradient = trial.gradient(vector_of(trial.survey()), 1);
-                made.gain += sign * gradient.result.search_likelihood * scale;
-                made.evidence += sign * evidence_of(trial, gradient);
-            };
             made.evaluations = 1;
             made.evidence = 0;
-            add(1, evaluator_.for_trial(made.model, staying, near_).watched(pulse));
-            add(-1, trial_of_the_rest(made.model, staying, pulse));
+            add_whole(1, evaluator_.for_trial(made.model, staying, near_).watched(pulse), made);
+            add_whole(-1, trial_of_the_rest(made.model, staying, pulse), made);
             return;
         }
         const Matrix rest =

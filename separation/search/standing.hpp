@@ -42,6 +42,11 @@ public:
     [[nodiscard]] Outcome tried(const Survey& other, double worthwhile, std::uint64_t budget,
                                 const Pulse& pulse) const;
 
+    /// Climbs with all of `other`, and chooses its clumps anew. A trial holds the clumps, and so
+    /// undervalues a component that they have been made strong enough to take up.
+    [[nodiscard]] Outcome refitted(const Survey& other, std::uint64_t budget,
+                                   const Pulse& pulse) const;
+
     /// The model without each of those components in turn. The others are polished, unless it has
     /// too few stars to move them.
     [[nodiscard]] std::vector<Outcome> without(std::span<const std::size_t> components,
@@ -53,6 +58,8 @@ private:
                                               const Pulse& pulse) const;
     /// At a trial's own values. What stays has the same Occam cost in both of two trials.
     [[nodiscard]] double evidence_of(const Evaluator& trial, const Gradient& gradient) const;
+    /// Adds that and its ln L to the outcome's, with a sign.
+    void add_whole(double sign, const Evaluator& trial, Outcome& outcome) const;
 
     Evaluator evaluator_;
     const Evidence& evidence_;

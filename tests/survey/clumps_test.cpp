@@ -42,6 +42,17 @@ private:
     }
 };
 
+TEST_F(Clumpy, AComponentThatIsFarTooBrightIsNoGain) {
+    Survey model = parsed(candle_field, std::string(plain_halo) +
+                                            ", { kind = 'tube', ln_density = 3, l = 75, b = 55, "
+                                            "distance = 15, theta = 60, phi = 160, sigma = 0.8 }");
+    model.clumps["cap"] = lumps;
+    const Evaluator evaluator = on_a_mock(model);
+    const double truth = ln_l(evaluator, vector_of(model));
+    model.components[1].values[0].value = 39;
+    EXPECT_LT(ln_l(evaluator, vector_of(model)), truth);
+}
+
 TEST_F(Clumpy, TheirPartOfTheGradientAgreesWithFiniteDifferences) {
     constexpr double step = 1e-4;
     for (const Survey& model : {one_tracer(), two_tracers()}) {

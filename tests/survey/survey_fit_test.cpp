@@ -34,6 +34,24 @@ TEST_F(Growth, FindsWhatIsMissingAndNoMore) {
     EXPECT_THROW(rescore(evaluator, report, 8), InputError);
 }
 
+TEST_F(Growth, EndsAtOnePlaceOnATubeWhateverTheWayThere) {
+    const auto with_tube = [&](const std::string& rest) {
+        return without_clumps(parsed(
+            candle_field, std::string(plain_halo) +
+                              ", { kind = 'tube', l = 75, b = 55, distance = 15, " + rest + " }"));
+    };
+    const Evaluator stars =
+        on_a_mock(with_tube("ln_density = 3, theta = 60, phi = 160, sigma = 0.8"));
+    const FitReport near = fit(stars, {.strategy = Strategy::local});
+    const FitReport far =
+        fit(stars.with_model(with_tube("ln_density = 1, theta = 90, phi = 130, sigma = 3")),
+            {.strategy = Strategy::local});
+    EXPECT_NEAR(near.log_likelihood, far.log_likelihood, 0.1);
+    for (const std::size_t row : {9, 10, 11}) {
+        EXPECT_NEAR(near.vector[row], far.vector[row], 0.02) << near.names[row];
+    }
+}
+
 TEST_F(Growth, KeepsToItsLimitOfFreeValues) {
     EXPECT_EQ(fit(evaluator, {.strategy = Strategy::grow, .patience = 1, .max_free = 8})
                   .star_counts.size(),

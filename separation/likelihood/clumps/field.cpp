@@ -97,7 +97,9 @@ ClumpField::ClumpField(const ClumpModes& own_modes, const PatchSums& counts, Mod
     LineValues negative;
     apply(cpu_.path(), formula, counts.size(),
           {rows_of(counts), rows_of(smooth_), kernels::rows_at(&negative)});
-    negative_ = sum_of(negative);
+    // Those of a component far too bright for the stars, which the clumps then hide, must not pass
+    // for a gain.
+    negative_ = std::max(sum_of(negative), -std::sqrt(sum_of(modes.grid.bin_stars)));
     start.resize(modes.strengths.size());
     move_to(std::move(start));
     for (int round = 0; round < most_newton_steps && !amplitudes_.empty() && std::isfinite(height_);
