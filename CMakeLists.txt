@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
     set(CMAKE_PROJECT_VERSION${part} "")
 endforeach()
-project(milkyway_separation VERSION 2.1.0 LANGUAGES CXX
+project(milkyway_separation VERSION 2.2.0 LANGUAGES CXX
         DESCRIPTION "Scores a model of the Galaxy's halo and tidal streams against an SDSS stripe")
 
 include(CMakeDependentOption)

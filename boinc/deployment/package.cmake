@@ -72,7 +72,7 @@ function(find_needs unread)
     endif()
 endfunction()
 
-# Adds a version of both applications for the CPU, or else for that GPU, and its plan class.
+# Adds a version of each application for the CPU, or else for that GPU, and its plan class.
 function(add_app_versions program gpu)
     find_needs(${program})
     # A file's name must never be reused for other contents.
@@ -117,7 +117,10 @@ function(add_app_versions program gpu)
     if(libc_floor)
         set(family mws)
     endif()
+    set(cores 1)
     if(gpu)
+        # A client starts a task of a whole core only if one is free, which can idle a second GPU.
+        set(cores 0.9)
         string(TOLOWER ${gpu} vendor)
         set(plan_class ${family}_opencl_${vendor})
         set(app_info app_info_${vendor}.xml)
@@ -135,7 +138,11 @@ function(add_app_versions program gpu)
     endif()
     set(plan_classes "${plan_classes}" PARENT_SCOPE)
 
-    foreach(app ${bundle_app} ${campaign_app})
+    set(apps ${bundle_app} ${campaign_app})
+    if(NOT gpu)
+        list(APPEND apps ${campaign_app}_cpu)
+    endif()
+    foreach(app IN LISTS apps)
         set(folder ${out}/apps/${app}/${version}/${platform}__${plan_class})
         file(COPY ${files} DESTINATION ${folder})
         fill(version.xml.in ${folder}/version.xml)
@@ -153,19 +160,19 @@ if(opencl)
 endif()
 file(WRITE ${out}/plan_class_spec.xml "<plan_classes>\n${plan_classes}</plan_classes>\n")
 
-function(add_templates name quorum result_file most_bytes)
+function(add_templates name quorum result_file most_bytes disk_bytes)
     fill(templates/in.xml.in ${out}/templates/${name}_in)
     fill(templates/out.xml.in ${out}/templates/${name}_out)
 endfunction()
 
 # Two honest fits differ, and the server can check one alone. The covariance of a survey's 1,500
 # values takes 60 MB.
-add_templates(${bundle_app}_fit 1 fit.json 100000000)
+add_templates(${bundle_app}_fit 1 fit.json 100000000 250e6)
 # A bundle writes no file, but only the name of one tells the validator's script which result to
 # look up.
 set(optional "
             <optional/>")
-add_templates(${bundle_app} 2 results.dat 10000000)
+add_templates(${bundle_app} 2 results.dat 10000000 50e6)
 unset(optional)
 set(vectors_info "
     <file_info>
@@ -176,7 +183,7 @@ set(vectors_ref "
             <file_number>2</file_number>
             <open_name>vectors.txt</open_name>
         </file_ref>")
-add_templates(${bundle_app}_batch 2 results.dat 400000000)
+add_templates(${bundle_app}_batch 2 results.dat 400000000 1e9)
 
 file(COPY ${here}/bin ${here}/../../LICENSE DESTINATION ${out})
 file(COPY ${here}/mws_campaign DESTINATION ${server} PATTERN __pycache__ EXCLUDE)

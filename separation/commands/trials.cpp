@@ -114,6 +114,7 @@ int run_trials(Invocation& invocation, Arguments arguments) {
     TrialOptions options;
     OptionTable table("trials", "[TRIALS...]", trials_epilogue);
     add_fitted_options(table, options.fitted);
+    add_gpu_options(table, options.fitted.compute.gpu);
     add_trial_options(table, options);
     invocation.add_checkpoint_options(table);
     const std::vector<std::string> stored = invocation.start(table, arguments);

@@ -9,7 +9,8 @@ find_package(ZLIB REQUIRED)
 
 file(GLOB factors CONFIGURE_DEPENDS factors/*.cpp)
 mws_library(input
-    SOURCES coverage.cpp field_reader.cpp footprint_reader.cpp mask_file.cpp named_files.cpp
+    SOURCES archive.cpp coverage.cpp field_reader.cpp footprint_reader.cpp mask_file.cpp
+            named_files.cpp
             script_values.cpp star_columns.cpp star_file.cpp star_rows.cpp star_titles.cpp
             starter.cpp survey_reader.cpp survey_stars.cpp survey_writer.cpp track_table.cpp
             vector_file.cpp ${factors}

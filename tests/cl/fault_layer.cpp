@@ -55,6 +55,13 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
                                     : driver().clGetDeviceInfo(device, name, room, out, size);
 }
 
+cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* out,
+                  cl_uint* count) {
+    return (type & CL_DEVICE_TYPE_GPU) != 0
+               ? driver().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, out, count)
+               : CL_DEVICE_NOT_FOUND;
+}
+
 cl_program from_source(cl_context context, cl_uint count, const char** texts,
                        const std::size_t* sizes, cl_int* status) {
     const char* broken = "kernel void broken() { missing_name; }";
@@ -123,6 +130,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
     *num_entries_ret = std::min<cl_uint>(num_entries, sizeof layer / sizeof(void*));
     std::memcpy(&driver(), target_dispatch, *num_entries_ret * sizeof(void*));
     layer = driver();
+    layer.clGetDeviceIDs = device_ids;
     layer.clGetDeviceInfo = device_info;
     layer.clCreateProgramWithSource = from_source;
     layer.clCreateProgramWithBinary = from_binary;

@@ -1,6 +1,7 @@
 mws_program_test(deployment.validate test_validate smoke)
 mws_program_test(deployment.verdicts test_verdicts)
 mws_program_test(deployment.campaigns test_campaigns slow)
+mws_program_test(deployment.trust test_trust slow)
 
 # A sanitizer build is not one to ship.
 if(mws_sanitizers)

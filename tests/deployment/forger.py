@@ -1,5 +1,6 @@
 """Usage, in a BOINC slot: forger.py PROGRAM WORD... Runs the task, and falsifies its result."""
 
+import csv
 import json
 import re
 import subprocess
@@ -20,13 +21,30 @@ def forge_rows(path, subtly):
     path.write_text("".join(lines))
 
 
-def forge_report(path, subtly):
+def forge_report(path):
     report = json.loads(path.read_text())
-    if subtly:
-        report["errors"] = [error and error / 2 for error in report["errors"]]
-    else:
-        report["search_likelihood"] += 1e-3
-    path.write_text(json.dumps(report))
+    path.write_text(json.dumps(report | {"search_likelihood": report["search_likelihood"] + 1e-3}))
+
+
+def with_counters(polished, path):
+    """Puts a local fit's report in place of a search's, with that search's counters."""
+    real = json.loads(path.read_text())
+    counters = {key: real[key] for key in ("seed", "strategy", "evaluations", "ending")}
+    path.write_text(json.dumps(polished | counters))
+
+
+def polish_only(path):
+    words = [sys.argv[1], "fit", "--local", "--json"]
+    done = subprocess.run(words, cwd="separation_inputs", capture_output=True, check=True)
+    with_counters(json.loads(done.stdout), path)
+
+
+def skip_searches(path):
+    """The rows of a host that draws each mock and polishes the true model, and does no more."""
+    rows = list(csv.DictReader(path.read_text().splitlines()))
+    skipped = ("invented", "invented_significance", "found", "found_significance", "tried", "trace")
+    lines = [rows[0], *((row | dict.fromkeys(skipped, "0")).values() for row in rows)]
+    path.write_text("".join(",".join(line) + "\n" for line in lines))
 
 
 if __name__ == "__main__":
@@ -36,8 +54,12 @@ if __name__ == "__main__":
         tally = Path(f"../../forged-{sys.argv[2]}")
         subtle = not tally.exists()
         tally.touch() if subtle else tally.unlink()
-        if "fit" in sys.argv:
-            forge_report(behind("fit.json"), subtle)
+        if "trials" in sys.argv:
+            skip_searches(behind("results.dat"))
+        elif "grow" in sys.argv:
+            polish_only(behind("fit.json"))
+        elif "fit" in sys.argv:
+            forge_report(behind("fit.json"))
         elif "--vectors" in sys.argv:
             forge_rows(behind("results.dat"), subtle)
         else:

@@ -11,6 +11,7 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
+from deployment import BUILD
 from program import PROGRAM, wait_until
 from project import xml
 
@@ -86,10 +87,14 @@ class RealProject:
         assert not (check and done.returncode), f"{words}: {done.stdout}"
         return done.stdout
 
-    def launch(self, log_name, *words):
+    def launch(self, log_name, *words, **variables):
         with (self.folder / log_name).open("a") as log:
             process = subprocess.Popen(
-                list(map(str, words)), cwd=self.folder, env=self.environment, stdout=log, stderr=log
+                list(map(str, words)),
+                cwd=self.folder,
+                env=self.environment | variables,
+                stdout=log,
+                stderr=log,
             )
         self.processes.append(process)
         return process
@@ -117,6 +122,15 @@ class RealProject:
     def count(self, rows):
         return int(self.query(f"select count(*) from {rows}")[0][0])
 
+    def fetch(self, page):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return direct.open(URL + page).read().decode()
+
+    def sign_offline(self, package):
+        for path in package.glob("apps/*/*/*/milkyway_*"):
+            key = self.root / "keys" / "code_sign_private"
+            Path(f"{path}.sig").write_text(self.run("bin/sign_executable", path, key))
+
     def daemons(self):
         return {path.stem: int(path.read_text()) for path in self.root.glob("pid_*/*.pid")}
 
@@ -137,7 +151,7 @@ class RealProject:
 
 
 class Volunteer:
-    def __init__(self, project, name, port):
+    def __init__(self, project, name, port, gpu=False):
         self.project, self.name, self.port = project, name, port
         self.folder = project.folder / name
         fields = {
@@ -145,13 +159,23 @@ class Volunteer:
             "user_name": name,
             "passwd_hash": hashlib.md5(name.encode()).hexdigest(),
         }
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        answer = direct.open(f"{URL}create_account.php?{urllib.parse.urlencode(fields)}").read()
-        key = re.search(r"<authenticator>(\w+)<", answer.decode())[1]
+        answer = project.fetch(f"create_account.php?{urllib.parse.urlencode(fields)}")
+        key = re.search(r"<authenticator>(\w+)<", answer)[1]
         self.account = int(project.query(f"select id from user where name = '{name}'")[0][0])
 
-        quiet = ("no_info_fetch", "dont_contact_ref_site", "skip_cpu_benchmarks", "no_gpus")
+        # The layer presents PoCL's device as an NVIDIA card.
+        layer = BUILD / "tests" / "cl"
+        self.variables = (
+            {
+                "OPENCL_LAYERS": layer / "libfault_layer.so",
+                "POCL_CACHE_DIR": layer / "cache" / "pocl",
+            }
+            if gpu
+            else {}
+        )
+        quiet = ("no_info_fetch", "dont_contact_ref_site", "skip_cpu_benchmarks")
         options = dict.fromkeys((*quiet, "report_results_immediately", "ncpus"), 1)
+        options["no_gpus"] = int(not gpu)
         self.folder.mkdir()
         for file, text in {
             "cc_config.xml": xml("cc_config", xml("options", **options)),
@@ -160,6 +184,7 @@ class Volunteer:
                 disk_interval=1,
                 suspend_cpu_usage=0,
                 run_if_user_active=1,
+                run_gpu_if_user_active=1,
                 run_on_batteries=1,
                 disk_min_free_gb=0,
                 disk_max_used_pct=100,
@@ -179,7 +204,7 @@ class Volunteer:
 
     def start(self):
         words = ["--dir", self.folder, "--allow_multiple_clients", "--gui_rpc_port", self.port]
-        self.process = self.project.launch(f"{self.name}.log", "boinc", *words)
+        self.process = self.project.launch(f"{self.name}.log", "boinc", *words, **self.variables)
 
     def tell(self, order):
         words = ["--host", f"127.0.0.1:{self.port}", "--passwd", "test", "--project", URL, order]

@@ -1,59 +1,24 @@
 """The campaign command's own logic, with the real program and a stand-in for the server."""
 
-import dataclasses
 import gzip
-import io
 import json
-import re
 import shutil
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
+from campaigns import INPUTS, REJECTED, SURVEY, CampaignTest
 from deployment import FIT_SAMPLES, SOURCE, DeploymentTest
-from program import PROGRAM
-from stand_in_server import OPEN_NAMES, StandInServer
+from stand_in_server import OPEN_NAMES
 
 from mws_campaign import files
-from mws_campaign.command import REJECTED, main
 from mws_campaign.program import Program
-from mws_campaign.server import Workunit
-from mws_campaign.site import Site
 
-INPUTS = ["-a", FIT_SAMPLES / "model.lua", "-s", FIT_SAMPLES / "stars.txt", "-f"]
 TITLES = "q;h;stream1.epsilon;stream1.mu;stream1.r;stream1.theta;stream1.phi;stream1.sigma"
+SAMPLES = Path(__file__).with_name("samples")
 
 
 class Killed(BaseException):
     pass
-
-
-class CampaignTest(DeploymentTest):
-    def setUp(self):
-        super().setUp()
-        self.server = StandInServer(self.folder)
-        self.site = Site(self.server, Program(Path(PROGRAM)), "milkyway", "milkyway_campaign")
-
-    def campaign(self, *words, status=0):
-        said = io.StringIO()
-        with redirect_stdout(said), redirect_stderr(said):
-            ended = main(list(map(str, words)), lambda _: self.site)
-        self.assertEqual(ended, status, said.getvalue())
-        return said.getvalue()
-
-    def status(self):
-        return json.loads(self.campaign("status", "--json"))[0]
-
-    def finish(self, number, account=1):
-        upload = self.server.compute(number, account)
-        self.campaign("validate", upload)
-        self.server.settle(number, canonical=self.server.results[upload])
-        self.campaign("assimilate", number, upload)
-        return upload
-
-    def fail_workunit(self, number):
-        self.server.settle(number, error_mask=2)
-        self.campaign("assimilate", number)
 
 
 class Batches(CampaignTest):
@@ -125,8 +90,7 @@ class Batches(CampaignTest):
 
     def test_a_spoilt_upload_costs_one_attempt(self):
         self.start()
-        upload = self.server.compute(0)
-        self.server.settle(0, canonical=self.server.results[upload])
+        upload = self.accepted(0)
         upload.write_text("spoilt\n")
         self.campaign("assimilate", 0, upload)
         self.assertEqual((self.status()["done"], len(self.server.workunits)), (0, 4))
@@ -135,8 +99,7 @@ class Batches(CampaignTest):
         self.start()
         sync = files.sync
         for number in range(3):
-            upload = self.server.compute(number)
-            self.server.settle(number, canonical=self.server.results[upload])
+            upload = self.accepted(number)
             steps = iter(range(number + 1, -1, -1))
 
             def dying(path, steps=steps):
@@ -156,9 +119,9 @@ class Batches(CampaignTest):
         self.campaign("advance")
         self.campaign("advance")
         self.assertEqual(len(self.server.workunits), 3)
-        self.server.down = True
-        self.fail_workunit(0)
-        self.server.down = False
+        with mock.patch.object(self.server, "tool", side_effect=files.CampaignError):
+            self.fail_workunit(0)
+        self.assertEqual(len(self.server.workunits), 3)
         self.campaign("advance")
         self.assertEqual(len(self.server.workunits), 4)
 
@@ -174,12 +137,46 @@ class Batches(CampaignTest):
         self.start()
         self.server.down = True
         self.campaign("cancel", "scan", status=1)
+        self.assertIn("database is down", self.status()["fault"])
+        self.server.down = False
         self.assertEqual(self.status()["state"], "running")
+
+    def test_status_tells_of_a_broken_validator_and_of_the_time_left(self):
+        self.start()
+        self.finish(0)
+        self.assertGreater(self.status()["seconds_left"], 0)
+        for account in (1, 2):
+            self.server.compute(1, account)
+        self.assertEqual(self.status()["state"], "running")
+        self.server.query("update result set received_time = 0")
+        self.assertIn("validator has not looked", self.campaign("status"))
+        self.server.validate(1, lambda *_: 3)
+        self.assertEqual(self.status()["state"], "blocked")
+        self.assertIn("validator failed", self.campaign("status"))
+        upload = self.validate(1).upload
+        self.assertIn("assimilator has not taken", self.campaign("status"))
+        self.assimilate(1, upload)
+        self.assertEqual(self.status()["state"], "running")
+
+    def test_a_removed_campaign_leaves_no_inputs(self):
+        self.start()
+        self.start("other")
+        self.campaign("cancel", "scan")
+        shutil.rmtree(self.site.store.folder / "scan")
+
+        def left():
+            self.campaign("advance")
+            paths = [*self.folder.glob("templates/*"), *self.folder.glob("download/*/*inputs")]
+            return sorted(path.name.split("_")[1] for path in paths)
+
+        self.assertEqual(left(), ["other", "other", "scan", "scan"])
+        for number in range(3):
+            self.fail_workunit(number)
+        self.assertEqual(left(), ["other", "other"])
 
     def test_results_wait_for_a_damaged_campaign_to_be_mended(self):
         self.start()
-        upload = self.server.compute(0)
-        self.server.settle(0, canonical=self.server.results[upload])
+        upload = self.accepted(0)
         plan = self.site.store.folder / "scan" / "campaign.json"
         whole = plan.read_text()
         plan.write_text(whole[:50])
@@ -194,20 +191,23 @@ class Batches(CampaignTest):
 
     def test_only_a_verdict_rejects(self):
         self.start()
-        honest, other = self.server.compute(0), self.server.compute(0, account=2)
-        self.campaign("validate", honest, other)
-        text = other.read_text()
-        other.write_text(text.replace("\n-", "\n-1"))
-        self.campaign("validate", other, status=REJECTED)
-        self.campaign("validate", honest, other, status=REJECTED)
-        other.write_text(text + "# spam\n")
-        self.campaign("validate", other, status=REJECTED)
-        other.write_bytes(gzip.compress(text.encode()))
-        self.assertIn("compressed", self.campaign("validate", other, status=REJECTED))
-        tags = self.server.results[honest].stderr.replace("\n", " ")
-        other.write_text(f"{tags}\nx\n" + "-1.5 7 7 7 7\n" * 3)
-        self.campaign("validate", other, status=REJECTED)
-        self.server.workunits[0].inputs["stars.txt"].unlink()
+        honest = self.server.compute(0)
+        self.campaign("validate", honest, self.server.compute(0, account=2))
+        text = honest.read_bytes()
+        tags = self.server.result_of(honest).stderr.replace("\n", " ")
+        forgeries = [
+            text.replace(b"\n-", b"\n-1"),
+            text + b"# spam\n",
+            gzip.compress(text),
+            f"{tags}\nx\n".encode() + b"-1.5 7 7 7 7\n" * 3,
+        ]
+        for account, forged in enumerate(forgeries, 3):
+            other = self.server.compute(0, account)
+            other.write_bytes(forged)
+            self.campaign("validate", other, status=REJECTED)
+            if account == 3:
+                self.campaign("validate", honest, other, status=REJECTED)
+        (self.site.store.folder / "scan" / "stars.txt").unlink()
         self.assertIn("cannot be checked", self.campaign("validate", honest, status=1))
 
     def test_wrong_input_leaves_nothing(self):
@@ -220,7 +220,7 @@ class Batches(CampaignTest):
         self.assertIn("already", self.start(status=1))
 
     def test_a_campaign_of_format_1_goes_on(self):
-        shutil.copytree(Path(__file__).with_name("samples") / "campaigns-1", self.site.store.folder)
+        shutil.copytree(SAMPLES / "campaigns-1", self.site.store.folder)
         for name in ("best", "scan"):
             for known_as, source in zip(OPEN_NAMES, INPUTS[1::2], strict=False):
                 shutil.copy(source, self.site.store.folder / name / known_as)
@@ -238,16 +238,27 @@ class Searches(CampaignTest):
         self.start_with(INPUTS, *options)
 
     def start_with(self, inputs, *options):
-        self.campaign("search", "best", *inputs, "--task-seconds", 0.01, "--at-once", 2, *options)
+        self.campaign(
+            "search",
+            "best",
+            *inputs,
+            "--task-seconds",
+            0.01,
+            "--at-once",
+            2,
+            "--second-copies",
+            0,
+            *options,
+        )
 
     def test_it_tops_up_seeds_until_several_accounts_agree(self):
         self.start("--agree", 2, "--seed", 5, "--fix", "h")
         for number in range(3):
             self.finish(number)
             self.assertEqual((self.status()["state"], self.status()["open"]), ("running", 2))
-        upload = self.finish(3, account=2)
+        self.finish(3, account=2)
         self.assertEqual(self.status()["state"], "finishing")
-        self.campaign("validate", upload, self.server.compute(3))
+        self.campaign("validate", self.server.compute(3))
         self.finish(4)
         self.assertEqual((self.status()["state"], len(self.server.workunits)), ("finished", 5))
 
@@ -259,11 +270,7 @@ class Searches(CampaignTest):
         self.assertIn(repr(report["vector"][3]), (self.folder / "best").read_text())
 
     def start_survey(self, *options):
-        usual = (SOURCE / "boinc" / "deployment" / "templates" / "in.xml.in").read_text()
-        (self.folder / "templates").mkdir()
-        (self.folder / "templates" / "milkyway_fit_in").write_text(re.sub(r"@\w+@", "", usual))
-        survey = SOURCE / "tests" / "survey" / "samples" / "small.lua"
-        self.start_with(["-a", survey], "--agree", 2, *options)
+        self.start_with(["-a", SURVEY], "--agree", 2, *options)
 
     def test_one_account_cannot_end_a_surveys_search(self):
         self.start_survey("--most-tasks", 2)
@@ -289,11 +296,16 @@ class Searches(CampaignTest):
 
     def test_a_survey_takes_its_tables_along_and_grows(self):
         self.start_survey()
-        self.assertIn("stars-1.txt", self.server.workunits[0].inputs)
-        output = Path(self.server.compute(0))
-        report = json.loads(output.read_text())
-        for forged, cause in (({"engine": 1}, "engine"), ({"log_evidence": None}, "evidence")):
-            output.write_text(json.dumps(report | forged))
+        for account, (forged, cause) in enumerate(
+            [
+                ({"engine": 1}, "engine"),
+                ({"log_evidence": None}, "evidence"),
+                ({"vector": 7}, "no fit"),
+            ],
+            5,
+        ):
+            output = self.server.compute(0, account)
+            output.write_text(json.dumps(json.loads(output.read_text()) | forged))
             self.assertIn(cause, self.campaign("validate", output, status=REJECTED))
         self.finish(0)
         self.finish(1, account=2)
@@ -302,13 +314,32 @@ class Searches(CampaignTest):
         shutil.rmtree(self.site.store.folder)
         self.execute("-a", "best.lua")
 
+    def test_a_survey_of_many_fields_is_one_input_for_the_cpu(self):
+        titles, *rows = SURVEY.with_suffix(".csv").read_text().splitlines()
+        fields = []
+        for at in range(120):
+            own = [row for row in rows if int((float(row.split(",")[0]) - 50) * 3) == at]
+            (self.folder / f"{at}.csv").write_text("\n".join([titles, *own]))
+            fields.append(
+                f'{{ name = "f{at}", stars = "{at}.csv", tracer = {{ 0.6, 0.15 }}, '
+                "magnitudes = { 14, 19 }, "
+                f"footprint = {{ boxes = {{ {{ 50 + {at} / 3, 50 + {at + 1} / 3, 45, 65 }} }} }} }}"
+            )
+        many = self.folder / "many.lua"
+        many.write_text(f"{SURVEY.read_text()}\nclumps = false\nfields = {{ {', '.join(fields)} }}")
+        self.start_with(["-a", many])
+        self.assertEqual(self.server.field(0, "app"), "milkyway_campaign_cpu")
+        self.assertLess(self.server.field(0, "disk"), 50e6)
+        self.assertAlmostEqual(json.loads(self.finish(0).read_text())["stars"], len(rows), delta=20)
+
     def test_another_seeds_report_or_an_idle_one_is_rejected(self):
         self.start()
         first, second = self.server.compute(0), self.server.compute(1)
         shutil.copy(first, second)
         self.campaign("validate", second, status=REJECTED)
-        self.execute("fit", *INPUTS, "--seed", 2, "--max-evaluations", 1, "--report", second)
-        self.assertIn("evaluations", self.campaign("validate", second, status=REJECTED))
+        idle = self.server.compute(1, account=2)
+        self.execute("fit", *INPUTS, "--seed", 2, "--max-evaluations", 1, "--report", idle)
+        self.assertIn("evaluations", self.campaign("validate", idle, status=REJECTED))
         starts = ["--no-start" not in unit.words for unit in self.server.workunits]
         self.assertEqual(starts, [True, False])
 
@@ -324,15 +355,17 @@ class Searches(CampaignTest):
 class Bundles(CampaignTest):
     def test_a_bundle_is_judged_and_kept_by_its_stderr(self):
         line = "-f -c -np 8 -p 0.998 0.6 -1 190 20 1.2 2.2 1.5"
-        inputs = dict(zip(OPEN_NAMES, INPUTS[1::2], strict=False))
-        self.server.workunits.append(Workunit("de_1", line.split(), inputs))
-        honest, forged = self.finish(0), self.server.compute(0)
-        result = self.server.results[forged]
+        for name, source in zip(OPEN_NAMES, INPUTS[1::2], strict=False):
+            self.server.put(source, "download_dir", name)
+        staged = {name: name for name in OPEN_NAMES[:2]}
+        self.server.add_workunit("de_1", line, staged, 2, 1e8, 1, "", "templates/milkyway_out")
+        honest, forged = self.finish(0), self.server.compute(0, account=2)
+        stderr = self.server.result_of(forged).stderr
         kept = self.site.store.folder / "_other" / "de_1" / "stderr.txt"
-        self.assertEqual(kept.read_text(), result.stderr)
+        self.assertEqual(kept.read_text(), stderr)
         self.campaign("validate", honest, forged)
-        stderr = result.stderr.replace("<search_likelihood> -", "<search_likelihood> -1")
-        self.server.results[forged] = dataclasses.replace(result, stderr=stderr)
+        stderr = stderr.replace("<search_likelihood> -", "<search_likelihood> -1")
+        self.server.query("update result set stderr_out = ? where userid = 2", stderr.encode())
         self.campaign("validate", forged, status=REJECTED)
         self.campaign("validate", honest, forged, status=REJECTED)
 
@@ -341,7 +374,13 @@ class Scripts(DeploymentTest):
     def test_they_translate_for_boinc(self):
         shutil.copytree(SOURCE / "boinc" / "deployment" / "bin", self.folder / "bin")
         command = self.folder / "bin" / "mws_campaign"
-        for body, status in [("", 0), (f"exit {REJECTED}", 1), ("exit 1", 3), ("kill -9 $$", 3)]:
+        for body, status in [
+            ("", 0),
+            (f"exit {REJECTED}", 1),
+            ("exit 11", 3),
+            ("exit 1", 3),
+            ("kill -9 $$", 3),
+        ]:
             command.write_text(f"#!/bin/sh\n{body}\n")
             self.call("bin/mws_validate", "file", status=status)
         command.write_text('#!/bin/sh\necho "$@"\n')

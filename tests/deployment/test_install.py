@@ -34,7 +34,15 @@ class Project(Server):
     def tool(self, name, *words):
         return ""
 
-    def query(self, statement):
+    def query(self, statement, *values):
+        if statement.startswith("update"):
+            self.deprecated += values
+            return []
+        if "version_num <" in statement:
+            return [
+                (f"{values[0]} {plan}", 200, "x86_64-pc-linux-gnu", plan)
+                for plan in ("mws_mt", "theirs")
+            ]
         if "deprecated" in statement:
             return [(self.other_plan_class,)]
         folders = (folder.parts[-3:] for folder in self.folder.glob("apps/*/*/*"))
@@ -49,7 +57,8 @@ class Installing(DeploymentTest):
         return self.folder
 
     def install(self, other_plan_class=""):
-        server = Project(self.folder)
+        server = self.server = Project(self.folder)
+        server.deprecated = []
         server.other_plan_class = other_plan_class
         program = Program(PACKAGE / "lib" / "mws" / "milkyway_separation")
         with redirect_stdout(io.StringIO()):
@@ -63,9 +72,19 @@ class Installing(DeploymentTest):
     def test_a_second_run_changes_nothing(self):
         self.project()
         self.assertTrue(self.install() == self.install())
-        self.assertEqual(len(self.daemons()), 5)
+        self.assertEqual(len(self.daemons()), 7)
         self.assertEqual(Server(self.folder).setting("one_result_per_user_per_wu"), "1")
         self.assertIn("no campaigns", self.call("bin/mws_campaign", "status").stdout)
+
+    def test_old_versions_go_and_a_host_gets_few_tasks(self):
+        self.project()
+        limits = self.folder / "config_aux.xml"
+        limits.write_text("<config>\n</config>\n")
+        self.install()
+        self.assertIn("milkyway_campaign theirs", self.server.deprecated)
+        self.assertNotIn("milkyway theirs", self.server.deprecated)
+        apps = ElementTree.parse(limits).findall("max_jobs_in_progress/app")
+        self.assertEqual([app.findtext("cpu_limit/jobs") for app in apps], ["2", "2"])
 
     def test_a_projects_own_validator_templates_and_plan_classes_stay(self):
         self.project("separation_validator -app milkyway -d 3")
@@ -77,7 +96,7 @@ class Installing(DeploymentTest):
             f"<plan_class>{tuned}/max_threads></plan_class>\n</plan_classes>\n"
         )
         self.install()
-        self.assertEqual(len(self.daemons()), 3)
+        self.assertEqual(len(self.daemons()), 5)
         self.assertEqual((self.folder / "templates" / "milkyway_out").read_text(), "theirs")
         floor = re.search(r"libc_version>(\d+)", (PACKAGE / plans.name).read_text())[1]
         self.assertIn(tuned.replace("200", floor), plans.read_text())

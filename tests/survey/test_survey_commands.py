@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
 from program import CHECKPOINT, SYNTHETIC, ProgramTest
@@ -106,6 +107,31 @@ class SurveyCommands(ProgramTest):
         self.run_program("pack -a in/truth.lua -o packed")
         shutil.rmtree(self.folder / "in")
         self.assertEqual(self.score("-a packed/astronomy_parameters.txt"), before)
+
+    def test_an_archive_stands_for_its_files_and_a_wrong_one_is_refused(self):
+        self.run_program("pack -a in/truth.lua -o packed")
+        with tarfile.open(self.folder / "all.tgz", "w:gz", format=tarfile.USTAR_FORMAT) as archive:
+            for path in (self.folder / "packed").iterdir():
+                archive.add(path, path.name)
+        shutil.rmtree(self.folder / "packed")
+        packed = self.score("--inputs all.tgz -a astronomy_parameters.txt")
+        self.assertAlmostEqual(packed, self.score("-a in/truth.lua"), 10)
+
+        whole = (self.folder / "all.tgz").read_bytes()
+        (self.folder / "short.tgz").write_bytes(whole[:-4])
+        with tarfile.open(self.folder / "up.tar", "w", format=tarfile.USTAR_FORMAT) as archive:
+            archive.add(self.folder / "small.lua", "../escaped.lua")
+        for name, cause in (
+            ("short.tgz", "cut short"),
+            ("small.csv", "no tar archive"),
+            ("up.tar", "no plain file"),
+        ):
+            self.assertIn(cause, self.run_program(f"--inputs {name}", status=1).stderr)
+        self.assertFalse((self.folder / "escaped.lua").exists())
+
+    def test_a_cloud_is_found_that_the_clumps_have_taken_up(self):
+        for seed in (2, 7, 9):
+            self.assertGreater(self.json_of(f"fit -e {seed} -a small.lua")["star_counts"][1], 200)
 
     def test_a_mock_does_not_replace_the_catalogue(self):
         self.assert_refused(

@@ -11,10 +11,13 @@ from .files import CampaignError, replacing
 from .program import Program, warnings_of
 from .store import Best, Campaign, Progress
 
-TEMPLATES = "batch"
+TEMPLATE = "batch"
+QUORUM = 2
+PROVABLE = True
+PURPOSE = "Scores many models of the Galaxy's halo against the stars."
 OUTPUT = "results.dat"
 TIMED_VECTORS = 100
-# The templates allow a task 1 GB of disk, and an upload of 400 MB.
+# The template allows an upload of 400 MB.
 MOST_TASK_BYTES = 200e6
 MOST_VALUE_BYTES = 25
 NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|nan|inf)"
@@ -73,6 +76,15 @@ def tasks_wanted(campaign: Campaign, progress: Progress) -> int:
     return campaign.plan.tasks
 
 
+def tasks_left(campaign: Campaign, progress: Progress) -> int:
+    return len(progress.open)
+
+
+def output_bytes(campaign: Campaign) -> float:
+    details = campaign.plan.details
+    return float(details["task_vectors"] * MOST_VALUE_BYTES * len(details["titles"].split()))
+
+
 def rows_in(path: Path) -> Iterator[str]:
     """Raises ValueError unless they are as the program writes them, since they are passed on."""
     with path.open(encoding="ascii") as file:
@@ -82,17 +94,27 @@ def rows_in(path: Path) -> Iterator[str]:
             yield row
 
 
-def check_form(campaign: Campaign, path: Path) -> None:
-    with path.open(encoding="ascii") as file:
+def check_form(campaign: Campaign, task: int, result: Path) -> None:
+    with result.open(encoding="ascii") as file:
         if "".join(islice(file, 2)) != campaign.plan.details["titles"]:
             raise ValueError("its titles are not the program's")
-    for _ in rows_in(path):
+    for _ in rows_in(result):
         pass
 
 
-def best_of(campaign: Campaign, task: int) -> Best:
+def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
+    """The program scores only a sample of the rows, which costs little."""
+    return True
+
+
+def losers(campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
+    """BOINC's quorum decides."""
+    return set()
+
+
+def best_of(campaign: Campaign, task: int, result: Path) -> Best:
     with campaign.file(task, "vectors").open() as vectors:
-        pairs = zip(rows_in(campaign.file(task, "result")), vectors, strict=True)
+        pairs = zip(rows_in(result), vectors, strict=True)
         row, vector = max(pairs, key=lambda pair: float(pair[0].partition(" ")[0]))
     return Best(float(row.partition(" ")[0]), [float(value) for value in vector.split()])
 
@@ -105,6 +127,12 @@ def describe(campaign: Campaign, progress: Progress) -> str:
     count, size = campaign.plan.details["vectors"], campaign.plan.details["task_vectors"]
     scored = sum(min(size, count - (task - 1) * size) for task in progress.done)
     return f"{scored} of {count} vectors are scored"
+
+
+def findings(campaign: Campaign, program: Program) -> list[tuple[str, str]]:
+    outcomes = campaign.outcomes(campaign.progress())
+    best = max(outcome.search_likelihood for outcome in outcomes)
+    return [("The best model's log-likelihood for each star", f"{best:.6f}")]
 
 
 def write_results(campaign: Campaign, tasks: list[int], path: Path) -> None:

@@ -8,18 +8,22 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import batch, hooks, reports, search
+from . import batch, hooks, results, search, trials
 from .files import CampaignError
 from .install import install
+from .page import write_page
 from .program import Program
 from .server import Server
 from .site import Site
-from .store import Campaign, Plan
+from .status import status_of, status_text
+from .store import SECOND_COPIES, Campaign, Plan
+from .workunits import sweep
 
 LIBRARY = Path(__file__).resolve().parents[1]
 ROOT = LIBRARY.parents[1]
-# bin/mws_validate tells this from the status 1 of a crash.
-REJECTED = 10
+# bin/mws_validate tells these from the status 1 of a crash.
+VERDICT_STATUS = {"accepted": 0, "rejected": 10, "waiting": 11}
+INJECTION_RANGES = ("stars", "distance", "width", "length")
 
 Options = argparse.Namespace
 
@@ -31,10 +35,13 @@ def start(site: Site, options: Options, prepare: Callable[[Campaign], list[str]]
     flags += options.freedoms
     if not max(60, 10 * options.task_seconds) <= options.deadline_days * 86400 <= 365 * 86400:
         raise CampaignError("the deadline must be from a minute to a year, and ten tasks long")
-    plan = Plan(options.command, flags, {}, options.deadline_days * 86400)
+    plan = Plan(options.command, flags, [], options.deadline_days * 86400)
+    plan.gpus, plan.second_copies = options.gpus, options.second_copies
+    plan.listed, plan.purpose = not options.unlisted, options.purpose
     for warning in site.start(options.name, plan, options.parameters, options.stars, prepare):
         print(warning, file=sys.stderr)
-    print(reports.status_text(reports.status_of(site.store.read(options.name))))
+    write_page(site)
+    print(status_text(status_of(site, site.store.read(options.name))))
 
 
 def start_batch(site: Site, options: Options) -> None:
@@ -53,27 +60,49 @@ def start_search(site: Site, options: Options) -> None:
         min(options.accounts, options.agree),
         options.most_tasks,
     )
+    if options.second_copies is None:
+        options.second_copies = SECOND_COPIES if options.accounts > 1 else 0
     given = site.program, goal, options.task_seconds
     start(site, options, lambda draft: search.prepare(draft, *given))
 
 
+def start_trials(site: Site, options: Options) -> None:
+    names = ["inject", *(f"inject-{figure}" for figure in INJECTION_RANGES)]
+    chosen = {name: vars(options)[name.replace("-", "_")] for name in names}
+    injection = [f"--{name}={value}" for name, value in chosen.items() if value]
+    given = site.program, options.fit, options.seeds, injection, options.task_seconds
+    start(site, options, lambda draft: trials.prepare(draft, *given))
+
+
 def show_status(site: Site, options: Options) -> None:
     names = options.names or site.store.names()
-    found = [reports.status_of(site.store.read(name)) for name in names]
-    text = "\n".join(map(reports.status_text, found)) or "There are no campaigns."
+    found = [status_of(site, site.store.read(name)) for name in names]
+    text = "\n".join(map(status_text, found)) or "There are no campaigns."
     print(json.dumps(found, indent=1) if options.json else text)
 
 
 def give_results(site: Site, options: Options) -> None:
     campaign = site.store.read(options.name)
-    if campaign.plan.kind == "search":
-        if options.vectors:
-            raise CampaignError("--vectors is for a batch")
-        reports.write_search(campaign, site.program, options.output, options.write_parameters)
-    elif options.write_parameters or not options.output:
-        raise CampaignError("a batch's results need --output, and have no --write-parameters")
+    kind = campaign.plan.kind
+    for option, owner in (
+        ("vectors", "batch"),
+        ("write_parameters", "search"),
+        ("summary", "trials"),
+    ):
+        if vars(options)[option] and kind != owner:
+            raise CampaignError(
+                f"--{option.replace('_', '-')} is for `{owner}`, and this is `{kind}`"
+            )
+    if kind == "search":
+        results.write_search(campaign, site.program, options.output, options.write_parameters)
+    elif kind == "trials":
+        results.write_trials(
+            campaign, site.program, options.output, options.summary, options.partial
+        )
+    elif not options.output:
+        raise CampaignError("a batch's results need --output")
     else:
-        reports.write_batch(campaign, options.output, options.vectors, options.partial)
+        results.write_batch(campaign, options.output, options.vectors, options.partial)
 
 
 def advance_all(site: Site, options: Options) -> int:
@@ -84,6 +113,8 @@ def advance_all(site: Site, options: Options) -> int:
         except (CampaignError, OSError) as error:
             print(f"Error: {name}: {error}", file=sys.stderr)
             status = 1
+    write_page(site)
+    sweep(site.server, site.store)
     return status
 
 
@@ -103,6 +134,19 @@ def duration(text: str) -> float:
     return float(text)
 
 
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ValueError
+    return float(text)
+
+
+def seeds(text: str) -> range:
+    first, _, last = text.partition("-")
+    if not 0 <= int(first) <= int(last or first) < 2**53:
+        raise ValueError
+    return range(int(first), int(last or first) + 1)
+
+
 def plain_list(text: str) -> str:
     """For a task's command line, in which BOINC escapes nothing."""
     if not re.fullmatch(r"\w[\w.,-]*", text, re.ASCII):
@@ -112,9 +156,9 @@ def plain_list(text: str) -> str:
     return text
 
 
-def add_workunit_options(parser: argparse.ArgumentParser) -> None:
+def add_workunit_options(parser: argparse.ArgumentParser, gpus: bool) -> None:
     add = parser.add_argument
-    parser.set_defaults(freedoms=[])
+    parser.set_defaults(freedoms=[], second_copies=0)
     add("name", help="of the new campaign")
     add(
         "-a",
@@ -131,6 +175,24 @@ def add_workunit_options(parser: argparse.ArgumentParser) -> None:
     add("--model", choices=["disk", "classic"], help="default: what the file implies")
     add("--task-seconds", type=duration, default=600, metavar="S", help="on one core (600)")
     add("--deadline-days", type=duration, default=3, metavar="DAYS", help="for a host (3)")
+    add("--gpus", action=argparse.BooleanOptionalAction, default=gpus, help="send it to GPUs too")
+    add("--purpose", default="", metavar="TEXT", help="for the volunteers' page")
+    add("--unlisted", action="store_true", help="keep it off that page")
+
+
+def add_copies_option(parser: argparse.ArgumentParser, default: float | None) -> None:
+    text = f"of a trusted account's tasks, which another does too ({SECOND_COPIES}); 0 trusts all"
+    parser.add_argument("--second-copies", type=share, default=default, metavar="SHARE", help=text)
+
+
+def add_trials_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--fit", type=path, required=True, metavar="FILE", help="the report to draw mocks from")
+    add("--seeds", type=seeds, default="1-1000", metavar="A-B", help="a trial for each (1-1000)")
+    add("--inject", choices=["stream", "satellite"], help="put one into each mock")
+    for figure in INJECTION_RANGES:
+        add(f"--inject-{figure}", type=plain_list, metavar="MIN,MAX", help="as the program's")
+    add_copies_option(parser, SECOND_COPIES)
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
@@ -147,6 +209,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     add("--agree", type=count, default=3, metavar="N", help="tasks that must find the best (3)")
     add("--accounts", type=count, default=2, metavar="N", help="that those must come from (2)")
     add("--most-tasks", type=count, default=1000, metavar="N", help="give up after these (1000)")
+    add_copies_option(parser, None)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -172,23 +235,30 @@ def make_parser() -> argparse.ArgumentParser:
     own.add_argument("--versions-only", action="store_true", help="for another platform's package")
 
     own = command("batch", "start scoring a file of vectors", start_batch)
-    add_workunit_options(own)
+    add_workunit_options(own, gpus=True)
     own.add_argument("--vectors", type=path, required=True, metavar="FILE")
     own.add_argument("--vector-columns", metavar="LIST", help="titles, numbers from 1 or ranges")
 
     own = command("search", "start a global search", start_search)
-    add_workunit_options(own)
+    add_workunit_options(own, gpus=False)
     add_search_options(own)
+
+    own = command("trials", "start searching mocks of a survey's fit", start_trials)
+    add_workunit_options(own, gpus=False)
+    add_trials_options(own)
 
     own = command("status", "show progress and the best fit", show_status)
     own.add_argument("names", nargs="*", metavar="name")
     own.add_argument("--json", action="store_true")
 
-    own = command("results", "write a batch's results file, or a search's report", give_results)
+    own = command(
+        "results", "write the rows of a batch or of trials, or a search's report", give_results
+    )
     own.add_argument("name")
     own.add_argument("-o", "--output", type=path, metavar="FILE")
     own.add_argument("--vectors", type=path, metavar="FILE", help="write each row's vector there")
-    own.add_argument("--partial", action="store_true", help="the rows of an unfinished batch")
+    own.add_argument("--partial", action="store_true", help="the rows that are done so far")
+    own.add_argument("--summary", type=path, metavar="FILE", help="the trials' summary, as JSON")
     own.add_argument("--write-parameters", type=path, metavar="FILE", help="the search's best fit")
 
     own = command("cancel", "withdraw the open tasks", lambda site, o: site.cancel(o.name))
@@ -202,11 +272,11 @@ def make_parser() -> argparse.ArgumentParser:
     own.add_argument("name")
     own.add_argument("--most-tasks", type=count, metavar="N", help="a search's new limit")
 
-    command("advance", "for BOINC: make the workunits that are missing", advance_all)
+    command("advance", "make the workunits that are missing, and write the page", advance_all)
     own = command(
         "validate",
         "for BOINC: check one result, or compare two",
-        lambda site, options: 0 if hooks.validate(site, options.uploads) else REJECTED,
+        lambda site, options: VERDICT_STATUS[hooks.validate(site, options.uploads).state],
     )
     own.add_argument("uploads", nargs="*", type=path)
     own = command(

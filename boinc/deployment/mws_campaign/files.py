@@ -1,11 +1,15 @@
 """Files that a kill or a power cut leaves either whole or as they were."""
 
+import fcntl
+import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
+
+Stored = TypeVar("Stored")
 
 
 class CampaignError(Exception):
@@ -45,3 +49,25 @@ def write(path: Path, content: bytes, mode: int | None = None) -> None:
 def copy(source: Path, path: Path, mode: int | None = None) -> None:
     with source.open("rb") as original, replacing(path, mode) as file:
         shutil.copyfileobj(original, file)
+
+
+def write_json(path: Path, fields: dict[str, Any]) -> None:
+    write(path, json.dumps(fields, indent=1).encode() + b"\n")
+
+
+def read_json(path: Path, newest: int, make: Callable[[int, dict[str, Any]], Stored]) -> Stored:
+    """`make` takes the file's format and its other fields."""
+    try:
+        fields = json.loads(path.read_text())
+        if (version := fields.pop("format")) not in range(1, newest + 1):
+            raise CampaignError(f"{path}: format {version} is unknown to this release")
+        return make(version, fields)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise CampaignError(f"{path} is damaged: {error}") from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    with (folder / ".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -89,7 +89,7 @@ def has_own_daemons(site: Site, app: str) -> bool:
 
 def configured(text: str, site: Site, apps: list[str]) -> str:
     for app in apps:
-        credit = " --credit_from_wu" if app == site.campaign_app else ""
+        credit = " --credit_from_wu" if app != site.bundle_app else ""
         scripts = "--init_script mws_validate --compare_script mws_validate"
         for daemon, options in (
             ("validator", scripts + credit),
@@ -111,10 +111,44 @@ def configured(text: str, site: Site, apps: list[str]) -> str:
     return text if found else inserted(text, "config", f"        <{flag}>1</{flag}>\n")
 
 
+def deprecate_older(site: Site, app: str, version: int, platform: str) -> None:
+    """BOINC passes over an old version only within its plan class.
+
+    A campaign's task may need this version, so an old one goes whatever its platform.
+    """
+    older = site.server.query(
+        "select app_version.id, version_num, platform.name, plan_class from app_version "
+        "join app on app.id = appid join platform on platform.id = platformid "
+        "where app.name = %s and version_num < %s and not app_version.deprecated",
+        app,
+        version,
+    )
+    for number, old, own_platform, plan_class in older:
+        if app != site.bundle_app or (own_platform == platform and plan_class.startswith("mws_")):
+            site.server.query("update app_version set deprecated = 1 where id = %s", number)
+            (site.server.folder / "reread_db").touch()
+            print(f"Deprecated {app} {old / 100:.2f} for {own_platform}__{plan_class}")
+
+
+def with_task_limits(text: str, apps: list[str]) -> str:
+    """Otherwise one host may take every open task, and sit on them until the deadline."""
+    if "<max_jobs_in_progress" not in text:
+        text = inserted(text, "config", "    <max_jobs_in_progress>\n    </max_jobs_in_progress>\n")
+    for app in apps:
+        if not re.search(rf"<app_name>\s*{re.escape(app)}\s*</app_name>", text):
+            limits = {"cpu_limit": "<jobs>2</jobs>", "gpu_limit": "<jobs>2</jobs><per_proc/>"}
+            text = inserted(text, "max_jobs_in_progress", element("app", app_name=app, **limits))
+    return text
+
+
 def add_versions(package: Path, site: Site) -> None:
     project = site.server.folder
     text = (project / "project.xml").read_text()
-    titles = {site.bundle_app: "Separation", site.campaign_app: "Separation batches and fits"}
+    titles = {
+        site.bundle_app: "Separation",
+        site.campaign_app: "Separation campaigns",
+        site.cpu_app: "Separation campaigns, CPU only",
+    }
     for app, title in titles.items():
         if not re.search(rf"<name>\s*{re.escape(app)}\s*</name>", text):
             text = inserted(text, "boinc", element("app", name=app, user_friendly_name=title))
@@ -133,6 +167,7 @@ def add_versions(package: Path, site: Site) -> None:
         if (app, int(version.replace(".", "")), *variant.split("__")) not in added:
             raise CampaignError(f"bin/update_versions did not add {variant}: {said.strip()}")
         print(f"{app} has version {version} for {variant}")
+        deprecate_older(site, app, int(version.replace(".", "")), variant.split("__")[0])
     if not any(package.glob("apps/*/*/*/*.sig")):
         print("The files are signed with the key on this server. A public project signs offline.")
 
@@ -149,7 +184,7 @@ def install(package: Path, site: Site, versions_only: bool) -> None:
     if versions_only:
         return
 
-    apps = [site.campaign_app]
+    apps = [site.campaign_app, site.cpu_app]
     templates = [f"{site.bundle_app}_batch", f"{site.bundle_app}_fit"]
     if has_own_daemons(site, site.bundle_app):
         print(f"{site.bundle_app} keeps its own validator, assimilator and templates")
@@ -163,6 +198,9 @@ def install(package: Path, site: Site, versions_only: bool) -> None:
     # Under cron another Python may come first, which lacks MySQLdb.
     launcher = (package / "bin" / "mws_campaign").read_text().partition("\n")[2]
     write(project / "bin" / "mws_campaign", f"#!{sys.executable}\n{launcher}".encode())
+    limits = project / "config_aux.xml"
+    text = limits.read_text() if limits.exists() else "<config>\n</config>\n"
+    rewrite(limits, with_task_limits(text, [site.campaign_app, site.cpu_app]))
     config = project / "config.xml"
     rewrite(config, configured(config.read_text(), site, apps))
     print(f"Installed. Run bin/start in {project}.")

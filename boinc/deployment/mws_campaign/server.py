@@ -1,17 +1,17 @@
-"""A BOINC project. Its own tools make every change; the database is only read."""
+"""A BOINC project. Its own tools make every change that they can."""
 
+import hashlib
 import html
 import re
 import subprocess
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from .files import CampaignError, write
+from .files import CampaignError
 
 # One core of the server counts as this many operations a second. BOINC learns each host's own
 # speed from its first results, so only the first estimates and the credit depend on it.
@@ -19,6 +19,12 @@ CORE_FLOPS = 5e9
 # BOINC's definition: 200 for a day at 1 GFLOPS.
 CREDIT_PER_FLOP = 200 / 86400e9
 LINE_BYTES, LINE_WORDS = 4096, 100
+# What the client adds to a command line: the program's name, and its threads or its device.
+CLIENT_WORDS = 5
+# BOINC's numbers for a result's outcome, its validate_state, and a workunit's assimilate_state.
+SUCCESS = 1
+UNJUDGED, INVALID, INCONCLUSIVE = 0, 2, 4
+READY, ASSIMILATED = 1, 2
 
 
 @dataclass(frozen=True)
@@ -29,15 +35,29 @@ class Job:
 
 
 def job_line(job: Job) -> str:
-    """For `create_work --stdin`, which would cut a longer one short."""
+    """For `create_work --stdin`. It would cut a longer one short, and a client would crash."""
     line = f'--wu_name {job.name} --command_line "{job.command_line}" {" ".join(job.inputs)}\n'
-    words = max(4 + len(job.inputs), len(job.command_line.split()))
+    words = len(job.command_line.split()) + CLIENT_WORDS
     if len(line.encode()) >= LINE_BYTES or words >= LINE_WORDS:
         raise CampaignError(
-            f"a task with {len(job.inputs)} files and these options is too long for BOINC, whose "
-            f"lines hold {LINE_BYTES} bytes and {LINE_WORDS} words; one table with -s may help"
+            f"these options are too long for BOINC, whose lines hold {LINE_BYTES} bytes and "
+            f"{LINE_WORDS} words; fix and free the values in the file instead"
         )
     return line
+
+
+def starting_with(prefix: str) -> str:
+    """A pattern for `like ... escape '!'`."""
+    return prefix.replace("_", "!_") + "%"
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    workunit_id: int
+    account: int
+    stderr: str
+    upload: Path
 
 
 @dataclass(frozen=True)
@@ -46,15 +66,20 @@ class Workunit:
     words: list[str]
     #: Each staged file by the name that the task knows it by.
     inputs: dict[str, Path]
-    error_mask: int = 0
-    canonical: "Result | None" = None
+    error_mask: int
+    canonical: Result | None
 
 
 @dataclass(frozen=True)
-class Result:
+class Pending:
+    """A result that has come back, to a workunit that is not assimilated yet."""
+
+    name: str
+    validate_state: int
+    received: float
     workunit_id: int
-    account: int
-    stderr: str
+    quorum: int
+    assimilate_state: int
 
 
 class Server:
@@ -110,23 +135,46 @@ class Server:
             autocommit=True,
         )
 
-    def workunit_names(self, prefix: str) -> set[str]:
-        pattern = prefix.replace("_", r"\_") + "%"
-        rows = self.query("select name from workunit where name like %s", pattern)
-        return {name for (name,) in rows}
+    def place_in(self, folder: str, name: str) -> Path:
+        """Where BOINC keeps that file, in its `download_dir` or its `upload_dir`."""
+        number = int(hashlib.md5(name.encode()).hexdigest()[1:8], 16)
+        fanout = int(self.setting("uldl_dir_fanout"))
+        return Path(self.setting(folder)) / f"{number % fanout:x}" / name
 
-    def result(self, column: str, value: object) -> Result:
+    def workunit_names(self, prefix: str, only_open: bool = False) -> set[str]:
         rows = self.query(
-            f"select workunitid, userid, stderr_out from result where {column} = %s", value
+            "select name, assimilate_state from workunit where name like %s escape '!'",
+            starting_with(prefix),
         )
-        if not rows:
-            raise CampaignError(f"there is no result with the {column} {value}")
-        workunit_id, account, stderr = rows[0]
-        return Result(workunit_id, account, html.unescape((stderr or b"").decode(errors="replace")))
+        return {name for name, state in rows if not (only_open and state == ASSIMILATED)}
+
+    def _results(self, condition: str, *values: object) -> list[Result]:
+        rows = self.query(
+            "select name, workunitid, userid, stderr_out, xml_doc_in from result "
+            f"where {condition} order by id",
+            *values,
+        )
+        return [
+            Result(
+                name,
+                workunit,
+                account,
+                html.unescape((stderr or b"").decode(errors="replace")),
+                self.place_in("upload_dir", re.findall("<name>(.*?)<", files.decode())[0]),
+            )
+            for name, workunit, account, stderr, files in rows
+        ]
 
     def result_of(self, upload: Path) -> Result:
         """An output file is named RESULT_rRANDOM_INDEX."""
-        return self.result("name", upload.name.rpartition("_r")[0])
+        for result in self._results("name = %s", upload.name.rpartition("_r")[0]):
+            return result
+        raise CampaignError(f"{upload} is of no result")
+
+    def returned(self, workunit: int) -> list[Result]:
+        """Its results that have come back, and are not known to be invalid."""
+        condition = "workunitid = %s and outcome = %s and validate_state != %s"
+        return self._results(condition, workunit, SUCCESS, INVALID)
 
     def workunit(self, number: int) -> Workunit:
         rows = self.query(
@@ -140,43 +188,56 @@ class Server:
         text = description.decode()
         line = re.search(r"<command_line>(.*?)</command_line>", text, re.DOTALL)
         references = re.findall(r"<file_name>(.*?)</file_name>\s*<open_name>(.*?)<", text)
-        inputs = {known: path for own, known in references if (path := self._staged(text, own))}
-        words = line[1].split() if line else []
-        result = self.result("id", canonical) if canonical else None
-        return Workunit(name, words, inputs, error_mask, result)
+        inputs = {known: self.place_in("download_dir", own) for own, known in references}
+        result = next(iter(self._results("id = %s", canonical)), None)
+        return Workunit(name, line[1].split() if line else [], inputs, error_mask, result)
 
-    def _staged(self, description: str, name: str) -> Path | None:
-        """A file on another server has none."""
-        found = re.search(rf"/([0-9a-f]+/{re.escape(name)})</url>", description)
-        return Path(self.setting("download_dir")) / found[1] if found else None
+    def rejections(self, prefix: str) -> dict[int, int]:
+        """By account, the most first."""
+        rows = self.query(
+            "select userid, count(*) from result where name like %s escape '!' "
+            "and validate_state = %s group by userid order by count(*) desc",
+            starting_with(prefix),
+            INVALID,
+        )
+        return dict(rows)
+
+    def pending(self, prefix: str) -> list[Pending]:
+        rows = self.query(
+            "select r.name, validate_state, received_time, w.id, min_quorum, assimilate_state "
+            "from result r join workunit w on w.id = workunitid where w.name like %s escape '!' "
+            "and outcome = %s and assimilate_state != %s",
+            starting_with(prefix),
+            SUCCESS,
+            ASSIMILATED,
+        )
+        return [Pending(*row) for row in rows]
+
+    def take_credit(self, account: int, prefix: str) -> None:
+        """For the results of those names. BOINC has no tool for it."""
+        self.query("begin")
+        for result, host, team, credit in self.query(
+            "select id, hostid, teamid, granted_credit from result where userid = %s "
+            "and name like %s escape '!' and granted_credit > 0",
+            account,
+            starting_with(prefix),
+        ):
+            self.query("update result set granted_credit = 0 where id = %s", result)
+            for table, number in (("host", host), ("user", account), ("team", team)):
+                self.query(
+                    f"update {table} set "
+                    "expavg_credit = expavg_credit * greatest(0, 1 - %s / total_credit), "
+                    "total_credit = greatest(0, total_credit - %s) "
+                    "where id = %s and total_credit > 0",
+                    credit,
+                    credit,
+                    number,
+                )
+        self.query("commit")
 
     def stage(self, folder: Path) -> None:
         """Moves the folder's files to where clients fetch them."""
         self.tool("stage_file", folder)
-
-    def input_template(self, name: str, usual: str, shared: list[str], memory: float) -> str:
-        """Writes the `usual` one with those files in place of its first two. Returns its stem."""
-        root = ElementTree.parse(self.folder / "templates" / f"{usual}_in").getroot()
-        (workunit,) = root.findall("workunit")
-        for parent, tag, number_tag in (
-            (root, "file_info", "number"),
-            (workunit, "file_ref", "file_number"),
-        ):
-            old = parent.findall(tag)
-            new = [deepcopy(old[1]) for _ in shared] + old[2:]
-            parent[: len(old)] = new
-            for number, entry in enumerate(new):
-                for child in entry.findall(number_tag):
-                    child.text = str(number)
-        for entry, known_as in zip(workunit.iter("open_name"), shared, strict=False):
-            entry.text = known_as
-        for entry in workunit.iter("rsc_memory_bound"):
-            entry.text = f"{memory:.0f}"
-        ElementTree.indent(root, "    ")
-        # BOINC's own parser knows an empty element only in this spelling.
-        text = ElementTree.tostring(root).replace(b" />", b"/>")
-        write(self.folder / "templates" / f"{name}_in", text + b"\n")
-        return name
 
     def submit(
         self,

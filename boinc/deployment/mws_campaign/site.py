@@ -1,56 +1,29 @@
 """What the commands and BOINC's hooks do to campaigns, whatever their kind."""
 
-import hashlib
 import json
-import os
-import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Protocol
 
-from . import batch, search
+from . import workunits
 from .files import copy
+from .kinds import kind_of
 from .program import Program, Word
-from .server import Job, Server, job_line
+from .server import Server, job_line
 from .store import (
     ATTEMPTS,
     PARAMETERS,
     STARS,
     WAITING,
-    Best,
     Campaign,
     Ending,
     Outcome,
     Plan,
-    Progress,
     Store,
+    accounts_of,
 )
-
-# What a task of a survey may take of a host's memory: twice what the northern stripes need.
-SURVEY_BYTES = 300e6
-BYTES_A_STAR = 400
-
-
-class Kind(Protocol):
-    """What the modules `batch` and `search` have in common."""
-
-    TEMPLATES: str
-    OUTPUT: str
-
-    def command_line(self, campaign: Campaign, task: int) -> list[str]: ...
-    def task_inputs(self, campaign: Campaign, task: int) -> list[Path]: ...
-    def tasks_wanted(self, campaign: Campaign, progress: Progress) -> int: ...
-    def check_form(self, campaign: Campaign, path: Path) -> None: ...
-    def best_of(self, campaign: Campaign, task: int) -> Best: ...
-    def is_whole(self, campaign: Campaign, progress: Progress) -> bool: ...
-    def describe(self, campaign: Campaign, progress: Progress) -> str: ...
-
-
-def kind_of(campaign: Campaign) -> Kind:
-    kinds: dict[str, Kind] = {"batch": batch, "search": search}
-    return kinds[campaign.plan.kind]
 
 
 @dataclass(frozen=True)
@@ -60,6 +33,11 @@ class Site:
     #: The application for bundles, which also begins the templates' names.
     bundle_app: str
     campaign_app: str
+
+    @property
+    def cpu_app(self) -> str:
+        """For the campaigns that would hold a GPU without gaining from it."""
+        return f"{self.campaign_app}_cpu"
 
     @property
     def store(self) -> Store:
@@ -75,14 +53,11 @@ class Site:
     ) -> list[str]:
         """Returns the program's warnings."""
         with self.store.creating(name, plan) as draft:
-            for known_as in self._take_inputs(draft, parameters, stars):
-                # By content, so that a host fetches a stripe's stars once for all campaigns.
-                digest = hashlib.sha256((draft.folder / known_as).read_bytes()).hexdigest()[:24]
-                plan.inputs[known_as] = f"mws_{digest}_{known_as}"
+            plan.inputs = self._take_inputs(draft, parameters, stars)
             warnings = prepare(draft)
             # A campaign whose work BOINC cannot take must not be stored as running.
             longest = f"mws_{name}_{plan.stamp}_{10**18}_{10**3}"
-            job_line(self._job(draft, 10**18, longest)[0])
+            job_line(workunits.job_of(draft, 10**18, longest)[0])
         self.advance(name)
         return warnings
 
@@ -107,6 +82,7 @@ class Site:
         """Gives every open task a workunit. Whatever a kill cuts short, the next call does."""
         with self.store.held(name) as campaign:
             self._take_waiting(campaign)
+            self._withdraw_doubted(campaign)
             if campaign.plan.cancelled:
                 return
             wanted = kind_of(campaign).tasks_wanted(campaign, campaign.progress())
@@ -119,17 +95,26 @@ class Site:
             }
             known = self.server.workunit_names(campaign.prefix) if names else set()
             if missing := {task: name for task, name in names.items() if name not in known}:
-                self._submit(campaign, missing)
+                app = self.campaign_app if campaign.plan.gpus else self.cpu_app
+                outputs = f"{self.bundle_app}_{kind_of(campaign).TEMPLATE}"
+                workunits.submit(self.server, campaign, app, outputs, missing)
 
     def settle(
         self, campaign: Campaign, task: int, attempt: int, ending: Ending, upload: Path | None
     ) -> None:
         """A file that was lost or spoilt after its validation counts as a failed attempt."""
+        if campaign.file(task, f"withdrawn-{attempt}").exists():
+            return
         if ending.account is not None and upload and not campaign.file(task, "done").exists():
             try:
                 copy(upload, campaign.file(task, "result"))
-                best = kind_of(campaign).best_of(campaign, task)
-                campaign.mark_done(task, Outcome(**asdict(best), account=ending.account))
+                best = kind_of(campaign).best_of(campaign, task, campaign.file(task, "result"))
+                outcome = Outcome(
+                    best.search_likelihood, best.vector, ending.account, ending.result
+                )
+                if verdict := campaign.verdict(ending.result):
+                    outcome = replace(outcome, proven=verdict.proven, witnesses=verdict.witnesses)
+                campaign.mark_done(task, outcome)
             except (FileNotFoundError, ValueError) as error:
                 print(f"Warning: {upload} is unusable: {error}", file=sys.stderr)
         if not campaign.file(task, "done").exists():
@@ -144,39 +129,17 @@ class Site:
                 path.unlink()
                 upload.unlink(missing_ok=True)
 
-    def _job(self, campaign: Campaign, task: int, name: str) -> tuple[Job, dict[str, Path]]:
-        """With the task's own files, by their staged names."""
-        kind = kind_of(campaign)
-        own = {f"{name}{path.suffix}": path for path in kind.task_inputs(campaign, task)}
-        line = " ".join(kind.command_line(campaign, task))
-        return Job(name, line, [*campaign.plan.inputs.values(), *own]), own
-
-    def _submit(self, campaign: Campaign, names: dict[int, str]) -> None:
-        kind, plan = kind_of(campaign), campaign.plan
-        files = {staged: campaign.folder / known_as for known_as, staged in plan.inputs.items()}
-        jobs = []
-        for task, name in names.items():
-            job, own = self._job(campaign, task, name)
-            jobs.append(job)
-            files |= own
-        # BOINC moves what it stages, and deletes it in the end, so it gets links.
-        outbox = campaign.folder / "outbox"
-        shutil.rmtree(outbox, ignore_errors=True)
-        outbox.mkdir()
-        for staged, path in files.items():
-            os.link(path, outbox / staged)
-        self.server.stage(outbox)
-        shutil.rmtree(outbox)
-        templates = f"{self.bundle_app}_{kind.TEMPLATES}"
-        inputs = templates
-        if plan.is_survey:
-            memory = SURVEY_BYTES + BYTES_A_STAR * plan.details["survey_stars"]
-            inputs = self.server.input_template(
-                campaign.prefix[:-1], templates, list(plan.inputs), memory
-            )
-        self.server.submit(
-            self.campaign_app, inputs, templates, jobs, plan.task_seconds, plan.deadline_seconds
-        )
+    def _withdraw_doubted(self, campaign: Campaign) -> None:
+        """Opens the tasks again that rest on the word of an account that has lost trust."""
+        if kind_of(campaign).QUORUM > 1:
+            return
+        record_of = cache(self.store.accounts.read)
+        for task in campaign.progress().done:
+            outcome = campaign.outcome(task)
+            if outcome.result in record_of(outcome.account).doubted or all(
+                record_of(account).barred for account in accounts_of([outcome])
+            ):
+                campaign.withdraw(task)
 
     def cancel(self, name: str) -> None:
         with self.store.held(name) as campaign:

@@ -1,6 +1,5 @@
 """A campaign's folder. It holds all that is known of the campaign; docs/deployment.md lists it."""
 
-import fcntl
 import json
 import re
 import secrets
@@ -10,17 +9,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from .files import CampaignError, copy, sync, write
+from .accounts import Accounts
+from .files import CampaignError, copy, locked, read_json, sync, write, write_json
 
-FORMAT = 1
+FORMAT = 2
 # It goes into workunits' names, which BOINC hands to a shell.
 NAME = r"[A-Za-z0-9][A-Za-z0-9-]{0,39}"
 PARAMETERS = "astronomy_parameters.txt"
 STARS = "stars.txt"
 WAITING = "waiting"
 ATTEMPTS = 3
+SECOND_COPIES = 0.1
 
 
 @dataclass
@@ -28,8 +29,8 @@ class Plan:
     kind: str
     #: The options that choose the model and the stars' columns, the same for every task.
     flags: list[str]
-    #: Each input's name in the download folder, by its name in the campaign's.
-    inputs: dict[str, str]
+    #: The files of the campaign's folder that every task needs.
+    inputs: list[str]
     deadline_seconds: float
     task_seconds: float = 0
     tasks: int = 0
@@ -40,6 +41,12 @@ class Plan:
     cancelled: bool = False
     #: Keeps apart the workunits of two campaigns that had one name.
     stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+    gpus: bool = False
+    #: The share of a trusted account's tasks that another account does too. With 0, none are.
+    second_copies: float = SECOND_COPIES
+    #: Whether the volunteers' page has it, and what that says it is for.
+    listed: bool = False
+    purpose: str = ""
 
     @property
     def is_survey(self) -> bool:
@@ -52,6 +59,15 @@ class Plan:
         ]
 
 
+def stored_plan(version: int, fields: dict[str, Any]) -> Plan:
+    plan = Plan(**fields)
+    if version == 1:
+        plan.inputs = list(plan.inputs)
+        plan.gpus = plan.kind == "batch"
+        plan.second_copies *= plan.details.get("goal", {}).get("accounts") != 1
+    return plan
+
+
 @dataclass(frozen=True)
 class Best:
     search_likelihood: float
@@ -61,6 +77,22 @@ class Best:
 @dataclass(frozen=True)
 class Outcome(Best):
     account: int
+    #: Its name in BOINC.
+    result: str = ""
+    #: Whether the server has worked out the figures itself.
+    proven: bool = True
+    #: The other accounts that did the task, and agreed.
+    witnesses: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one result. A sound one has passed the checks that need no other."""
+
+    state: Literal["sound", "waiting", "accepted", "rejected"]
+    reason: str
+    proven: bool = False
+    witnesses: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -69,6 +101,7 @@ class Ending:
 
     account: int | None
     error_mask: int
+    result: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +110,8 @@ class Progress:
     #: The attempt that each open task is at, from 1.
     open: dict[int, int]
     given_up: set[int]
+    #: How many outcomes were set aside because their accounts lost the project's trust.
+    withdrawn: int
 
 
 class Campaign:
@@ -85,8 +120,7 @@ class Campaign:
         self.plan = plan
 
     def save(self) -> None:
-        text = json.dumps({"format": FORMAT, **asdict(self.plan)}, indent=1)
-        write(self.folder / "campaign.json", text.encode() + b"\n")
+        write_json(self.folder / "campaign.json", {"format": FORMAT, **asdict(self.plan)})
 
     def file(self, task: int, suffix: str) -> Path:
         return self.folder / "tasks" / f"{task}.{suffix}"
@@ -101,30 +135,48 @@ class Campaign:
     def progress(self) -> Progress:
         done: set[int] = set()
         failures: Counter[int] = Counter()
+        withdrawals: Counter[int] = Counter()
         for path in (self.folder / "tasks").glob("[0-9]*"):
             if path.suffix == ".done":
                 done.add(int(path.stem))
             elif path.suffix.startswith(".failed"):
                 failures[int(path.stem)] += 1
+            elif path.suffix.startswith(".withdrawn"):
+                withdrawals[int(path.stem)] += 1
         left = set(range(1, self.plan.tasks + 1)) - done
         given_up = {task for task in left if failures[task] >= self.plan.attempts}
-        return Progress(done, {task: failures[task] + 1 for task in left - given_up}, given_up)
+        attempts = {task: failures[task] + withdrawals[task] + 1 for task in left - given_up}
+        return Progress(done, attempts, given_up, withdrawals.total())
 
     def outcome(self, task: int) -> Outcome:
         return Outcome(**json.loads(self.file(task, "done").read_text()))
 
+    def outcomes(self, progress: Progress) -> list[Outcome]:
+        return [self.outcome(task) for task in sorted(progress.done)]
+
     def mark_done(self, task: int, outcome: Outcome) -> None:
-        write(self.file(task, "done"), json.dumps(asdict(outcome)).encode() + b"\n")
+        write_json(self.file(task, "done"), asdict(outcome))
 
     def mark_failed(self, task: int, attempt: int, error_mask: int) -> None:
         write(self.file(task, f"failed-{attempt}"), f"error_mask {error_mask}\n".encode())
 
+    def withdraw(self, task: int) -> None:
+        """Opens a task that was done."""
+        earlier = [*(self.folder / "tasks").glob(f"{task}.*-*")]
+        self.file(task, "done").rename(self.file(task, f"withdrawn-{len(earlier) + 1}"))
+        sync(self.folder / "tasks")
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    with (folder / ".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    def verdict(self, result: str) -> Verdict | None:
+        path = self.folder / "verdicts" / result
+        return Verdict(**json.loads(path.read_text())) if path.is_file() else None
+
+    def keep_verdict(self, result: str, verdict: Verdict) -> None:
+        (self.folder / "verdicts").mkdir(exist_ok=True)
+        write_json(self.folder / "verdicts" / result, asdict(verdict))
+
+
+def accounts_of(outcomes: list[Outcome]) -> set[int]:
+    return {account for one in outcomes for account in (one.account, *one.witnesses)}
 
 
 class Store:
@@ -132,6 +184,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.accounts = Accounts(folder / "_accounts")
 
     def names(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob("[!.]*/campaign.json"))
@@ -140,14 +193,15 @@ class Store:
         if name not in self.names():
             known = ", ".join(self.names()) or "none"
             raise CampaignError(f"there is no campaign '{name}'; the project has {known}")
-        path = self.folder / name / "campaign.json"
+        folder = self.folder / name
+        return Campaign(folder, read_json(folder / "campaign.json", FORMAT, stored_plan))
+
+    def has(self, name: str, stamp: str) -> bool:
+        """A damaged campaign is taken to be the one."""
         try:
-            fields = json.loads(path.read_text())
-            if (version := fields.pop("format")) != FORMAT:
-                raise CampaignError(f"{path}: format {version} is unknown to this release")
-            return Campaign(path.parent, Plan(**fields))
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise CampaignError(f"{path} is damaged: {error}") from error
+            return self.read(name).plan.stamp == stamp
+        except CampaignError:
+            return (self.folder / name).exists()
 
     @contextmanager
     def held(self, name: str) -> Iterator[Campaign]:
@@ -188,4 +242,4 @@ class Store:
         folder.mkdir(exist_ok=True)
         if upload and upload.exists():
             copy(upload, folder / f"{workunit}.result")
-        write(folder / f"{workunit}.ending", json.dumps(asdict(ending)).encode() + b"\n")
+        write_json(folder / f"{workunit}.ending", asdict(ending))

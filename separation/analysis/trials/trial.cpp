@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "common/random.hpp"
 #include "separation/fit/survey/fit.hpp"
@@ -92,6 +93,14 @@ void count_discoveries(const survey::Mock& mock, const survey::Evaluator& drawn,
     trial.found = taken > found_share ? 1 : 0;
 }
 
+void count_tried(const SearchState& state, Trial& trial) {
+    trial.tried = static_cast<double>(state.tried.size());
+    // Later changes depend on the rounding of those before them.
+    const Vector first = state.tried.empty() ? Vector() : state.tried.front();
+    trial.trace = std::transform_reduce(first.begin(), first.end(), 0.0, std::plus{},
+                                        [](double number) { return std::abs(number); });
+}
+
 void count_coverage(const ParameterTable& truth, const FitReport& report, Trial& trial) {
     for (const Parameter& row : truth) {
         const auto at = std::ranges::find(report.names, row.name) - report.names.begin();
@@ -180,7 +189,9 @@ Trial TrialRunner::run(std::uint64_t seed, const EvaluatorSettings& settings,
         FitSettings search = survey::usual_settings();
         search.seed = seed;
         search.max_free += free_count(truth_);
-        report = survey::fit(*evaluator, search, observer);
+        FitObserver tracing = observer;
+        tracing.checkpoint = [&](const SearchState& state) { count_tried(state, trial); };
+        report = survey::fit(*evaluator, search, tracing);
     } catch (const InputError&) {
         // Strong clumps now and then pass for a fault of the footprint.
         return trial;

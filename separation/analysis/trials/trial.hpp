@@ -42,6 +42,10 @@ struct Trial {
     /// It is 1 if the search found that, and then with this significance.
     double found = 0;
     double found_significance = 0;
+    /// The changes that the search tried, and a sum of the first one's figures. Only a search gives
+    /// these, so they show whether two hosts made the same one.
+    double tried = 0;
+    double trace = 0;
 };
 
 class TrialRunner {

@@ -17,7 +17,7 @@ constexpr int trials_version = 1;
 constexpr double greatest_cell = 0x1p54;
 
 /// These follow the version, the two digests and the seed.
-constexpr std::array<std::pair<std::string_view, double Trial::*>, 14> trial_columns{
+constexpr std::array<std::pair<std::string_view, double Trial::*>, 16> trial_columns{
     {{"stars", &Trial::stars},
      {"invented", &Trial::invented},
      {"invented_significance", &Trial::invented_significance},
@@ -31,7 +31,9 @@ constexpr std::array<std::pair<std::string_view, double Trial::*>, 14> trial_col
      {"width", &Trial::width},
      {"length", &Trial::length},
      {"found", &Trial::found},
-     {"found_significance", &Trial::found_significance}}};
+     {"found_significance", &Trial::found_significance},
+     {"tried", &Trial::tried},
+     {"trace", &Trial::trace}}};
 
 std::vector<std::string> trial_titles() {
     std::vector<std::string> titles{"version", "fit", "injection", "seed"};

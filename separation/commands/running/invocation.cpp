@@ -10,6 +10,7 @@
 #include "boinc/boinc_client.hpp"
 #include "common/platform/platform.hpp"
 #include "separation/commands/running/terminal_client.hpp"
+#include "separation/input/archive.hpp"
 
 namespace mws {
 
@@ -37,6 +38,8 @@ std::unique_ptr<Client> connect_client(const ClientOptions& options) {
 #endif
     return make_terminal_client(options);
 }
+
+constexpr const char* unpacked_folder = "separation_inputs";
 
 constexpr std::string_view input_is_output = "this file is an input, and would be overwritten";
 
@@ -68,6 +71,9 @@ void Invocation::add_checkpoint_options(OptionTable& table) {
 
 void Invocation::add_general_options(OptionTable& table) {
     table.section("General:");
+    table.add_text(
+        {"inputs", 0, "FILE", "a tar archive, whose files stand for those of their names"},
+        archive_);
     table.add_integer(tuning({"process-priority", 'b', "N", "0 (lowest) to 4; 2 is normal"}),
                       priority_, 0, platform::highest_priority);
     table.add_flag({"debug-boinc", 'g', "", "under BOINC, leave stderr where it is"}, debug_boinc_);
@@ -96,6 +102,9 @@ std::vector<std::string> Invocation::start(OptionTable& table, Arguments argumen
         priority_ = assignment().preferences.gpu_process_priority;
     }
     set_priority();
+    if (archive_) {
+        unpacked_ = unpack_archive(input(*archive_), unpacked_folder);
+    }
     return operands;
 }
 
@@ -134,7 +143,9 @@ std::filesystem::path Invocation::input(const std::string& name) {
     if (name.empty()) {
         throw InputError("the name of an input file is empty");
     }
-    std::filesystem::path path = client_->resolve(name);
+    std::filesystem::path path = unpacked_.contains(name)
+                                     ? std::filesystem::path(unpacked_folder) / name
+                                     : client_->resolve(name);
     refuse_if_among(path, outputs_, input_is_output);
     inputs_.push_back(path);
     return path;

@@ -59,7 +59,8 @@ public:
         return [this](const std::string& line) { say(line); };
     }
 
-    /// Resolves the name of a file to read. Throws InputError if it is one of the outputs.
+    /// Resolves the name of a file to read, which may be one of --inputs. Throws InputError if it
+    /// is one of the outputs.
     std::filesystem::path input(const std::string& name);
 
     /// Resolves the name of a file to write. Call it before computing: it throws InputError if the
@@ -81,6 +82,9 @@ private:
     CheckpointOptions checkpoints_;
     std::optional<int> priority_;
     mutable std::set<std::string, std::less<>> warned_;
+    /// The archive of --inputs, and the names of its files.
+    std::optional<std::string> archive_;
+    std::set<std::string> unpacked_;
     bool verbose_ = false;
     bool debug_boinc_ = false;
     std::vector<std::filesystem::path> inputs_;

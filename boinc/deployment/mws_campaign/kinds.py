@@ -1,0 +1,43 @@
+"""What the modules `batch`, `search` and `trials` have in common."""
+
+from pathlib import Path
+from typing import Protocol
+
+from . import batch, search, trials
+from .program import Program
+from .store import Best, Campaign, Progress
+
+
+class Kind(Protocol):
+    #: Of the output template's name.
+    TEMPLATE: str
+    #: With 2, BOINC sends every task twice, and the program compares the results.
+    QUORUM: int
+    #: Whether `validate` can check one result against its workunit.
+    PROVABLE: bool
+    PURPOSE: str
+
+    def command_line(self, campaign: Campaign, task: int) -> list[str]: ...
+    def task_inputs(self, campaign: Campaign, task: int) -> list[Path]: ...
+    def output_bytes(self, campaign: Campaign) -> float: ...
+    def tasks_wanted(self, campaign: Campaign, progress: Progress) -> int: ...
+    def tasks_left(self, campaign: Campaign, progress: Progress) -> int: ...
+    def is_whole(self, campaign: Campaign, progress: Progress) -> bool: ...
+    def best_of(self, campaign: Campaign, task: int, result: Path) -> Best: ...
+    def describe(self, campaign: Campaign, progress: Progress) -> str: ...
+
+    def check_form(self, campaign: Campaign, task: int, result: Path) -> None:
+        """Raises ValueError. It comes first, so the file may hold anything."""
+
+    def needs_proof(self, campaign: Campaign, task: int, result: Path) -> bool: ...
+
+    def losers(self, campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
+        """Those that the others clearly beat. None asks for a further account's result."""
+
+    def findings(self, campaign: Campaign, program: Program) -> list[tuple[str, str]]:
+        """For volunteers, as labels and figures."""
+
+
+def kind_of(campaign: Campaign) -> Kind:
+    kinds: dict[str, Kind] = {"batch": batch, "search": search, "trials": trials}
+    return kinds[campaign.plan.kind]

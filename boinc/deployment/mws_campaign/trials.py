@@ -1,0 +1,212 @@
+"""Trials: whole searches of mock skies, with a range of seeds for each task."""
+
+import csv
+import json
+import math
+import re
+import tempfile
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from .batch import NUMBER
+from .files import CampaignError, copy, write
+from .program import Program, Word, warnings_of
+from .store import Best, Campaign, Progress
+
+TEMPLATE = "batch"
+QUORUM = 1
+PROVABLE = False
+PURPOSE = (
+    "Searches simulated skies, to learn how often a search sees a stream that is not there, and "
+    "how often it misses one that is."
+)
+OUTPUT = "results.dat"
+FIT = "fit_of_the_trials.json"
+TIMED_TRIALS = 2
+# Rounding turns one search in several another way, so two hosts need a few to compare.
+FEWEST_IN_A_TASK = 5
+MOST_ROW_BYTES = 600
+MOST_TRIALS = 1_000_000
+# Of a task's searches, the shares that may begin otherwise on two hosts, and end otherwise.
+OTHER_BEGINNINGS, OTHER_ENDS = 0.25, 0.6
+FIGURES = re.compile(rf"{NUMBER}(?:,{NUMBER})*", re.ASCII)
+
+Row = dict[str, float]
+
+
+def prepare(
+    campaign: Campaign,
+    program: Program,
+    fit: Path,
+    seeds: range,
+    injection: list[str],
+    task_seconds: float,
+) -> list[str]:
+    """Times the first trials, and cuts the seeds into tasks. Returns the program's warnings."""
+    plan, folder = campaign.plan, campaign.folder
+    if not plan.is_survey:
+        raise CampaignError("trials take a survey, and this is a workunit")
+    if len(seeds) > MOST_TRIALS:
+        raise CampaignError(f"a campaign has at most {MOST_TRIALS} trials")
+    plan.flags += injection
+    timed = seeds[:TIMED_TRIALS]
+    words = [*plan.flags, f"--seeds={timed[0]}-{timed[-1]}", "-o", "sample"]
+    seconds, done = program.timed(folder, "trials", "--fit", fit, *words)
+    titles, row, *_ = (folder / "sample").read_text().splitlines()
+    (folder / "sample").unlink()
+    copy(fit, folder / FIT)
+    plan.inputs.append(FIT)
+    each = seconds / len(timed)
+    plan.tasks = max(1, len(seeds) // max(FEWEST_IN_A_TASK, round(task_seconds / each)))
+    plan.task_seconds = each * len(seeds) / plan.tasks
+    plan.details |= {"first_seed": seeds[0], "trials": len(seeds), "titles": titles}
+    # Every row begins with the format's version and two digests.
+    plan.details["row_start"] = ",".join(row.split(",")[:3])
+    return warnings_of(done)
+
+
+def seeds_of(campaign: Campaign, task: int) -> range:
+    first, count = campaign.plan.details["first_seed"], campaign.plan.details["trials"]
+    return range(*(first + count * part // campaign.plan.tasks for part in (task - 1, task)))
+
+
+def command_line(campaign: Campaign, task: int) -> list[str]:
+    seeds = seeds_of(campaign, task)
+    own = ["--fit", FIT, f"--seeds={seeds[0]}-{seeds[-1]}", "-o", OUTPUT]
+    return ["trials", *campaign.plan.flags, *own]
+
+
+def task_inputs(campaign: Campaign, task: int) -> list[Path]:
+    return []
+
+
+def output_bytes(campaign: Campaign) -> float:
+    return MOST_ROW_BYTES * (len(seeds_of(campaign, 1)) + 2)
+
+
+def tasks_wanted(campaign: Campaign, progress: Progress) -> int:
+    return campaign.plan.tasks
+
+
+def tasks_left(campaign: Campaign, progress: Progress) -> int:
+    return len(progress.open)
+
+
+def is_whole(campaign: Campaign, progress: Progress) -> bool:
+    return len(progress.done) == campaign.plan.tasks
+
+
+def rows_of(result: Path) -> list[Row]:
+    rows = csv.DictReader(result.read_text(encoding="ascii").splitlines())
+    return [{title: float(cell) for title, cell in row.items()} for row in rows]
+
+
+def is_possible(row: Row) -> bool:
+    """Also so that no one row can outweigh the others, or make the summary refuse the file."""
+    most_values = 10_000
+    counts = [row[title] for title in ("invented", "values", "within_one", "within_two", "found")]
+    return (
+        all((-90 if title == "b" else 0) <= figure <= 2**54 for title, figure in row.items())
+        and all(count.is_integer() for count in counts)
+        and row["within_one"] <= row["within_two"] <= row["values"] <= most_values
+        and row["found"] <= 1
+    )
+
+
+def check_form(campaign: Campaign, task: int, result: Path) -> None:
+    details, seeds = campaign.plan.details, seeds_of(campaign, task)
+    if result.stat().st_size > output_bytes(campaign):
+        raise ValueError("it is too long")
+    lines = result.read_text(encoding="ascii").splitlines()
+    if lines[:1] != [details["titles"]] or len(lines) != 1 + len(seeds):
+        raise ValueError(f"it lacks the program's titles, or a row for each of {len(seeds)} seeds")
+    for seed, line in zip(seeds, lines[1:], strict=True):
+        if not (
+            line.startswith(f"{details['row_start']},{seed},")
+            and FIGURES.fullmatch(line)
+            and line.count(",") == lines[0].count(",")
+        ):
+            raise ValueError(f"the row of seed {seed} is not as the program writes it")
+    if not all(map(is_possible, rows_of(result))):
+        raise ValueError("it has impossible figures")
+
+
+def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
+    return False
+
+
+def best_of(campaign: Campaign, task: int, result: Path) -> Best:
+    return Best(0, [])
+
+
+def begin_alike(one: Row, other: Row) -> bool:
+    return (
+        one["stars"] == other["stars"]
+        and math.isclose(one["trace"], other["trace"], rel_tol=0.02)
+        and math.isclose(one["values"], other["values"], rel_tol=0.2, abs_tol=3)
+    )
+
+
+def end_alike(one: Row, other: Row) -> bool:
+    return (
+        (one["invented"] > 0, one["found"]) == (other["invented"] > 0, other["found"])
+        and abs(one["tried"] - other["tried"]) <= 1
+        and math.isclose(one["within_one"], other["within_one"], rel_tol=0.1, abs_tol=2)
+    )
+
+
+def hides_something(one: Row, other: Row) -> bool:
+    """The two are of the very same search, and yet differ in what it found."""
+    same = ("tried", "trace", "values", "within_one", "within_two")
+    return (one["invented"], one["found"]) != (other["invented"], other["found"]) and all(
+        math.isclose(one[title], other[title], rel_tol=1e-4) for title in same
+    )
+
+
+def agree(first: list[Row], second: list[Row]) -> bool:
+    pairs = list(zip(first, second, strict=True))
+    # A host that skipped the search would be right wherever that had nothing to try.
+    searched = sum(one["tried"] + other["tried"] > 0 for one, other in pairs)
+    return not any(hides_something(*pair) for pair in pairs) and all(
+        sum(not alike(*pair) for pair in pairs) <= max(share * searched, searched > 1)
+        for alike, share in ((begin_alike, OTHER_BEGINNINGS), (end_alike, OTHER_ENDS))
+    )
+
+
+def losers(campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
+    """The server cannot afford a trial, so it takes two accounts to beat one."""
+    rows = {result: rows_of(result) for result in results}
+    pairs = [pair for pair in combinations(results, 2) if agree(*(rows[one] for one in pair))]
+    return set(results).difference(*pairs) if pairs else None
+
+
+def describe(campaign: Campaign, progress: Progress) -> str:
+    done = sum(len(seeds_of(campaign, task)) for task in progress.done)
+    return f"{done} of {campaign.plan.details['trials']} trials are done"
+
+
+def summarise(
+    campaign: Campaign, program: Program, rows: Path | None = None, summary: Path | None = None
+) -> tuple[str, Any]:
+    """Writes those files, and returns the summary as a table and as JSON."""
+    lines = [campaign.plan.details["titles"]]
+    for task in sorted(campaign.progress().done):
+        lines += campaign.file(task, "result").read_text().splitlines()[1:]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        rows, summary = rows or folder / "rows.csv", summary or folder / "summary.json"
+        write(rows, "".join(f"{line}\n" for line in lines).encode())
+        words: list[Word] = ["--fit", campaign.folder / FIT, "--summary", summary, rows]
+        return program.require(folder, "trials", *words).stdout, json.loads(summary.read_text())
+
+
+def findings(campaign: Campaign, program: Program) -> list[tuple[str, str]]:
+    summary = summarise(campaign, program)[1]
+    shares = [("Skies in which the search saw what was not there", summary["false_alarms"][0])]
+    shares += [(f"The same, as clearly as {one['name']}", one) for one in summary["components"]]
+    if "completeness" in summary:
+        shares.append(("Hidden objects that the search found", summary["completeness"]))
+    shares.append(("Values within one error of the truth, ideally 68%", summary["within_one"]))
+    text = "{share:.1%} (very likely between {low:.1%} and {high:.1%})"
+    return [(label, text.format(**share)) for label, share in shares]
