@@ -245,17 +245,18 @@ void merge_rescored(Invocation& invocation, const FitOptions& options,
 
 void merge_on_trust(Invocation& invocation, const FitOptions& options,
                     const std::vector<std::string>& names, const ReportOutputs& outputs) {
+    if (!names.empty() && (options.files.names_parameters || options.parameters) &&
+        read_fit_report(invocation.input(names.front())).survey) {
+        // A survey names its stars, so nothing need be taken on trust.
+        merge_rescored(invocation, options, names, outputs);
+        return;
+    }
     std::vector<NamedReport> reports;
     reports.reserve(names.size());
     for (const std::string& name : names) {
         reports.push_back({name, read_fit_report(invocation.input(name))});
     }
     const FitReport merged = merge_reports(reports);
-    if (merged.survey && (options.files.names_parameters || options.parameters)) {
-        // A survey names its stars, so nothing need be taken on trust.
-        merge_rescored(invocation, options, names, outputs);
-        return;
-    }
     ParameterFile file;
     if (options.parameters) {
         WorkunitOptions files = options.files;

@@ -131,7 +131,8 @@ class StandInServer(Server):
     def compute(self, number, account=1, forge=None):
         """As a host would. Returns the upload."""
         output, stderr = self.run_task(number)
-        name = f"{self.field(number, 'name')}_{account}"
+        copies = self.query("select count(*) from result where workunitid = ?", number)[0][0]
+        name = f"{self.field(number, 'name')}_{copies}"
         upload = self.put(output, "upload_dir", f"{name}_r1_0")
         if forge:
             forge(upload)

@@ -2,17 +2,20 @@
 
 import csv
 import json
+import random
 import secrets
 import shutil
+import unittest
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 from unittest import mock
 
-from campaigns import REJECTED, SURVEY, CampaignTest
+from campaigns import INPUTS, REJECTED, SURVEY, CampaignTest
 from forger import skip_searches, with_counters
 
 from mws_campaign import proof
+from mws_campaign.accounts import Record
 
 LAZY = 7
 
@@ -69,21 +72,62 @@ class Searches(TrustTest):
         honest = self.server.compute(4, LAZY)
         self.assertIn("barred", self.campaign("validate", honest, status=REJECTED))
 
-    def test_a_false_claim_beats_nobody_and_only_what_may_decide_is_proven(self):
+    def test_only_what_may_decide_is_proven_and_a_false_claim_is_a_loss(self):
         self.finish(0)
         campaign = self.site.store.read("best")
         campaign.mark_done(1, replace(campaign.outcome(1), search_likelihood=9))
         campaign.plan.details["proof_seconds"] = 1e3
         campaign.save()
+
+        def stub(upload):
+            kept = ("seed", "engine", "bic", "log_evidence", "evaluations", "ending", "vector")
+            report = json.loads(upload.read_text())
+            upload.write_text(json.dumps({key: report[key] for key in kept}))
+
         with mock.patch.object(proof, "check", wraps=proof.check) as check:
-            self.assertFalse(self.send(1, 1))
+            self.assertFalse(self.send(1, 5, stub))
             self.assertTrue(self.send(1, 2))
             self.assertEqual(check.call_count, 0)
             self.assertFalse(self.send(2, 1))
             self.send(2, LAZY, lambda upload: self.idle(upload, log_evidence=15_000))
             self.assertEqual(check.call_count, 1)
         self.assertEqual(self.status()["rejected"], {str(LAZY): 1})
-        self.assertFalse(any(self.site.store.accounts.read(1).comparisons.values()))
+        for account, losses in ((1, 0), (LAZY, 1)):
+            standings = list(self.site.store.accounts.read(account).comparisons.values())
+            self.assertEqual(standings.count("beaten"), losses)
+        # The stub stays out of the results, even where it claims the most.
+        campaign.mark_done(1, replace(campaign.outcome(1), search_likelihood=0))
+        self.assertIn("2.result is skipped", self.campaign("results", "best"))
+
+    def test_a_late_copy_is_credited_after_boinc_has_deleted_the_others(self):
+        self.finish(0)
+        self.server.returned(0)[1].upload.unlink()
+        self.campaign("validate", self.server.compute(0, account=5))
+
+    def test_a_damaged_campaign_holds_up_no_other(self):
+        self.campaign("search", "other", *INPUTS, "--task-seconds", 0.01)
+        upload = self.accepted(0)
+        plan = self.site.store.folder / "best" / "campaign.json"
+        plan.write_text(plan.read_text().replace('"goal"', '"gaol"').replace('"stars"', '"tsars"'))
+        self.assimilate(0, upload)
+        self.assertIn("damaged", self.campaign("advance", status=1))
+        self.assertIn("other: search, running", self.campaign("status", status=1))
+
+
+class Records(unittest.TestCase):
+    def test_a_host_that_is_honest_whenever_it_may_be_watched_is_barred(self):
+        record, draw, kept = Record(), random.Random(1), set()
+        for task in range(200):
+            if not record.trusted:
+                record.add_comparison(f"{task}_0", "confirmed")
+            elif draw.random() < 0.1:
+                record.add_comparison(f"{task}_0", "beaten")
+                self.assertLessEqual(kept, set(record.doubted))
+            else:
+                record.take_on_trust(f"{task}_0")
+                kept.add(f"{task}_0")
+            record.add_comparison(f"{task}_1", "confirmed")
+        self.assertTrue(kept and record.barred)
 
 
 def invent(upload):
@@ -154,7 +198,7 @@ class Trials(TrustTest):
         self.assertEqual(self.summary()["false_alarms"][0]["share"], 1 / 5)
         self.assertAlmostEqual(self.server.credit_of(LAZY), 0, 12)
 
-    def test_wrong_rows_are_rejected_and_a_hidden_false_alarm_is_no_agreement(self):
+    def test_wrong_rows_are_rejected_and_a_hidden_false_alarm_is_outvoted(self):
         self.start("1-2")
 
         def edited(**cells):
@@ -167,6 +211,7 @@ class Trials(TrustTest):
             return forge
 
         wrong = [{"seed": "9"}, {"fit": "1"}, {"stars": "nan"}, {"within_one": "99"}, {"b": "=1"}]
+        wrong += [{"width": "1e-999"}, {"values": "999"}]
         for account, cells in enumerate(wrong, 10):
             upload = self.server.compute(0, account, edited(**cells))
             self.campaign("validate", upload, status=REJECTED)
@@ -175,6 +220,7 @@ class Trials(TrustTest):
         self.assertFalse(self.send(0, 1, clear))
         self.assertTrue(self.send(0, 2, clear))
         self.assertEqual(self.summary()["false_alarms"][0]["count"], 1)
+        self.assertEqual([*self.site.store.accounts.read(LAZY).comparisons.values()], ["outvoted"])
 
     def test_the_page_has_the_findings_and_keeps_names_as_text(self):
         purpose = "<script>alert(1)</script> & <b>Palomar 5</b>"

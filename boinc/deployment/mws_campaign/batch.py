@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from .accounts import Standing
 from .files import CampaignError, replacing
 from .program import Program, warnings_of
 from .store import Best, Campaign, Progress
@@ -107,9 +108,9 @@ def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
     return True
 
 
-def losers(campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
+def standings(campaign: Campaign, task: int, results: list[Path]) -> list[Standing] | None:
     """BOINC's quorum decides."""
-    return set()
+    return None
 
 
 def best_of(campaign: Campaign, task: int, result: Path) -> Best:

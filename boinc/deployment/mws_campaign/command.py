@@ -74,11 +74,30 @@ def start_trials(site: Site, options: Options) -> None:
     start(site, options, lambda draft: trials.prepare(draft, *given))
 
 
-def show_status(site: Site, options: Options) -> None:
+def for_each(names: list[str], act: Callable[[str], None]) -> int:
+    """One campaign's fault does not stop the others. Returns the exit status."""
+    status = 0
+    for name in names:
+        try:
+            act(name)
+        except (CampaignError, OSError) as error:
+            print(f"Error: {name}: {error}", file=sys.stderr)
+            status = 1
+    return status
+
+
+def show_status(site: Site, options: Options) -> int:
+    found = []
+
+    def add(name: str) -> None:
+        with site.store.opened(name) as campaign:
+            found.append(status_of(site, campaign))
+
     names = options.names or site.store.names()
-    found = [status_of(site, site.store.read(name)) for name in names]
-    text = "\n".join(map(status_text, found)) or "There are no campaigns."
+    status = for_each(names, add)
+    text = "\n".join(map(status_text, found)) if names else "There are no campaigns."
     print(json.dumps(found, indent=1) if options.json else text)
+    return status
 
 
 def give_results(site: Site, options: Options) -> None:
@@ -106,13 +125,7 @@ def give_results(site: Site, options: Options) -> None:
 
 
 def advance_all(site: Site, options: Options) -> int:
-    status = 0
-    for name in site.store.names():
-        try:
-            site.advance(name)
-        except (CampaignError, OSError) as error:
-            print(f"Error: {name}: {error}", file=sys.stderr)
-            status = 1
+    status = for_each(site.store.names(), site.advance)
     write_page(site)
     sweep(site.server, site.store)
     return status
@@ -149,9 +162,9 @@ def seeds(text: str) -> range:
 
 def plain_list(text: str) -> str:
     """For a task's command line, in which BOINC escapes nothing."""
-    if not re.fullmatch(r"\w[\w.,-]*", text, re.ASCII):
+    if not re.fullmatch(r"\w[\w.,=-]*", text, re.ASCII):
         raise argparse.ArgumentTypeError(
-            f"{text!r} cannot be sent to hosts: use only letters, digits and _ . , -"
+            f"{text!r} cannot be sent to hosts: use only letters, digits and _ . , = -"
         )
     return text
 

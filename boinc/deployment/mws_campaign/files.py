@@ -26,6 +26,8 @@ def sync(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"{path.parent} is no folder")
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("wb") as file:
@@ -55,15 +57,22 @@ def write_json(path: Path, fields: dict[str, Any]) -> None:
     write(path, json.dumps(fields, indent=1).encode() + b"\n")
 
 
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """For work on stored JSON, which may have been cut short or edited."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise CampaignError(f"{path} is damaged: {error!r}") from error
+
+
 def read_json(path: Path, newest: int, make: Callable[[int, dict[str, Any]], Stored]) -> Stored:
     """`make` takes the file's format and its other fields."""
-    try:
+    with blaming(path):
         fields = json.loads(path.read_text())
         if (version := fields.pop("format")) not in range(1, newest + 1):
             raise CampaignError(f"{path}: format {version} is unknown to this release")
         return make(version, fields)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise CampaignError(f"{path} is damaged: {error}") from error
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from . import proof
 from .files import CampaignError, copy, write
 from .kinds import kind_of
 from .referee import Referee
-from .server import Workunit
+from .server import Result, Workunit
 from .site import Site
 from .store import Ending, Verdict
 
@@ -45,38 +45,43 @@ def keep_other(folder: Path, workunit: Workunit, upload: Path | None) -> None:
         write(folder / "failed", f"error_mask {workunit.error_mask}\n".encode())
 
 
-def assimilate(site: Site, number: int, upload: Path | None) -> None:
-    """BOINC calls again until this succeeds, and only then deletes the workunit's files."""
-    workunit = site.server.workunit(number)
-    result = workunit.canonical
+def ending_of(workunit: Workunit, result: Result | None) -> Ending:
+    if result:
+        return Ending(result.account, workunit.error_mask, result.name)
+    return Ending(None, workunit.error_mask)
 
-    def ending() -> Ending:
-        return Ending(
-            result.account if result else None, workunit.error_mask, result.name if result else ""
-        )
 
-    try:
-        place = site.store.place_of(workunit.name)
-    except CampaignError as error:
-        # A failure here would hold up every other campaign's results.
-        site.store.keep_waiting(workunit.name, ending(), upload)
-        print(f"Warning: {workunit.name} waits: {error}", file=sys.stderr)
-        return
-    if not place:
+def settle(site: Site, workunit: Workunit, upload: Path | None) -> str | None:
+    """Returns the name of the campaign, if that may need more workunits now."""
+    if not (place := site.store.place_of(workunit.name)):
         keep_other(site.store.folder / "_other" / workunit.name, workunit, upload)
-        return
-
+        return None
     name, task, attempt = place
     with site.store.held(name) as campaign:
+        result = workunit.canonical
         if result and kind_of(campaign).QUORUM == 1:
             result = Referee(site, campaign, task, workunit).best_copy(result)
             upload = result.upload
-        site.settle(campaign, task, attempt, ending(), upload)
+        site.settle(campaign, task, attempt, ending_of(workunit, result), upload)
         # A finished task leaves nothing to do in a batch, which may have very many.
-        if campaign.plan.kind == "batch" and campaign.file(task, "done").exists():
-            return
+        return (
+            None if campaign.plan.kind == "batch" and campaign.file(task, "done").exists() else name
+        )
+
+
+def assimilate(site: Site, number: int, upload: Path | None) -> None:
+    """BOINC calls again until this succeeds, and only then deletes the workunit's files."""
+    workunit = site.server.workunit(number)
     try:
-        site.advance(name)
+        name = settle(site, workunit, upload)
+    except CampaignError as error:
+        # A failure here would hold up every other campaign's results.
+        site.store.keep_waiting(workunit.name, ending_of(workunit, workunit.canonical), upload)
+        print(f"Warning: {workunit.name} waits: {error}", file=sys.stderr)
+        return
+    try:
+        if name:
+            site.advance(name)
     except (CampaignError, OSError) as error:
         # The result is safe, and the periodic `advance` tries again.
         print(f"Warning: {name} has no new workunits yet: {error}", file=sys.stderr)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from . import batch, search, trials
+from .accounts import Standing
 from .program import Program
 from .store import Best, Campaign, Progress
 
@@ -31,8 +32,10 @@ class Kind(Protocol):
 
     def needs_proof(self, campaign: Campaign, task: int, result: Path) -> bool: ...
 
-    def losers(self, campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
-        """Those that the others clearly beat. None asks for a further account's result."""
+    def standings(
+        self, campaign: Campaign, task: int, results: list[Path]
+    ) -> list[Standing] | None:
+        """Of several accounts' results for one task. None asks for a further one."""
 
     def findings(self, campaign: Campaign, program: Program) -> list[tuple[str, str]]:
         """For volunteers, as labels and figures."""

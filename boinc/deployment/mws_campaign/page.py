@@ -59,8 +59,8 @@ def write_page(site: Site) -> None:
     sections = []
     for name in site.store.names():
         try:
-            if (campaign := site.store.read(name)).plan.listed:
-                sections.append(section(site, campaign))
+            with site.store.opened(name) as campaign:
+                sections += [section(site, campaign)] if campaign.plan.listed else []
         except (CampaignError, OSError) as error:
             print(f"Warning: the page lacks {name}: {error}", file=sys.stderr)
     path = site.server.folder / PLACE

@@ -7,8 +7,10 @@ so that no host can know beforehand which of its tasks will be done twice.
 import secrets
 import time
 from dataclasses import replace
+from typing import Any
 
 from . import proof
+from .accounts import Standing
 from .kinds import kind_of
 from .server import Result, Workunit
 from .site import Site
@@ -36,14 +38,19 @@ class Referee:
 
     def best_copy(self, canonical: Result) -> Result:
         """BOINC takes the first of those that were accepted, which need not be the best."""
-        copies = [
+        confirmed = [
             one
-            for one in self.site.server.returned(canonical.workunit_id)
-            if (verdict := self.campaign.verdict(one.name))
-            and verdict.state == "accepted"
-            and one.upload.exists()
+            for one in self._returned(canonical)
+            if (verdict := self.campaign.verdict(one.name)) and verdict.witnesses is not None
         ]
-        return max(copies, key=self._claim) if len(copies) > 1 else canonical
+        return max(
+            (one for one in confirmed if one.upload.exists()), key=self._claim, default=canonical
+        )
+
+    def _returned(self, result: Result) -> list[Result]:
+        """With the others of its workunit. BOINC may have deleted some before a late one came."""
+        everyone = self.site.server.returned(result.workunit_id)
+        return [one for one in everyone if one == result or one.upload.exists()]
 
     def _claim(self, result: Result) -> float:
         return self.kind.best_of(self.campaign, self.task, result.upload).search_likelihood
@@ -70,11 +77,9 @@ class Referee:
             if not result.upload.parents[1].is_dir():
                 raise
             return self._keep(result, Verdict("rejected", "its file is missing"))
-        if self.kind.needs_proof(self.campaign, self.task, result.upload):
-            return self._prove(result)
         return self._keep(result, Verdict("sound", "it is well formed"))
 
-    def _prove(self, result: Result) -> Verdict:
+    def _prove(self, result: Result) -> bool:
         campaign = self.campaign
         inputs = {name: campaign.folder / name for name in campaign.plan.inputs}
         inputs.update(zip([VECTORS], self.kind.task_inputs(campaign, self.task), strict=False))
@@ -82,64 +87,78 @@ class Referee:
         began = time.monotonic()
         unpacked = replace(self.workunit, words=words, inputs=inputs)
         right, reason = proof.check(self.site.program, unpacked, [result])
-        if right:
+        if self.kind.QUORUM == 1 and right:
             with self.site.store.held(campaign.folder.name) as held:
                 held.plan.details["proof_seconds"] = time.monotonic() - began
                 held.save()
-        return self._keep(result, Verdict("sound" if right else "rejected", reason, right))
+        elif self.kind.QUORUM == 1:
+            self._record(result, "beaten")
+        self._keep(result, Verdict("sound" if right else "rejected", reason, right))
+        return right
+
+    def _holds(self, result: Result, must: bool = False) -> bool:
+        """False if it was worth proving, and is wrong."""
+        if not self.kind.PROVABLE or self._alone(result).proven:
+            return True
+        wanted = must or self.kind.needs_proof(self.campaign, self.task, result.upload)
+        return not wanted or self._prove(result)
+
+    def _change(self, result: Result, **fields: Any) -> None:
+        self._keep(result, replace(self._alone(result), **fields))
 
     def _decide(self, result: Result) -> None:
         if self.kind.QUORUM > 1:
-            self._keep(result, replace(self._alone(result), state="accepted"))
+            if self._holds(result):
+                self._change(result, state="accepted")
             return
-        returned = self.site.server.returned(result.workunit_id)
-        rivals = [one for one in returned if self._alone(one).state != "rejected"]
+        rivals = [one for one in self._returned(result) if self._alone(one).state != "rejected"]
         if len(rivals) > 1:
             self._compare(rivals)
-        elif (verdict := self._alone(result)).state == "sound":
-            if self._needs_copy(result):
-                self._keep(result, replace(verdict, state="waiting", reason="it awaits a copy"))
-                return
+        elif self._alone(result).state != "sound":
+            return
+        elif self._needs_copy(result):
+            self._change(result, state="waiting", reason="it awaits a copy")
+        elif self._holds(result):
             with self.accounts.changing(result.account) as record:
-                record.on_trust.append(result.name)
-            self._keep(result, replace(verdict, state="accepted"))
+                record.take_on_trust(result.name)
+            self._change(result, state="accepted")
 
     def _needs_copy(self, result: Result) -> bool:
         share = self.campaign.plan.second_copies
+        outcomes = map(self.campaign.outcome, self.campaign.progress().done)
         return share > 0 and (
             secrets.SystemRandom().random() < share
             or not self.accounts.read(result.account).trusted
-            or not accounts_of(self.campaign.outcomes(self.campaign.progress())) - {result.account}
+            or all(accounts_of([outcome]) == {result.account} for outcome in outcomes)
         )
 
     def _compare(self, rivals: list[Result]) -> None:
-        losers = self.kind.losers(self.campaign, self.task, [one.upload for one in rivals])
-        if losers is None:
+        standings = self.kind.standings(self.campaign, self.task, [one.upload for one in rivals])
+        if standings is None:
             for one in rivals:
-                if (verdict := self._alone(one)).state != "accepted":
-                    reason = "the results differ, so it awaits another"
-                    self._keep(one, replace(verdict, state="waiting", reason=reason))
+                if self._alone(one).state != "accepted":
+                    self._change(
+                        one, state="waiting", reason="the results differ, so it awaits another"
+                    )
             return
-        winners = [one for one in rivals if one.upload not in losers]
-        best = max(winners, key=self._claim)
+        pairs = list(zip(rivals, standings, strict=True))
+        confirmed = [one for one, standing in pairs if standing == "confirmed"]
+        best = max(confirmed, key=self._claim)
         # A false claim must not beat an honest one.
-        unproven = self.kind.PROVABLE and losers and not self._alone(best).proven
-        if unproven and self._prove(best).state == "rejected":
+        if not self._holds(best, must="beaten" in standings):
             self._decide(next(one for one in rivals if one != best))
             return
-        for one in rivals:
-            self._record(one, winners)
+        for one, standing in pairs:
+            self._record(one, standing)
+            others = [other.account for other in confirmed if other != one]
+            if standing == "beaten":
+                self._keep(one, Verdict("rejected", f"account {best.account} clearly beat it"))
+            else:
+                witnesses = others if standing == "confirmed" else None
+                self._change(one, state="accepted", reason=f"it is {standing}", witnesses=witnesses)
 
-    def _record(self, result: Result, winners: list[Result]) -> None:
-        beaten = result not in winners
-        verdict = self._alone(result)
+    def _record(self, result: Result, standing: Standing) -> None:
         with self.accounts.changing(result.account) as record:
-            record.add_comparison(result.name, beaten)
+            record.add_comparison(result.name, standing)
             if record.barred:
                 self.site.server.take_credit(result.account, "mws_")
-        others = [one.account for one in winners if one != result]
-        if beaten:
-            self._keep(result, Verdict("rejected", f"account {others[0]} clearly beat it"))
-        else:
-            reason = "no other account beat it"
-            self._keep(result, replace(verdict, state="accepted", reason=reason, witnesses=others))

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import batch, trials
+from . import batch, search, trials
 from .files import CampaignError, copy
 from .program import Program, Word, warnings_of
 from .store import PARAMETERS, STARS, Campaign
@@ -48,7 +48,8 @@ def write_search(
     words += [] if campaign.plan.is_survey else ["-s", STARS]
     words += ["--report", output] if output else []
     words += ["--write-parameters", parameters] if parameters else []
-    results = [campaign.file(task, "result") for task in finished_tasks(campaign)]
+    finished_tasks(campaign)
+    results = [campaign.file(task, "result") for task in search.worth_merging(campaign)]
     folder = campaign.folder
     if parameters and campaign.plan.is_survey:
         folder = inputs_beside(campaign, parameters)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from .accounts import Standing
 from .program import Program, warnings_of
 from .store import Best, Campaign, Outcome, Progress, accounts_of
 
@@ -20,14 +21,14 @@ OUTPUT = "fit.json"
 ROUND_EVALUATIONS = 2000
 # With so many for each value, a search is sure to end near an optimum.
 EVALUATIONS_A_VALUE = 100
-# The longest that a survey's search is timed for, in seconds.
-LONGEST_TIMING = 180
+# The same for a survey, whose values climb together.
+SURVEY_EVALUATIONS = 200
 # In ln L, as in the table of `fit --merge`.
 SAME_OPTIMUM = 0.5
 # So many lost tasks mean that something is wrong with the workunit, and further seeds would fail.
 MOST_GIVEN_UP = 3
 # The share of the tasks' time that the server spends on proving reports that decide nothing.
-SPOT_CHECKS = 0.005
+SPOT_CHECKS = 0.0025
 # The program's default for --max-free, and the bytes of an entry of a report's covariance.
 USUAL_FREE_VALUES = 200
 ENTRY_BYTES = 30
@@ -52,7 +53,7 @@ def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: floa
     words = ["fit", *plan.flags, "--strategy", goal.strategy, "--json"]
     if plan.is_survey:
         # It ends when nothing is left to try, and only a whole one shows when that is.
-        limits = [f"--time-limit {min(max(task_seconds, 30), LONGEST_TIMING)}"]
+        limits = [f"--time-limit {max(task_seconds, 30)}"]
     else:
         # The last polish and the errors are exact, and so take much of a short one.
         counts = ROUND_EVALUATIONS, 10 * ROUND_EVALUATIONS
@@ -63,9 +64,8 @@ def prepare(campaign: Campaign, program: Program, goal: Goal, task_seconds: floa
             break
     report = json.loads(done.stdout)
     each = seconds / max(1, report["evaluations"])
-    # A survey's values climb together, and a round of its growth takes some 200 evaluations.
     least = max(ROUND_EVALUATIONS, EVALUATIONS_A_VALUE * len(report["vector"]))
-    evaluations = max(least // (10 if plan.is_survey else 1), round(task_seconds / each))
+    evaluations = max(SURVEY_EVALUATIONS if plan.is_survey else least, round(task_seconds / each))
     plan.task_seconds = evaluations * each
     if plan.is_survey and report["ending"] == "converged":
         plan.task_seconds = min(plan.task_seconds, seconds)
@@ -202,11 +202,19 @@ def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
     return bool(chance * proof_seconds < SPOT_CHECKS * campaign.plan.task_seconds)
 
 
-def losers(campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
-    """Rounding leads honest searches apart, the further the more stars they have."""
-    margin = (10 + 0.1 * math.sqrt(campaign.plan.details["stars"])) / log_scale(campaign)
-    claims = {one: best_of(campaign, task, one).search_likelihood for one in results}
-    return {one for one, claim in claims.items() if claim < max(claims.values()) - margin}
+def standings(campaign: Campaign, task: int, results: list[Path]) -> list[Standing] | None:
+    # Rounding leads honest searches apart: among a million stars, by up to 200.
+    margin = (15 + campaign.plan.details["stars"] / 4000) / log_scale(campaign)
+    claims = [best_of(campaign, task, one).search_likelihood for one in results]
+    return ["beaten" if claim < max(claims) - margin else "confirmed" for claim in claims]
+
+
+def worth_merging(campaign: Campaign) -> list[int]:
+    """The proven tasks, and then any that claim more, as they may once a leader is withdrawn."""
+    outcomes = {task: campaign.outcome(task) for task in sorted(campaign.progress().done)}
+    proven = [task for task, outcome in outcomes.items() if outcome.proven]
+    best = max((outcomes[task].search_likelihood for task in proven), default=-math.inf)
+    return proven + [task for task, one in outcomes.items() if one.search_likelihood > best]
 
 
 def describe(campaign: Campaign, progress: Progress) -> str:
@@ -228,7 +236,12 @@ def findings(campaign: Campaign, program: Program) -> list[tuple[str, str]]:
     report = read_report(campaign.file(best, "result"))
     counts = report["star_counts"]
     if campaign.plan.is_survey:
-        names = ["{name} ({kind})".format(**one) for one in report["survey"]["components"]]
+        # A host can name what it has added as it likes.
+        given = campaign.plan.details.get("components", [])
+        names = [
+            one["name"] if one["name"] in given else f"new {one['kind']}"
+            for one in report["survey"]["components"]
+        ]
     else:
         names = ["background", *(f"stream {number}" for number in range(1, len(counts)))]
     return [

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from . import workunits
-from .files import copy
+from .files import CampaignError, copy
 from .kinds import kind_of
 from .program import Program, Word
 from .server import Server, job_line
@@ -55,6 +55,10 @@ class Site:
         with self.store.creating(name, plan) as draft:
             plan.inputs = self._take_inputs(draft, parameters, stars)
             warnings = prepare(draft)
+            if plan.deadline_seconds < 10 * plan.task_seconds:
+                raise CampaignError(
+                    f"the deadline must be ten tasks long, of {plan.task_seconds:.0f} s each"
+                )
             # A campaign whose work BOINC cannot take must not be stored as running.
             longest = f"mws_{name}_{plan.stamp}_{10**18}_{10**3}"
             job_line(workunits.job_of(draft, 10**18, longest)[0])
@@ -75,6 +79,7 @@ class Site:
             return [PARAMETERS, STARS]
         self.program.require(draft.folder, "pack", *files, "-o", ".")
         plan.details["survey_stars"] = report["stars"]
+        plan.details["components"] = [one["name"] for one in report["model"]["components"]]
         plan.flags += [f"--star-points-file={STARS}"] if stars else []
         return sorted(path.name for path in draft.folder.glob("*.txt"))
 
@@ -113,7 +118,9 @@ class Site:
                     best.search_likelihood, best.vector, ending.account, ending.result
                 )
                 if verdict := campaign.verdict(ending.result):
-                    outcome = replace(outcome, proven=verdict.proven, witnesses=verdict.witnesses)
+                    outcome = replace(
+                        outcome, proven=verdict.proven, witnesses=verdict.witnesses or []
+                    )
                 campaign.mark_done(task, outcome)
             except (FileNotFoundError, ValueError) as error:
                 print(f"Warning: {upload} is unusable: {error}", file=sys.stderr)
@@ -155,7 +162,9 @@ class Site:
         with self.store.held(name) as campaign:
             campaign.plan.cancelled = False
             campaign.plan.attempts += ATTEMPTS
-            if most_tasks and campaign.plan.kind == "search":
+            if most_tasks and campaign.plan.kind != "search":
+                raise CampaignError("--most-tasks is for a search")
+            if most_tasks:
                 campaign.plan.details["goal"]["most_tasks"] = most_tasks
             campaign.save()
         self.advance(name)

@@ -1,4 +1,4 @@
-"""A campaign's folder. It holds all that is known of the campaign; docs/deployment.md lists it."""
+"""A campaign's folder. It holds all that is known of the campaign; docs/campaigns.md lists it."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .accounts import Accounts
-from .files import CampaignError, copy, locked, read_json, sync, write, write_json
+from .files import CampaignError, blaming, copy, locked, read_json, sync, write, write_json
 
 FORMAT = 2
 # It goes into workunits' names, which BOINC hands to a shell.
@@ -92,7 +92,8 @@ class Verdict:
     state: Literal["sound", "waiting", "accepted", "rejected"]
     reason: str
     proven: bool = False
-    witnesses: list[int] = field(default_factory=list)
+    #: If it came out on top in a comparison, the other accounts that did.
+    witnesses: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -204,10 +205,16 @@ class Store:
             return (self.folder / name).exists()
 
     @contextmanager
+    def opened(self, name: str) -> Iterator[Campaign]:
+        """Damage to any of its files becomes a CampaignError."""
+        with blaming(self.folder / name):
+            yield self.read(name)
+
+    @contextmanager
     def held(self, name: str) -> Iterator[Campaign]:
         """For changing it, which the assimilator, a periodic task and a person may all do."""
-        with locked(self.read(name).folder):
-            yield self.read(name)
+        with locked(self.read(name).folder), self.opened(name) as campaign:
+            yield campaign
 
     @contextmanager
     def creating(self, name: str, plan: Plan) -> Iterator[Campaign]:

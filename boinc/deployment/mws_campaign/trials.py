@@ -9,7 +9,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from .batch import NUMBER
+from .accounts import Standing
 from .files import CampaignError, copy, write
 from .program import Program, Word, warnings_of
 from .store import Best, Campaign, Progress
@@ -30,7 +30,12 @@ MOST_ROW_BYTES = 600
 MOST_TRIALS = 1_000_000
 # Of a task's searches, the shares that may begin otherwise on two hosts, and end otherwise.
 OTHER_BEGINNINGS, OTHER_ENDS = 0.25, 0.6
-FIGURES = re.compile(rf"{NUMBER}(?:,{NUMBER})*", re.ASCII)
+# With so many results of which no two found just the same, the nearest two are taken.
+MOST_COPIES = 4
+# The seed alone decides these.
+DRAWN = ("stars", "injected_stars", "l", "b", "distance", "width", "length")
+FIGURE = r"-?\d{1,17}(?:\.\d{1,25})?(?:e[-+]\d\d)?"
+FIGURES = re.compile(rf"{FIGURE}(?:,{FIGURE})*", re.ASCII)
 
 Row = dict[str, float]
 
@@ -61,6 +66,7 @@ def prepare(
     plan.tasks = max(1, len(seeds) // max(FEWEST_IN_A_TASK, round(task_seconds / each)))
     plan.task_seconds = each * len(seeds) / plan.tasks
     plan.details |= {"first_seed": seeds[0], "trials": len(seeds), "titles": titles}
+    plan.details["values"] = len(json.loads(fit.read_bytes())["vector"])
     # Every row begins with the format's version and two digests.
     plan.details["row_start"] = ",".join(row.split(",")[:3])
     return warnings_of(done)
@@ -102,9 +108,8 @@ def rows_of(result: Path) -> list[Row]:
     return [{title: float(cell) for title, cell in row.items()} for row in rows]
 
 
-def is_possible(row: Row) -> bool:
+def is_possible(row: Row, most_values: int) -> bool:
     """Also so that no one row can outweigh the others, or make the summary refuse the file."""
-    most_values = 10_000
     counts = [row[title] for title in ("invented", "values", "within_one", "within_two", "found")]
     return (
         all((-90 if title == "b" else 0) <= figure <= 2**54 for title, figure in row.items())
@@ -128,7 +133,7 @@ def check_form(campaign: Campaign, task: int, result: Path) -> None:
             and line.count(",") == lines[0].count(",")
         ):
             raise ValueError(f"the row of seed {seed} is not as the program writes it")
-    if not all(map(is_possible, rows_of(result))):
+    if not all(is_possible(row, details["values"]) for row in rows_of(result)):
         raise ValueError("it has impossible figures")
 
 
@@ -141,44 +146,48 @@ def best_of(campaign: Campaign, task: int, result: Path) -> Best:
 
 
 def begin_alike(one: Row, other: Row) -> bool:
-    return (
-        one["stars"] == other["stars"]
-        and math.isclose(one["trace"], other["trace"], rel_tol=0.02)
-        and math.isclose(one["values"], other["values"], rel_tol=0.2, abs_tol=3)
-    )
+    return math.isclose(one["trace"], other["trace"], rel_tol=0.02)
 
 
 def end_alike(one: Row, other: Row) -> bool:
+    return abs(one["tried"] - other["tried"]) <= 1 and find_the_same(one, other)
+
+
+def find_the_same(one: Row, other: Row) -> bool:
     return (
-        (one["invented"] > 0, one["found"]) == (other["invented"] > 0, other["found"])
-        and abs(one["tried"] - other["tried"]) <= 1
-        and math.isclose(one["within_one"], other["within_one"], rel_tol=0.1, abs_tol=2)
+        (one["invented"], one["found"]) == (other["invented"], other["found"])
+        and all(math.isclose(one[title], other[title], rel_tol=1e-6) for title in DRAWN)
+        and all(
+            math.isclose(one[title], other[title], rel_tol=0.1, abs_tol=0.5)
+            for title in ("invented_significance", "found_significance")
+        )
     )
 
 
-def hides_something(one: Row, other: Row) -> bool:
-    """The two are of the very same search, and yet differ in what it found."""
-    same = ("tried", "trace", "values", "within_one", "within_two")
-    return (one["invented"], one["found"]) != (other["invented"], other["found"]) and all(
-        math.isclose(one[title], other[title], rel_tol=1e-4) for title in same
-    )
-
-
-def agree(first: list[Row], second: list[Row]) -> bool:
+def differences(first: list[Row], second: list[Row]) -> float:
+    """The trials in which they found other things; infinite if rounding cannot explain them."""
     pairs = list(zip(first, second, strict=True))
     # A host that skipped the search would be right wherever that had nothing to try.
     searched = sum(one["tried"] + other["tried"] > 0 for one, other in pairs)
-    return not any(hides_something(*pair) for pair in pairs) and all(
-        sum(not alike(*pair) for pair in pairs) <= max(share * searched, searched > 1)
-        for alike, share in ((begin_alike, OTHER_BEGINNINGS), (end_alike, OTHER_ENDS))
-    )
+    for alike, share in ((begin_alike, OTHER_BEGINNINGS), (end_alike, OTHER_ENDS)):
+        if sum(not alike(*pair) for pair in pairs) > max(share * searched, searched > 1):
+            return math.inf
+    leeway = 5 + 0.03 * sum(row["values"] for row in first)
+    for title in ("values", "within_one", "within_two"):
+        if abs(sum(one[title] - other[title] for one, other in pairs)) > leeway:
+            return math.inf
+    return sum(not find_the_same(*pair) for pair in pairs)
 
 
-def losers(campaign: Campaign, task: int, results: list[Path]) -> set[Path] | None:
-    """The server cannot afford a trial, so it takes two accounts to beat one."""
-    rows = {result: rows_of(result) for result in results}
-    pairs = [pair for pair in combinations(results, 2) if agree(*(rows[one] for one in pair))]
-    return set(results).difference(*pairs) if pairs else None
+def standings(campaign: Campaign, task: int, results: list[Path]) -> list[Standing] | None:
+    """The server cannot afford a trial, so it takes two accounts that agree to judge any."""
+    rows = [rows_of(result) for result in results]
+    pair = min(combinations(rows, 2), key=lambda two: differences(*two))
+    least = differences(*pair)
+    if least == math.inf or (least > 0 and len(rows) < MOST_COPIES):
+        return None
+    gaps = [min(differences(one, own) for one in pair) for own in rows]
+    return ["beaten" if gap == math.inf else "outvoted" if gap else "confirmed" for gap in gaps]
 
 
 def describe(campaign: Campaign, progress: Progress) -> str:
