@@ -129,9 +129,8 @@ class RealServer(DeploymentTest):
         outputs = ["-o", self.folder / "returned", "--vectors", self.folder / "kept"]
         self.campaign("results", "rows", *outputs)
         self.execute(*inputs, "--vectors", "vectors", "--results", "local")
-        self.assertTrue(
-            (self.folder / "returned").read_text() == (self.folder / "local").read_text()
-        )
+        # The GPU's rows differ in their last digits.
+        self.execute("validate", "returned", "local", "--tolerance", 1e-11)
         plain = self.execute("vectors", *inputs[:2], "--vectors", "vectors").stdout
         self.assertTrue((self.folder / "kept").read_text() == plain)
 

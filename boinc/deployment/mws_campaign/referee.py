@@ -1,7 +1,7 @@
 """Judges the results of a campaign's workunit, alone and against those of other accounts.
 
 A result that is to be compared is left inconclusive. BOINC then sends the task to another account,
-so that no host can know beforehand which of its tasks will be done twice.
+so that its first host cannot know beforehand that it will be done twice.
 """
 
 import secrets
@@ -43,14 +43,11 @@ class Referee:
             for one in self._returned(canonical)
             if (verdict := self.campaign.verdict(one.name)) and verdict.witnesses is not None
         ]
-        return max(
-            (one for one in confirmed if one.upload.exists()), key=self._claim, default=canonical
-        )
+        return max(confirmed, key=self._claim, default=canonical)
 
     def _returned(self, result: Result) -> list[Result]:
-        """With the others of its workunit. BOINC may have deleted some before a late one came."""
-        everyone = self.site.server.returned(result.workunit_id)
-        return [one for one in everyone if one == result or one.upload.exists()]
+        """All of its workunit. BOINC may have deleted some before a late one came."""
+        return [one for one in self.site.server.returned(result.workunit_id) if one.upload.exists()]
 
     def _claim(self, result: Result) -> float:
         return self.kind.best_of(self.campaign, self.task, result.upload).search_likelihood
