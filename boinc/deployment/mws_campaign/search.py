@@ -203,7 +203,7 @@ def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
 
 
 def standings(campaign: Campaign, task: int, results: list[Path]) -> list[Standing] | None:
-    # Rounding leads honest searches apart: among a million stars, by up to 200.
+    # Rounding leads honest searches apart: among a million stars, by over 200.
     margin = (15 + campaign.plan.details["stars"] / 4000) / log_scale(campaign)
     claims = [best_of(campaign, task, one).search_likelihood for one in results]
     return ["beaten" if claim < max(claims) - margin else "confirmed" for claim in claims]
