@@ -10,11 +10,10 @@ from pathlib import Path
 from .accounts import Standing
 from .files import CampaignError, replacing
 from .program import Program, warnings_of
-from .store import Best, Campaign, Progress
+from .store import VECTORS, Best, Campaign, Progress
 
 TEMPLATE = "batch"
 QUORUM = 2
-PROVABLE = True
 PURPOSE = "Scores many models of the Galaxy's halo against the stars."
 OUTPUT = "results.dat"
 TIMED_VECTORS = 100
@@ -66,7 +65,7 @@ def prepare(
 
 
 def command_line(campaign: Campaign, task: int) -> list[str]:
-    return [*campaign.plan.flags, "--vectors", "vectors.txt", "--results", OUTPUT]
+    return [*campaign.plan.flags, "--vectors", VECTORS, "--results", OUTPUT]
 
 
 def task_inputs(campaign: Campaign, task: int) -> list[Path]:
@@ -103,7 +102,7 @@ def check_form(campaign: Campaign, task: int, result: Path) -> None:
         pass
 
 
-def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
+def needs_proof(campaign: Campaign, task: int, result: Path, beats: bool) -> bool:
     """The program scores only a sample of the rows, which costs little."""
     return True
 

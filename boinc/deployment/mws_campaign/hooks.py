@@ -9,7 +9,7 @@ from .kinds import kind_of
 from .referee import Referee
 from .server import Result, Workunit
 from .site import Site
-from .store import Ending, Verdict
+from .store import VECTORS, Ending, Verdict
 
 
 def validate(site: Site, uploads: list[Path]) -> Verdict:
@@ -35,8 +35,8 @@ def validate(site: Site, uploads: list[Path]) -> Verdict:
 def keep_other(folder: Path, workunit: Workunit, upload: Path | None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write(folder / "command_line", " ".join(workunit.words).encode() + b"\n")
-    if "vectors.txt" in workunit.inputs and workunit.inputs["vectors.txt"].exists():
-        copy(workunit.inputs["vectors.txt"], folder / "vectors.txt")
+    if VECTORS in workunit.inputs and workunit.inputs[VECTORS].exists():
+        copy(workunit.inputs[VECTORS], folder / VECTORS)
     if upload and upload.exists():
         copy(upload, folder / "result")
     if workunit.canonical:

@@ -164,10 +164,11 @@ def add_versions(package: Path, site: Site) -> None:
     )
     for folder in sorted(package.glob("apps/*/*/*")):
         app, version, variant = folder.parts[-3:]
-        if (app, int(version.replace(".", "")), *variant.split("__")) not in added:
+        number, (platform, plan_class) = int(version.replace(".", "")), variant.split("__")
+        if (app, number, platform, plan_class) not in added:
             raise CampaignError(f"bin/update_versions did not add {variant}: {said.strip()}")
         print(f"{app} has version {version} for {variant}")
-        deprecate_older(site, app, int(version.replace(".", "")), variant.split("__")[0])
+        deprecate_older(site, app, number, platform)
     if not any(package.glob("apps/*/*/*/*.sig")):
         print("The files are signed with the key on this server. A public project signs offline.")
 

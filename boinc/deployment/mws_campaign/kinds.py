@@ -14,8 +14,6 @@ class Kind(Protocol):
     TEMPLATE: str
     #: With 2, BOINC sends every task twice, and the program compares the results.
     QUORUM: int
-    #: Whether `validate` can check one result against its workunit.
-    PROVABLE: bool
     PURPOSE: str
 
     def command_line(self, campaign: Campaign, task: int) -> list[str]: ...
@@ -30,7 +28,8 @@ class Kind(Protocol):
     def check_form(self, campaign: Campaign, task: int, result: Path) -> None:
         """Raises ValueError. It comes first, so the file may hold anything."""
 
-    def needs_proof(self, campaign: Campaign, task: int, result: Path) -> bool: ...
+    def needs_proof(self, campaign: Campaign, task: int, result: Path, beats: bool) -> bool:
+        """Whether `validate` should check it against its workunit. It `beats` another's, or not."""
 
     def standings(
         self, campaign: Campaign, task: int, results: list[Path]

@@ -42,7 +42,7 @@ def section(site: Site, campaign: Campaign) -> str:
         ("Tasks done", f"{done:,}"),
         ("Volunteers whose results are in it", f"{len(accounts_of(campaign.outcomes(progress)))}"),
     ]
-    if (seconds := seconds_left(campaign, progress)) is not None:
+    if (seconds := seconds_left(campaign, progress, state)) is not None:
         rows.append(("Time left", time_left_text(campaign.plan.kind, seconds)))
     whole = max(1, done + kind.tasks_left(campaign, progress))
     text = (

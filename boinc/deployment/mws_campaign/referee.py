@@ -14,8 +14,7 @@ from .accounts import Standing
 from .kinds import kind_of
 from .server import Result, Workunit
 from .site import Site
-from .store import Campaign, Verdict, accounts_of
-from .workunits import VECTORS
+from .store import VECTORS, Campaign, Verdict, accounts_of
 
 
 class Referee:
@@ -93,11 +92,11 @@ class Referee:
         self._keep(result, Verdict("sound" if right else "rejected", reason, right))
         return right
 
-    def _holds(self, result: Result, must: bool = False) -> bool:
+    def _holds(self, result: Result, beats: bool = False) -> bool:
         """False if it was worth proving, and is wrong."""
-        if not self.kind.PROVABLE or self._alone(result).proven:
+        if self._alone(result).proven:
             return True
-        wanted = must or self.kind.needs_proof(self.campaign, self.task, result.upload)
+        wanted = self.kind.needs_proof(self.campaign, self.task, result.upload, beats)
         return not wanted or self._prove(result)
 
     def _change(self, result: Result, **fields: Any) -> None:
@@ -122,11 +121,13 @@ class Referee:
 
     def _needs_copy(self, result: Result) -> bool:
         share = self.campaign.plan.second_copies
-        outcomes = map(self.campaign.outcome, self.campaign.progress().done)
         return share > 0 and (
             secrets.SystemRandom().random() < share
             or not self.accounts.read(result.account).trusted
-            or all(accounts_of([outcome]) == {result.account} for outcome in outcomes)
+            or all(
+                accounts_of([self.campaign.outcome(task)]) == {result.account}
+                for task in self.campaign.progress().done
+            )
         )
 
     def _compare(self, rivals: list[Result]) -> None:
@@ -142,7 +143,7 @@ class Referee:
         confirmed = [one for one, standing in pairs if standing == "confirmed"]
         best = max(confirmed, key=self._claim)
         # A false claim must not beat an honest one.
-        if not self._holds(best, must="beaten" in standings):
+        if not self._holds(best, beats="beaten" in standings):
             self._decide(next(one for one in rivals if one != best))
             return
         for one, standing in pairs:

@@ -48,8 +48,8 @@ def write_search(
     words += [] if campaign.plan.is_survey else ["-s", STARS]
     words += ["--report", output] if output else []
     words += ["--write-parameters", parameters] if parameters else []
-    finished_tasks(campaign)
-    results = [campaign.file(task, "result") for task in search.worth_merging(campaign)]
+    tasks = search.worth_merging(campaign, finished_tasks(campaign))
+    results = [campaign.file(task, "result") for task in tasks]
     folder = campaign.folder
     if parameters and campaign.plan.is_survey:
         folder = inputs_beside(campaign, parameters)

@@ -14,7 +14,6 @@ from .store import Best, Campaign, Outcome, Progress, accounts_of
 
 TEMPLATE = "fit"
 QUORUM = 1
-PROVABLE = True
 PURPOSE = "Searches for the model of the Galaxy's halo and its streams that fits the stars best."
 OUTPUT = "fit.json"
 # One round of the search, which is also the least that is worth sending.
@@ -152,7 +151,10 @@ def read_report(path: Path) -> Any:
 
 
 def best_of(campaign: Campaign, task: int, result: Path) -> Best:
-    report = read_report(result)
+    return claim_in(campaign, read_report(result))
+
+
+def claim_in(campaign: Campaign, report: Any) -> Best:
     if campaign.plan.is_survey:
         # Its models differ in size, so each pays for its values. An old one has no evidence.
         evidence = report.get("log_evidence", -report["bic"] / 2)
@@ -162,8 +164,9 @@ def best_of(campaign: Campaign, task: int, result: Path) -> Best:
 
 def check_form(campaign: Campaign, task: int, result: Path) -> None:
     try:
-        check_claims(campaign, task, read_report(result))
-        best = best_of(campaign, task, result)
+        report = read_report(result)
+        check_claims(campaign, task, report)
+        best = claim_in(campaign, report)
         if not all(map(math.isfinite, [best.search_likelihood, *best.vector])):
             raise ValueError("its figures are not finite")
     except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
@@ -188,10 +191,9 @@ def check_claims(campaign: Campaign, task: int, report: Any) -> None:
         raise ValueError(f"it did not make its {asked} evaluations")
 
 
-def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
+def needs_proof(campaign: Campaign, task: int, result: Path, beats: bool) -> bool:
     """A survey's proof takes a good part of a task, and most reports decide nothing."""
-    agreeing = at_the_best(campaign, campaign.progress())
-    if not agreeing:
+    if beats or not (agreeing := at_the_best(campaign, campaign.progress())):
         return True
     claim = best_of(campaign, task, result).search_likelihood
     lead = (claim - agreeing[0].search_likelihood) * log_scale(campaign)
@@ -209,9 +211,9 @@ def standings(campaign: Campaign, task: int, results: list[Path]) -> list[Standi
     return ["beaten" if claim < max(claims) - margin else "confirmed" for claim in claims]
 
 
-def worth_merging(campaign: Campaign) -> list[int]:
+def worth_merging(campaign: Campaign, done: list[int]) -> list[int]:
     """The proven tasks, and then any that claim more, as they may once a leader is withdrawn."""
-    outcomes = {task: campaign.outcome(task) for task in sorted(campaign.progress().done)}
+    outcomes = {task: campaign.outcome(task) for task in done}
     proven = [task for task, outcome in outcomes.items() if outcome.proven]
     best = max((outcomes[task].search_likelihood for task in proven), default=-math.inf)
     return proven + [task for task, one in outcomes.items() if one.search_likelihood > best]

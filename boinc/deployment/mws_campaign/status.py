@@ -28,9 +28,9 @@ def state_of(campaign: Campaign, progress: Progress) -> str:
     return "running" if going else "stalled"
 
 
-def seconds_left(campaign: Campaign, progress: Progress) -> float | None:
+def seconds_left(campaign: Campaign, progress: Progress, state: str) -> float | None:
     """A search may end sooner."""
-    if not progress.done or state_of(campaign, progress) not in ("running", "finishing"):
+    if not progress.done or state not in ("running", "finishing"):
         return None
     marks = [campaign.folder / PARAMETERS, *(campaign.file(one, "done") for one in progress.done)]
     times = sorted(path.stat().st_mtime for path in marks)[-RECENT_TASKS - 1 :]
@@ -96,18 +96,19 @@ def status_of(site: Site, campaign: Campaign) -> dict[str, Any]:
     outcomes = campaign.outcomes(progress)
     state, seen = state_of(campaign, progress), servers_view(site, campaign)
     seen_accounts = accounts_of(outcomes) | set(map(int, seen["rejected"]))
-    blocked = seen["fault"] and state in ("running", "finishing")
+    if seen["fault"] and state in ("running", "finishing"):
+        state = "blocked"
     return seen | {
         "name": campaign.folder.name,
         "kind": plan.kind,
-        "state": "blocked" if blocked else state,
+        "state": state,
         "tasks": plan.tasks,
         "done": len(progress.done),
         "open": 0 if plan.cancelled else len(progress.open),
         "given_up": sorted(progress.given_up),
         "withdrawn": progress.withdrawn,
         "task_seconds": plan.task_seconds,
-        "seconds_left": None if blocked else seconds_left(campaign, progress),
+        "seconds_left": seconds_left(campaign, progress, state),
         "summary": kind_of(campaign).describe(campaign, progress),
         "best": best_among(campaign, outcomes),
         "accounts": dict(Counter(str(outcome.account) for outcome in outcomes).most_common()),

@@ -19,6 +19,7 @@ FORMAT = 2
 NAME = r"[A-Za-z0-9][A-Za-z0-9-]{0,39}"
 PARAMETERS = "astronomy_parameters.txt"
 STARS = "stars.txt"
+VECTORS = "vectors.txt"
 WAITING = "waiting"
 ATTEMPTS = 3
 SECOND_COPIES = 0.1

@@ -16,7 +16,6 @@ from .store import Best, Campaign, Progress
 
 TEMPLATE = "batch"
 QUORUM = 1
-PROVABLE = False
 PURPOSE = (
     "Searches simulated skies, to learn how often a search sees a stream that is not there, and "
     "how often it misses one that is."
@@ -137,7 +136,8 @@ def check_form(campaign: Campaign, task: int, result: Path) -> None:
         raise ValueError("it has impossible figures")
 
 
-def needs_proof(campaign: Campaign, task: int, result: Path) -> bool:
+def needs_proof(campaign: Campaign, task: int, result: Path, beats: bool) -> bool:
+    """The server cannot afford a trial."""
     return False
 
 
@@ -180,7 +180,7 @@ def differences(first: list[Row], second: list[Row]) -> float:
 
 
 def standings(campaign: Campaign, task: int, results: list[Path]) -> list[Standing] | None:
-    """The server cannot afford a trial, so it takes two accounts that agree to judge any."""
+    """With no proof to be had, it takes two accounts that agree to judge any."""
     rows = [rows_of(result) for result in results]
     pair = min(combinations(rows, 2), key=lambda two: differences(*two))
     least = differences(*pair)

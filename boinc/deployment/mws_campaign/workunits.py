@@ -9,10 +9,9 @@ from pathlib import Path
 from .files import replacing, write
 from .kinds import kind_of
 from .server import Job, Server
-from .store import NAME, Campaign, Store
+from .store import NAME, VECTORS, Campaign, Store
 
 ARCHIVE = "inputs.tar.gz"
-VECTORS = "vectors.txt"
 # Of a host's memory. A survey's is twice what the northern stripes need.
 STRIPE_BYTES = 512e6
 SURVEY_BYTES, BYTES_A_STAR = 300e6, 400
